@@ -1,0 +1,3 @@
+//! The `moc` command.
+
+fn main() {}

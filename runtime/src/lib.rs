@@ -1,0 +1,3 @@
+//! The message-passing protocol and its semantics, for any machine.
+//!
+//! This crate is internal to MOC: its interface may change in any release.
