@@ -1,3 +1,5 @@
 //! LLVM IR to SPU objects, and the linker.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
+
+pub mod object;
