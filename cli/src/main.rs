@@ -1,3 +1,37 @@
-//! The `moc` command.
+//! The `moc` command, which also answers to the names that MPI users know.
+//!
+//! Each subcommand is a module with an `Args` and a `main`. A subcommand
+//! returns its errors, and they are printed here, once.
 
-fn main() {}
+mod mpicc;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// MPI On Cell: message passing on simulated SPEs and on native processes.
+#[derive(Parser)]
+#[command(name = "moc", version)]
+enum Command {}
+
+fn main() -> ExitCode {
+    let mut words = env::args_os();
+    let invoked_as = words.next().unwrap_or_default();
+    let name = Path::new(&invoked_as).file_name().and_then(OsStr::to_str);
+    dispatch(name.unwrap_or("moc"), words.collect()).unwrap_or_else(|error| {
+        eprintln!("moc: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
+    match name {
+        "mpicc" => mpicc::main(mpicc::Language::C, words),
+        "mpicxx" => mpicc::main(mpicc::Language::Cxx, words),
+        _ => match Command::parse() {},
+    }
+}
