@@ -3,3 +3,5 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 pub mod object;
+
+pub mod ir;

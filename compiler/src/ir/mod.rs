@@ -1,0 +1,6 @@
+//! The compiler's intermediate forms.
+
+mod index;
+pub mod legal;
+
+pub use index::{Id, Table};
