@@ -1,0 +1,111 @@
+//! Rust to LLVM IR.
+//!
+//! Cargo builds a `no_std` crate and the standard library's `core` and `alloc` for a target with
+//! the SPU's data layout. Link-time optimisation leaves one self-contained module. A panic is a
+//! bare trap, so no message and no formatting code takes room in the local store.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+/// Why a crate could not be turned into IR.
+#[derive(Debug, thiserror::Error)]
+pub enum RustError {
+    #[error("cannot run {program}, which builds Rust for the SPE: {source}")]
+    NoToolchain { program: String, source: io::Error },
+    #[error("building Rust for the SPE needs rust-src: run `rustup component add rust-src`")]
+    NoRustSource,
+    #[error("cargo could not build {}", .0.display())]
+    Failed(PathBuf),
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+}
+
+/// A library crate to be built for the SPU.
+pub struct RustBuild<'a> {
+    /// The crate's `Cargo.toml`.
+    pub manifest: &'a Path,
+    /// Where Cargo keeps its work between builds.
+    pub target_dir: &'a Path,
+    /// Cargo's `opt-level`.
+    pub opt_level: &'a str,
+}
+
+impl RustBuild<'_> {
+    /// Builds the crate, and returns the file that holds its IR.
+    pub fn emit_ir(&self) -> Result<PathBuf, RustError> {
+        if !has_rust_source()? {
+            return Err(RustError::NoRustSource);
+        }
+        let target = self.write_target().map_err(|source| RustError::Io {
+            path: self.target_dir.to_owned(),
+            source,
+        })?;
+        let ir = target.with_file_name("module.ll");
+        let mut emit = OsString::from("--emit=llvm-ir=");
+        emit.push(&ir);
+        let flags = ["--cfg=spu", "-Zunstable-options", "-Cpanic=immediate-abort"];
+
+        let status = Command::new(tool("CARGO", "cargo"))
+            .args(["rustc", "--quiet", "--release", "--lib"])
+            .args(["--crate-type=staticlib", "-Zbuild-std=core,alloc"])
+            .args(["-Zjson-target-spec", "--target"])
+            .arg(&target)
+            .arg("--manifest-path")
+            .arg(self.manifest)
+            .arg("--target-dir")
+            .arg(self.target_dir)
+            .arg("--")
+            .arg(emit)
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", self.opt_level)
+            .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+            .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+            .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
+            .env("CARGO_PROFILE_RELEASE_DEBUG", "false")
+            .status()
+            .map_err(|source| no_toolchain("cargo", source))?;
+        if status.success() {
+            Ok(ir)
+        } else {
+            Err(RustError::Failed(self.manifest.to_owned()))
+        }
+    }
+
+    /// Puts the target's description where Cargo can read it, and returns its absolute path.
+    fn write_target(&self) -> io::Result<PathBuf> {
+        const DESCRIPTION: &str = include_str!("spu.json");
+        fs::create_dir_all(self.target_dir)?;
+        let path = self.target_dir.canonicalize()?.join("spu.json");
+        // Cargo rebuilds everything when the file is touched.
+        if fs::read_to_string(&path).ok().as_deref() != Some(DESCRIPTION) {
+            fs::write(&path, DESCRIPTION)?;
+        }
+        Ok(path)
+    }
+}
+
+/// Whether Cargo will find the source of the standard library.
+pub fn has_rust_source() -> Result<bool, RustError> {
+    // Cargo's own override, for toolchains that rustup does not manage.
+    if let Some(library) = env::var_os("__CARGO_TESTS_ONLY_SRC_ROOT") {
+        return Ok(Path::new(&library).is_dir());
+    }
+    let output = Command::new(tool("RUSTC", "rustc"))
+        .arg("--print=sysroot")
+        .output()
+        .map_err(|source| no_toolchain("rustc", source))?;
+    let sysroot = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
+    Ok(sysroot.join("lib/rustlib/src/rust/library").is_dir())
+}
+
+fn tool(variable: &str, default: &str) -> OsString {
+    env::var_os(variable).unwrap_or_else(|| default.into())
+}
+
+fn no_toolchain(program: &str, source: io::Error) -> RustError {
+    let program = program.to_owned();
+    RustError::NoToolchain { program, source }
+}
