@@ -1,3 +1,22 @@
-//! The table of MPI and MOC calls.
+//! The one table of MPI and MOC calls, with the constants and predefined types of their ABI.
+//!
+//! The C headers, the entry points and their argument checks, the wording of errors and the
+//! manual's list of calls are all made from it. To add a call, add a row to [`CALLS`] and write its
+//! body in `moc-capi`.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+pub mod abi;
+mod call;
+pub mod render;
+mod report;
+mod table;
+
+pub use call::{Argument, BufferRule, Call, CallId, Class, Direction, Faces, Kind, Returns};
+pub use report::{Problem, Report};
+pub use table::CALLS;
