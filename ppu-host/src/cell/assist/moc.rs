@@ -1,0 +1,118 @@
+//! MOC's own assisted calls: a rank's life cycle, main storage, and the parts of the C library
+//! that newlib keeps in the local store.
+
+use std::ffi::{CStr, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
+
+use moc_runtime::assist::{Fatal, Moc};
+
+use super::store::{CallError, CallResult, Quadword, Store};
+use super::{Host, Outcome, Request, calendar, signal_status, stdio, with_errno};
+use crate::cell::machine::{EffAddr, SpeId};
+
+pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Outcome> {
+    let [a, b, c, d, _] = request.arguments.map(Quadword::word);
+    let store = &mut host.store;
+    let result = match operation {
+        Moc::Join => return Ok(Outcome::Join(request)),
+        Moc::Finalized => {
+            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            return Ok(Outcome::Finalized);
+        }
+        Moc::Abort => {
+            let cause = format!("called MPI_Abort with code {}", a.cast_signed());
+            // A code such as 256 must not pass for success.
+            return Ok(Outcome::Failed { cause, status: (a as u8).max(u8::from(a != 0)) });
+        }
+        Moc::Fail => {
+            let report = moc_calls::Report::from_words(request.words());
+            return Ok(Outcome::Failed { cause: report.to_string(), status: report.exit_status() });
+        }
+        Moc::Die => {
+            let cause = fatal_cause(store, [a, b, c, d])?;
+            return Ok(Outcome::Crashed { cause, status: signal_status(libc::SIGABRT) });
+        }
+        Moc::EaAlloc => Ok(match store.machine.allocate(a.max(1).into()) {
+            Some(address) => address.0.into(),
+            None => with_errno(Quadword::default(), libc::ENOMEM),
+        }),
+        Moc::EaFree => free(store, EffAddr(request.arguments[0].doubleword())),
+        Moc::LsBase => {
+            let spe = host.spec.spes.iter().position(|spe| spe.rank == a);
+            Ok(spe.map_or(0, |spe| store.machine.store_address(SpeId(spe)).0).into())
+        }
+        Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
+        Moc::Timebase => {
+            let spec = store.machine.spec();
+            let divisor = u64::from(spec.timebase_divisor);
+            let ticks = store.machine.now().0 / divisor;
+            let rate = u64::from(spec.clock_khz) * 1000 / divisor;
+            Ok(Quadword::from_words([(ticks >> 32) as u32, ticks as u32, rate as u32, 0]))
+        }
+        Moc::Getenv => getenv(store, a, b, c).map(Quadword::from),
+        Moc::Strtod => parse_real(store, a, b, libc::strtod, |real| real.to_bits().into()),
+        Moc::Strtof => parse_real(store, a, b, libc::strtof, |real| real.to_bits().into()),
+        Moc::Strerror => store.write_text(b, c, &stdio::describe(a.cast_signed())).map(Into::into),
+        Moc::Gmtime => calendar::gmtime(store, a.cast_signed(), b).map(Quadword::from),
+        Moc::Mktime => calendar::mktime(store, a).map(Quadword::from),
+        Moc::Strftime => calendar::strftime(store, [a, b, c, d]).map(Quadword::from),
+    };
+    host.reply(request, result, -1, Duration::ZERO)
+}
+
+fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<String> {
+    let mut text = |address| store.c_string(address).map(|text| text.to_string_lossy().into_owned());
+    Ok(match Fatal::from_number(reason) {
+        Some(Fatal::Abort) => "the program aborted".into(),
+        Some(Fatal::Assertion) => format!("{}:{c}: assertion `{}` failed", text(b)?, text(a)?),
+        Some(Fatal::OutOfLocalStore) => format!("out of local store: no room for {a} more bytes"),
+        Some(Fatal::Panic) => "Rust code panicked".into(),
+        Some(Fatal::BadFree) => format!("{a:#x} is not a live allocation, and cannot be freed"),
+        Some(Fatal::DivisionByZero) => "integer division by zero".into(),
+        None => format!("the kernel gave up for the unknown reason {reason}"),
+    })
+}
+
+fn free(store: &mut Store, address: EffAddr) -> CallResult<Quadword> {
+    if address.0 == 0 || store.machine.free(address) {
+        return Ok(Quadword::default());
+    }
+    Err(CallError::Misuse(format!("was given {:#x}, which is not a live allocation", address.0)))
+}
+
+fn host_name() -> Vec<u8> {
+    let mut name = [0_u8; 256];
+    // SAFETY: the length is the buffer's.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    CStr::from_bytes_until_nul(&name).unwrap_or(c"localhost").to_bytes().to_vec()
+}
+
+fn getenv(store: &mut Store, name: u32, buffer: u32, size: u32) -> CallResult<i32> {
+    let Some(value) = std::env::var_os(OsStr::from_bytes(&store.text(name)?)) else {
+        return Ok(-1);
+    };
+    store.write_text(buffer, size, value.as_bytes())?;
+    Ok(value.len() as i32)
+}
+
+/// Serves `strtod` or `strtof` with the host's function, `parse`.
+fn parse_real<T>(
+    store: &mut Store,
+    address: u32,
+    end_address: u32,
+    parse: unsafe extern "C" fn(*const c_char, *mut *mut c_char) -> T,
+    encode: fn(T) -> Quadword,
+) -> CallResult<Quadword> {
+    let text = store.c_string(address)?;
+    let mut end = std::ptr::null_mut();
+    // SAFETY: `errno` is this thread's, the text is a C string, and `end` is a live pointer.
+    let (real, errno) = unsafe {
+        *libc::__errno_location() = 0;
+        (parse(text.as_ptr(), &mut end), *libc::__errno_location())
+    };
+    if end_address != 0 {
+        store.write_words(end_address, &[address + (end.addr() - text.as_ptr().addr()) as u32])?;
+    }
+    Ok(with_errno(encode(real), errno))
+}

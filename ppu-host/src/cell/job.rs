@@ -1,0 +1,284 @@
+//! A running job of SPE ranks. The process that owns it is the PPU: it waits for the machine's
+//! events, serves the SPEs' stops, and decides when and how the job has ended.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use moc_sim::Options;
+
+use super::assist::{self, Files, Host, Outcome, Quadword, Request};
+use super::console::Console;
+use super::error::CellError;
+use super::join::Joining;
+use super::machine::{Cycles, Event, LsAddr, Machine, MachineSpec, Program, SpeId};
+use super::report::{PpuCounts, Report};
+use super::simulator::SimulatedCell;
+use super::spec::CellSpec;
+use super::{diagnosis, loader};
+
+const DEFAULT_MACHINE: &str = "cell";
+
+/// How far a rank has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Started,
+    Joined,
+    Finalized,
+    Exited,
+}
+
+/// What the host keeps for one SPE.
+struct Spe {
+    program: Program,
+    files: Files,
+    phase: Phase,
+    /// The call in which the SPE is kept stopped.
+    held: Option<Request>,
+}
+
+/// The SPEs of a job, and the machine that they run on.
+pub struct CellJob {
+    spec: CellSpec,
+    machine: Box<dyn Machine>,
+    spes: Vec<Spe>,
+    console: Console,
+    /// Whether something that ends a [`CellJob::wait`] has happened since the last one.
+    woken: bool,
+    /// The first non-zero exit after `MPI_Finalize`, which lets the other ranks finish.
+    late_failure: Option<CellError>,
+    pub(super) joining: Joining,
+    /// The PPU rank's payload transfers, for the statistics.
+    pub counts: PpuCounts,
+}
+
+impl CellJob {
+    /// Opens the machine, loads the programs and starts them.
+    pub fn start(spec: CellSpec) -> Result<Self, CellError> {
+        let description = MachineSpec::open(spec.machine.as_deref().unwrap_or(DEFAULT_MACHINE))?;
+        if spec.spes.len() > description.spes as usize {
+            let MachineSpec { name: machine, spes, .. } = description;
+            return Err(CellError::TooManyRanks { ranks: spec.spes.len(), machine, spes });
+        }
+        let options = Options { seed: spec.seed, profile: spec.profile, ..Options::default() };
+        let mut machine = Box::new(SimulatedCell::new(description, options));
+        let mut spes = Vec::new();
+        for (number, rank) in spec.spes.iter().enumerate() {
+            let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
+            let files = Files::new(rank.rank == 0);
+            spes.push(Spe { program, files, phase: Phase::Started, held: None });
+        }
+        // A path that cannot be written is better found before a long run than after it.
+        if let Some(path) = &spec.stats {
+            write_file(path, "")?;
+        }
+        Ok(Self {
+            console: Console::new(spec.world_size),
+            spec,
+            machine,
+            spes,
+            woken: false,
+            late_failure: None,
+            joining: Joining::default(),
+            counts: PpuCounts::default(),
+        })
+    }
+
+    /// Runs a job that has no PPU rank to its end.
+    pub fn run(spec: CellSpec) -> Result<(), CellError> {
+        Self::start(spec)?.finish()
+    }
+
+    /// What the job was started from.
+    pub fn spec(&self) -> &CellSpec {
+        &self.spec
+    }
+
+    /// The machine that the job runs on.
+    pub fn machine(&mut self) -> &mut dyn Machine {
+        self.machine.as_mut()
+    }
+
+    /// Serves the SPEs until watched main storage is written, a proxy command ends or a rank
+    /// joins. It may return early. After an error the job is over, and has written its reports.
+    pub fn wait(&mut self) -> Result<(), CellError> {
+        while !self.woken {
+            self.step()?;
+        }
+        self.woken = false;
+        Ok(())
+    }
+
+    /// Serves what the SPEs have asked for so far, without waiting. Errors are as for `wait`.
+    pub fn serve(&mut self) -> Result<(), CellError> {
+        loop {
+            let now = self.machine.now();
+            let result = match self.machine.next_event(Some(now)) {
+                Event::Deadline | Event::Stuck if !self.is_overdue() => return Ok(()),
+                event => self.handle(event),
+            };
+            result.map_err(|error| self.fail(error))?;
+        }
+    }
+
+    /// Serves the SPEs until all have exited, then writes the job's reports.
+    pub fn finish(&mut self) -> Result<(), CellError> {
+        while self.spes.iter().any(|spe| spe.phase != Phase::Exited) {
+            self.step()?;
+        }
+        let reported = self.report();
+        self.late_failure.take().map_or(reported, Err)
+    }
+
+    /// Ends the job at once, keeping what the SPEs have written so far.
+    pub fn abandon(&mut self) {
+        for number in 0..self.spes.len() {
+            self.close_files(SpeId(number));
+        }
+        // The reason for which the job was abandoned matters more than a lost report.
+        let _ = self.report();
+    }
+
+    /// Resumes an SPE that is held in `Join`, with `result` as words 0 to 2 of its answer.
+    pub(super) fn release(&mut self, spe: SpeId, [first, second, third]: [u32; 3]) {
+        if let Some(request) = self.spes[spe.0].held.take() {
+            let result = Quadword::from_words([first, second, third, 0]);
+            request.answer(self.machine.as_mut(), spe, result, Duration::ZERO);
+        }
+    }
+
+    fn step(&mut self) -> Result<(), CellError> {
+        let event = self.machine.next_event(self.spec.max_cycles.map(Cycles));
+        self.handle(event).map_err(|error| self.fail(error))
+    }
+
+    fn fail(&mut self, error: CellError) -> CellError {
+        self.abandon();
+        self.late_failure.take().unwrap_or(error)
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.spec.max_cycles.is_some_and(|limit| self.machine.now().0 >= limit)
+    }
+
+    fn handle(&mut self, event: Event) -> Result<(), CellError> {
+        match event {
+            Event::Stopped { spe, code, next } => self.stopped(spe, code, next),
+            Event::Mailbox(spe) if !loader::has_kernel(&self.spes[spe.0].program) => {
+                let served = assist::serve_mailbox(&mut self.host(spe));
+                served.map_err(|cause| self.crash(spe, &cause, CellError::FAILURE))
+            }
+            Event::Mailbox(_) => Ok(()),
+            Event::Fault { spe, cause } => {
+                let program = &self.spes[spe.0].program;
+                let place = diagnosis::instruction(self.machine.as_mut(), spe, program);
+                Err(self.rank_error(spe, format!("{cause}, {place}"), CellError::FAILURE))
+            }
+            Event::Transfer => {
+                self.woken = true;
+                Ok(())
+            }
+            Event::Stuck if !self.is_overdue() => Err(CellError::Deadlock(self.whereabouts())),
+            Event::Stuck | Event::Deadline => {
+                let limit = self.spec.max_cycles.unwrap_or_default();
+                Err(CellError::CycleLimit(limit, self.whereabouts()))
+            }
+        }
+    }
+
+    fn host(&mut self, spe: SpeId) -> Host<'_> {
+        Host {
+            store: assist::Store { machine: self.machine.as_mut(), spe },
+            files: &mut self.spes[spe.0].files,
+            console: &mut self.console,
+            spec: &self.spec,
+        }
+    }
+
+    fn stopped(&mut self, spe: SpeId, code: u16, next: LsAddr) -> Result<(), CellError> {
+        match assist::serve_stop(&mut self.host(spe), code, next) {
+            Outcome::Resumed => {}
+            Outcome::Finalized => self.spes[spe.0].phase = Phase::Finalized,
+            Outcome::Join(request) => {
+                self.spes[spe.0].phase = Phase::Joined;
+                self.spes[spe.0].held = Some(request);
+                self.woken = true;
+                self.join(spe, request.words())?;
+            }
+            Outcome::Exit(status) => self.exited(spe, status)?,
+            Outcome::Failed { cause, status } => return Err(self.rank_error(spe, cause, status)),
+            Outcome::Crashed { cause, status } => return Err(self.crash(spe, &cause, status)),
+        }
+        Ok(())
+    }
+
+    fn exited(&mut self, spe: SpeId, status: u8) -> Result<(), CellError> {
+        self.close_files(spe);
+        let error = self.rank_error(spe, format!("exited with status {status}"), status);
+        match (std::mem::replace(&mut self.spes[spe.0].phase, Phase::Exited), status) {
+            (Phase::Joined, 0) => {
+                let cause = "exited without calling MPI_Finalize".into();
+                return Err(self.rank_error(spe, cause, CellError::FAILURE));
+            }
+            (_, 0) => {}
+            (Phase::Finalized, _) => _ = self.late_failure.get_or_insert(error),
+            _ => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn close_files(&mut self, spe: SpeId) {
+        self.spes[spe.0].files.close_all();
+        // As in C's `exit`, output that cannot be written is lost.
+        let _ = self.console.release(self.spec.spes[spe.0].rank);
+    }
+
+    /// An error that names the rank on `spe`.
+    pub(super) fn rank_error(&self, spe: SpeId, cause: String, status: u8) -> CellError {
+        CellError::Rank { rank: self.spec.spes[spe.0].rank, cause, status }
+    }
+
+    /// An error that also names the function in which `spe` has stopped.
+    fn crash(&mut self, spe: SpeId, cause: &str, status: u8) -> CellError {
+        let place = diagnosis::function(self.machine.as_mut(), spe, &self.spes[spe.0].program);
+        self.rank_error(spe, format!("{cause}, {place}"), status)
+    }
+
+    /// A line for each SPE that says what it is doing.
+    fn whereabouts(&mut self) -> String {
+        let mut lines = String::new();
+        for (number, (state, spec)) in self.spes.iter().zip(&self.spec.spes).enumerate() {
+            let (machine, spe) = (self.machine.as_mut(), SpeId(number));
+            let place = diagnosis::function(machine, spe, &state.program);
+            let doing = match machine.blocked_on(spe) {
+                _ if state.phase == Phase::Exited => "has exited".into(),
+                _ if state.held.is_some() => "waits for the other ranks to call MPI_Init".into(),
+                Some(channel) => format!("waits on channel {channel} {place}"),
+                None => format!("is {place}"),
+            };
+            lines += &format!("\n  rank {} {doing}", spec.rank);
+        }
+        lines
+    }
+
+    fn report(&mut self) -> Result<(), CellError> {
+        let report = Report {
+            machine: self.machine.statistics(),
+            spec: self.machine.spec(),
+            cycles: self.machine.now(),
+            ranks: self.spec.spes.iter().map(|spe| spe.rank).collect(),
+            ppu: self.counts,
+        };
+        // Each is taken, so that a job reports once however it ends.
+        if std::mem::take(&mut self.spec.profile) {
+            // There is nowhere left to say that stderr has failed.
+            let _ = std::io::stderr().write_all(report.to_string().as_bytes());
+        }
+        let path = self.spec.stats.take();
+        path.map_or(Ok(()), |path| write_file(&path, &format!("{:#}\n", report.to_json())))
+    }
+}
+
+fn write_file(path: &Path, text: &str) -> Result<(), CellError> {
+    std::fs::write(path, text).map_err(|source| CellError::Write { path: path.into(), source })
+}

@@ -1,0 +1,22 @@
+//! The PPU's side of a Cell: it loads the SPEs, serves their calls and reports how they end.
+//!
+//! [`Machine`] is the seam between the hardware, simulated or real, and everything else here.
+//! [`CellJob`] runs a [`CellSpec`] on one.
+
+mod assist;
+mod console;
+mod diagnosis;
+mod error;
+mod job;
+mod join;
+mod loader;
+pub mod machine;
+mod report;
+mod simulator;
+mod spec;
+
+pub use error::CellError;
+pub use job::CellJob;
+pub use machine::Machine;
+pub use report::{PpuCounts, TransferCounts};
+pub use spec::{CellSpec, SpeSpec};

@@ -1,0 +1,39 @@
+//! What to run on a Cell. The launcher builds a [`CellSpec`], and either runs it or hands it, in
+//! serialised form, to the native rank that is to be the PPU.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// A job of SPE ranks, and how to observe it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CellSpec {
+    /// A machine's name or the path of its description. `None` is the default machine.
+    pub machine: Option<String>,
+    /// Delays and reorders DMA as the hardware may, repeatably.
+    pub seed: Option<u64>,
+    /// The ranks on SPEs. Entry *i* runs on SPE *i*.
+    pub spes: Vec<SpeSpec>,
+    /// The number of ranks in the whole job, those elsewhere included.
+    pub world_size: u32,
+    /// The rank of the process that owns the SPEs, if it is one.
+    pub ppu_rank: Option<u32>,
+    /// Where to write statistics, as JSON.
+    pub stats: Option<PathBuf>,
+    /// Whether to print a summary on stderr at the end.
+    pub profile: bool,
+    /// Fails the job if it is still running after this many cycles.
+    pub max_cycles: Option<u64>,
+}
+
+/// One rank on an SPE.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SpeSpec {
+    /// Its rank in `MPI_COMM_WORLD`.
+    pub rank: u32,
+    /// The SPU executable.
+    pub program: PathBuf,
+    /// The whole of `argv`, beginning with the name that the user gave the program.
+    pub arguments: Vec<OsString>,
+}
