@@ -1,3 +1,5 @@
 //! The message-passing protocol and its semantics, for any machine.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
+
+pub mod assist;
