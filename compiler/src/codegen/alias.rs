@@ -1,0 +1,133 @@
+//! Which accesses can touch the same quadword.
+//!
+//! The SPU loads and stores whole quadwords, so two scalars conflict whenever they share one, even
+//! if the program would call them distinct.
+
+use std::collections::HashMap;
+
+use crate::ir::Table;
+use crate::ir::legal::{self, Access, Binding, Constant, SlotId, SymbolId, Value};
+
+/// The object that an address points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Object {
+    Unknown,
+    /// A variable that shares no quadword with another.
+    Variable(SymbolId),
+    /// Data that never changes.
+    ReadOnly(SymbolId),
+    Slot(SlotId),
+    /// The part of the frame that the program cannot see: spilled values and saved registers.
+    Private,
+}
+
+/// What an offset counts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Value(Value),
+    Symbol(SymbolId),
+    Slot(SlotId),
+    Frame,
+    /// Not known, and perhaps different for each access.
+    Unknown,
+}
+
+/// The quadword that holds the byte at `origin + offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub object: Object,
+    pub origin: Origin,
+    pub offset: i32,
+    pub volatile: bool,
+}
+
+impl Place {
+    /// Anywhere that the program can reach.
+    pub const ANYWHERE: Self = Self {
+        object: Object::Unknown,
+        origin: Origin::Unknown,
+        offset: 0,
+        volatile: false,
+    };
+
+    /// A quadword of the frame's private part.
+    pub fn private(offset: i32) -> Self {
+        Self {
+            object: Object::Private,
+            origin: Origin::Frame,
+            offset,
+            volatile: false,
+        }
+    }
+
+    fn has_origin_of(&self, other: &Self) -> bool {
+        self.origin == other.origin && self.origin != Origin::Unknown
+    }
+
+    /// Whether the two are certainly one quadword.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.has_origin_of(other) && self.offset == other.offset
+    }
+
+    /// Whether the two might be one quadword.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        if self.has_origin_of(other) {
+            return self.offset.abs_diff(other.offset) < 16;
+        }
+        match (self.object, other.object) {
+            (Object::Private | Object::ReadOnly(_), _) => false,
+            (_, Object::Private | Object::ReadOnly(_)) => false,
+            (Object::Unknown, _) | (_, Object::Unknown) => true,
+            (mine, theirs) => mine == theirs,
+        }
+    }
+}
+
+/// What the module's definitions say about its data.
+pub struct Globals {
+    objects: HashMap<SymbolId, Object>,
+    aligned: Table<SymbolId, bool>,
+}
+
+impl Globals {
+    pub fn of(module: &legal::Module) -> Self {
+        let mut objects = HashMap::new();
+        let mut aligned = module.symbols.filled(false);
+        for data in &module.data {
+            // A weak definition may be replaced, and a program may walk a section that it named.
+            if module.symbols[data.symbol].binding == Binding::Weak || data.section.is_some() {
+                continue;
+            }
+            aligned[data.symbol] = data.align >= 16;
+            if !data.writable {
+                objects.insert(data.symbol, Object::ReadOnly(data.symbol));
+            } else if data.align >= 16 && data.size % 16 == 0 {
+                objects.insert(data.symbol, Object::Variable(data.symbol));
+            }
+        }
+        Self { objects, aligned }
+    }
+
+    /// Whether the symbol starts a quadword.
+    pub fn is_aligned(&self, symbol: SymbolId) -> bool {
+        self.aligned[symbol]
+    }
+
+    /// The quadword that `access` touches. If its position is known, the offset is that of the
+    /// quadword's first byte.
+    pub fn place(&self, function: &legal::Function, access: &Access) -> Place {
+        let variable = |symbol| *self.objects.get(&symbol).unwrap_or(&Object::Unknown);
+        let (object, origin, start) = match function.constant(access.base) {
+            Some(Constant::Symbol(symbol, at)) => (variable(symbol), Origin::Symbol(symbol), at),
+            Some(Constant::Slot(slot, at)) => (Object::Slot(slot), Origin::Slot(slot), at),
+            _ => (Object::Unknown, Origin::Value(access.base), 0),
+        };
+        let position = i32::from(access.position.unwrap_or(0));
+        Place {
+            object,
+            origin,
+            offset: start.wrapping_add(access.offset).wrapping_sub(position),
+            volatile: access.volatile,
+        }
+    }
+}

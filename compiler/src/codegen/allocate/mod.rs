@@ -1,0 +1,59 @@
+//! Register allocation, by priority, on live ranges with holes.
+//!
+//! The SPU's 128 registers are all alike, and seldom too few; what costs is moving and saving them.
+//! So a value keeps one home for life, and the effort goes into choosing it:
+//!
+//! - A block parameter shares its home with its arguments wherever their lives do not overlap.
+//! - Arguments and results ask for the register in which they travel.
+//! - A value that lives across calls takes a volatile register that those callees are known to
+//!   leave alone; failing that, the cheaper of a callee-saved register and a place in the frame.
+//! - A constant is made again at each use rather than spilled.
+//!
+//! Registers are reserved for spilled operands, so one pass always succeeds.
+
+mod assign;
+mod live;
+mod moves;
+mod rewrite;
+
+use super::abi::{self, RegSet};
+use super::flow::Flow;
+use super::mir::{Function, Imm, Inst, Reg, SymbolId};
+use crate::ir::Table;
+
+/// The volatile registers that a call of each symbol may overwrite.
+pub type Clobbers = Table<SymbolId, RegSet>;
+
+/// Where a value lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Home {
+    Register(Reg),
+    /// This far from the base of the frame.
+    Frame(i32),
+    /// Nowhere: it is the constant that this virtual register was given, or is never read.
+    Remade(Reg),
+}
+
+/// Replaces virtual registers by physical ones, and gives the volatile registers that a call of
+/// the function may overwrite. Every edge with arguments must be the only one of its block.
+pub fn allocate(function: &mut Function, flow: &Flow, clobbers: &Clobbers) -> RegSet {
+    let insts = (flow.order.iter()).flat_map(|&block| function.blocks[block].insts());
+    let calls = insts.filter(|inst| inst.is_call());
+    let by_callees = calls.fold(RegSet::default(), |all, call| {
+        all | clobbered_by(call, clobbers)
+    });
+
+    let lives = live::Lives::of(function, flow, clobbers);
+    let assignment = assign::assign(function, flow, &lives);
+    rewrite::rewrite(function, flow, &lives, &assignment);
+    (by_callees | function.written(flow)).within(RegSet::VOLATILE)
+}
+
+/// The registers that do not survive `call`, or the moves around it.
+fn clobbered_by(call: &Inst, clobbers: &Clobbers) -> RegSet {
+    let travelling = call.arguments().len().max(call.results.len());
+    match call.imm {
+        Imm::Symbol(callee, 0) => clobbers[callee] | (0..travelling).map(abi::argument).collect(),
+        _ => RegSet::VOLATILE,
+    }
+}

@@ -1,0 +1,283 @@
+//! Encodes finished functions and data into an object, a section for each.
+
+use std::collections::HashMap;
+
+use moc_isa::{Features, Immediate, Instruction, Op};
+
+use super::abi;
+use super::layout::Line;
+use super::mir::{Address, BlockId, Function, Imm, Inst, Opcode, SymbolId};
+use crate::ir::{Table, legal};
+use crate::object::{
+    self, Binding, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind,
+    Symbol, SymbolKind,
+};
+
+/// The routine that variadic functions call to put their argument registers in memory.
+const SAVE_ARGUMENTS: &str = "__moc_save_arguments";
+/// Functions start at a fetch pair, so that their code knows which instructions can issue together.
+const FUNCTION_ALIGN: u32 = 8;
+
+/// Builds the object of one module.
+pub struct Emitter<'a> {
+    module: &'a legal::Module,
+    object: Object,
+    pool: HashMap<u128, object::SymbolId>,
+}
+
+/// The addresses inside one function.
+struct Addresses {
+    labels: Table<BlockId, u32>,
+    /// The branches that have hints, by the hint's number.
+    hinted: HashMap<usize, u32>,
+    tables: HashMap<BlockId, object::SymbolId>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(module: &'a legal::Module) -> Self {
+        Self {
+            module,
+            object: Object::new(),
+            pool: HashMap::new(),
+        }
+    }
+
+    /// Adds the data and aliases, and gives the object.
+    pub fn finish(mut self) -> Object {
+        self.module.data.iter().for_each(|data| self.data(data));
+        for alias in &self.module.aliases {
+            let target = self.symbol(alias.target);
+            let target = self.object[target].clone();
+            if let Place::Section { section, offset } = target.place {
+                let size = target.size.saturating_sub(alias.offset);
+                self.define(
+                    alias.symbol,
+                    target.kind,
+                    section,
+                    offset + alias.offset,
+                    size,
+                );
+            }
+        }
+        self.object
+    }
+
+    pub fn function(
+        &mut self,
+        source: &legal::Function,
+        function: &Function,
+        lines: &[Line],
+    ) -> Result<(), String> {
+        let name = &self.module.symbols[source.symbol].name;
+        let section_name = (source.section.clone()).unwrap_or_else(|| format!(".text.{name}"));
+        let section = Section::new(
+            section_name,
+            SectionKind::Text,
+            source.align.max(FUNCTION_ALIGN),
+        );
+        let section = self.object.add_section(section);
+
+        let mut addresses = Addresses {
+            labels: function.blocks.filled(0),
+            hinted: HashMap::new(),
+            tables: HashMap::new(),
+        };
+        let mut size = 0;
+        for line in lines {
+            if let (Opcode::Label, Imm::Block(block)) = (line.inst.opcode, line.inst.imm) {
+                addresses.labels[block] = size;
+            }
+            if let Some(hint) = line.hint.filter(|_| line.taken > 0.0) {
+                addresses.hinted.insert(hint, size);
+            }
+            size += line.inst.class().map_or(0, |_| 4);
+        }
+        for line in lines
+            .iter()
+            .filter(|line| line.inst.opcode == Opcode::Label)
+        {
+            let block = &function.blocks[line.block];
+            if let Imm::Table(id) = block.exit.imm {
+                let targets = block.edges.iter().map(|edge| addresses.labels[edge.target]);
+                let table = self.jump_table(name, section, targets);
+                addresses.tables.insert(id, table);
+            }
+        }
+        for line in lines.iter().filter(|line| line.inst.class().is_some()) {
+            self.line(section, line, &addresses)?;
+        }
+        self.define(source.symbol, SymbolKind::Function, section, 0, size);
+        Ok(())
+    }
+
+    fn line(&mut self, section: SectionId, line: &Line, at: &Addresses) -> Result<(), String> {
+        let here = self.object[section].size();
+        let mut instruction = instruction(&line.inst);
+        if let Some(hint) = line.hint.filter(|_| line.taken == 0.0) {
+            instruction.hinted_branch = at.hinted[&hint] as i32 - here as i32;
+        }
+        let mut reference = None;
+        match line.inst.imm {
+            Imm::None | Imm::Number(_) => {}
+            Imm::Block(block) => instruction.imm = at.labels[block] as i32 - here as i32,
+            Imm::Symbol(symbol, offset) => reference = Some((self.symbol(symbol), offset)),
+            Imm::Pool(quad) => reference = Some((self.constant(quad), 0)),
+            // A table that is not there belonged to a block that turned out to be unreachable.
+            Imm::Table(block) => reference = at.tables.get(&block).map(|&table| (table, 0)),
+            Imm::SaveArguments(named) => {
+                reference = Some((self.save_arguments()?, 4 * named as i32))
+            }
+        }
+        if let Some((symbol, addend)) = reference {
+            let kind = match instruction.op.spec().immediate() {
+                Some(Immediate::Absolute) => RelocationKind::Addr16,
+                Some(Immediate::Relative) => RelocationKind::Rel16,
+                _ => RelocationKind::Addr18,
+            };
+            self.object[section].relocations.push(Relocation {
+                offset: here,
+                kind,
+                symbol,
+                addend,
+            });
+        }
+        append(&mut self.object[section], instruction)
+    }
+
+    fn jump_table(
+        &mut self,
+        function: &str,
+        code: SectionId,
+        targets: impl Iterator<Item = u32>,
+    ) -> object::SymbolId {
+        let code = self.object.add_section_symbol(code);
+        let mut table = Section::new(format!(".rodata.{function}"), SectionKind::ReadOnly, 16);
+        for target in targets {
+            table
+                .relocations
+                .push(pointer(table.size(), code, target as i32));
+            table.bytes.extend([0; 4]);
+        }
+        let table = self.object.add_section(table);
+        self.object.add_section_symbol(table)
+    }
+
+    /// The address of `quad` among the module's constants.
+    fn constant(&mut self, quad: u128) -> object::SymbolId {
+        *self.pool.entry(quad).or_insert_with(|| {
+            let name = format!(".rodata.cst16.{quad:032x}");
+            let mut section = Section::new(name, SectionKind::ReadOnly, 16);
+            section.bytes = quad.to_be_bytes().into();
+            let section = self.object.add_section(section);
+            self.object.add_section_symbol(section)
+        })
+    }
+
+    /// Stores `$3` to `$74` just below the stack pointer. It is entered after the named arguments.
+    fn save_arguments(&mut self) -> Result<object::SymbolId, String> {
+        if let Some(symbol) = self.object.find_symbol(SAVE_ARGUMENTS) {
+            return Ok(symbol);
+        }
+        let mut section = Section::new(format!(".text.{SAVE_ARGUMENTS}"), SectionKind::Text, 4);
+        for index in 0..abi::ARGUMENT_REGISTERS {
+            let below = (abi::ARGUMENT_REGISTERS - index) as i32 * abi::QUADWORD;
+            let store = Address::Displaced(abi::STACK, -below).store(abi::argument(index));
+            append(&mut section, instruction(&store))?;
+        }
+        let back = Inst::spu(Op::Bi, &abi::OPERAND_SCRATCH[..1], Imm::None);
+        append(&mut section, instruction(&back))?;
+        let size = section.size();
+        let section = self.object.add_section(section);
+        Ok(self.object.define(Symbol {
+            name: SAVE_ARGUMENTS.to_owned(),
+            binding: Binding::Weak,
+            kind: SymbolKind::Function,
+            place: Place::Section { section, offset: 0 },
+            size,
+        }))
+    }
+
+    fn data(&mut self, data: &legal::Data) {
+        let is_zero = data.pointers.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
+        let (prefix, kind) = match &data.section {
+            Some(name) if name.starts_with(".note") => ("", SectionKind::Note),
+            _ if !data.writable => (".rodata", SectionKind::ReadOnly),
+            None if is_zero => (".bss", SectionKind::Zeroed),
+            Some(name) if is_zero && name.starts_with(".bss") => ("", SectionKind::Zeroed),
+            _ => (".data", SectionKind::Data),
+        };
+        let name = &self.module.symbols[data.symbol].name;
+        let name = (data.section.clone()).unwrap_or_else(|| format!("{prefix}.{name}"));
+        let mut section = Section::new(name, kind, data.align.max(1));
+        section.bytes = data.bytes.clone();
+        section.bytes.resize(data.size as usize, 0);
+        for field in &data.pointers {
+            let target = self.symbol(field.target);
+            (section.relocations).push(pointer(field.offset, target, field.addend));
+        }
+        let section = self.object.add_section(section);
+        self.define(data.symbol, SymbolKind::Variable, section, 0, data.size);
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> object::SymbolId {
+        let source = &self.module.symbols[id];
+        let symbol = self.object.symbol(&source.name);
+        self.object[symbol].binding = match source.binding {
+            legal::Binding::Local => Binding::Local,
+            legal::Binding::Global => Binding::Global,
+            legal::Binding::Weak => Binding::Weak,
+        };
+        symbol
+    }
+
+    fn define(
+        &mut self,
+        id: SymbolId,
+        kind: SymbolKind,
+        section: SectionId,
+        offset: u32,
+        size: u32,
+    ) {
+        let symbol = self.symbol(id);
+        let symbol = &mut self.object[symbol];
+        (symbol.kind, symbol.size) = (kind, size);
+        symbol.place = Place::Section { section, offset };
+    }
+}
+
+fn pointer(offset: u32, symbol: object::SymbolId, addend: i32) -> Relocation {
+    Relocation {
+        offset,
+        kind: RelocationKind::Addr32,
+        symbol,
+        addend,
+    }
+}
+
+/// `inst` with its registers, and its immediate if that is a plain number.
+fn instruction(inst: &Inst) -> Instruction {
+    let mut instruction = Instruction::new(inst.op().unwrap_or(Op::Sync));
+    if inst.opcode == Opcode::SyncChannels {
+        instruction.features = Features::VARIANT;
+    }
+    let spec = instruction.op.spec();
+    let sources = spec.reads.iter().zip(&inst.sources);
+    for (&field, reg) in sources.chain(spec.writes.iter().zip(&inst.results)) {
+        *instruction.register_mut(field) = moc_isa::Reg::new(reg.index() as u8);
+    }
+    if let Imm::Number(number) = inst.imm {
+        instruction.imm = number;
+    }
+    instruction
+}
+
+fn append(section: &mut Section, instruction: Instruction) -> Result<(), String> {
+    let word = instruction
+        .encode()
+        .map_err(|error| match instruction.op.class() {
+            moc_isa::Class::Branch => "its code is larger than the local store".to_owned(),
+            _ => error.to_string(),
+        })?;
+    section.bytes.extend(word.to_be_bytes());
+    Ok(())
+}

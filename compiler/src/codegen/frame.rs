@@ -1,0 +1,275 @@
+//! Prologues and epilogues.
+//!
+//! The prologue is put off until the first block that needs a frame, so a path that calls nothing
+//! and saves nothing pays nothing. The stack pointer moves only by sums, which keeps its second
+//! word, the stack space left, true.
+
+use std::collections::HashMap;
+
+use moc_isa::{Class, Immediate, Op};
+
+use super::abi::{self, OFFSET_SCRATCH, QUADWORD, RegSet};
+use super::alias::Place;
+use super::flow::Flow;
+use super::mir::{Address, Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode, Reg};
+
+/// The shuffle pattern that copies word 0 to all four.
+pub const FIRST_WORD: u32 = 0x0001_0203;
+
+/// Collects instructions on physical registers.
+pub struct Writer {
+    insts: Vec<Inst>,
+    /// Points at the bottom of the frame.
+    base: Reg,
+}
+
+impl Writer {
+    pub fn new(base: Reg) -> Self {
+        let insts = Vec::new();
+        Self { insts, base }
+    }
+
+    /// The instructions so far.
+    pub fn take(&mut self) -> Vec<Inst> {
+        std::mem::take(&mut self.insts)
+    }
+
+    /// Adds `inst`, or the real instructions for which it stands.
+    pub fn push(&mut self, inst: Inst) {
+        match (inst.opcode, inst.imm) {
+            (Opcode::Undefined, _) => {}
+            (Opcode::Word, Imm::Number(word)) => {
+                let result = inst.results[0];
+                let high = Inst::spu(Op::Ilhu, &[], Imm::Number(word >> 16 & 0xffff));
+                let low = Inst::spu(Op::Iohl, &[result], Imm::Number(word & 0xffff));
+                (self.insts).extend([high, low].map(|half| half.defining(result)));
+            }
+            _ => self.insts.push(inst),
+        }
+    }
+
+    pub fn copy(&mut self, to: Reg, from: Reg) {
+        if to != from {
+            self.push(Inst::copy(to, from));
+        }
+    }
+
+    pub fn spill(&mut self, reg: Reg, offset: i32) {
+        self.store(reg, self.base, offset, Place::private(offset));
+    }
+
+    pub fn reload(&mut self, reg: Reg, offset: i32) {
+        self.load(reg, self.base, offset, Place::private(offset));
+    }
+
+    fn store(&mut self, reg: Reg, base: Reg, offset: i32, place: Place) {
+        let store = self.address(base, offset).store(reg);
+        self.push(store.with_effect(Effect::Store(place)));
+    }
+
+    fn load(&mut self, reg: Reg, base: Reg, offset: i32, place: Place) {
+        let load = self.address(base, offset).load().defining(reg);
+        self.push(load.with_effect(Effect::Load(place)));
+    }
+
+    fn address(&mut self, base: Reg, offset: i32) -> Address {
+        if Immediate::Quadwords.fits(offset) {
+            return Address::Displaced(base, offset);
+        }
+        self.push(Inst::splat(offset as u32).defining(OFFSET_SCRATCH));
+        Address::Indexed(base, OFFSET_SCRATCH)
+    }
+
+    fn move_stack(&mut self, change: i32) {
+        let sum = if Immediate::S10.fits(change) {
+            Inst::spu(Op::Ai, &[abi::STACK], Imm::Number(change))
+        } else {
+            self.push(Inst::splat(change as u32).defining(OFFSET_SCRATCH));
+            Inst::spu(Op::A, &[abi::STACK, OFFSET_SCRATCH], Imm::None)
+        };
+        // A frame that fits the red zone may be used for a moment after it is freed.
+        let effect = match change > abi::RED_ZONE {
+            true => Effect::Barrier,
+            false => Effect::Pure,
+        };
+        self.push(sum.defining(abi::STACK).with_effect(effect));
+    }
+}
+
+/// What the prologue does and the epilogue undoes.
+struct Plan {
+    /// How far the stack pointer moves. A leaf without slots saves registers in the red zone.
+    size: i32,
+    /// The registers to save, each with its offset from the stack pointer on entry.
+    saves: Vec<(Reg, i32)>,
+    frame: super::mir::Frame,
+}
+
+impl Plan {
+    fn of(function: &Function, flow: &Flow, calls: bool) -> Self {
+        let frame = function.frame.clone();
+        let mut written = function.written(flow);
+        written.insert(frame.base());
+        let mut saves = Vec::new();
+        if calls || frame.inspected {
+            saves.push((abi::LINK, abi::LINK_OFFSET));
+        }
+        let mut top = frame.variadic_area();
+        for reg in written.within(RegSet::CALLEE_SAVED).iter() {
+            top += QUADWORD;
+            saves.push((reg, -top));
+        }
+        let moves = calls || frame.inspected || frame.dynamic || frame.size > abi::FRAME_HEADER;
+        let size = if moves { frame.size + top } else { 0 };
+        Self { size, saves, frame }
+    }
+
+    /// The place `offset` bytes from the stack pointer on entry.
+    fn place(&self, offset: i32) -> Place {
+        match self.frame.inspected || self.frame.dynamic {
+            true => Place::ANYWHERE,
+            false => Place::private(self.size + offset),
+        }
+    }
+
+    fn prologue(&self) -> Vec<Inst> {
+        let mut out = Writer::new(abi::STACK);
+        if let Some(named) = self.frame.named_arguments {
+            let save = Inst::spu(Op::Brsl, &[], Imm::SaveArguments(named));
+            out.push((save.defining(abi::OPERAND_SCRATCH[0])).with_effect(Effect::Boundary));
+        }
+        for &(reg, offset) in &self.saves {
+            out.store(reg, abi::STACK, offset, self.place(offset));
+        }
+        if self.size > 0 {
+            out.store(abi::STACK, abi::STACK, -self.size, self.place(-self.size));
+            out.move_stack(-self.size);
+            out.copy(self.frame.base(), abi::STACK);
+        }
+        out.take()
+    }
+
+    fn epilogue(&self) -> Vec<Inst> {
+        let mut out = Writer::new(abi::STACK);
+        if self.frame.dynamic {
+            let (change, pattern) = (OFFSET_SCRATCH, abi::CYCLE_SCRATCH);
+            let spu = |op, sources: &[Reg]| Inst::spu(op, sources, Imm::None);
+            out.push(spu(Op::Sf, &[abi::STACK, abi::FRAME]).defining(change));
+            out.push(Inst::splat(FIRST_WORD).defining(pattern));
+            out.push(spu(Op::Shufb, &[change, change, pattern]).defining(change));
+            let sum = spu(Op::A, &[abi::STACK, change]).defining(abi::STACK);
+            out.push(sum.with_effect(Effect::Boundary));
+        }
+        // Loads that come before the frame is freed can start sooner, but must be able to reach.
+        let near = Immediate::Quadwords.fits(self.size + abi::LINK_OFFSET);
+        let (before, after) = if near { (0, self.size) } else { (self.size, 0) };
+        if before > 0 {
+            out.move_stack(before);
+        }
+        for &(reg, offset) in &self.saves {
+            out.load(reg, abi::STACK, after + offset, self.place(offset));
+        }
+        if after > 0 {
+            out.move_stack(after);
+        }
+        out.take()
+    }
+}
+
+/// Adds the prologue and the epilogues to a function whose registers are allocated.
+pub fn build_frame(function: &mut Function, flow: &Flow) {
+    let blocks = || flow.order.iter().map(|&id| (id, &function.blocks[id]));
+    let has_slots = function.frame.size > abi::FRAME_HEADER;
+    let needing = blocks().filter(|(_, block)| needs_frame(block, has_slots));
+    let latest = (needing.map(|(id, _)| id)).reduce(|a, b| flow.common_dominator(a, b));
+    let start = match latest {
+        _ if function.frame.inspected || function.frame.dynamic => function.entry,
+        Some(latest) => start_of_frame(function, flow, latest),
+        None => return,
+    };
+    let framed = blocks().filter(|&(id, _)| flow.dominates(start, id));
+    let calls = framed.into_iter().any(|(_, block)| calls(block, true));
+    let plan = Plan::of(function, flow, calls);
+
+    function.blocks[start].body.splice(..0, plan.prologue());
+    let mut epilogues = HashMap::new();
+    for &id in flow.order.iter().filter(|&&id| flow.dominates(start, id)) {
+        if returns(&function.blocks[id]) {
+            function.blocks[id].body.extend(plan.epilogue());
+        }
+        for index in 0..function.blocks[id].edges.len() {
+            let target = function.blocks[id].edges[index].target;
+            if leaves_frame(function, flow, start, target) {
+                let epilogue = *epilogues.entry(target).or_insert_with(|| {
+                    let mut block = Block::jumping(target, Vec::new());
+                    block.body = plan.epilogue();
+                    function.blocks.push(block)
+                });
+                function.blocks[id].edges[index].target = epilogue;
+            }
+        }
+    }
+}
+
+fn returns(block: &Block) -> bool {
+    matches!(block.exit.opcode, Opcode::Return | Opcode::TailCall)
+}
+
+/// Whether `block` has a call. One that never returns counts only if `fatal_too`.
+fn calls(block: &Block, fatal_too: bool) -> bool {
+    let is_fatal = block.exit.opcode == Opcode::Unreachable;
+    let count = block.body.iter().filter(|inst| inst.is_call()).count();
+    count > usize::from(is_fatal && !fatal_too)
+}
+
+fn needs_frame(block: &Block, has_slots: bool) -> bool {
+    let touches_frame = |inst: &Inst| {
+        // A shuffle pattern takes only the alignment of the stack pointer.
+        let reads_stack =
+            inst.sources.contains(&abi::STACK) && inst.class() != Some(Class::Shuffle);
+        let mut regs = inst.sources.iter().chain(&inst.results);
+        reads_stack || regs.any(|&reg| RegSet::CALLEE_SAVED.contains(reg))
+    };
+    calls(block, has_slots) || block.insts().any(touches_frame)
+}
+
+/// Whether an edge to `target`, from a block that `start` dominates, needs an epilogue.
+fn leaves_frame(function: &Function, flow: &Flow, start: BlockId, target: BlockId) -> bool {
+    let block = &function.blocks[target];
+    !flow.dominates(start, target) && (returns(block) || !block.edges.is_empty())
+}
+
+/// The block for the prologue: `latest`, or a dominator of it.
+fn start_of_frame(function: &Function, flow: &Flow, latest: BlockId) -> BlockId {
+    let edges = || {
+        let out_of =
+            |&id: &BlockId| (function.blocks[id].edges.iter()).map(move |e| (id, e.target));
+        flow.order.iter().flat_map(out_of)
+    };
+    let irreducible =
+        edges().any(|(from, to)| flow.is_backward(from, to) && !flow.dominates(to, from));
+    if irreducible || function.calls_returns_twice || function.frame.size > abi::RED_ZONE {
+        return function.entry;
+    }
+    let mut start = latest;
+    while let Some(header) = flow.header[start] {
+        start = flow.dominator[header];
+    }
+
+    let count_epilogues = |start: BlockId| {
+        let mut exits = function.blocks.filled(false);
+        for (from, to) in edges() {
+            exits[to] |= flow.dominates(start, from) && leaves_frame(function, flow, start, to);
+        }
+        let is_exit = |&&id: &&BlockId| {
+            exits[id] || flow.dominates(start, id) && returns(&function.blocks[id])
+        };
+        flow.order.iter().filter(is_exit).count()
+    };
+    let spare = if function.goal == Goal::Speed { 2 } else { 0 };
+    if count_epilogues(start) <= count_epilogues(function.entry) + spare {
+        start
+    } else {
+        function.entry
+    }
+}

@@ -1,0 +1,218 @@
+//! Puts the blocks in a line, and turns their exits into branch instructions.
+//!
+//! A branch that falls through is free, and one that is taken needs a hint or costs 18 cycles. So
+//! blocks are chained along their most frequent edges, after Pettis and Hansen, "Profile Guided
+//! Code Positioning".
+
+use moc_isa::Op;
+
+use super::abi;
+use super::flow::Flow;
+use super::mir::{Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode};
+use crate::ir::Table;
+
+/// The longest block that is copied to save the jump to it.
+const LONGEST_COPY: usize = 8;
+/// Code that runs less often than this, for each call of its function, is kept small.
+pub const RARE: f32 = 0.1;
+/// The code of `stop` that debuggers take for a breakpoint.
+const TRAP_CODE: i32 = 0x3fff;
+
+/// One instruction, or label, of finished code.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub inst: Inst,
+    pub block: BlockId,
+    /// For a branch, the chance that it is taken.
+    pub taken: f32,
+    /// A branch and its hint share a number.
+    pub hint: Option<usize>,
+}
+
+impl Line {
+    pub fn new(inst: Inst, block: BlockId, taken: f32) -> Self {
+        let hint = None;
+        Self {
+            inst,
+            block,
+            taken,
+            hint,
+        }
+    }
+}
+
+/// After allocation: skips empty blocks, joins those that always follow each other, and copies
+/// short ones that return.
+pub fn straighten(function: &mut Function) {
+    let flow = Flow::of(function);
+    let mut destination: Table<BlockId, BlockId> = function.blocks.ids().collect();
+    for &id in flow.order.iter().rev() {
+        let block = &function.blocks[id];
+        if block.exit.opcode == Opcode::Jump && block.body.is_empty() {
+            destination[id] = destination[block.edges[0].target];
+        }
+    }
+    for &id in &flow.order {
+        let block = &mut function.blocks[id];
+        (block.edges.iter_mut()).for_each(|edge| edge.target = destination[edge.target]);
+        if block.exit.opcode == Opcode::Branch && block.edges[0].target == block.edges[1].target {
+            let body = std::mem::take(&mut block.body);
+            *block = Block::jumping(block.edges[0].target, Vec::new());
+            block.body = body;
+        }
+    }
+
+    let flow = Flow::of(function);
+    for &id in &flow.order {
+        let is_hot = function.goal == Goal::Speed && flow.frequency[id] >= RARE;
+        let longest_copy = if is_hot { LONGEST_COPY } else { 0 };
+        while function.blocks[id].exit.opcode == Opcode::Jump {
+            let target = function.blocks[id].edges[0].target;
+            let next = &mut function.blocks[target];
+            let next = if flow.predecessors[target].len() == 1 && target != id {
+                std::mem::replace(next, Block::ending(Opcode::Trap))
+            } else if next.exit.opcode == Opcode::Return && next.body.len() <= longest_copy {
+                next.clone()
+            } else {
+                break;
+            };
+            let block = &mut function.blocks[id];
+            block.body.extend(next.body);
+            (block.exit, block.edges) = (next.exit, next.edges);
+        }
+    }
+}
+
+/// The reachable blocks in the order of their addresses.
+fn order(function: &Function, flow: &Flow) -> Vec<BlockId> {
+    let mut edges = Vec::new();
+    for &from in &flow.order {
+        let block = &function.blocks[from];
+        for edge in block
+            .edges
+            .iter()
+            .filter(|_| block.exit.opcode != Opcode::Table)
+        {
+            // In a tie a loop keeps its order, and a jump goes before a branch: it can vanish.
+            let bias = match block.exit.opcode {
+                _ if flow.is_backward(from, edge.target) => 0.99,
+                Opcode::Jump => 1.01,
+                _ => 1.0,
+            };
+            let weight = flow.frequency[from] * edge.probability * bias;
+            edges.push((weight, from, edge.target));
+        }
+    }
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+    let mut next = function.blocks.filled(None);
+    let mut is_follower = function.blocks.filled(false);
+    // For the first and the last block of each chain, the one at its other end.
+    let mut other_end: Table<BlockId, BlockId> = function.blocks.ids().collect();
+    for (_, from, to) in edges {
+        if next[from].is_none() && !is_follower[to] && other_end[from] != to {
+            let (first, last) = (other_end[from], other_end[to]);
+            (other_end[first], other_end[last]) = (last, first);
+            next[from] = Some(to);
+            is_follower[to] = true;
+        }
+    }
+    let mut heads = flow.order.clone();
+    heads.retain(|&block| !is_follower[block]);
+    heads.sort_by_key(|&block| flow.frequency[block] < RARE);
+    let chain = |head| std::iter::successors(Some(head), |&block| next[block]);
+    heads.into_iter().flat_map(chain).collect()
+}
+
+/// The function's code, in which only labels and barriers are not SPU instructions.
+pub fn lay_out(function: &Function, flow: &Flow) -> Vec<Line> {
+    let order = order(function, flow);
+    let mut lines = Vec::new();
+    let mut is_entered = function.blocks.filled(false);
+    is_entered[function.entry] = true;
+    for (index, &id) in order.iter().enumerate() {
+        let block = &function.blocks[id];
+        let label = Inst::new(Opcode::Label, &[], Imm::Block(id));
+        lines.push(Line::new(label, id, 0.0));
+        for inst in &block.body {
+            lines.push(match inst.opcode {
+                Opcode::Call => {
+                    Line::new(call(inst, Op::Brsl, Op::Bisl).defining(abi::LINK), id, 1.0)
+                }
+                _ => Line::new(inst.clone(), id, 0.0),
+            });
+        }
+        let exits = Exits {
+            function,
+            next: order.get(index + 1).copied(),
+            is_entered: &mut is_entered,
+        };
+        let branches = exits.branches(block).into_iter();
+        lines.extend(branches.map(|(inst, taken)| Line::new(inst, id, taken)));
+    }
+    lines.retain(|line| is_entered[line.block]);
+    lines
+}
+
+fn call(inst: &Inst, direct: Op, indirect: Op) -> Inst {
+    let op = if inst.imm == Imm::None {
+        indirect
+    } else {
+        direct
+    };
+    Inst::spu(op, &inst.sources, inst.imm).with_effect(Effect::Boundary)
+}
+
+struct Exits<'a> {
+    function: &'a Function,
+    /// The block that control falls into.
+    next: Option<BlockId>,
+    /// A block that only returns is left out if each branch to it returns instead.
+    is_entered: &'a mut Table<BlockId, bool>,
+}
+
+impl Exits<'_> {
+    /// The instructions that end `block`, each with the chance that it is taken.
+    fn branches(mut self, block: &Block) -> Vec<(Inst, f32)> {
+        let exit = &block.exit;
+        match (exit.opcode, &block.edges[..]) {
+            (Opcode::Jump, [edge]) => self.jump(edge.target).into_iter().collect(),
+            (Opcode::Branch, [nonzero, zero]) => {
+                let falls_if_nonzero = Some(nonzero.target) == self.next
+                    || Some(zero.target) != self.next && zero.probability > nonzero.probability;
+                let (taken, other, [direct, indirect]) = match falls_if_nonzero {
+                    true => (zero, nonzero, [Op::Brz, Op::Biz]),
+                    false => (nonzero, zero, [Op::Brnz, Op::Binz]),
+                };
+                let branch = if self.only_returns(taken.target) {
+                    Inst::spu(indirect, &[abi::LINK, exit.sources[0]], Imm::None)
+                } else {
+                    self.is_entered[taken.target] = true;
+                    Inst::spu(direct, &exit.sources, Imm::Block(taken.target))
+                };
+                let first = [(branch, taken.probability)].into_iter();
+                first.chain(self.jump(other.target)).collect()
+            }
+            (Opcode::Table | Opcode::Return, edges) => {
+                (edges.iter()).for_each(|edge| self.is_entered[edge.target] = true);
+                vec![(Inst::spu(Op::Bi, &exit.sources, Imm::None), 1.0)]
+            }
+            (Opcode::TailCall, _) => vec![(call(exit, Op::Br, Op::Bi), 1.0)],
+            (Opcode::Unreachable, _) => Vec::new(),
+            _ => vec![(Inst::spu(Op::Stop, &[], Imm::Number(TRAP_CODE)), 0.0)],
+        }
+    }
+
+    fn only_returns(&self, block: BlockId) -> bool {
+        let block = &self.function.blocks[block];
+        block.exit.opcode == Opcode::Return && block.body.is_empty()
+    }
+
+    fn jump(&mut self, target: BlockId) -> Option<(Inst, f32)> {
+        if Some(target) != self.next && self.only_returns(target) {
+            return Some((Inst::spu(Op::Bi, &[abi::LINK], Imm::None), 1.0));
+        }
+        self.is_entered[target] = true;
+        (Some(target) != self.next).then(|| (Inst::spu(Op::Br, &[], Imm::Block(target)), 1.0))
+    }
+}

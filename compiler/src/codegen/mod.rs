@@ -1,0 +1,118 @@
+//! The code generator: legal IR to an SPU object. `docs/compiler.md` describes its passes.
+
+mod abi;
+mod alias;
+mod allocate;
+mod emit;
+mod flow;
+mod frame;
+mod hints;
+mod if_convert;
+mod layout;
+mod mir;
+mod optimise;
+mod pairing;
+mod schedule;
+mod select;
+
+use abi::RegSet;
+use alias::Globals;
+use allocate::Clobbers;
+use emit::Emitter;
+use flow::Flow;
+use mir::{Function, Goal};
+
+use crate::ir::Error;
+use crate::ir::legal::{self, Binding, Constant, Op};
+use crate::object::Object;
+
+/// Compiles the text of an LLVM module. Each function's attributes say how far to optimise it.
+pub fn compile(ir_text: &str) -> Result<Object, Error> {
+    generate(crate::legalize::lower(ir_text)?)
+}
+
+/// Generates the code and data of a module.
+pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
+    let optimised = module
+        .functions
+        .iter_mut()
+        .filter(|f| f.goal != Goal::Unoptimised);
+    optimised.for_each(if_convert::convert_branches);
+
+    let module = &module;
+    let globals = Globals::of(module);
+    let mut clobbers = module.symbols.filled(RegSet::VOLATILE);
+    let mut emitter = Emitter::new(module);
+    for source in callees_first(module) {
+        let symbol = &module.symbols[source.symbol];
+        let failure = |message| Error::in_function(&symbol.name, message);
+        let mut function = select::select(source, &globals).map_err(failure)?;
+        let (lines, clobbered) = finish(&mut function, &clobbers);
+        (emitter.function(source, &function, &lines)).map_err(failure)?;
+        // The linker may put another function in the place of one that is not local.
+        if symbol.binding == Binding::Local {
+            clobbers[source.symbol] = clobbered;
+        }
+    }
+    Ok(emitter.finish())
+}
+
+/// Takes selected instructions to finished code. Also gives the registers that the code overwrites.
+fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, RegSet) {
+    let optimises = function.goal != Goal::Unoptimised;
+    flow::estimate_branches(function);
+    flow::split_edges(function);
+    let flow = Flow::of(function);
+    optimise::remove_dead_code(function, &flow);
+    if optimises {
+        optimise::hoist_invariants(function, &flow);
+        optimise::share_repeats(function, &flow);
+        schedule::schedule(function, &flow);
+    }
+
+    let clobbered = allocate::allocate(function, &flow, clobbers);
+    frame::build_frame(function, &flow);
+    layout::straighten(function);
+    let flow = Flow::of(function);
+    if optimises {
+        schedule::schedule(function, &flow);
+    }
+    let mut lines = layout::lay_out(function, &flow);
+    if optimises {
+        lines = hints::add_hints(function, &flow, lines);
+        lines = pairing::align_pairs(function, &flow, lines);
+    }
+    (lines, clobbered)
+}
+
+/// The functions, each after those that it calls unless they call each other.
+fn callees_first(module: &legal::Module) -> Vec<&legal::Function> {
+    let mut unvisited = module.symbols.filled(None);
+    for function in &module.functions {
+        unvisited[function.symbol] = Some(function);
+    }
+    let mut order = Vec::new();
+    for root in &module.functions {
+        let mut path = Vec::from_iter(unvisited[root.symbol].take().map(|f| (f, callees(f))));
+        while let Some((caller, rest)) = path.last_mut() {
+            match rest.find_map(|callee| unvisited[callee].take()) {
+                Some(callee) => path.push((callee, callees(callee))),
+                None => {
+                    order.push(*caller);
+                    path.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+fn callees(function: &legal::Function) -> impl Iterator<Item = legal::SymbolId> {
+    (function.values.values()).filter_map(|definition| match &definition.op {
+        Op::Call(call) => match function.constant(call.callee)? {
+            Constant::Symbol(symbol, _) => Some(symbol),
+            _ => None,
+        },
+        _ => None,
+    })
+}

@@ -1,0 +1,124 @@
+//! Clean-up after instruction selection, which writes out every constant and address computation
+//! at each use: code leaves loops, repeats are shared, and what is unused goes.
+
+use std::collections::HashMap;
+
+use super::flow::Flow;
+use super::mir::{BlockId, Function, Imm, Opcode, Reg, Sources};
+
+/// Values that may be hoisted to one block, apart from constants. More would only be spilled.
+const MOST_HOISTED: usize = 48;
+/// A value is computed again rather than kept for longer than this many instructions.
+const LONGEST_REUSE: usize = 600;
+
+/// Moves each pure instruction to the least frequent block before its loops that its sources reach.
+pub fn hoist_invariants(function: &mut Function, flow: &Flow) {
+    let mut home = function.regs.filled(function.entry);
+    let mut hoisted = function.blocks.filled(0);
+    for &block in &flow.order {
+        for &param in &function.blocks[block].params {
+            home[param] = block;
+        }
+        let ahead_of_loop = |&at: &BlockId| flow.header[at].map(|header| flow.dominator[header]);
+        for inst in std::mem::take(&mut function.blocks[block].body) {
+            let mut best = block;
+            if inst.is_pure() {
+                for candidate in std::iter::successors(ahead_of_loop(&block), ahead_of_loop) {
+                    let reaches = |&source: &Reg| flow.dominates(home[source], candidate);
+                    if !inst.sources.iter().all(reaches) {
+                        break;
+                    }
+                    let has_room = inst.is_constant() || hoisted[candidate] < MOST_HOISTED;
+                    if has_room && flow.frequency[candidate] < flow.frequency[best] {
+                        best = candidate;
+                    }
+                }
+            }
+            hoisted[best] += usize::from(best != block && !inst.is_constant());
+            inst.results.iter().for_each(|&result| home[result] = best);
+            function.blocks[best].body.push(inst);
+        }
+    }
+}
+
+/// Replaces each pure instruction by an equal one that dominates it.
+pub fn share_repeats(function: &mut Function, flow: &Flow) {
+    struct Available {
+        reg: Reg,
+        block: BlockId,
+        last_use: usize,
+    }
+    let mut available: HashMap<(Opcode, Sources, Imm), Available> = HashMap::new();
+    let mut replacement: crate::ir::Table<Reg, Reg> = function.regs.ids().collect();
+    let mut clock = 0;
+    for id in flow.dominator_preorder() {
+        let block = &mut function.blocks[id];
+        block.body.retain_mut(|inst| {
+            clock += 1;
+            inst.sources.iter_mut().for_each(|r| *r = replacement[*r]);
+            let (true, &[result]) = (inst.is_pure(), &inst.results[..]) else {
+                return true;
+            };
+            let own = || Available {
+                reg: result,
+                block: id,
+                last_use: clock,
+            };
+            let key = (inst.opcode, inst.sources.clone(), inst.imm);
+            let earlier = available.entry(key).or_insert_with(own);
+            if !flow.dominates(earlier.block, id) || clock - earlier.last_use > LONGEST_REUSE {
+                *earlier = own();
+            }
+            earlier.last_use = clock;
+            replacement[result] = earlier.reg;
+            earlier.reg == result
+        });
+        let args = block.edges.iter_mut().flat_map(|edge| &mut edge.args);
+        for reg in args.chain(&mut block.exit.sources) {
+            *reg = replacement[*reg];
+        }
+    }
+}
+
+/// Drops the instructions and block parameters on which no side effect or exit depends.
+pub fn remove_dead_code(function: &mut Function, flow: &Flow) {
+    let mut inputs = function.regs.filled(Sources::new());
+    let mut work: Vec<Reg> = Vec::new();
+    for &id in &flow.order {
+        let block = &function.blocks[id];
+        work.extend(&block.exit.sources);
+        for inst in &block.body {
+            match inst.results[..] {
+                [result] if !inst.has_side_effect() => inputs[result] = inst.sources.clone(),
+                _ => work.extend(&inst.sources),
+            }
+        }
+        for edge in &block.edges {
+            for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
+                inputs[param].push(arg);
+            }
+        }
+    }
+    let mut live = function.regs.filled(false);
+    while let Some(reg) = work.pop() {
+        if !std::mem::replace(&mut live[reg], true) {
+            work.extend(&inputs[reg]);
+        }
+    }
+
+    for &id in &flow.order {
+        let mut edges = std::mem::take(&mut function.blocks[id].edges);
+        for edge in &mut edges {
+            let mut params = function.blocks[edge.target].params.iter();
+            edge.args
+                .retain(|_| params.next().is_some_and(|&p| live[p]));
+        }
+        let block = &mut function.blocks[id];
+        block.edges = edges;
+        let is_read = |results: &[Reg]| results.iter().any(|&result| live[result]);
+        (block.body).retain(|inst| inst.has_side_effect() || is_read(&inst.results));
+    }
+    for &id in &flow.order[1..] {
+        function.blocks[id].params.retain(|&param| live[param]);
+    }
+}
