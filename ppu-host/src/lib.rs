@@ -1,3 +1,5 @@
 //! The host's side of a job: its memory, its ranks and its SPEs.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
+
+pub mod launch;
