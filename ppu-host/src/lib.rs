@@ -2,4 +2,8 @@
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
+pub mod cell {
+    mod spec;
+    pub use spec::{CellSpec, SpeSpec};
+}
 pub mod launch;
