@@ -12,14 +12,14 @@ use std::{env, fs, io};
 /// Why a crate could not be turned into IR.
 #[derive(Debug, thiserror::Error)]
 pub enum RustError {
-    #[error("cannot run {program}, which builds Rust for the SPE: {source}")]
-    NoToolchain { program: String, source: io::Error },
+    #[error("cannot run {program}, which builds Rust for the SPE: {cause}")]
+    NoToolchain { program: String, cause: io::Error },
     #[error("building Rust for the SPE needs rust-src: run `rustup component add rust-src`")]
     NoRustSource,
     #[error("cargo could not build {}", .0.display())]
     Failed(PathBuf),
-    #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: io::Error },
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
 }
 
 /// A library crate to be built for the SPU.
@@ -38,9 +38,9 @@ impl RustBuild<'_> {
         if !has_rust_source()? {
             return Err(RustError::NoRustSource);
         }
-        let target = self.write_target().map_err(|source| RustError::Io {
+        let target = self.write_target().map_err(|cause| RustError::Io {
             path: self.target_dir.to_owned(),
-            source,
+            cause,
         })?;
         let ir = target.with_file_name("module.ll");
         let mut emit = OsString::from("--emit=llvm-ir=");
@@ -66,7 +66,7 @@ impl RustBuild<'_> {
             .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
             .env("CARGO_PROFILE_RELEASE_DEBUG", "false")
             .status()
-            .map_err(|source| no_toolchain("cargo", source))?;
+            .map_err(|cause| no_toolchain("cargo", cause))?;
         if status.success() {
             Ok(ir)
         } else {
@@ -96,7 +96,7 @@ pub fn has_rust_source() -> Result<bool, RustError> {
     let output = Command::new(tool("RUSTC", "rustc"))
         .arg("--print=sysroot")
         .output()
-        .map_err(|source| no_toolchain("rustc", source))?;
+        .map_err(|cause| no_toolchain("rustc", cause))?;
     let sysroot = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
     Ok(sysroot.join("lib/rustlib/src/rust/library").is_dir())
 }
@@ -105,7 +105,7 @@ fn tool(variable: &str, default: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| default.into())
 }
 
-fn no_toolchain(program: &str, source: io::Error) -> RustError {
+fn no_toolchain(program: &str, cause: io::Error) -> RustError {
     let program = program.to_owned();
-    RustError::NoToolchain { program, source }
+    RustError::NoToolchain { program, cause }
 }

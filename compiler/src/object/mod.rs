@@ -3,12 +3,18 @@
 //! The code generator and the assembler fill an [`Object`]; the linker reads it. It holds what an
 //! ELF object holds and nothing more, so writing one to a file and reading it back loses nothing.
 
+mod archive;
+mod read;
 mod relocation;
+mod write;
 
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
+pub use archive::{Archive, Module};
+pub use read::ReadError;
 pub use relocation::{Relocation, RelocationError, RelocationKind};
+pub use write::Executable;
 
 /// The position of a section in its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -129,6 +135,13 @@ pub struct Symbol {
     pub place: Place,
     /// In bytes; 0 if unknown.
     pub size: u32,
+}
+
+impl Symbol {
+    /// Whether this is a definition that other objects can use.
+    pub fn is_exported(&self) -> bool {
+        self.binding != Binding::Local && self.place != Place::Undefined
+    }
 }
 
 /// One unit of compilation, ready to be linked. Index it by [`SectionId`] or [`SymbolId`].
