@@ -1,3 +1,11 @@
 //! What runs on an SPE under a program: start-up, C library and MFC fabric.
 //!
+//! The crate defines `malloc` and its like, so nothing on the host may link it.
+//!
 //! This crate is internal to MOC: its interface may change in any release.
+
+#![no_std]
+#![cfg_attr(spu, feature(ffi_const, repr_simd, simd_ffi))]
+
+pub mod assist;
+pub mod spu;

@@ -1,0 +1,48 @@
+//! The SPE's end of the assisted calls that [`moc_runtime::assist`] describes.
+
+use moc_runtime::assist::{Fatal, Library, Moc};
+
+use crate::spu::{self, Quad};
+
+/// The instruction `bi $0`, which returns.
+const RETURN: u32 = 0x3500_0000;
+
+/// The instruction `stop` carries its code, and the next word the address of the arguments, so
+/// each call writes the code that it runs.
+static mut TRAMPOLINE: Quad = Quad::ZERO;
+
+/// Executes `stop code` with `message` in the word after it.
+#[inline(never)]
+pub fn stop(code: u16, message: u32) {
+    let trampoline = &raw mut TRAMPOLINE;
+    // SAFETY: the SPU has one thread. The quadword is a function that changes no register, since
+    // the host resumes after `message`; `sync` makes the SPU fetch it afresh.
+    unsafe {
+        trampoline.write_volatile(Quad::from_words([code.into(), message, RETURN, 0]));
+        spu::sync();
+        core::mem::transmute::<*mut Quad, extern "C" fn()>(trampoline)();
+    }
+}
+
+/// Asks the host for `operation`, and returns its answer: the result from word 0 on, and `errno`
+/// in word 3.
+///
+/// # Safety
+///
+/// The host reads and writes through the pointers among `arguments`, as `operation` says.
+#[inline(always)]
+pub unsafe fn call<L: Library, const N: usize>(operation: L, mut arguments: [Quad; N]) -> Quad {
+    let block = arguments.as_mut_ptr().expose_provenance() as u32;
+    stop(L::STOP, u32::from(operation.number()) << 24 | block);
+    arguments[0]
+}
+
+/// Ends the job, for a reason that the host puts into words.
+#[cold]
+#[inline(never)]
+pub fn die(reason: Fatal, a: u32, b: u32, c: u32) -> ! {
+    loop {
+        // SAFETY: the host only reads, and checks each address.
+        unsafe { call(Moc::Die, [reason as u32, a, b, c].map(Quad::preferred)) };
+    }
+}
