@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
+pub mod codegen;
 pub mod driver;
 pub mod link;
 pub mod object;

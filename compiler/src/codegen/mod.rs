@@ -28,7 +28,8 @@ use crate::object::Object;
 
 /// Compiles the text of an LLVM module. Each function's attributes say how far to optimise it.
 pub fn compile(ir_text: &str) -> Result<Object, Error> {
-    generate(crate::legalize::lower(ir_text)?)
+    crate::ir::parse(ir_text)?;
+    Err(Error::unsupported("LLVM IR without the legaliser"))
 }
 
 /// Generates the code and data of a module.
