@@ -1,0 +1,25 @@
+.PHONY: test lint test-seeds test-peer mpich-examples
+
+test: tools mpich-examples ## run the tests
+	@mk/require --install c++
+	$(CARGO) test --workspace --no-fail-fast
+
+lint: ## check formatting, and run clippy with warnings denied
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets -- -D warnings
+
+SEEDS ?= 100
+test-seeds: tools ## run the behaviour suite under SEEDS (100) orders of DMA
+	MOC_TEST_SEEDS=$(SEEDS) $(CARGO) test -p moc-tests --test behaviour
+
+test-peer: ## check the behaviour suite itself, against Open MPI
+	@mk/require mpicc.openmpi mpiexec.openmpi
+	$(CARGO) test -p moc-tests --test behaviour -- --ignored open_mpi
+
+# Unpacked rather than installed: that needs no root, and container images drop /usr/share/doc.
+mpich-examples:
+	@test -f /usr/share/doc/mpich/examples/cpi.c -o -d "$(TARGET)/mpich-doc/usr" || ( \
+	    mkdir -p "$(TARGET)/mpich-doc" && cd "$(TARGET)/mpich-doc" && \
+	    { apt-get download -qq mpich-doc || { apt-get update -qq && apt-get download -qq mpich-doc; }; } && \
+	    dpkg -x mpich-doc_*.deb . \
+	) || echo "missing: Debian's mpich-doc; the tests of its programs will be skipped" >&2
