@@ -7,3 +7,5 @@ pub mod cell {
     pub use spec::{CellSpec, SpeSpec};
 }
 pub mod launch;
+
+pub mod convert;

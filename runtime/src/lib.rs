@@ -3,3 +3,6 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 pub mod assist;
+pub mod element;
+pub mod long_double;
+pub mod operator;
