@@ -108,9 +108,13 @@ impl Globals {
         Self { objects, aligned }
     }
 
-    /// Whether the symbol starts a quadword.
-    pub fn is_aligned(&self, symbol: SymbolId) -> bool {
-        self.aligned[symbol]
+    /// A number that is congruent to an address modulo 16, if one is known before linking.
+    pub fn position(&self, address: Constant) -> Option<i32> {
+        match address {
+            Constant::Symbol(symbol, offset) if self.aligned[symbol] => Some(offset),
+            Constant::Slot(_, offset) => Some(offset),
+            _ => None,
+        }
     }
 
     /// The quadword that `access` touches. If its position is known, the offset is that of the

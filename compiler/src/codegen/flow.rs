@@ -4,7 +4,7 @@
 //! frequencies as by Wu and Larus, "Static Branch Frequency and Program Profile Analysis".
 
 use super::mir::{Block, BlockId, Function, Opcode};
-use crate::ir::Table;
+use crate::ir::{Table, cfg, legal};
 
 /// The assumed chance that a branch leaves its loop.
 const LOOP_EXIT: f32 = 0.1;
@@ -12,6 +12,9 @@ const LOOP_EXIT: f32 = 0.1;
 const FATAL: f32 = 0.001;
 /// No loop is assumed to repeat more often than this each time that it is entered.
 const MOST_TRIPS: f32 = 16.0;
+
+/// The targets of each block's edges, with their probabilities.
+type Edges = Table<BlockId, Vec<(BlockId, f32)>>;
 
 /// An analysis of a function's graph. It is stale once an edge changes.
 pub struct Flow {
@@ -34,26 +37,42 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(function: &Function) -> Self {
-        let blocks = &function.blocks;
+        let edges =
+            |block: &Block| (block.edges.iter().map(|e| (e.target, e.probability))).collect();
+        Self::new(&function.blocks.values().map(edges).collect())
+    }
+
+    /// The same for legal IR, with all edges of a block equally likely.
+    pub fn of_legal(function: &legal::Function) -> Self {
+        let edges = |block: &legal::Block| {
+            let targets = block.terminator.successors();
+            (targets.iter().map(|&to| (to, 1.0 / targets.len() as f32))).collect()
+        };
+        Self::new(&function.blocks.values().map(edges).collect())
+    }
+
+    fn new(blocks: &Edges) -> Self {
+        let targets = |edges: &Vec<(BlockId, f32)>| edges.iter().map(|edge| edge.0).collect();
+        let order = cfg::reverse_postorder(&blocks.values().map(targets).collect());
         let mut flow = Self {
-            order: reverse_postorder(function),
             predecessors: blocks.filled(Vec::new()),
-            dominator: blocks.filled(function.entry),
+            dominator: blocks.filled(order[0]),
             header: blocks.filled(None),
             frequency: blocks.filled(0.0),
             outer: blocks.filled(None),
             rank: blocks.filled(usize::MAX),
             subtree: blocks.filled(0..0),
+            order,
         };
         for (rank, &block) in flow.order.iter().enumerate() {
             flow.rank[block] = rank;
-            for edge in &blocks[block].edges {
-                flow.predecessors[edge.target].push(block);
+            for &(target, _) in &blocks[block] {
+                flow.predecessors[target].push(block);
             }
         }
         flow.find_dominators();
         flow.find_loops();
-        flow.find_frequencies(function);
+        flow.find_frequencies(blocks);
         flow
     }
 
@@ -145,27 +164,27 @@ impl Flow {
         }
     }
 
-    fn find_frequencies(&mut self, function: &Function) {
-        let mut members = function.blocks.filled(Vec::new());
+    fn find_frequencies(&mut self, blocks: &Edges) {
+        let mut members = blocks.filled(Vec::new());
         for &block in &self.order {
             self.loops(block).for_each(|at| members[at].push(block));
         }
-        members[function.entry] = self.order.clone();
+        members[self.order[0]] = self.order.clone();
 
-        let mut trips = function.blocks.filled(1.0);
-        let mut frequency = function.blocks.filled(0.0);
+        let mut trips = blocks.filled(1.0);
+        let mut frequency = blocks.filled(0.0);
         for &header in self.order.iter().rev() {
             members[header].iter().for_each(|&at| frequency[at] = 0.0);
             frequency[header] = 1.0;
             let mut repeats = 0.0f32;
             for &block in &members[header] {
                 frequency[block] = f32::clamp(frequency[block] * trips[block], 1e-9, 1e9);
-                for edge in &function.blocks[block].edges {
-                    let share = frequency[block] * edge.probability;
-                    if edge.target == header {
+                for &(target, probability) in &blocks[block] {
+                    let share = frequency[block] * probability;
+                    if target == header {
                         repeats += share;
-                    } else if !self.is_backward(block, edge.target) {
-                        frequency[edge.target] += share;
+                    } else if !self.is_backward(block, target) {
+                        frequency[target] += share;
                     }
                 }
             }
@@ -173,24 +192,6 @@ impl Flow {
         }
         self.frequency = frequency;
     }
-}
-
-fn reverse_postorder(function: &Function) -> Vec<BlockId> {
-    let mut seen = function.blocks.filled(false);
-    let mut order = Vec::new();
-    let mut path = vec![(function.entry, function.blocks[function.entry].edges.iter())];
-    while let Some((block, edges)) = path.last_mut() {
-        match edges.next_back() {
-            Some(edge) if std::mem::replace(&mut seen[edge.target], true) => {}
-            Some(edge) => path.push((edge.target, function.blocks[edge.target].edges.iter())),
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }
 
 /// Guesses the probabilities of branches for which the program gives none: they avoid fatal

@@ -74,6 +74,17 @@ pub enum Opcode {
     Unreachable,
 }
 
+impl Opcode {
+    /// Whether it ends a block.
+    pub fn is_exit(self) -> bool {
+        use Opcode::*;
+        matches!(
+            self,
+            Jump | Branch | Table | Return | TailCall | Trap | Unreachable
+        )
+    }
+}
+
 /// The immediate operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Imm {

@@ -7,11 +7,11 @@ mod emit;
 mod flow;
 mod frame;
 mod hints;
-mod if_convert;
 mod layout;
 mod mir;
 mod optimise;
 mod pairing;
+mod prepare;
 mod schedule;
 mod select;
 
@@ -34,14 +34,12 @@ pub fn compile(ir_text: &str) -> Result<Object, Error> {
 
 /// Generates the code and data of a module.
 pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
-    let optimised = module
-        .functions
-        .iter_mut()
-        .filter(|f| f.goal != Goal::Unoptimised);
-    optimised.for_each(if_convert::convert_branches);
+    let globals = Globals::of(&module);
+    for function in &mut module.functions {
+        prepare::prepare(function, &globals);
+    }
 
     let module = &module;
-    let globals = Globals::of(module);
     let mut clobbers = module.symbols.filled(RegSet::VOLATILE);
     let mut emitter = Emitter::new(module);
     for source in callees_first(module) {
@@ -50,8 +48,8 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
         let mut function = select::select(source, &globals).map_err(failure)?;
         let (lines, clobbered) = finish(&mut function, &clobbers);
         (emitter.function(source, &function, &lines)).map_err(failure)?;
-        // The linker may put another function in the place of one that is not local.
-        if symbol.binding == Binding::Local {
+        // The linker may put another function in the place of a weak one.
+        if symbol.binding != Binding::Weak {
             clobbers[source.symbol] = clobbered;
         }
     }

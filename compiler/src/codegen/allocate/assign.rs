@@ -1,7 +1,9 @@
 //! Chooses a home for each virtual register.
 
+use std::collections::HashMap;
+
 use super::Home;
-use super::live::{Life, Lives, Ranges, weight};
+use super::live::{Life, Lives, Point, Ranges, weight};
 use crate::codegen::abi::{self, RegSet};
 use crate::codegen::flow::Flow;
 use crate::codegen::mir::{Function, Reg};
@@ -15,6 +17,8 @@ pub struct Assignment {
     pub homes: Table<Reg, Home>,
     /// Where each physical register holds a value.
     pub occupied: Vec<Ranges>,
+    /// For a call, the registers that wait in the frame until it returns, with their offsets.
+    pub parked: HashMap<Point, Vec<(Reg, i32)>>,
 }
 
 pub fn assign(function: &mut Function, flow: &Flow, lives: &Lives) -> Assignment {
@@ -29,6 +33,7 @@ pub fn assign(function: &mut Function, flow: &Flow, lives: &Lives) -> Assignment
         assignment: Assignment {
             homes: function.regs.ids().map(home).collect(),
             occupied: vec![Ranges::default(); moc_isa::Reg::COUNT],
+            parked: HashMap::new(),
         },
         lives,
         usable,
@@ -160,11 +165,45 @@ impl Chooser<'_> {
         if life.constant.is_some() && life.cost < 0.0 {
             return;
         }
-        if let Some(physical) = allowed.iter().find(|&free| self.is_free(free, life)) {
+        let free = allowed.iter().find(|&free| self.is_free(free, life));
+        let cost = match free {
+            Some(physical) if self.unsaved.contains(physical) => self.save_cost,
+            Some(_) => 0.0,
+            None => life.cost,
+        };
+        if life.constant.is_none() && self.park(function, reg, life, cost) {
+            return;
+        }
+        if let Some(physical) = free {
             self.take(reg, physical, life);
         } else if life.constant.is_none() {
             self.assignment.homes[reg] = Home::Frame(self.spill(function, life));
         }
+    }
+
+    /// Takes a volatile register that is stored before each call and loaded after it, if that
+    /// costs less than `budget`. So a path without calls pays nothing for those on rare paths.
+    fn park(&mut self, function: &mut Function, reg: Reg, life: &Life, mut budget: f32) -> bool {
+        let calls = || self.lives.calls_within(&life.ranges);
+        let is_affordable = calls().all(|call| {
+            budget -= 2.0 * call.weight;
+            budget > 0.0
+        });
+        if !is_affordable || calls().next().is_none() || function.calls_returns_twice {
+            return false;
+        }
+        let wished = life.wishes.iter().map(|wish| wish.0);
+        let mut choices = wished.chain(RegSet::VOLATILE.iter());
+        let Some(physical) = choices.find(|&free| self.is_free(free, life)) else {
+            return false;
+        };
+        self.take(reg, physical, life);
+        let offset = self.spill(function, life);
+        for call in calls().filter(|call| call.clobbered.contains(physical)) {
+            let parked = self.assignment.parked.entry(call.point).or_default();
+            parked.push((physical, offset));
+        }
+        true
     }
 
     fn spill(&mut self, function: &mut Function, life: &Life) -> i32 {

@@ -71,8 +71,15 @@ pub struct Lives {
     pub affinities: Vec<(Reg, Reg, f32)>,
     /// The first point of each block.
     pub starts: Table<BlockId, Point>,
-    /// Each call in order, with the registers that it overwrites.
-    calls: Vec<(Point, RegSet)>,
+    /// The calls, in order.
+    calls: Vec<Call>,
+}
+
+/// A call, as the values that outlive it see it.
+pub struct Call {
+    pub point: Point,
+    pub clobbered: RegSet,
+    pub weight: f32,
 }
 
 /// What one instruction in `block` costs, in time and in space.
@@ -129,17 +136,26 @@ impl Lives {
         lives
     }
 
+    /// The points at which the instructions of `block` read.
+    pub fn points(&self, block: BlockId) -> impl Iterator<Item = Point> {
+        (self.starts[block] + 2..).step_by(2)
+    }
+
+    /// The calls across which `ranges` are live.
+    pub fn calls_within(&self, ranges: &Ranges) -> impl Iterator<Item = &Call> {
+        ranges.0.iter().flat_map(|(&start, &end)| {
+            let first = self.calls.partition_point(|call| call.point < start);
+            (self.calls[first..].iter()).take_while(move |call| call.point + 1 < end)
+        })
+    }
+
     /// The registers that some call overwrites while `ranges` are live.
     pub fn clobbered(&self, ranges: &Ranges) -> RegSet {
         let mut clobbered = RegSet::default();
-        for (&start, &end) in &ranges.0 {
-            let first = self.calls.partition_point(|&(point, _)| point < start);
-            let calls = self.calls[first..].iter();
-            for &(_, regs) in calls.take_while(|&&(point, _)| point + 1 < end) {
-                clobbered |= regs;
-                if clobbered == RegSet::VOLATILE {
-                    return clobbered;
-                }
+        for call in self.calls_within(ranges) {
+            clobbered |= call.clobbered;
+            if clobbered == RegSet::VOLATILE {
+                break;
             }
         }
         clobbered
@@ -203,7 +219,11 @@ impl Survey {
         for inst in block.insts() {
             self.point += 2;
             if inst.is_call() {
-                (self.lives.calls).push((self.point, clobbered_by(inst, clobbers)));
+                self.lives.calls.push(Call {
+                    point: self.point,
+                    clobbered: clobbered_by(inst, clobbers),
+                    weight: self.weight,
+                });
             }
             self.inst(inst);
         }

@@ -6,7 +6,8 @@
 //! - A block parameter shares its home with its arguments wherever their lives do not overlap.
 //! - Arguments and results ask for the register in which they travel.
 //! - A value that lives across calls takes a volatile register that those callees are known to
-//!   leave alone; failing that, the cheaper of a callee-saved register and a place in the frame.
+//!   leave alone; failing that, the cheapest of a callee-saved register, a place in the frame, and
+//!   a volatile register that is saved around the calls.
 //! - A constant is made again at each use rather than spilled.
 //!
 //! Registers are reserved for spilled operands, so one pass always succeeds.
@@ -18,7 +19,7 @@ mod rewrite;
 
 use super::abi::{self, RegSet};
 use super::flow::Flow;
-use super::mir::{Function, Imm, Inst, Reg, SymbolId};
+use super::mir::{Block, Function, Imm, Inst, Opcode, Reg, SymbolId};
 use crate::ir::Table;
 
 /// The volatile registers that a call of each symbol may overwrite.
@@ -37,8 +38,12 @@ enum Home {
 /// Replaces virtual registers by physical ones, and gives the volatile registers that a call of
 /// the function may overwrite. Every edge with arguments must be the only one of its block.
 pub fn allocate(function: &mut Function, flow: &Flow, clobbers: &Clobbers) -> RegSet {
-    let insts = (flow.order.iter()).flat_map(|&block| function.blocks[block].insts());
-    let calls = insts.filter(|inst| inst.is_call());
+    // What happens on the way to a fatal error is of no concern to the caller.
+    let blocks = flow.order.iter().map(|&block| &function.blocks[block]);
+    let returning = blocks.filter(|block| block.exit.opcode != Opcode::Unreachable);
+    let calls = returning
+        .flat_map(Block::insts)
+        .filter(|inst| inst.is_call());
     let by_callees = calls.fold(RegSet::default(), |all, call| {
         all | clobbered_by(call, clobbers)
     });

@@ -2,7 +2,7 @@
 
 use super::Home;
 use super::assign::Assignment;
-use super::live::Lives;
+use super::live::{Lives, Point};
 use super::moves::{self, Move};
 use crate::codegen::abi::{self, OPERAND_SCRATCH, RegSet};
 use crate::codegen::flow::Flow;
@@ -22,8 +22,14 @@ pub fn rewrite(function: &mut Function, flow: &Flow, lives: &Lives, assignment: 
         if id == function.entry {
             rewriter.receive(&function.blocks[id].params);
         }
-        for inst in std::mem::take(&mut function.blocks[id].body) {
-            rewriter.inst(inst);
+        for (point, inst) in lives
+            .points(id)
+            .zip(std::mem::take(&mut function.blocks[id].body))
+        {
+            match inst.is_call() {
+                true => rewriter.call(point, inst),
+                false => rewriter.inst(inst),
+            }
         }
         let source = match function.blocks[id].exit.opcode {
             Opcode::Jump => Some(id),
@@ -63,13 +69,17 @@ impl Rewriter<'_> {
         }
     }
 
+    fn call(&mut self, point: Point, mut call: Inst) {
+        let parked = || self.assignment.parked.get(&point).into_iter().flatten();
+        parked().for_each(|&(reg, offset)| self.out.spill(reg, offset));
+        self.send(&mut call);
+        let results = std::mem::take(&mut call.results);
+        self.out.push(call);
+        self.receive(&results);
+        parked().for_each(|&(reg, offset)| self.out.reload(reg, offset));
+    }
+
     fn inst(&mut self, mut inst: Inst) {
-        if inst.is_call() {
-            self.send(&mut inst);
-            let results = std::mem::take(&mut inst.results);
-            self.out.push(inst);
-            return self.receive(&results);
-        }
         let home = inst.results.first().map(|&result| self.home(result));
         let result = match home {
             Some(Home::Remade(_)) => return,

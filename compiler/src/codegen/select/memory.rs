@@ -12,7 +12,7 @@ use super::Selector;
 use super::merge::{Piece, insertion_control};
 use crate::codegen::alias::{Object, Origin, Place};
 use crate::codegen::mir::{Address, Effect, Imm, Reg};
-use crate::ir::legal::{Access, BinaryOp, Constant, Op, Value};
+use crate::ir::legal::{Access, BinaryOp, Op, Value};
 
 /// How many quadwords are remembered. Each may occupy a register.
 const CACHE_SIZE: usize = 12;
@@ -193,11 +193,7 @@ impl Selector<'_> {
 
     /// The constant `value` modulo 16, if that is known before linking.
     fn position_of(&self, value: Value) -> Option<i32> {
-        match self.source.constant(value)? {
-            Constant::Symbol(symbol, offset) if self.globals.is_aligned(symbol) => Some(offset),
-            Constant::Slot(_, offset) => Some(offset),
-            _ => None,
-        }
+        self.globals.position(self.source.constant(value)?)
     }
 
     fn address(&mut self, line: &Line) -> Address {

@@ -7,11 +7,11 @@
 
 use moc_isa::Class;
 
-use super::select::{count_entries, is_pure};
+use super::Extend;
+use crate::codegen::select::{count_entries, is_pure};
 use crate::ir::Table;
 use crate::ir::legal::{
-    BinaryOp, BlockId, Constant, Definition, Edge, Function, Goal, Op, SlotId, Terminator, Ty,
-    Value,
+    BinaryOp, BlockId, Constant, Edge, Function, Goal, Op, SlotId, Terminator, Ty, Value,
 };
 
 /// The most work, in simple instructions, that replaces a branch of unknown direction.
@@ -151,7 +151,7 @@ impl Converter<'_> {
             let goes_on = on_side(self.mask(head, inner_condition), inner_side);
             let [a, b] = [enters, goes_on].map(|mask| self.positive(head, mask));
             self.function.blocks[head].terminator = Terminator::Branch {
-                condition: self.add(head, Ty::Word, Op::Binary(BinaryOp::And, a, b)),
+                condition: self.function.append_binary(head, BinaryOp::And, a, b),
                 nonzero: onward.clone(),
                 zero: self.select_edge(head, enters, also_shared, shared),
                 percent_nonzero: None,
@@ -227,7 +227,9 @@ impl Converter<'_> {
                 let slots = &mut self.function.slots;
                 let scratch = *self.scratch.get_or_insert_with(|| slots.push(16));
                 let offset = i32::from(access.position.unwrap_or(0)).wrapping_sub(access.offset);
-                let elsewhere = self.constant(Constant::Slot(scratch, offset));
+                let elsewhere = self
+                    .function
+                    .detached(Op::Constant(Constant::Slot(scratch, offset)));
                 access.base = self.select(head, mask, Ty::Word, access.base, elsewhere);
                 self.function.values[value].op = Op::Store(access, stored);
             }
@@ -260,9 +262,12 @@ impl Converter<'_> {
         }
         let mask = match ty {
             Ty::Word => mask.value,
-            Ty::Quad => self.add(head, ty, Op::Spu("fsm".into(), vec![mask.value])),
+            Ty::Quad => self
+                .function
+                .append(head, ty, Op::Spu("fsm".into(), vec![mask.value])),
         };
-        self.add(head, ty, Op::Select { mask, ones, zeros })
+        self.function
+            .append(head, ty, Op::Select { mask, ones, zeros })
     }
 
     /// The mask for `condition` being nonzero.
@@ -270,8 +275,10 @@ impl Converter<'_> {
         let complemented = !self.is_mask(condition, 0);
         let mut value = condition;
         if complemented {
-            let zero = self.constant(Constant::Word(0));
-            value = self.add(head, Ty::Word, Op::Binary(BinaryOp::Eq, condition, zero));
+            let zero = self.function.word(0);
+            value = self
+                .function
+                .append_binary(head, BinaryOp::Eq, condition, zero);
         }
         Mask {
             value,
@@ -297,19 +304,9 @@ impl Converter<'_> {
         if !mask.complemented {
             return mask.value;
         }
-        let ones = self.constant(Constant::Word(u32::MAX));
-        self.add(head, Ty::Word, Op::Binary(BinaryOp::Xor, mask.value, ones))
-    }
-
-    fn constant(&mut self, constant: Constant) -> Value {
-        let (ty, op) = (Some(Ty::Word), Op::Constant(constant));
-        self.function.values.push(Definition { ty, op })
-    }
-
-    fn add(&mut self, block: BlockId, ty: Ty, op: Op) -> Value {
-        let value = self.function.values.push(Definition { ty: Some(ty), op });
-        self.function.blocks[block].body.push(value);
-        value
+        let ones = self.function.word(u32::MAX);
+        self.function
+            .append_binary(head, BinaryOp::Xor, mask.value, ones)
     }
 }
 

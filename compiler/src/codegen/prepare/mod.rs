@@ -1,0 +1,53 @@
+//! Passes over legal IR that suit it to the SPU before instructions are selected.
+
+mod bits;
+mod if_convert;
+mod induction;
+mod positions;
+
+use super::alias::Globals;
+use super::flow::Flow;
+use crate::ir::legal::{BinaryOp, BlockId, Constant, Definition, Function, Goal, Op, Ty, Value};
+
+pub fn prepare(function: &mut Function, globals: &Globals) {
+    if function.goal == Goal::Unoptimised {
+        return;
+    }
+    let flow = Flow::of_legal(function);
+    let known = bits::analyse(function, globals);
+    bits::simplify(function, &known);
+    positions::infer_positions(function, &flow, &known);
+    if function.goal == Goal::Speed {
+        induction::reduce_strength(function, &flow);
+    }
+    if_convert::convert_branches(function);
+}
+
+/// Adds values to a function.
+trait Extend {
+    /// A value that stands in no block.
+    fn detached(&mut self, op: Op) -> Value;
+    /// Adds an operation at the end of `block`.
+    fn append(&mut self, block: BlockId, ty: Ty, op: Op) -> Value;
+
+    fn word(&mut self, word: u32) -> Value {
+        self.detached(Op::Constant(Constant::Word(word)))
+    }
+
+    fn append_binary(&mut self, block: BlockId, op: BinaryOp, a: Value, b: Value) -> Value {
+        self.append(block, Ty::Word, Op::Binary(op, a, b))
+    }
+}
+
+impl Extend for Function {
+    fn detached(&mut self, op: Op) -> Value {
+        let ty = Some(Ty::Word);
+        self.values.push(Definition { ty, op })
+    }
+
+    fn append(&mut self, block: BlockId, ty: Ty, op: Op) -> Value {
+        let value = self.values.push(Definition { ty: Some(ty), op });
+        self.blocks[block].body.push(value);
+        value
+    }
+}
