@@ -4,6 +4,7 @@
 //! returns its errors, and they are printed here, once.
 
 mod mpicc;
+mod run;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -16,7 +17,11 @@ use clap::Parser;
 /// MPI On Cell: message passing on simulated SPEs and on native processes.
 #[derive(Parser)]
 #[command(name = "moc", version)]
-enum Command {}
+enum Command {
+    /// Run programs as the ranks of one job
+    // `dispatch` takes its words as they are, since they follow MPI's conventions.
+    Run,
+}
 
 fn main() -> ExitCode {
     let mut words = env::args_os();
@@ -32,6 +37,11 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
     match name {
         "mpicc" => mpicc::main(mpicc::Language::C, words),
         "mpicxx" => mpicc::main(mpicc::Language::Cxx, words),
-        _ => match Command::parse() {},
+        "mpiexec" => run::main("mpiexec", &words),
+        "mpirun" => run::main("mpirun", &words),
+        _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
+        _ => match Command::parse() {
+            Command::Run => run::main("moc run", &[]),
+        },
     }
 }

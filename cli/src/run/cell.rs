@@ -1,0 +1,139 @@
+//! Jobs with SPEs: their options, and the description that the PPU's process runs.
+
+use std::env;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::path::{self, Path, PathBuf};
+use std::process::{self, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use moc_ppu_host::cell::{CellSpec, SpeSpec};
+use moc_ppu_host::launch::MAX_RANKS;
+
+use super::Group;
+use super::program::{Kind, Program};
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "For the simulated Cell")]
+#[group(skip)]
+pub struct Options {
+    /// The machine: cell (the default), ps3, powerxcell or FILE.toml
+    #[arg(long)]
+    machine: Option<String>,
+    /// Write cycles and transfer counts to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// End with cycles and transfer counts on stderr
+    #[arg(long)]
+    profile: bool,
+    /// Delay and reorder DMA as the hardware may; the same N gives the same run
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Fail if the job is still running after this many cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+}
+
+/// Compiles the groups' sources and describes the job. Paths become absolute,
+/// since the PPU's process may run in another directory.
+pub fn describe(options: Options, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
+    let count = |groups: &[Group]| {
+        groups
+            .iter()
+            .map(|group| group.ranks.len() as u32)
+            .sum::<u32>()
+    };
+    ensure!(
+        count(native) <= 1,
+        "a job with SPEs has at most one native rank, the PPU, but this one has {}",
+        count(native)
+    );
+    ensure!(
+        count(spu) <= MAX_RANKS,
+        "{} ranks are more than any machine has SPEs",
+        count(spu)
+    );
+    let owner = native.first().unwrap_or(&spu[0]);
+    ensure!(
+        spu.iter().all(|group| {
+            (group.directory.is_none() || group.directory == owner.directory)
+                && group
+                    .environment
+                    .iter()
+                    .all(|variable| owner.environment.contains(variable))
+        }),
+        "SPEs share one process's directory and environment; give -wdir and -env for {}",
+        owner.argv[0].display()
+    );
+
+    let mut spes = Vec::new();
+    for Group {
+        ranks,
+        program,
+        argv,
+        ..
+    } in spu.iter_mut()
+    {
+        if program.kind == Kind::Source {
+            *program = compile(&program.path)?;
+        }
+        spes.extend(ranks.clone().map(|rank| SpeSpec {
+            rank,
+            program: program.path.clone(),
+            arguments: argv.clone(),
+        }));
+    }
+    let Options {
+        machine,
+        stats,
+        profile,
+        seed,
+        max_cycles,
+    } = options;
+    let machine = match machine {
+        Some(file) if Path::new(&file).is_file() => {
+            Some(path::absolute(file)?.display().to_string())
+        }
+        name => name,
+    };
+    Ok(CellSpec {
+        machine,
+        seed,
+        world_size: count(native) + count(spu),
+        spes,
+        ppu_rank: native.first().map(|group| group.ranks.start),
+        stats: stats.map(path::absolute).transpose()?,
+        profile,
+        max_cycles,
+    })
+}
+
+/// The executable lives only as an open file, so no end of the job can leave it behind.
+fn compile(source: &Path) -> Result<Program> {
+    let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let executable = directory.path().join("program");
+    let source = source.strip_prefix(env::current_dir()?).unwrap_or(source);
+    // crate::cc::build(vec!["-O2".into(), source.into(), "-o".into(), executable.clone().into()])?;
+    let file = File::open(executable)?;
+    let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into();
+    Ok(Program {
+        path,
+        kind: Kind::Spu,
+        _compiled: Some(file),
+    })
+}
+
+/// Runs a job that has no PPU rank, with the directory and environment of `first`.
+pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
+    if let Some(directory) = &first.directory {
+        env::set_current_dir(directory)
+            .with_context(|| format!("-wdir {}", directory.display()))?;
+    }
+    for (name, value) in &first.environment {
+        // SAFETY: the process has no other thread.
+        unsafe { env::set_var(name, value) };
+    }
+    anyhow::bail!("cannot run {cell:?}")
+    // Ok(CellJob::run(cell).map_or_else(|error| { eprintln!("moc: {error}"); error.exit_status().into() }, |()| ExitCode::SUCCESS))
+}

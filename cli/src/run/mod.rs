@@ -1,0 +1,132 @@
+//! `moc run`, `mpiexec` and `mpirun`. The kinds of program choose where a job runs:
+//! native programs as processes, SPU programs on SPEs, and one native rank among
+//! SPEs as their PPU.
+
+mod cell;
+mod options;
+mod program;
+
+use std::env;
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use moc_ppu_host::launch::{self, Job};
+
+use options::{CommandLine, GroupOptions};
+use program::{Kind, Program};
+
+/// Consecutive ranks that run the same program.
+struct Group {
+    ranks: Range<u32>,
+    program: Program,
+    argv: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+    directory: Option<PathBuf>,
+}
+
+impl Group {
+    fn new(
+        first_rank: u32,
+        options: GroupOptions,
+        shared: &[(OsString, OsString)],
+    ) -> Result<Self> {
+        let directory = options.wdir.as_deref().map(path::absolute).transpose()?;
+        if let Some(directory) = &directory {
+            ensure!(
+                directory.is_dir(),
+                "-wdir {}: no such directory",
+                directory.display()
+            );
+        }
+        let environment: Vec<_> = shared
+            .iter()
+            .cloned()
+            .chain(options::pairs(&options.env))
+            .collect();
+        let search_path = environment
+            .iter()
+            .rfind(|(name, _)| name == "PATH")
+            .map(|(_, value)| value.clone());
+        let search_path = search_path
+            .or_else(|| env::var_os("PATH"))
+            .unwrap_or_default();
+        Ok(Self {
+            ranks: first_rank
+                ..first_rank
+                    .checked_add(options.ranks)
+                    .context("too many ranks")?,
+            program: Program::find(
+                options.command[0].as_ref(),
+                directory.as_deref(),
+                &search_path,
+            )?,
+            argv: options.command,
+            environment,
+            directory,
+        })
+    }
+
+    fn into_native(self) -> launch::Group {
+        let Self {
+            ranks,
+            program,
+            argv,
+            environment,
+            directory,
+        } = self;
+        launch::Group {
+            ranks,
+            path: program.path,
+            argv,
+            environment,
+            directory,
+        }
+    }
+}
+
+/// `name` is the command as the user typed it.
+pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
+    let CommandLine {
+        job,
+        groups: options,
+    } = CommandLine::parse(name, words);
+    let (shared, output) = (job.environment(), job.output()?);
+    let mut groups: Vec<Group> = Vec::new();
+    for options in options {
+        groups.push(Group::new(
+            groups.last().map_or(0, |group| group.ranks.end),
+            options,
+            &shared,
+        )?);
+    }
+
+    let (native, mut spu): (Vec<_>, Vec<_>) = groups
+        .into_iter()
+        .partition(|group| group.program.kind == Kind::Native);
+    let cell = if spu.is_empty() {
+        ensure!(
+            job.cell == cell::Options::default(),
+            "the options of the simulated Cell need a program for SPEs, but {} is a native one",
+            native[0].argv[0].display()
+        );
+        None
+    } else {
+        Some(cell::describe(job.cell, &native, &mut spu)?)
+    };
+
+    match cell {
+        Some(cell) if native.is_empty() => cell::run_here(cell, &spu[0]),
+        cell => {
+            let groups = native.into_iter().map(Group::into_native).collect();
+            Ok(launch::run(&Job {
+                groups,
+                cell,
+                output,
+            })?
+            .into())
+        }
+    }
+}
