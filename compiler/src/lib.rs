@@ -3,6 +3,7 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 pub mod codegen;
+pub mod assemble;
 pub mod driver;
 pub mod link;
 pub mod object;
