@@ -1,23 +1,43 @@
-//! Builds the SPU kernel. `make kernel` runs it.
+//! Builds the SPU kernel's archive, or checks that it is current. `mk/kernel.mk` runs it.
 
+use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
+use std::{env, fs};
 
-use moc_compiler::driver::rust::RustBuild;
+use moc_compiler::driver::kernel::Tree;
+use moc_compiler::object::Archive;
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let build = RustBuild {
-        manifest: &root.join("spu-kernel/Cargo.toml"),
-        target_dir: &root.join("target/kernel"),
-        opt_level: "s",
+    let words: Vec<_> = env::args_os().skip(1).collect();
+    let tree = Tree(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
+    let outcome = match &words[..] {
+        [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
+        [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),
+        _ => Err("usage: build-kernel TARGET_DIR ARCHIVE, or build-kernel --check ARCHIVE".into()),
     };
-    match build.emit_ir() {
-        Ok(path) => println!("{}", path.display()),
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("build-kernel: {error}");
-            return ExitCode::FAILURE;
+            ExitCode::FAILURE
         }
     }
-    ExitCode::SUCCESS
+}
+
+fn build(tree: &Tree, target_dir: &Path, archive: &Path) -> Result<(), Box<dyn Error>> {
+    let bytes = tree.build(target_dir)?.to_bytes();
+    // Touching the file would rebuild the `moc` binary, which embeds it.
+    if fs::read(archive).ok().as_ref() != Some(&bytes) {
+        fs::write(archive, bytes)?;
+    }
+    Ok(())
+}
+
+fn check(tree: &Tree, archive: &Path) -> Result<(), Box<dyn Error>> {
+    if tree.made(&Archive::from_bytes(&fs::read(archive)?)?)? {
+        return Ok(());
+    }
+    let stale = "is older than the sources of the kernel or the compiler: run `make kernel`";
+    Err(format!("{} {stale}", archive.display()).into())
 }

@@ -1,3 +1,195 @@
 //! The compiler driver: from the files and flags of a command line to objects and executables.
 
+pub mod clang;
+mod entry;
+mod error;
+mod invocation;
+pub mod kernel;
 pub mod rust;
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clang::Clang;
+pub use error::Error;
+pub use invocation::{Input, Invocation, Language, Stage, UsageError};
+
+use crate::object::{Archive, Module, Object};
+use crate::{assemble, codegen, link};
+
+/// Libraries that `-l` may name although no such file exists, because the kernel holds them.
+const IN_KERNEL: [&str; 6] = ["c", "m", "gcc", "moc", "mpi", "mpi_abi"];
+
+/// The loader reads the kernel's layout version here, and no code refers to it.
+const LAYOUT_SYMBOL: &str = "__moc_layout";
+
+/// What every program is built against.
+pub struct Sysroot<'a> {
+    /// The directories of the system headers.
+    pub include_dirs: &'a [PathBuf],
+    /// The kernel's archive, as it stands in its file.
+    pub kernel: &'a [u8],
+}
+
+impl Invocation {
+    /// Does what the command line asks.
+    pub fn run(&self, sysroot: &Sysroot) -> Result<(), Error> {
+        let include_dirs = sysroot.include_dirs;
+        if self.stage == Stage::Link {
+            let output = self.output.as_deref().unwrap_or(Path::new("a.out"));
+            self.protect_inputs(output)?;
+            let clang = Clang { include_dirs, flags: &self.flags_for(output) };
+            return write(output, &self.link(&clang, sysroot)?);
+        }
+        for input in &self.inputs {
+            let Input::Source(path, language) = input else { continue };
+            let extension = if self.stage == Stage::EmitIr { "ll" } else { "o" };
+            let output = self.output.clone().unwrap_or_else(|| match self.stage {
+                Stage::Preprocess | Stage::Check => "-".into(),
+                _ => Path::new(path.file_name().unwrap_or_default()).with_extension(extension),
+            });
+            self.protect_inputs(&output)?;
+            let flags = self.flags_for(&output);
+            let clang = Clang { include_dirs, flags: &flags };
+            let source = Source::open(path, *language)?;
+            let bytes = match self.stage {
+                Stage::Preprocess => clang.preprocess(&source)?.into_bytes(),
+                Stage::Check => clang.emit_ir(&source).map(|_| Vec::new())?,
+                Stage::EmitIr => clang.emit_ir(&source)?.into_bytes(),
+                Stage::Compile | Stage::Link => source.compile(&clang)?.to_elf(),
+            };
+            write(&output, &bytes)?;
+        }
+        Ok(())
+    }
+
+    fn link(&self, clang: &Clang, sysroot: &Sysroot) -> Result<Vec<u8>, Error> {
+        let (mut objects, mut archives) = (Vec::new(), Vec::new());
+        for input in &self.inputs {
+            let path = match input {
+                Input::Source(path, language) => {
+                    let object = Source::open(path, *language)?.compile(clang)?;
+                    objects.push(Module { name: path.display().to_string(), object });
+                    continue;
+                }
+                Input::Binary(path) => path.clone(),
+                Input::Library(name) if IN_KERNEL.contains(&name.as_str()) => continue,
+                Input::Library(name) => self.find_library(name)?,
+            };
+            let (name, bytes) = (path.display().to_string(), read(&path)?);
+            if Archive::is_archive(&bytes) {
+                archives.push(read_archive(&name, &bytes)?);
+            } else {
+                let object = Object::from_elf(&bytes).map_err(Error::unreadable(&name))?;
+                objects.push(Module { name, object });
+            }
+        }
+        let mut options = self.link.clone();
+        if self.links_kernel {
+            archives.push(read_archive(kernel::FILE_NAME, sysroot.kernel)?);
+            // A program with start-up code of its own does not keep the kernel's conventions.
+            let exports = |Module { object, .. }: &Module| {
+                object.find_symbol(&options.entry).is_some_and(|id| object[id].is_exported())
+            };
+            if !objects.iter().any(exports) {
+                options.keep.push(LAYOUT_SYMBOL.to_owned());
+            }
+        }
+        Ok(link::link(objects, archives, &options)?.to_elf())
+    }
+
+    fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
+        let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
+        let mut paths = self.library_dirs.iter().map(|dir| dir.join(&file));
+        paths.find(|path| path.is_file()).ok_or(Error::NoLibrary(file))
+    }
+
+    fn protect_inputs(&self, output: &Path) -> Result<(), Error> {
+        let Ok(real) = output.canonicalize() else { return Ok(()) };
+        let is_output = |input: &Input| match input {
+            Input::Source(path, _) | Input::Binary(path) => {
+                path.canonicalize().is_ok_and(|path| path == real)
+            }
+            Input::Library(_) => false,
+        };
+        if real.is_file() && self.inputs.iter().any(is_output) {
+            return Err(Error::OverwritesInput(output.to_owned()));
+        }
+        Ok(())
+    }
+}
+
+/// A file to be compiled.
+pub struct Source<'a> {
+    path: &'a Path,
+    language: Language,
+    /// The text of standard input, if the path is `-`.
+    piped: Option<Vec<u8>>,
+}
+
+impl<'a> Source<'a> {
+    /// Checks that the file is there.
+    pub fn open(path: &'a Path, language: Language) -> Result<Self, Error> {
+        let mut piped = None;
+        if path == Path::new("-") {
+            io::stdin().read_to_end(piped.insert(Vec::new())).map_err(Error::io(path))?;
+        } else if fs::metadata(path).map_err(Error::io(path))?.is_dir() {
+            return Err(Error::io(path)(io::ErrorKind::IsADirectory.into()));
+        }
+        Ok(Self { path, language, piped })
+    }
+
+    /// Takes the file all the way to an object.
+    pub fn compile(&self, clang: &Clang) -> Result<Object, Error> {
+        let text = match self.language {
+            Language::C => clang.emit_ir(self)?,
+            Language::AssemblyWithCpp => clang.preprocess(self)?,
+            Language::Assembly | Language::Ir => {
+                let bytes = self.piped.clone().map_or_else(|| read(self.path), Ok)?;
+                String::from_utf8_lossy(&bytes).into_owned()
+            }
+        };
+        match self.language {
+            Language::C | Language::Ir => compile_ir(self.path, &text),
+            Language::Assembly | Language::AssemblyWithCpp => {
+                let file = self.path.display().to_string();
+                Ok(assemble::assemble_file(&file, &text, &clang.user_include_dirs())?)
+            }
+        }
+    }
+}
+
+fn compile_ir(path: &Path, ir: &str) -> Result<Object, Error> {
+    let failure = |cause| Error::Compile { path: path.to_owned(), cause };
+    let mut object = codegen::compile(ir).map_err(failure)?;
+    entry::describe_main(ir, &mut object);
+    Ok(object)
+}
+
+/// An archive whose members are named `archive(member)`.
+fn read_archive(name: &str, bytes: &[u8]) -> Result<Archive, Error> {
+    let mut archive = Archive::from_bytes(bytes).map_err(Error::unreadable(name))?;
+    for member in &mut archive.members {
+        member.name = format!("{name}({})", member.name);
+    }
+    Ok(archive)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(Error::io(path))
+}
+
+/// Writes a file, or standard output for `-`.
+fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if path == Path::new("-") {
+        return io::stdout().write_all(bytes).map_err(Error::io("standard output"));
+    }
+    fs::write(path, bytes).map_err(|cause| {
+        // Half a file would look up to date to `make`.
+        if cause.kind() == io::ErrorKind::StorageFull && path.is_file() {
+            _ = fs::remove_file(path);
+        }
+        Error::io(path)(cause)
+    })
+}

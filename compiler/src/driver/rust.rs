@@ -9,6 +9,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+const RUSTC_FLAGS: [&str; 5] = [
+    "--cfg=spu",
+    "-Zunstable-options",
+    "-Cpanic=immediate-abort",
+    // The vectorisers would go by the costs of AltiVec.
+    "-Cno-vectorize-loops",
+    "-Cno-vectorize-slp",
+];
+
 /// Why a crate could not be turned into IR.
 #[derive(Debug, thiserror::Error)]
 pub enum RustError {
@@ -45,7 +54,7 @@ impl RustBuild<'_> {
         let ir = target.with_file_name("module.ll");
         let mut emit = OsString::from("--emit=llvm-ir=");
         emit.push(&ir);
-        let flags = ["--cfg=spu", "-Zunstable-options", "-Cpanic=immediate-abort"];
+        
 
         let status = Command::new(tool("CARGO", "cargo"))
             .args(["rustc", "--quiet", "--release", "--lib"])
@@ -59,7 +68,7 @@ impl RustBuild<'_> {
             .arg("--")
             .arg(emit)
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env("CARGO_ENCODED_RUSTFLAGS", RUSTC_FLAGS.join("\x1f"))
             .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", self.opt_level)
             .env("CARGO_PROFILE_RELEASE_LTO", "fat")
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")

@@ -1,0 +1,75 @@
+//! `moc cc`: the compiler for SPEs. The headers and the kernel are part of this binary.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs, io};
+
+use anyhow::{Context, Result};
+use moc_compiler::driver::{Invocation, Sysroot};
+
+const KERNEL: &[u8] = include_bytes!("../../spu-kernel/libmoc-spu.a");
+
+/// Each header's name and text.
+const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
+
+const USAGE: &str = "moc cc [OPTIONS] FILE.{c,s,S,ll,o,a}... [-o PROGRAM]";
+
+const OPTIONS: &str = "\
+Options, as for cc:
+  -o FILE                       the output (default: a.out)
+  -c                            make objects, and do not link
+  -E, -S -emit-llvm             stop after the preprocessor, or at LLVM IR
+  -O0 -O1 -O2 -O3 -Os -Oz       optimise (default: -O0)
+  -I DIR, -D NAME[=VALUE], -U NAME, -include FILE, -std=STANDARD, -W..., -f..., -M...
+                                go to clang
+  -x LANGUAGE                   c, assembler, assembler-with-cpp, ir or none
+  -L DIR, -l NAME               link libNAME.a; the C library, libm and MPI need no flag
+  -e SYMBOL, -u SYMBOL          start at SYMBOL; keep SYMBOL although it is unused
+  -nostdlib                     link no start-up code, C library or MPI
+
+Environment:
+  MOC_CLANG                     the clang to run (default: clang-19)
+  MOC_SPU_KERNEL                an archive to link in the place of the built-in kernel";
+
+/// Compile and link a program for SPEs
+#[derive(clap::Args)]
+#[command(override_usage = USAGE, after_help = OPTIONS, version, disable_version_flag = true)]
+#[command(help_template = "{about}\n\n{usage-heading} {usage}{after-help}")]
+pub struct Args {
+    #[arg(long, action = clap::ArgAction::Version)]
+    version: (),
+    #[arg(allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
+pub fn main(args: Args) -> Result<ExitCode> {
+    build(args.words).map(|()| ExitCode::SUCCESS)
+}
+
+/// Does what `moc cc WORDS` does.
+pub fn build(words: Vec<OsString>) -> Result<()> {
+    let invocation = Invocation::parse(words)?;
+    let headers = tempfile::Builder::new().prefix("moc-include-").tempdir();
+    let headers = headers.context("cannot make a temporary directory")?;
+    unpack_headers(headers.path()).context("cannot write to the temporary directory")?;
+    let sysroot = Sysroot { include_dirs: &[headers.path().into()], kernel: &kernel()? };
+    Ok(invocation.run(&sysroot)?)
+}
+
+fn unpack_headers(dir: &Path) -> io::Result<()> {
+    HEADERS.iter().try_for_each(|(name, text)| {
+        let path = dir.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(dir))?;
+        fs::write(path, text)
+    })
+}
+
+fn kernel() -> Result<Cow<'static, [u8]>> {
+    let Some(path) = env::var_os("MOC_SPU_KERNEL").filter(|path| !path.is_empty()) else {
+        return Ok(KERNEL.into());
+    };
+    let bytes = fs::read(&path).with_context(|| format!("MOC_SPU_KERNEL={}", path.display()))?;
+    Ok(bytes.into())
+}

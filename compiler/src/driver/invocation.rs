@@ -1,0 +1,254 @@
+//! The command line of `moc cc`, which is that of `cc`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::link;
+
+/// Flags for clang whose value may be the next word.
+const WITH_VALUE: [&str; 11] = [
+    "-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-MF", "-MT",
+    "-MQ",
+];
+
+/// Beginnings of the other flags for clang.
+const FOR_CLANG: [&str; 10] =
+    ["-O", "-W", "-f", "-std=", "--std=", "-pedantic", "-ansi", "-nostdinc", "-dM", "-trigraphs"];
+
+/// Beginnings of flags that ask for what is always so, or that tune spu-gcc and do not change a
+/// program's meaning.
+const IGNORED: [&str; 14] = [
+    "-g", "-static", "-pipe", "-nostartfiles", "-march=cell", "-mtune=cell", "-mstdmain",
+    "-mbranch-hints", "-mdual-nops", "-mhint-max", "-msafe-dma", "-msmall-mem", "-mea32", "-fpic",
+];
+
+/// The same for the linker.
+const IGNORED_BY_LINKER: [&str; 8] = [
+    "--gc-sections", "--start-group", "--end-group", "-(", "-)", "-N", "-q", "--emit-relocs",
+];
+
+/// Where the driver stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// `-E`
+    Preprocess,
+    /// `-fsyntax-only`
+    Check,
+    /// `-S -emit-llvm`
+    EmitIr,
+    /// `-c`
+    Compile,
+    #[default]
+    Link,
+}
+
+/// What a source is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Assembly,
+    AssemblyWithCpp,
+    Ir,
+}
+
+impl Language {
+    /// The language that a file's extension stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "c" | "i" => Some(Self::C),
+            "s" => Some(Self::Assembly),
+            "S" => Some(Self::AssemblyWithCpp),
+            "ll" => Some(Self::Ir),
+            _ => None,
+        }
+    }
+}
+
+/// Something to compile or link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Source(PathBuf, Language),
+    /// An object or an archive.
+    Binary(PathBuf),
+    /// `-lNAME`
+    Library(String),
+}
+
+/// A command line that makes no sense.
+#[derive(Debug, thiserror::Error)]
+pub enum UsageError {
+    #[error("no input files; `moc cc --help` shows the usage")]
+    NoInput,
+    #[error("unknown option `{0}`; `moc cc --help` lists them")]
+    Unknown(String),
+    #[error("`{0}` needs a value")]
+    NoValue(String),
+    #[error("-x takes c, assembler, assembler-with-cpp, ir or none, not `{0}`")]
+    Language(String),
+    #[error("{}: only C, assembly language and LLVM IR can be compiled", .0.display())]
+    NotSource(PathBuf),
+    #[error("-o names one file, and each of the {0} sources would make its own")]
+    ManyOutputs(usize),
+    #[error("-S needs -emit-llvm. To see the instructions, build the program and use `moc disasm`")]
+    NoAssemblyOutput,
+    #[error("an SPE has no shared libraries: use -c, and `ar` to make an archive")]
+    Shared,
+}
+
+/// A parsed command line.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    pub stage: Stage,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub clang_flags: Vec<OsString>,
+    pub library_dirs: Vec<PathBuf>,
+    pub link: link::Options,
+    pub links_kernel: bool,
+}
+
+impl Invocation {
+    /// Reads the words after `moc cc`.
+    pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, UsageError> {
+        let mut this = Self { links_kernel: true, ..Self::default() };
+        let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
+        let has = |flag| words.iter().any(|word| word == flag);
+        if has("-S") && !has("-emit-llvm") {
+            return Err(UsageError::NoAssemblyOutput);
+        }
+        let (mut rest, mut language) = (&words[..], None);
+        while let Some(word) = rest.split_off_first() {
+            if word == "-" || !word.as_bytes().starts_with(b"-") {
+                this.add_input(word.into(), language)?;
+            } else if let Some(name) = value("-x", word, &mut rest)? {
+                language = named_language(&name.to_string_lossy())?;
+            } else {
+                this.option(word, &mut rest)?;
+            }
+        }
+        let sources = this.inputs.iter().filter(|input| matches!(input, Input::Source(..)));
+        match (this.stage, sources.count(), this.inputs.first()) {
+            (_, _, None) => Err(UsageError::NoInput),
+            (Stage::Link, ..) => Ok(this),
+            (_, 0, Some(Input::Binary(path))) => Err(UsageError::NotSource(path.clone())),
+            (_, count @ 2.., _) if this.output.is_some() => Err(UsageError::ManyOutputs(count)),
+            _ => Ok(this),
+        }
+    }
+
+    fn add_input(&mut self, path: PathBuf, language: Option<Language>) -> Result<(), UsageError> {
+        let piped = (path == Path::new("-")).then_some(Language::C);
+        let extension = path.extension().and_then(OsStr::to_str);
+        self.inputs.push(match language.or(Language::of(&path)).or(piped) {
+            Some(language) => Input::Source(path, language),
+            None if matches!(extension, Some("cc" | "cpp" | "cxx" | "C" | "h" | "f" | "f90")) => {
+                return Err(UsageError::NotSource(path));
+            }
+            None => Input::Binary(path),
+        });
+        Ok(())
+    }
+
+    fn option(&mut self, word: &OsStr, rest: &mut &[OsString]) -> Result<(), UsageError> {
+        let text = word.to_string_lossy();
+        let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+        match &*text {
+            "-c" => self.stop_at(Stage::Compile),
+            "-S" | "-emit-llvm" => self.stop_at(Stage::EmitIr),
+            "-fsyntax-only" => self.stop_at(Stage::Check),
+            "-E" => self.stop_at(Stage::Preprocess),
+            // The system headers exist only while the driver runs, so no rule may name them.
+            "-M" | "-MM" => {
+                self.stop_at(Stage::Preprocess);
+                self.clang_flags.push("-MM".into());
+            }
+            "-MD" | "-MMD" => self.clang_flags.push("-MMD".into()),
+            "-MP" | "-MG" | "-P" | "-w" | "-v" => self.clang_flags.push(word.into()),
+            "-nostdlib" | "-nodefaultlibs" => self.links_kernel = false,
+            "-shared" => return Err(UsageError::Shared),
+            "-s" => {}
+            _ if begins(&IGNORED) => {}
+            _ if begins(&["-Wl,"]) => {
+                let words: Vec<OsString> = text.split(',').skip(1).map(Into::into).collect();
+                let mut rest = &words[..];
+                while let Some(word) = rest.split_off_first() {
+                    self.linker_option(word, &mut rest)?;
+                }
+            }
+            _ if begins(&FOR_CLANG) => self.clang_flags.push(word.into()),
+            _ => {
+                for flag in WITH_VALUE {
+                    if let Some(value) = value(flag, word, rest)? {
+                        self.clang_flags.push([OsStr::new(flag), value].into_iter().collect());
+                        return Ok(());
+                    }
+                }
+                self.linker_option(word, rest)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn linker_option(&mut self, word: &OsStr, rest: &mut &[OsString]) -> Result<(), UsageError> {
+        let text = |value: &OsStr| value.to_string_lossy().into_owned();
+        if let Some(path) = value("-o", word, rest)? {
+            self.output = Some(path.into());
+        } else if let Some(name) = value("-l", word, rest)? {
+            self.inputs.push(Input::Library(text(name)));
+        } else if let Some(dir) = value("-L", word, rest)? {
+            self.library_dirs.push(dir.into());
+        } else if let Some(name) = value("-e", word, rest)? {
+            self.link.entry = text(name);
+        } else if let Some(name) = value("-u", word, rest)? {
+            self.link.keep.push(text(name));
+        } else if !IGNORED_BY_LINKER.iter().any(|flag| word == *flag) {
+            return Err(UsageError::Unknown(text(word)));
+        }
+        Ok(())
+    }
+
+    fn stop_at(&mut self, stage: Stage) {
+        self.stage = self.stage.min(stage);
+    }
+
+    /// Clang's flags for a source that becomes `output`. Clang itself writes to a pipe, so it must
+    /// be told the names for a dependency file.
+    pub(super) fn flags_for(&self, output: &Path) -> Vec<OsString> {
+        let mut flags = self.clang_flags.clone();
+        let has = |flag: &str| self.clang_flags.iter().any(|f| f.as_bytes().starts_with(flag.as_bytes()));
+        if has("-MMD") && !has("-MF") {
+            flags.extend(["-MF".into(), output.with_extension("d").into()]);
+        }
+        if has("-MMD") && !has("-MT") && !has("-MQ") {
+            flags.extend(["-MQ".into(), output.into()]);
+        }
+        flags
+    }
+}
+
+/// The value of `flag`, if `word` is that flag: the rest of the word, or else the next word.
+fn value<'a>(
+    flag: &str,
+    word: &'a OsStr,
+    rest: &mut &'a [OsString],
+) -> Result<Option<&'a OsStr>, UsageError> {
+    match word.as_bytes().strip_prefix(flag.as_bytes()) {
+        Some([]) => match rest.split_off_first() {
+            Some(next) => Ok(Some(next)),
+            None => Err(UsageError::NoValue(flag.to_owned())),
+        },
+        joined => Ok(joined.map(OsStr::from_bytes)),
+    }
+}
+
+fn named_language(name: &str) -> Result<Option<Language>, UsageError> {
+    match name {
+        "c" => Ok(Some(Language::C)),
+        "assembler" => Ok(Some(Language::Assembly)),
+        "assembler-with-cpp" => Ok(Some(Language::AssemblyWithCpp)),
+        "ir" => Ok(Some(Language::Ir)),
+        "none" => Ok(None),
+        _ => Err(UsageError::Language(name.to_owned())),
+    }
+}

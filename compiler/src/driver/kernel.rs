@@ -1,0 +1,141 @@
+//! Building the kernel's archive from the sources of this repository.
+//!
+//! The crate `spu-kernel` becomes one member, and each C or assembly file another. The same
+//! sources and compilers give the same bytes in any directory. A last member records a fingerprint
+//! of the sources, by which a stale archive is recognised without building anything.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::clang::Clang;
+use super::rust::RustBuild;
+use super::{Error, Language, Source, compile_ir, read};
+use crate::object::{Archive, Binding, Module, Object, Section, SectionKind, Symbol, SymbolKind};
+
+/// The archive's name, in `spu-kernel/`.
+pub const FILE_NAME: &str = "libmoc-spu.a";
+
+const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "capi/include"];
+const MEMBER_DIRS: [&str; 2] = ["spu-kernel/asm", "spu-kernel/c"];
+
+/// The crates that the kernel is made from, or made with.
+const CRATES: [&str; 6] = ["spu-kernel", "capi", "calls", "runtime", "compiler", "isa"];
+const FINGERPRINT_SECTION: &str = ".moc.sources";
+
+/// A program that replaces these replaces them for the kernel too, or memory would pass from one
+/// allocator to the other.
+const ALLOCATOR: [&str; 7] =
+    ["malloc", "calloc", "realloc", "free", "aligned_alloc", "memalign", "posix_memalign"];
+
+/// A copy of the repository.
+pub struct Tree<'a>(pub &'a Path);
+
+impl Tree<'_> {
+    /// Where the archive is checked in.
+    pub fn archive_path(&self) -> PathBuf {
+        self.0.join("spu-kernel").join(FILE_NAME)
+    }
+
+    /// The directories of the system headers.
+    pub fn include_dirs(&self) -> Vec<PathBuf> {
+        INCLUDE_DIRS.map(|dir| self.0.join(dir)).into()
+    }
+
+    /// Builds the archive. Cargo keeps its work in `target_dir`.
+    pub fn build(&self, target_dir: &Path) -> Result<Archive, Error> {
+        let fingerprint = self.fingerprint()?;
+        let manifest = &self.0.join("spu-kernel/Cargo.toml");
+        let ir = RustBuild { manifest, target_dir, opt_level: "s" }.emit_ir()?;
+        let mut object = compile_ir(&ir, &String::from_utf8_lossy(&read(&ir)?))?;
+        bind_calls_inside(&mut object);
+        let mut members = vec![Module { name: "kernel.o".to_owned(), object }];
+
+        let flags = ["-Os", "-Wall", "-Wextra", "-ffreestanding"].map(Into::into);
+        let clang = Clang { include_dirs: &self.include_dirs(), flags: &flags };
+        for path in self.files(MEMBER_DIRS)? {
+            if let Some(language) = Language::of(&path) {
+                let name = path.with_extension("o").file_name().unwrap_or_default().to_owned();
+                let object = Source::open(&path, language)?.compile(&clang)?;
+                members.push(Module { name: name.display().to_string(), object });
+            }
+        }
+        members.iter_mut().for_each(|member| weaken(&mut member.object));
+
+        let mut object = Object::new();
+        let section = object.add_section(Section::new(FINGERPRINT_SECTION, SectionKind::Other, 1));
+        object[section].bytes = fingerprint.into();
+        members.push(Module { name: "sources.o".to_owned(), object });
+        Ok(Archive { members })
+    }
+
+    /// Whether `archive` was built from these very sources.
+    pub fn made(&self, archive: &Archive) -> Result<bool, Error> {
+        let mut sections = archive.members.iter().flat_map(|member| member.object.sections());
+        let recorded = sections.find(|(_, section)| section.name == FINGERPRINT_SECTION);
+        let current = self.fingerprint()?;
+        Ok(recorded.is_some_and(|(_, section)| section.bytes == current))
+    }
+
+    /// The 128-bit FNV-1a hash of the sources and their names.
+    fn fingerprint(&self) -> Result<[u8; 16], Error> {
+        let parts = |name| ["Cargo.toml", "build.rs", "src"].map(|part| format!("{name}/{part}"));
+        let mut files = self.files(CRATES.into_iter().flat_map(parts))?;
+        files.extend(self.files(INCLUDE_DIRS.into_iter().chain(MEMBER_DIRS))?);
+        let mut hash: u128 = 0x6c62272e_07bb0142_62b82175_6295c58d;
+        for path in files {
+            let name = path.strip_prefix(self.0).unwrap_or(&path).as_os_str().as_encoded_bytes();
+            for &byte in [name, &[0], &read(&path)?, &[0]].into_iter().flatten() {
+                hash = (hash ^ u128::from(byte)).wrapping_mul(1 << 88 | 0x13b);
+            }
+        }
+        Ok(hash.to_be_bytes())
+    }
+
+    /// The files at or below `roots`, by name, without the hidden ones and backups of editors.
+    fn files(&self, roots: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<PathBuf>, Error> {
+        let mut pending: Vec<_> = roots.into_iter().map(|root| self.0.join(root)).collect();
+        let mut files = Vec::new();
+        while let Some(path) = pending.pop() {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if path.is_dir() {
+                for entry in fs::read_dir(&path).map_err(Error::io(&path))? {
+                    pending.push(entry.map_err(Error::io(&path))?.path());
+                }
+            } else if path.is_file() && !name.starts_with('.') && !name.ends_with('~') {
+                files.push(path);
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+}
+
+/// Lets a program define any of the object's names itself, as a profiler does with `MPI_Send`.
+fn weaken(object: &mut Object) {
+    let exported = object.symbols().filter(|(_, symbol)| symbol.is_exported());
+    for id in exported.map(|(id, _)| id).collect::<Vec<_>>() {
+        object[id].binding = Binding::Weak;
+    }
+}
+
+/// Keeps the object's own calls away from a program's definitions. A program may well have a
+/// variable called `time`, and LLVM gives equal functions one body under either name.
+fn bind_calls_inside(object: &mut Object) {
+    let functions = object.symbols().filter(|(_, symbol)| {
+        symbol.is_exported()
+            && symbol.kind == SymbolKind::Function
+            && !ALLOCATOR.contains(&symbol.name.as_str())
+    });
+    let functions: Vec<_> = functions.map(|(id, symbol)| (id, symbol.clone())).collect();
+    let twins = functions.into_iter().map(|(id, symbol)| {
+        let name = format!(".L{}", symbol.name);
+        (id, object.add_symbol(Symbol { name, binding: Binding::Local, ..symbol }))
+    });
+    let twins: HashMap<_, _> = twins.collect();
+    for section in object.sections().map(|(id, _)| id).collect::<Vec<_>>() {
+        for relocation in &mut object[section].relocations {
+            relocation.symbol = *twins.get(&relocation.symbol).unwrap_or(&relocation.symbol);
+        }
+    }
+}
