@@ -3,6 +3,7 @@
 //! Each subcommand is a module with an `Args` and a `main`. A subcommand
 //! returns its errors, and they are printed here, once.
 
+mod cc;
 mod mpicc;
 mod run;
 
@@ -18,6 +19,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "moc", version)]
 enum Command {
+    Cc(cc::Args),
     /// Run programs as the ranks of one job
     // `dispatch` takes its words as they are, since they follow MPI's conventions.
     Run,
@@ -41,6 +43,7 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         "mpirun" => run::main("mpirun", &words),
         _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
         _ => match Command::parse() {
+            Command::Cc(args) => cc::main(args),
             Command::Run => run::main("moc run", &[]),
         },
     }

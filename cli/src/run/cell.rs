@@ -114,7 +114,7 @@ fn compile(source: &Path) -> Result<Program> {
     let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
     let executable = directory.path().join("program");
     let source = source.strip_prefix(env::current_dir()?).unwrap_or(source);
-    // crate::cc::build(vec!["-O2".into(), source.into(), "-o".into(), executable.clone().into()])?;
+    crate::cc::build(vec!["-O2".into(), source.into(), "-o".into(), executable.clone().into()])?;
     let file = File::open(executable)?;
     let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into();
     Ok(Program {

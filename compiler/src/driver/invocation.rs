@@ -228,10 +228,10 @@ impl Invocation {
 }
 
 /// The value of `flag`, if `word` is that flag: the rest of the word, or else the next word.
-fn value<'a>(
+fn value<'a, 'b: 'a>(
     flag: &str,
     word: &'a OsStr,
-    rest: &mut &'a [OsString],
+    rest: &mut &'b [OsString],
 ) -> Result<Option<&'a OsStr>, UsageError> {
     match word.as_bytes().strip_prefix(flag.as_bytes()) {
         Some([]) => match rest.split_off_first() {
