@@ -31,9 +31,20 @@ pub fn stop(code: u16, message: u32) {
 ///
 /// The host reads and writes through the pointers among `arguments`, as `operation` says.
 #[inline(always)]
-pub unsafe fn call<L: Library, const N: usize>(operation: L, mut arguments: [Quad; N]) -> Quad {
+pub unsafe fn call<L: Library, const N: usize>(operation: L, arguments: [Quad; N]) -> Quad {
+    // SAFETY: the contract is the same.
+    unsafe { call_numbered(L::STOP, operation.number(), arguments) }
+}
+
+/// [`call`], for an operation that is known by its library's stop code and its number.
+///
+/// # Safety
+///
+/// As for [`call`].
+#[inline(always)]
+pub unsafe fn call_numbered<const N: usize>(code: u16, number: u8, mut arguments: [Quad; N]) -> Quad {
     let block = arguments.as_mut_ptr().expose_provenance() as u32;
-    stop(L::STOP, u32::from(operation.number()) << 24 | block);
+    stop(code, u32::from(number) << 24 | block);
     arguments[0]
 }
 

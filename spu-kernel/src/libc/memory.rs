@@ -1,0 +1,172 @@
+//! Copying and filling, a quadword at a time at any alignment.
+//!
+//! Every quadword of the destination is one `shufb` of two neighbouring quadwords of the source.
+//! Only the first and the last are merged with what they held, and no other is touched.
+
+use core::ffi::c_int;
+
+use crate::spu::{self, Quad};
+
+const QUAD: usize = size_of::<Quad>();
+
+/// The quadword that holds the byte at `address`.
+#[inline(always)]
+pub fn containing(address: *const u8) -> *mut Quad {
+    address.map_addr(|address| address & !(QUAD - 1)).cast_mut().cast()
+}
+
+/// The 16 bytes from `address` on.
+#[inline(always)]
+pub unsafe fn load_unaligned(address: *const u8) -> Quad {
+    let first = containing(address);
+    spu::shufb(load(first, 0), load(first, 1), realignment(address.addr()))
+}
+
+/// The pattern that takes 16 bytes of two quadwords, from byte `offset % 16` on.
+#[inline(always)]
+fn realignment(offset: usize) -> Quad {
+    spu::a(Quad::IDENTITY, Quad::splat_byte((offset % QUAD) as u8))
+}
+
+// These accesses are volatile because they reach beyond the objects that they are given.
+
+#[inline(always)]
+pub unsafe fn load(quads: *const Quad, index: isize) -> Quad {
+    quads.wrapping_offset(index).read_volatile()
+}
+
+#[inline(always)]
+unsafe fn store(quads: *mut Quad, index: isize, value: Quad) {
+    quads.wrapping_offset(index).write_volatile(value);
+}
+
+/// Stores the bytes of `value` that `mask` chooses.
+#[inline(always)]
+unsafe fn merge(quad: *mut Quad, value: Quad, mask: Quad) {
+    store(quad, 0, spu::selb(load(quad, 0), value, mask));
+}
+
+/// The quadwords that hold a run of one or more bytes.
+struct Span {
+    first: *mut Quad,
+    last: *mut Quad,
+    /// The bytes of `first` from the run's start on.
+    head: Quad,
+    /// The bytes of `last` up to the run's end.
+    tail: Quad,
+}
+
+impl Span {
+    #[inline(always)]
+    fn new(start: *mut u8, size: usize) -> Self {
+        let last = start.wrapping_add(size - 1);
+        Self {
+            first: containing(start),
+            last: containing(last),
+            head: spu::fsmb(0xffff >> (start.addr() % QUAD)),
+            tail: spu::fsmb(0xffff_8000 >> (last.addr() % QUAD)),
+        }
+    }
+}
+
+/// Copies from the lowest address up, so `to` may overlap `from` from below.
+#[inline(never)]
+unsafe extern "C" fn copy_up(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    if size == 0 {
+        return to;
+    }
+    let Span { first: mut out, last, head, tail } = Span::new(to, size);
+    let start = from.wrapping_sub(to.addr() % QUAD);
+    let (mut source, pattern) = (containing(start), realignment(start.addr()));
+    let mut held = load(source, 1);
+    let opening = spu::shufb(load(source, 0), held, pattern);
+    if out == last {
+        merge(out, opening, head & tail);
+        return to;
+    }
+    merge(out, opening, head);
+    (out, source) = (out.wrapping_add(1), source.wrapping_add(2));
+    while out.wrapping_add(4) <= last {
+        let [a, b, c, d] = [load(source, 0), load(source, 1), load(source, 2), load(source, 3)];
+        store(out, 0, spu::shufb(held, a, pattern));
+        store(out, 1, spu::shufb(a, b, pattern));
+        store(out, 2, spu::shufb(b, c, pattern));
+        store(out, 3, spu::shufb(c, d, pattern));
+        (held, out, source) = (d, out.wrapping_add(4), source.wrapping_add(4));
+    }
+    while out != last {
+        let next = load(source, 0);
+        store(out, 0, spu::shufb(held, next, pattern));
+        (held, out, source) = (next, out.wrapping_add(1), source.wrapping_add(1));
+    }
+    merge(last, spu::shufb(held, load(source, 0), pattern), tail);
+    to
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    copy_up(to, from, size)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    let distance = to.addr().wrapping_sub(from.addr());
+    if distance >= size {
+        return copy_up(to, from, size);
+    }
+    let Span { first, last: mut out, head, tail: mut mask } = Span::new(to, size);
+    let start = out.cast::<u8>().wrapping_sub(distance);
+    let (mut source, pattern) = (containing(start), realignment(start.addr()));
+    let mut held = load(source, 1);
+    while out != first {
+        let next = load(source, 0);
+        merge(out, spu::shufb(next, held, pattern), mask);
+        (held, mask) = (next, Quad::ONES);
+        (out, source) = (out.wrapping_sub(1), source.wrapping_sub(1));
+    }
+    merge(first, spu::shufb(load(source, 0), held, pattern), mask & head);
+    to
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
+    if size == 0 {
+        return to;
+    }
+    let Span { first, last, head, tail } = Span::new(to, size);
+    let filling = Quad::splat_byte(byte as u8);
+    if first == last {
+        merge(first, filling, head & tail);
+        return to;
+    }
+    merge(first, filling, head);
+    merge(last, filling, tail);
+    let mut out = first.wrapping_add(1);
+    while out.wrapping_add(4) <= last {
+        store(out, 0, filling);
+        store(out, 1, filling);
+        store(out, 2, filling);
+        store(out, 3, filling);
+        out = out.wrapping_add(4);
+    }
+    while out != last {
+        store(out, 0, filling);
+        out = out.wrapping_add(1);
+    }
+    to
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mempcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    copy_up(to, from, size).add(size)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bcopy(from: *const u8, to: *mut u8, size: usize) {
+    to.copy_from(from, size);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bzero(to: *mut u8, size: usize) {
+    to.write_bytes(0, size);
+}
