@@ -1,0 +1,14 @@
+/* The string functions that came from BSD. */
+#ifndef _MOC_STRINGS_H
+#define _MOC_STRINGS_H
+
+#include <stddef.h>
+
+int strcasecmp(const char *, const char *);
+int strncasecmp(const char *, const char *, size_t);
+int bcmp(const void *, const void *, size_t);
+void bcopy(const void *, void *, size_t);
+void bzero(void *, size_t);
+int ffs(int);
+
+#endif

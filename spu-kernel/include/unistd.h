@@ -1,0 +1,32 @@
+/* The part of POSIX that an SPE has: unbuffered files, and sleep. */
+#ifndef _MOC_UNISTD_H
+#define _MOC_UNISTD_H
+
+#include <sys/types.h>
+
+#define STDIN_FILENO 0
+#define STDOUT_FILENO 1
+#define STDERR_FILENO 2
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
+#define F_OK 0
+#define X_OK 1
+#define W_OK 2
+#define R_OK 4
+
+extern char **environ;
+
+ssize_t read(int, void *, size_t);
+ssize_t write(int, const void *, size_t);
+off_t lseek(int, off_t, int);
+int close(int);
+int unlink(const char *);
+int access(const char *, int);
+
+unsigned sleep(unsigned);
+int usleep(useconds_t);
+int gethostname(char *, size_t);
+__attribute__((__noreturn__)) void _exit(int);
+
+#endif
