@@ -20,7 +20,6 @@ struct Arguments {
 macro_rules! formatted {
     ($($operation:path: $listed:ident, $variadic:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
-        #[inline(always)]
         unsafe extern "C" fn $listed($($argument: $type,)* list: *const Arguments) -> c_int {
             ask($operation, [$($argument as u32,)* (*list).next, (*list).caller_stack]) as c_int
         }
