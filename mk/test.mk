@@ -1,4 +1,4 @@
-.PHONY: test lint test-seeds test-peer mpich-examples
+.PHONY: test lint test-seeds test-kills test-peer mpich-examples
 
 test: tools mpich-examples ## run the tests
 	@mk/require --install c++
@@ -11,6 +11,9 @@ lint: ## check formatting, and run clippy with warnings denied
 SEEDS ?= 100
 test-seeds: tools ## run the behaviour suite under SEEDS (100) orders of DMA
 	MOC_TEST_SEEDS=$(SEEDS) $(CARGO) test -p moc-tests --test behaviour
+
+test-kills: ## kill a rank of each of 1,000 jobs, at a random moment
+	$(CARGO) test -p moc-tests --test jobs -- --ignored a_thousand_jobs
 
 test-peer: ## check the behaviour suite itself, against Open MPI
 	@mk/require mpicc.openmpi mpiexec.openmpi

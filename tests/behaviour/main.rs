@@ -1,0 +1,96 @@
+//! Runs each C program in this directory on every layout. `check.h` says what one looks like.
+//!
+//! A simulated layout runs once with no seed, and then under `MOC_TEST_SEEDS` orders of DMA.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Trial};
+use moc_tests::{Layout, Run, compiled, root};
+
+const DEFAULT_SEEDS: u32 = 2;
+
+/// A simulated job that hangs while polling ends here. No program needs a tenth of it.
+const MAX_CYCLES: u64 = 10_000_000_000;
+
+fn main() -> ExitCode {
+    let seeds = env::var("MOC_TEST_SEEDS").map_or(DEFAULT_SEEDS, |seeds| seeds.parse().unwrap());
+    let files = fs::read_dir(root().join("tests/behaviour")).unwrap();
+    let mut sources: Vec<PathBuf> = files.map(|file| file.unwrap().path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
+    sources.sort();
+
+    let mut trials = Vec::new();
+    for source in &sources {
+        trials.push(trial(source, "native", move |source| {
+            natively(source, "", seeds)
+        }));
+        trials.push(trial(source, "native_streamed", |source| {
+            natively(source, "-x MOC_SINGLE_COPY=0", 0)
+        }));
+        trials.push(trial(source, "spes", move |source| {
+            simulated(Layout::Spes, source, seeds)
+        }));
+        trials.push(trial(source, "mixed", move |source| {
+            simulated(Layout::Mixed, source, seeds)
+        }));
+        trials.push(trial(source, "open_mpi", on_open_mpi).with_ignored_flag(true));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(source: &Path, place: &str, run: impl FnOnce(&Path) + Send + 'static) -> Trial {
+    let source = source.to_owned();
+    Trial::test(
+        format!("{}::{place}", source.file_stem().unwrap().display()),
+        move || {
+            run(&source);
+            Ok(())
+        },
+    )
+}
+
+/// The seed also picks the number of ranks, from 3 to 8.
+fn ranks(seed: u32) -> u32 {
+    [4, 3, 8, 5, 3, 6, 3, 7][seed as usize % 8]
+}
+
+fn natively(source: &Path, options: &str, seeds: u32) {
+    for seed in 0..=seeds {
+        passes(Layout::Native.job(options, ranks(seed), source, &seed.to_string()));
+    }
+}
+
+fn simulated(layout: Layout, source: &Path, seeds: u32) {
+    for seed in 0..=seeds {
+        let order = if seed > 0 {
+            format!("--seed {seed}")
+        } else {
+            String::new()
+        };
+        let options = format!("--max-cycles {MAX_CYCLES} {order}");
+        passes(layout.job(&options, ranks(seed), source, &seed.to_string()));
+    }
+}
+
+fn on_open_mpi(source: &Path) {
+    let mut compiler = Command::new("mpicc.openmpi");
+    let program = compiled(
+        compiler.arg("-I").arg(source.with_file_name("peer")),
+        source,
+        "openmpi",
+    );
+    let mut job = Command::new("mpiexec.openmpi");
+    job.args(["--allow-run-as-root", "--oversubscribe", "-n", "4"])
+        .arg(program);
+    passes(job);
+}
+
+fn passes(mut job: Command) {
+    let outcome = job.run();
+    assert!(
+        outcome.succeeds() == "passed\n" && outcome.stderr.is_empty(),
+        "{outcome}"
+    );
+}

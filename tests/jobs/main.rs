@@ -1,0 +1,16 @@
+//! Whole jobs, from the command line to the exit status.
+
+mod cell;
+mod cleanup;
+mod endings;
+mod examples;
+mod hosts;
+mod mistakes;
+mod options;
+mod streams;
+mod wrappers;
+
+/// A program in `tests/programs`.
+fn program(name: &str) -> String {
+    format!("tests/programs/{name}")
+}

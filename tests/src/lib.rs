@@ -1,0 +1,12 @@
+//! The harness of the tests that build and run whole programs, as a user would.
+//!
+//! It builds MOC with `make`, compiles C programs with `mpicc` and `moc cc`, and runs
+//! them in each [`Layout`]. A failure prints the command that replays it.
+
+mod build;
+mod layout;
+mod running;
+
+pub use build::{command, compiled, moc, native, root, spu, target};
+pub use layout::Layout;
+pub use running::{Outcome, Run, Running};
