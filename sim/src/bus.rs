@@ -1,0 +1,265 @@
+//! The Element Interconnect Bus, and the memory controller on it.
+//!
+//! A packet first takes a turn on the one command bus. Its data then waits at its source until
+//! the arbiter finds three things free at once: the source's port, the destination's port, and the
+//! stretch between them of a ring that goes the short way round. Contention is nothing but that.
+
+use std::collections::VecDeque;
+
+use crate::memory::LINE;
+use crate::mfc::command::Direction;
+use crate::stats::BusStats;
+use crate::{Cycles, MachineSpec, SpeId};
+
+/// The memory controller keeps its time in fractions of a cycle.
+const FRACTIONS: u64 = 256;
+
+/// A place on the rings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stop(usize);
+
+/// A packet that waits for a ring.
+struct Request<T> {
+    since: Cycles,
+    to: Stop,
+    /// The links that it would take, a bit for each, clockwise and anticlockwise. It takes none
+    /// in a direction that is the long way round.
+    paths: [Option<u64>; 2],
+    cargo: T,
+}
+
+#[derive(Default)]
+struct Ring {
+    next_start: Cycles,
+    /// The links and the end of its latest transfers, oldest first.
+    transfers: VecDeque<(u64, Cycles)>,
+}
+
+struct Port<T> {
+    sending_until: Cycles,
+    receiving_until: Cycles,
+    waiting: VecDeque<Request<T>>,
+}
+
+/// The arbiter's next decision.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Grant {
+    at: Cycles,
+    /// Of two packets that could go at once, the older does.
+    since: Cycles,
+    from: usize,
+    direction: usize,
+    ring: usize,
+}
+
+/// The bus, carrying packets of type `T`.
+pub struct Bus<T> {
+    ports: Vec<Port<T>>,
+    rings: [Vec<Ring>; 2],
+    next: Option<Grant>,
+    next_command: Cycles,
+    /// In fractions.
+    memory_free: u64,
+    /// In fractions.
+    memory_busy: u64,
+    commands: u64,
+    packets: u64,
+    bytes: u64,
+    waited: Cycles,
+}
+
+impl<T> Bus<T> {
+    pub fn new(spec: &MachineSpec) -> Bus<T> {
+        let port = || Port {
+            sending_until: Cycles(0),
+            receiving_until: Cycles(0),
+            waiting: VecDeque::new(),
+        };
+        let rings = || (0..spec.rings_each_way).map(|_| Ring::default()).collect();
+        // Beside at least eight SPEs there are the PPE, the memory controller and two for I/O.
+        let stops = spec.spes.max(8).next_multiple_of(2) + 4;
+        Bus {
+            ports: (0..stops).map(|_| port()).collect(),
+            rings: [rings(), rings()],
+            next: None,
+            next_command: Cycles(0),
+            memory_free: 0,
+            memory_busy: 0,
+            commands: 0,
+            packets: 0,
+            bytes: 0,
+            waited: Cycles(0),
+        }
+    }
+
+    /// The stop of an SPE, or of the memory controller. The order is: PPE, odd SPEs, I/O, even SPEs
+    /// in reverse, memory.
+    pub fn stop(&self, unit: Option<SpeId>) -> Stop {
+        let last = self.ports.len() - 1;
+        Stop(match unit {
+            None => last,
+            Some(SpeId(spe)) if spe % 2 == 1 => 1 + spe / 2,
+            Some(SpeId(spe)) => last - 1 - spe / 2,
+        })
+    }
+
+    /// Sends a command at `now` or after, and gives the time when every unit has answered it.
+    pub fn command(&mut self, now: Cycles, spec: &MachineSpec) -> Cycles {
+        let start = now.max(self.next_command);
+        self.next_command = start + spec.command_interval;
+        self.commands += 1;
+        start + spec.command_latency
+    }
+
+    /// Books main storage for one line, and gives the time when the data can set out.
+    pub fn access_memory(
+        &mut self,
+        now: Cycles,
+        direction: Direction,
+        spec: &MachineSpec,
+    ) -> Cycles {
+        let (rate, latency) = match direction {
+            Direction::Get => (spec.memory_read_rate, spec.memory_latency),
+            Direction::Put => (spec.memory_write_rate, 0),
+        };
+        let start = self.memory_free.max(now.0 * FRACTIONS);
+        let duration = spec.time_at(rate, u64::from(LINE) * FRACTIONS).0;
+        self.memory_free = start + duration;
+        self.memory_busy += duration;
+        Cycles(start / FRACTIONS) + latency
+    }
+
+    /// The data phase on an idle bus.
+    pub fn flight_time(&self, from: Stop, to: Stop, spec: &MachineSpec) -> u32 {
+        let apart = from.0.abs_diff(to.0);
+        spec.data_latency + spec.hop_latency * apart.min(self.ports.len() - apart) as u32
+    }
+
+    /// Asks the arbiter to carry `cargo`.
+    pub fn request(
+        &mut self,
+        now: Cycles,
+        from: Stop,
+        to: Stop,
+        bytes: u32,
+        cargo: T,
+        spec: &MachineSpec,
+    ) {
+        let stops = self.ports.len();
+        let path = |first: usize, last: usize| {
+            let hops = (last + stops - first) % stops;
+            let links = ((1u128 << hops) - 1) << first;
+            (2 * hops <= stops).then_some((links | links >> stops) as u64 & ((1 << stops) - 1))
+        };
+        let paths = [path(from.0, to.0), path(to.0, from.0)];
+        self.ports[from.0].waiting.push_back(Request {
+            since: now,
+            to,
+            paths,
+            cargo,
+        });
+        self.bytes += u64::from(bytes);
+        self.next = self
+            .next
+            .into_iter()
+            .chain(self.best_grant(from.0, spec))
+            .min();
+    }
+
+    /// When the next packet sets out.
+    pub fn due(&self) -> Cycles {
+        self.next.map_or(Cycles::NEVER, |grant| grant.at)
+    }
+
+    /// Lets that packet set out, and gives it with the time of its arrival.
+    pub fn grant(&mut self, spec: &MachineSpec) -> Option<(Cycles, T)> {
+        let Grant {
+            at,
+            since,
+            from,
+            direction,
+            ring,
+        } = self.next?;
+        let request = self.ports[from].waiting.pop_front()?;
+        let end = at + spec.packet_time;
+        self.ports[from].sending_until = end;
+        self.ports[request.to.0].receiving_until = end;
+        let ring = &mut self.rings[direction][ring];
+        ring.next_start = at + spec.ring_interval;
+        if ring.transfers.len() == spec.transfers_per_ring as usize {
+            ring.transfers.pop_front();
+        }
+        ring.transfers.push_back((request.paths[direction]?, end));
+        self.packets += 1;
+        self.waited += at - since;
+        self.next = (0..self.ports.len())
+            .filter_map(|from| self.best_grant(from, spec))
+            .min();
+        Some((
+            at + self.flight_time(Stop(from), request.to, spec),
+            request.cargo,
+        ))
+    }
+
+    /// The soonest that the first packet waiting at a stop could set out.
+    fn best_grant(&self, from: usize, spec: &MachineSpec) -> Option<Grant> {
+        let port = &self.ports[from];
+        let &Request {
+            since, to, paths, ..
+        } = port.waiting.front()?;
+        let ports_free = since
+            .max(port.sending_until)
+            .max(self.ports[to.0].receiving_until);
+        let directions = paths
+            .into_iter()
+            .enumerate()
+            .filter_map(|(direction, links)| Some((direction, links?)));
+        let grants = directions.flat_map(|(direction, links)| {
+            self.rings[direction]
+                .iter()
+                .enumerate()
+                .map(move |(ring, state)| {
+                    let at = ports_free.max(state.free_for(links, spec));
+                    Grant {
+                        at,
+                        since,
+                        from,
+                        direction,
+                        ring,
+                    }
+                })
+        });
+        grants.min()
+    }
+
+    pub fn stats(&self, elapsed: Cycles, spec: &MachineSpec) -> BusStats {
+        let share = |busy: u64, lanes: u64| busy as f64 / (lanes * elapsed.0.max(1)) as f64;
+        let ring_interval = spec
+            .ring_interval
+            .max(spec.packet_time.div_ceil(spec.transfers_per_ring));
+        BusStats {
+            packets: self.packets,
+            bytes: self.bytes,
+            wait_cycles: self.waited,
+            command_load: share(self.commands * u64::from(spec.command_interval), 1),
+            ring_load: share(
+                self.packets * u64::from(ring_interval),
+                2 * u64::from(spec.rings_each_way),
+            ),
+            memory_load: share(self.memory_busy / FRACTIONS, 1),
+        }
+    }
+}
+
+impl Ring {
+    /// When it can start a transfer over `links`.
+    fn free_for(&self, links: u64, spec: &MachineSpec) -> Cycles {
+        let is_full = self.transfers.len() == spec.transfers_per_ring as usize;
+        let transfers = self.transfers.iter().enumerate();
+        let in_the_way =
+            transfers.filter(|&(age, &(taken, _))| taken & links != 0 || age == 0 && is_full);
+        in_the_way
+            .map(|(_, &(_, end))| end)
+            .fold(self.next_start, Cycles::max)
+    }
+}

@@ -1,0 +1,186 @@
+//! Main storage, and the map of effective addresses.
+//!
+//! Allocations lie apart, so that a DMA that overruns one faults. Above them each SPE has a window:
+//! its local store, then its problem-state registers. All of it is below 4 GiB.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use moc_isa::LOCAL_STORE_SIZE;
+
+use crate::{EffAddr, LsAddr, MachineSpec, Signal, SpeId};
+
+/// The size of a cache line, and so of a packet and of an atomic command.
+pub const LINE: u32 = 128;
+
+const MAIN_STORAGE: Range<u64> = 0x1000_0000..0xe000_0000;
+const SPE_WINDOW: u64 = 1 << 20;
+const GUARD: u64 = LINE as u64;
+
+/// An access to effective addresses at which there is nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("nothing is mapped at effective address {0}")]
+pub struct Unmapped(pub EffAddr);
+
+/// A problem-state register that DMA can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Register {
+    OutMailbox,
+    InMailbox,
+    MailboxStatus,
+    Signal(Signal),
+}
+
+impl Register {
+    const ALL: [Register; 5] = [
+        Register::OutMailbox,
+        Register::InMailbox,
+        Register::MailboxStatus,
+        Register::Signal(Signal::One),
+        Register::Signal(Signal::Two),
+    ];
+
+    fn address(self, spe: SpeId) -> EffAddr {
+        let offset = match self {
+            Register::OutMailbox => 0x4004,
+            Register::InMailbox => 0x400c,
+            Register::MailboxStatus => 0x4014,
+            Register::Signal(Signal::One) => 0x1_400c,
+            Register::Signal(Signal::Two) => 0x1_c00c,
+        };
+        store_address(spe) + u64::from(LOCAL_STORE_SIZE) + offset
+    }
+
+    pub fn is_writable(self) -> bool {
+        matches!(self, Register::InMailbox | Register::Signal(_))
+    }
+}
+
+/// Where an effective address leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Main(EffAddr),
+    Store(SpeId, LsAddr),
+    Register(SpeId, Register),
+}
+
+impl Place {
+    /// The SPE that it is in, if any.
+    pub fn spe(self) -> Option<SpeId> {
+        match self {
+            Place::Main(_) => None,
+            Place::Store(spe, _) | Place::Register(spe, _) => Some(spe),
+        }
+    }
+}
+
+pub fn store_address(spe: SpeId) -> EffAddr {
+    EffAddr(MAIN_STORAGE.end + spe.0 as u64 * SPE_WINDOW)
+}
+
+pub fn signal_address(spe: SpeId, signal: Signal) -> EffAddr {
+    Register::Signal(signal).address(spe)
+}
+
+/// Main storage.
+pub struct Memory {
+    blocks: BTreeMap<EffAddr, Vec<u8>>,
+    free_bytes: u64,
+    spes: usize,
+}
+
+impl Memory {
+    pub fn new(spec: &MachineSpec) -> Memory {
+        Memory {
+            blocks: BTreeMap::new(),
+            free_bytes: u64::from(spec.main_storage_mib) << 20,
+            spes: spec.spes as usize,
+        }
+    }
+
+    pub fn allocate(&mut self, bytes: u64) -> Option<EffAddr> {
+        let size = bytes.max(1).checked_next_multiple_of(LINE.into())?;
+        let free_bytes = self.free_bytes.checked_sub(size)?;
+        let after = |(start, block): (&EffAddr, &Vec<u8>)| *start + block.len() as u64 + GUARD;
+        let fits = |&start: &EffAddr| {
+            let next = self.blocks.range(start..).next();
+            start.0 + size + GUARD <= next.map_or(MAIN_STORAGE.end, |(next, _)| next.0)
+        };
+        let gaps = self.blocks.iter().rev().map(after);
+        let start = gaps.chain([EffAddr(MAIN_STORAGE.start)]).find(fits)?;
+        self.blocks
+            .insert(start, vec![0; usize::try_from(size).ok()?]);
+        self.free_bytes = free_bytes;
+        Some(start)
+    }
+
+    pub fn free(&mut self, address: EffAddr) -> bool {
+        let block = self.blocks.remove(&address);
+        block
+            .map(|block| self.free_bytes += block.len() as u64)
+            .is_some()
+    }
+
+    pub fn bytes(&self, address: EffAddr, size: usize) -> Result<&[u8], Unmapped> {
+        let (&start, block) = self
+            .blocks
+            .range(..=address)
+            .next_back()
+            .ok_or(Unmapped(address))?;
+        Ok(&block[within(start, block.len(), address, size)?])
+    }
+
+    pub fn bytes_mut(&mut self, address: EffAddr, size: usize) -> Result<&mut [u8], Unmapped> {
+        let (&start, block) = self
+            .blocks
+            .range_mut(..=address)
+            .next_back()
+            .ok_or(Unmapped(address))?;
+        let range = within(start, block.len(), address, size)?;
+        Ok(&mut block[range])
+    }
+
+    /// Where the `size` bytes at `address` are. Of a register, only the address is checked.
+    pub fn locate(&self, address: EffAddr, size: u32) -> Result<Place, Unmapped> {
+        let Some(offset) = address.0.checked_sub(MAIN_STORAGE.end) else {
+            return self
+                .bytes(address, size as usize)
+                .map(|_| Place::Main(address));
+        };
+        let spe = usize::try_from(offset / SPE_WINDOW)
+            .ok()
+            .filter(|&spe| spe < self.spes);
+        let spe = SpeId(spe.ok_or(Unmapped(address))?);
+        match within(
+            store_address(spe),
+            LOCAL_STORE_SIZE as usize,
+            address,
+            size as usize,
+        ) {
+            Ok(range) => Ok(Place::Store(spe, LsAddr(range.start as u32))),
+            Err(unmapped) => {
+                let register = Register::ALL
+                    .into_iter()
+                    .find(|register| register.address(spe) == address);
+                register
+                    .map(|register| Place::Register(spe, register))
+                    .ok_or(unmapped)
+            }
+        }
+    }
+}
+
+/// The offsets of `size` bytes at `address`, in a region of `length` bytes from `start`.
+fn within(
+    start: EffAddr,
+    length: usize,
+    address: EffAddr,
+    size: usize,
+) -> Result<Range<usize>, Unmapped> {
+    let end = start + length as u64;
+    if address + size as u64 > end || address > end {
+        return Err(Unmapped(address.max(end)));
+    }
+    let offset = (address - start) as usize;
+    Ok(offset..offset + size)
+}

@@ -1,0 +1,85 @@
+//! Watching a program run. None of this changes what it does or when, and it is free when off.
+
+mod hazards;
+mod profile;
+mod stack;
+
+use std::ops::ControlFlow;
+
+pub use self::hazards::Hazards;
+use self::profile::Profile;
+use self::stack::StackGuard;
+use crate::spu::{Access, Observer, Spu};
+use crate::stats::FunctionStats;
+use crate::{Fault, Options, Program, SpeId};
+
+/// A mistake that the hardware would let pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The SPE that made it.
+    pub spe: SpeId,
+    /// What it was, and in which function.
+    pub text: String,
+}
+
+/// Everything that watches one SPE.
+pub struct Watcher {
+    profile: Option<Profile>,
+    pub hazards: Option<Hazards>,
+    stack: Option<StackGuard>,
+    fault: Option<Fault>,
+}
+
+impl Watcher {
+    pub fn new(options: Options) -> Option<Watcher> {
+        (options.profile || options.check).then(|| Watcher {
+            profile: options.profile.then(Profile::new),
+            hazards: options.check.then(Hazards::default),
+            stack: options.check.then(StackGuard::default),
+            fault: None,
+        })
+    }
+
+    pub fn loaded(&mut self, program: &Program) {
+        if let Some(stack) = &mut self.stack {
+            stack.program_end = program.end();
+        }
+    }
+
+    pub fn started(&mut self, spu: &Spu) {
+        if let Some(profile) = &mut self.profile {
+            profile.skip_to(spu.pipeline.frontier());
+        }
+    }
+
+    pub fn take_fault(&mut self) -> Option<Fault> {
+        self.fault.take()
+    }
+
+    pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
+        self.profile
+            .as_ref()
+            .map_or_else(Vec::new, |profile| profile.functions(program))
+    }
+}
+
+impl Observer for Watcher {
+    #[inline(always)]
+    fn access(&mut self, _spu: &Spu, pc: u32, address: u32, access: Access) {
+        if let Some(hazards) = &mut self.hazards {
+            hazards.access(pc, address, access);
+        }
+    }
+
+    #[inline(always)]
+    fn issued(&mut self, spu: &Spu, pc: u32) -> ControlFlow<()> {
+        if let Some(profile) = &mut self.profile {
+            profile.issued(pc, spu.pipeline.frontier());
+        }
+        if let Some(fault) = self.stack.as_mut().and_then(|stack| stack.check(spu)) {
+            self.fault = Some(fault);
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,325 @@
+//! The whole machine, and the order in which its units run.
+//!
+//! Events are handled strictly in the order of time. Between them each SPU runs ahead of the rest,
+//! as far as nothing can reach it: to its own next event, and no further than the machine's least
+//! latency beyond the next thing that any other unit does. So the result is that of stepping every
+//! unit every cycle, and an SPU that is blocked costs nothing.
+
+mod atomic;
+mod packets;
+mod ppu;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use moc_isa::Reg;
+
+pub use self::atomic::{AtomicRequest, HeldLine};
+use self::packets::Packet;
+use crate::agenda::Agenda;
+use crate::bus::Bus;
+use crate::chaos::Chaos;
+use crate::memory::Memory;
+use crate::mfc::EntryId;
+use crate::spe::{EventKinds, Spe, Surroundings};
+use crate::spu::quad::Quad;
+use crate::spu::slot::RegIndex;
+use crate::{
+    Cycles, EffAddr, Fault, Finding, LsAddr, MachineSpec, Program, Signal, SignalMode, SpeId,
+    State, Stats,
+};
+
+/// How to simulate. Only the seed changes what the machine does.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Delays and reorders DMA as the hardware may, the same way for the same seed.
+    pub seed: Option<u64>,
+    /// Counts cycles by function.
+    pub profile: bool,
+    /// Looks for races with DMA, and for stack overflow.
+    pub check: bool,
+}
+
+/// Why [`Simulator::run_until`] has returned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wake {
+    /// An SPE has executed `stop`. Its program counter is after that instruction.
+    Stopped {
+        /// The SPE.
+        spe: SpeId,
+        /// The instruction's code.
+        code: u16,
+    },
+    /// An SPE has done something illegal.
+    Fault {
+        /// The SPE.
+        spe: SpeId,
+        /// What it did.
+        fault: Fault,
+    },
+    /// An SPE has written one of its outbound mailboxes.
+    Mailbox(SpeId),
+    /// An SPE has written main storage that is watched.
+    Written,
+    /// A command in an SPE's proxy queue has ended.
+    ProxyDone(SpeId),
+    /// Nothing will happen unless the PPU acts.
+    Idle,
+    /// The limit has been reached.
+    Time,
+}
+
+/// Something that is going to happen to an SPE or to main storage.
+pub enum Event {
+    /// A packet takes its data from here.
+    Read(Box<Packet>),
+    /// A packet's data arrives here.
+    Write(Box<Packet>),
+    /// A packet of this SPE's command has arrived, wherever it was going.
+    Landed(EntryId),
+    AtomicStart(Box<AtomicRequest>),
+    AtomicFinish(Box<AtomicRequest>),
+    ReservationLost,
+    /// The decrementer expires.
+    Alarm,
+    /// The PPU gets to know of something.
+    Report(Box<Wake>),
+}
+
+/// A simulated Cell. Time passes only in the methods marked *timed*.
+pub struct Simulator {
+    spec: MachineSpec,
+    now: Cycles,
+    spes: Vec<Spe>,
+    /// A copy of each SPE's [`Spe::due`].
+    dues: Vec<Cycles>,
+    bus: Bus<Box<Packet>>,
+    memory: Memory,
+    memory_agenda: Agenda<Event>,
+    watched: Vec<Range<EffAddr>>,
+    /// What the PPU has not yet been told.
+    wakes: VecDeque<Wake>,
+    /// When the last of the PPU's posted stores lands.
+    posted_until: Cycles,
+    chaos: Chaos,
+}
+
+impl Simulator {
+    /// A machine whose SPEs are all stopped.
+    pub fn new(spec: &MachineSpec, options: Options) -> Simulator {
+        let mut chaos = Chaos::new(options.seed);
+        let numbers = 0..spec.spes as usize;
+        Simulator {
+            spec: spec.clone(),
+            now: Cycles(0),
+            dues: vec![Cycles::NEVER; numbers.len()],
+            spes: numbers
+                .map(|number| Spe::new(SpeId(number), spec, options, chaos.fork()))
+                .collect(),
+            bus: Bus::new(spec),
+            memory: Memory::new(spec),
+            memory_agenda: Agenda::default(),
+            watched: Vec::new(),
+            wakes: VecDeque::new(),
+            posted_until: Cycles(0),
+            chaos,
+        }
+    }
+
+    /// The PPU's time.
+    pub fn now(&self) -> Cycles {
+        self.now
+    }
+
+    /// Runs until something concerns the PPU, or until `limit`. *Timed.*
+    pub fn run_until(&mut self, limit: Option<Cycles>) -> Wake {
+        let limit = limit.unwrap_or(Cycles::NEVER);
+        loop {
+            if let Some(wake) = self.wakes.pop_front() {
+                return wake;
+            }
+            match self.step(limit) {
+                None => {}
+                Some(Cycles::NEVER) => {
+                    self.now = self
+                        .spes
+                        .iter()
+                        .map(|spe| spe.reached().min(limit))
+                        .fold(self.now, Cycles::max);
+                    return Wake::Idle;
+                }
+                Some(_) => {
+                    self.now = self.now.max(limit);
+                    return Wake::Time;
+                }
+            }
+        }
+    }
+
+    /// Lets time pass while the PPU is busy. What it misses, `run_until` tells it later. *Timed.*
+    pub fn spend(&mut self, cycles: Cycles) {
+        let end = self.now + cycles;
+        while self.step(end).is_none() {}
+        self.now = end;
+    }
+
+    /// Does the next thing that is due before `limit`. If there is none, gives when there is one.
+    fn step(&mut self, limit: Cycles) -> Option<Cycles> {
+        let shared = self.bus.due().min(self.memory_agenda.due());
+        let (mut first, mut due, mut others) = (None, shared, Cycles::NEVER);
+        for (number, &time) in self.dues.iter().enumerate() {
+            if time < due {
+                (first, others, due) = (Some(SpeId(number)), due, time);
+            } else {
+                others = others.min(time);
+            }
+        }
+        if due >= limit {
+            return Some(due);
+        }
+        self.now = self.now.max(due);
+        let Some(id) = first else {
+            if self.bus.due() == due {
+                self.depart();
+            } else if let Some(event) = self.memory_agenda.pop() {
+                self.handle_packet(event);
+            }
+            return None;
+        };
+        let spe = &mut self.spes[id.0];
+        if spe.agenda.due() == due {
+            let event = spe.agenda.pop()?;
+            self.handle(id, event);
+        } else if spe.mfc.due() == due {
+            self.step_mfc(id);
+        } else {
+            let horizon = limit.min(others + self.spec.lookahead());
+            spe.run(
+                horizon,
+                Surroundings {
+                    spec: &self.spec,
+                    memory: &self.memory,
+                },
+            );
+        }
+        self.refresh(id);
+        None
+    }
+
+    fn handle(&mut self, id: SpeId, event: Event) {
+        let spe = &mut self.spes[id.0];
+        match event {
+            Event::Read(_) | Event::Write(_) => self.handle_packet(event),
+            Event::Landed(entry) => spe.mfc.landed(entry, self.now),
+            Event::AtomicStart(request) => self.start_atomic(id, request),
+            Event::AtomicFinish(request) => self.finish_atomic(id, &request),
+            Event::ReservationLost => spe.events.raise(EventKinds::RESERVATION_LOST),
+            Event::Alarm => spe.events.catch_up(self.now),
+            Event::Report(wake) => self.report(*wake),
+        }
+    }
+
+    /// To be called after anything has been done to an SPE.
+    fn refresh(&mut self, id: SpeId) {
+        let spe = &mut self.spes[id.0];
+        spe.rouse(self.now, &self.spec);
+        self.dues[id.0] = spe.due();
+    }
+
+    /// Puts `event` on the agenda of an SPE, or of main storage.
+    fn schedule(&mut self, unit: Option<SpeId>, at: Cycles, event: Event) {
+        match unit {
+            Some(SpeId(number)) => {
+                self.spes[number].agenda.schedule(at, event);
+                self.dues[number] = self.dues[number].min(at);
+            }
+            None => self.memory_agenda.schedule(at, event),
+        }
+    }
+
+    fn report(&mut self, wake: Wake) {
+        if !self.wakes.contains(&wake) {
+            self.wakes.push_back(wake);
+        }
+    }
+
+    fn fault(&mut self, id: SpeId, fault: Fault) {
+        self.spes[id.0].fault(fault, self.now);
+        self.refresh(id);
+    }
+
+    /// Copies a program into a stopped SPE's local store.
+    pub fn load(&mut self, spe: SpeId, program: &Program) {
+        self.spes[spe.0].load(program);
+    }
+
+    /// Starts or restarts a stopped SPE.
+    pub fn start(&mut self, spe: SpeId, pc: LsAddr) {
+        self.spes[spe.0].start(pc, self.now);
+        self.refresh(spe);
+    }
+
+    /// What an SPE is doing.
+    pub fn state(&self, spe: SpeId) -> State {
+        self.spes[spe.0].state
+    }
+
+    /// The address of an SPE's next instruction, or of the one that faulted.
+    pub fn pc(&self, spe: SpeId) -> LsAddr {
+        LsAddr(self.spes[spe.0].spu.pc)
+    }
+
+    /// A register's contents.
+    pub fn register(&self, spe: SpeId, register: Reg) -> u128 {
+        self.spes[spe.0].spu.registers[RegIndex(register.number())].bits()
+    }
+
+    /// Sets a register of a stopped SPE.
+    pub fn set_register(&mut self, spe: SpeId, register: Reg, value: u128) {
+        self.spes[spe.0].spu.registers[RegIndex(register.number())] = Quad::from_bits(value);
+    }
+
+    /// Sets what writes to a signal register do.
+    pub fn set_signal_mode(&mut self, spe: SpeId, signal: Signal, mode: SignalMode) {
+        self.spes[spe.0].channels.signal_modes[signal as usize] = mode;
+    }
+
+    /// The contents of a local store.
+    pub fn local_store(&self, spe: SpeId) -> &[u8] {
+        self.spes[spe.0].spu.store.bytes()
+    }
+
+    /// Writes the local store of a stopped SPE, in no time.
+    pub fn patch_local_store(&mut self, spe: SpeId, address: LsAddr, bytes: &[u8]) {
+        self.spes[spe.0].spu.store.write(address, bytes);
+    }
+
+    /// What has been counted so far.
+    pub fn stats(&mut self) -> Stats {
+        let spes = self
+            .spes
+            .iter_mut()
+            .map(|spe| spe.stats(self.now))
+            .collect();
+        Stats {
+            spes,
+            bus: self.bus.stats(self.now, &self.spec),
+        }
+    }
+
+    /// What [`Options::check`] has found since this was last called.
+    pub fn take_findings(&mut self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (number, spe) in self.spes.iter_mut().enumerate() {
+            let races = spe
+                .hazards()
+                .map(|hazards| hazards.take_races())
+                .unwrap_or_default();
+            findings.extend(races.iter().map(|race| Finding {
+                spe: SpeId(number),
+                text: race.describe(&spe.program),
+            }));
+        }
+        findings
+    }
+}

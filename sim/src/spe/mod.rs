@@ -1,0 +1,221 @@
+//! One SPE: an SPU, its MFC, and the channels between them.
+//!
+//! All that an SPU does stays within its SPE. Whatever leaves it, or arrives, is an [`Event`] on an
+//! agenda, and the simulator handles those in the order of time.
+
+mod channels;
+mod control;
+mod events;
+
+use moc_isa::{Channel, LOCAL_STORE_SIZE};
+
+pub use self::channels::Channels;
+pub use self::events::EventKinds;
+use self::events::Events;
+use crate::agenda::Agenda;
+use crate::chaos::Chaos;
+use crate::memory::Memory;
+use crate::mfc::Mfc;
+use crate::observe::Watcher;
+use crate::simulator::{Event, HeldLine};
+use crate::spu::Spu;
+use crate::stats::{Bucket, SpeStats, StoreStats};
+use crate::{Cycles, Fault, LsAddr, MachineSpec, Options, Program, SpeId, Wake};
+
+/// What an SPE is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// It has not been started, or has executed `stop`.
+    Stopped,
+    /// It is executing instructions.
+    Running,
+    /// It waits for a channel.
+    Blocked(Channel),
+    /// It has done something illegal.
+    Faulted,
+}
+
+/// One of an SPE's two signal registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Channel 3.
+    One,
+    /// Channel 4.
+    Two,
+}
+
+/// What a write does to a signal that has not been read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SignalMode {
+    /// It replaces it.
+    #[default]
+    Overwrite,
+    /// It adds its bits.
+    Or,
+}
+
+/// What an SPE sees of the rest of the machine.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub spec: &'a MachineSpec,
+    pub memory: &'a Memory,
+}
+
+/// An SPE.
+pub struct Spe {
+    id: SpeId,
+    pub spu: Box<Spu>,
+    pub mfc: Mfc,
+    pub channels: Channels,
+    pub events: Events,
+    pub agenda: Agenda<Event>,
+    pub line: Option<HeldLine>,
+    pub watcher: Option<Watcher>,
+    pub state: State,
+    /// When the channel instruction on which it is blocked was due.
+    blocked_since: Cycles,
+    pub program: Program,
+}
+
+impl Spe {
+    pub fn new(id: SpeId, spec: &MachineSpec, options: Options, chaos: Chaos) -> Spe {
+        Spe {
+            id,
+            spu: Box::new(Spu::new(spec)),
+            mfc: Mfc::new(spec, chaos),
+            channels: Channels::default(),
+            events: Events::new(spec),
+            agenda: Agenda::default(),
+            line: None,
+            watcher: Watcher::new(options),
+            state: State::Stopped,
+            blocked_since: Cycles(0),
+            program: Program::default(),
+        }
+    }
+
+    pub fn load(&mut self, program: &Program) {
+        self.spu.store.write(LsAddr(0), program.image());
+        self.program = program.clone();
+        if let Some(watcher) = &mut self.watcher {
+            watcher.loaded(program);
+        }
+    }
+
+    pub fn start(&mut self, pc: LsAddr, now: Cycles) {
+        self.spu.pc = crate::spu::wrap_pc(pc.0);
+        self.spu.pipeline.stall(Cycles(0), now, Bucket::Stopped);
+        self.spu.pipeline.forget_hint();
+        self.state = State::Running;
+        if let Some(watcher) = &mut self.watcher {
+            watcher.started(&self.spu);
+        }
+    }
+
+    /// When its MFC or its agenda next has something to do.
+    pub fn next_event(&self) -> Cycles {
+        self.agenda.due().min(self.mfc.due())
+    }
+
+    /// When anything in it next does.
+    pub fn due(&self) -> Cycles {
+        match self.state {
+            State::Running => self
+                .next_event()
+                .min(Cycles(self.spu.pipeline.earliest(self.spu.slot()))),
+            _ => self.next_event(),
+        }
+    }
+
+    /// The time up to which its SPU has run.
+    pub fn reached(&self) -> Cycles {
+        self.blocked_since.max(self.spu.pipeline.frontier())
+    }
+
+    /// Runs the SPU up to `horizon` or to the SPE's own next event.
+    pub fn run(&mut self, horizon: Cycles, around: Surroundings) {
+        while self.state == State::Running {
+            self.take_interrupt();
+            let horizon = horizon.min(self.next_event());
+            let unfinished = match &mut self.watcher {
+                None => self.spu.run(horizon, &mut ()),
+                Some(watcher) => self.spu.run(horizon, watcher),
+            };
+            if let Some(fault) = self.watcher.as_mut().and_then(Watcher::take_fault) {
+                return self.fault(fault, self.spu.pipeline.frontier());
+            }
+            let Some(at) = unfinished else { return };
+            if let Err(fault) = self.control(at, around) {
+                self.fault(fault, at);
+            }
+        }
+    }
+
+    pub fn fault(&mut self, fault: Fault, at: Cycles) {
+        if std::mem::replace(&mut self.state, State::Faulted) != State::Faulted {
+            self.agenda.schedule(
+                at,
+                Event::Report(Box::new(Wake::Fault {
+                    spe: self.id,
+                    fault,
+                })),
+            );
+        }
+    }
+
+    /// Lets the SPU go on, if what has happened at `now` is what it waits for.
+    pub fn rouse(&mut self, now: Cycles, spec: &MachineSpec) {
+        if let State::Blocked(channel) = self.state
+            && (self.count(channel, spec) > 0 || self.events.interrupt_is_due())
+        {
+            self.charge_wait(now);
+            self.state = State::Running;
+        }
+    }
+
+    fn charge_wait(&mut self, now: Cycles) {
+        if let State::Blocked(channel) = self.state {
+            self.spu
+                .pipeline
+                .stall(self.blocked_since, now, channels::bucket(channel));
+        }
+    }
+
+    /// A packet reads or writes the local store at `now`.
+    pub fn yield_port(&mut self, now: Cycles) {
+        if self.state == State::Running {
+            self.spu.yield_port(now);
+        }
+    }
+
+    pub fn stats(&mut self, now: Cycles) -> SpeStats {
+        self.charge_wait(now);
+        let pipeline = &self.spu.pipeline;
+        let program = self.program.end().0;
+        let stack_low = self.spu.stack_low.max(program);
+        let heap = self
+            .spu
+            .store
+            .written_below(stack_low)
+            .min(stack_low)
+            .saturating_sub(program);
+        let stack = LOCAL_STORE_SIZE - stack_low;
+        SpeStats {
+            cycles: pipeline.frontier(),
+            instructions: pipeline.instructions(),
+            buckets: pipeline.buckets(),
+            dma: self.mfc.stats.clone(),
+            local_store: StoreStats {
+                program,
+                heap,
+                stack,
+                high_water: program + heap + stack,
+            },
+            functions: self
+                .watcher
+                .iter()
+                .flat_map(|watcher| watcher.functions(&self.program))
+                .collect(),
+        }
+    }
+}
