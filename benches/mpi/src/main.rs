@@ -1,0 +1,132 @@
+//! Runs the MPI benchmarks on MOC and on each installed peer, and prints Markdown tables.
+//!
+//! A machine's speed drifts, so the MPIs take turns within each round, and a ratio is
+//! the median of the rounds' own ratios.
+
+mod cases;
+mod mpi;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use cases::{Case, Kind};
+use mpi::Mpi;
+
+#[derive(Parser)]
+struct Options {
+    /// The directory of MOC's commands
+    bin: PathBuf,
+    /// Run only the cases whose names hold one of these
+    only: Vec<String>,
+    /// How often each MPI runs a case
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+}
+
+fn main() -> Result<()> {
+    let Options { bin, only, rounds } = Options::parse();
+    let is_chosen = |case: &Case| {
+        only.is_empty()
+            || only
+                .iter()
+                .any(|word| case.name.to_lowercase().contains(&word.to_lowercase()))
+    };
+    let (simulated, native): (Vec<_>, Vec<_>) = cases::all()
+        .into_iter()
+        .filter(is_chosen)
+        .partition(|case| case.kind.is_simulated());
+    ensure!(
+        simulated.len() + native.len() > 0,
+        "no case's name holds any of {only:?}"
+    );
+    let mut mpis = Mpi::installed(&bin);
+
+    if !native.is_empty() {
+        let names = mpis.iter().map(|mpi| mpi.name);
+        heading(
+            &format!("Native: medians of {rounds}; * one run"),
+            names.chain(["MOC / best"]).collect(),
+        );
+    }
+    for case in &native {
+        compare(case, &mut mpis, rounds)?;
+    }
+    if !simulated.is_empty() {
+        heading("Simulated Cell", vec!["MOC"]);
+    }
+    for case in &simulated {
+        row(&case.name, [rounded(mpis[0].measure(case)?)]);
+    }
+    Ok(())
+}
+
+/// Prints a case's row. The first MPI is MOC.
+fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<()> {
+    let (rounds, mark) = if case.kind == Kind::Slow {
+        (1, " *")
+    } else {
+        (rounds, "")
+    };
+    let entrants = if case.kind == Kind::Limit {
+        1
+    } else {
+        mpis.len()
+    };
+    let mut figures = vec![Vec::new(); mpis.len()];
+    let mut ratios = Vec::new();
+    for _ in 0..rounds {
+        let round: Vec<f64> = mpis[..entrants]
+            .iter_mut()
+            .map(|mpi| mpi.measure(case))
+            .collect::<Result<_>>()?;
+        ratios.extend(
+            round[1..]
+                .iter()
+                .copied()
+                .reduce(f64::min)
+                .map(|best| round[0] / best),
+        );
+        figures
+            .iter_mut()
+            .zip(round)
+            .for_each(|(column, figure)| column.push(figure));
+    }
+    let cells = figures
+        .into_iter()
+        .chain([ratios])
+        .map(|column| median(column).map(rounded).unwrap_or_default());
+    row(&format!("{}{mark}", case.name), cells);
+    Ok(())
+}
+
+fn median(mut figures: Vec<f64>) -> Option<f64> {
+    figures.sort_by(f64::total_cmp);
+    let middle = figures.len().checked_sub(1)?;
+    Some(figures[middle / 2].midpoint(figures[middle.div_ceil(2)]))
+}
+
+/// At least three significant digits.
+fn rounded(figure: f64) -> String {
+    let decimals = (2.0 - figure.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{figure:.decimals$}")
+}
+
+const NAME_WIDTH: usize = 48;
+const CELL_WIDTH: usize = 10;
+
+fn heading(title: &str, columns: Vec<&str>) {
+    let rule = format!("{:->CELL_WIDTH$}", ":");
+    println!();
+    row(title, columns.iter().map(|&column| column.to_owned()));
+    row(&"-".repeat(NAME_WIDTH), vec![rule; columns.len()]);
+}
+
+fn row(name: &str, cells: impl IntoIterator<Item = String>) {
+    let cells: String = cells
+        .into_iter()
+        .map(|cell| format!(" {cell:>CELL_WIDTH$} |"))
+        .collect();
+    println!("| {name:NAME_WIDTH$} |{cells}");
+}

@@ -1,0 +1,150 @@
+//! Each MPI's commands, and running one case with them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cases::{Case, Kind};
+
+pub struct Mpi {
+    pub name: &'static str,
+    compiler: PathBuf,
+    launcher: PathBuf,
+    /// The launcher's best flags when each rank has a core, and when it has not.
+    flags: [&'static str; 2],
+    without_single_copy: &'static [(&'static str, &'static str)],
+    /// Where its executables go.
+    directory: PathBuf,
+    built: BTreeSet<PathBuf>,
+}
+
+impl Mpi {
+    /// MOC, from `bin`, and then each peer that is installed under Debian's names.
+    pub fn installed(bin: &Path) -> Vec<Self> {
+        let mpi = |name: &'static str, compiler, launcher, flags, without_single_copy| Self {
+            name,
+            compiler,
+            launcher,
+            flags,
+            without_single_copy,
+            directory: bin.join("bench").join(name.replace(' ', "")),
+            built: BTreeSet::new(),
+        };
+        let moc = mpi(
+            "MOC",
+            bin.join("mpicc"),
+            bin.join("mpiexec"),
+            ["", ""],
+            &[("MOC_SINGLE_COPY", "0")],
+        );
+        let peers = [
+            mpi(
+                "Open MPI",
+                "mpicc.openmpi".into(),
+                "mpiexec.openmpi".into(),
+                [
+                    "--allow-run-as-root --use-hwthread-cpus --bind-to hwthread",
+                    "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1",
+                ],
+                &[
+                    ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
+                    ("OMPI_MCA_smsc", "^cma"),
+                ],
+            ),
+            mpi(
+                "MPICH",
+                "mpicc.mpich".into(),
+                "mpiexec.mpich".into(),
+                ["-bind-to hwthread", ""],
+                &[("UCX_TLS", "^cma"), ("MPIR_CVAR_CH4_CMA_ENABLE", "0")],
+            ),
+        ];
+        let is_installed =
+            |peer: &Self| output(Command::new(&peer.compiler).arg("--version")).is_ok();
+        [moc]
+            .into_iter()
+            .chain(peers.into_iter().filter(is_installed))
+            .collect()
+    }
+
+    /// Runs a case once and gives its figure.
+    pub fn measure(&mut self, case: &Case) -> Result<f64> {
+        let mut words = case.command.split(' ');
+        let program = words.next().unwrap_or_default();
+        let arguments: Vec<_> = words.collect();
+
+        let crowded = case.ranks as usize > thread::available_parallelism()?.get();
+        let mut job = Command::new(&self.launcher);
+        job.args(self.flags[usize::from(crowded)].split_whitespace());
+        let mut ranks = case.ranks;
+        if case.kind == Kind::Ppu {
+            job.arg(self.build(program, "ppu", &["-DSIMULATED"])?)
+                .args(&arguments)
+                .arg(":");
+            ranks -= 1;
+        }
+        let executable = if case.kind.is_simulated() {
+            source(program)
+        } else {
+            self.build(program, "", &[])?
+        };
+        job.args(["-n", &ranks.to_string()])
+            .arg(executable)
+            .args(&arguments);
+        if case.kind == Kind::WithoutSingleCopy {
+            job.envs(self.without_single_copy.iter().copied());
+        }
+
+        let start = Instant::now();
+        let text = output(&mut job)?;
+        let figure = || {
+            text.trim()
+                .parse::<f64>()
+                .with_context(|| format!("{job:?} printed {text:?}"))
+        };
+        match case.kind {
+            Kind::Launch => Ok(1e3 * start.elapsed().as_secs_f64()),
+            Kind::SpeBandwidth => Ok(arguments[0].parse::<f64>()? / figure()? / 1e3),
+            _ => figure(),
+        }
+    }
+
+    fn build(&mut self, program: &str, extension: &str, flags: &[&str]) -> Result<PathBuf> {
+        let executable = self.directory.join(program).with_extension(extension);
+        if self.built.insert(executable.clone()) {
+            fs::create_dir_all(&self.directory)?;
+            let mut compiler = Command::new(&self.compiler);
+            output(
+                compiler
+                    .args(["-O2", "-pthread"])
+                    .args(flags)
+                    .arg(source(program))
+                    .arg("-o")
+                    .arg(&executable),
+            )?;
+        }
+        Ok(executable)
+    }
+}
+
+fn source(program: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("programs/{program}.c"))
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let result = command
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("{command:?}"))?;
+    ensure!(
+        result.status.success(),
+        "{command:?}: {}\n{}",
+        result.status,
+        String::from_utf8_lossy(&result.stderr)
+    );
+    Ok(String::from_utf8(result.stdout)?)
+}
