@@ -180,8 +180,15 @@ impl Fatal {
     /// The reason with this number, if there is one.
     pub fn from_number(number: u32) -> Option<Self> {
         use Fatal::*;
-        [Abort, Assertion, OutOfLocalStore, Panic, BadFree, DivisionByZero]
-            .into_iter()
-            .find(|&reason| reason as u32 == number)
+        [
+            Abort,
+            Assertion,
+            OutOfLocalStore,
+            Panic,
+            BadFree,
+            DivisionByZero,
+        ]
+        .into_iter()
+        .find(|&reason| reason as u32 == number)
     }
 }

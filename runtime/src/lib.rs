@@ -1,8 +1,52 @@
 //! The message-passing protocol and its semantics, for any machine.
 //!
+//! A [`Runtime`] is one rank. It talks to the others through a [`Fabric`], which is all that it
+//! knows of the machine. `docs/architecture.md` describes the protocol.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | What ranks share | `layout`, `envelope`, `queue`, `status` |
+//! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
+//! | Operations | `request`, `send`, `receive`, `stream`, `progress`, `collective` |
+//!
 //! This crate is internal to MOC: its interface may change in any release.
 
+#![no_std]
+
+extern crate alloc;
+
 pub mod assist;
+mod collective;
+mod communicator;
 pub mod element;
+mod envelope;
+mod fabric;
+mod index;
+mod layout;
 pub mod long_double;
+mod memory;
 pub mod operator;
+mod posted;
+mod progress;
+mod queue;
+mod receive;
+mod request;
+mod send;
+mod spill;
+mod status;
+mod stream;
+mod unexpected;
+
+pub use collective::Reduction;
+pub use communicator::{Communicator, Context, Destination, Label, Pattern, Rank};
+pub use element::Element;
+pub use envelope::{Envelope, Kind, TINY_BYTES};
+pub use fabric::{Address, Exported, Fabric, Limits, Order};
+pub use layout::{Geometry, MESSAGE_IDS, Offset, Quad};
+pub use operator::Operator;
+pub use progress::Runtime;
+pub use queue::{Inlet, Outlet};
+pub use request::{Data, Error, Handle, Status};
+pub use send::{EAGER_BYTES, Mode};
+pub use status::{MessageId, StatusArray};
+pub use stream::edges;

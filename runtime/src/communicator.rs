@@ -1,0 +1,222 @@
+//! Ranks, communicators, and the labels by which messages are matched.
+
+/// A rank of the job, as `MPI_COMM_WORLD` numbers them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(pub u32);
+
+/// Keeps one communicator's messages apart from all others'. It has 15 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Context(pub u16);
+
+impl Context {
+    pub const WORLD: Self = Self(0);
+    pub const SELF: Self = Self(1);
+}
+
+/// A group of ranks with a context of its own. Members are numbered from zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Communicator {
+    context: Context,
+    /// This rank's number in the communicator.
+    rank: u32,
+    size: u32,
+    /// The members are this rank and those that follow it.
+    first: Rank,
+}
+
+impl Communicator {
+    /// All the ranks of a job, as `me` sees them.
+    pub const fn world(me: Rank, size: u32) -> Self {
+        Self {
+            context: Context::WORLD,
+            rank: me.0,
+            size,
+            first: Rank(0),
+        }
+    }
+
+    /// `me` alone.
+    pub const fn alone(me: Rank) -> Self {
+        Self {
+            context: Context::SELF,
+            rank: 0,
+            size: 1,
+            first: me,
+        }
+    }
+
+    #[inline]
+    pub const fn rank(&self) -> u32 {
+        self.rank
+    }
+
+    #[inline]
+    pub const fn size(&self) -> u32 {
+        self.size
+    }
+
+    /// The rank in the job of a member.
+    #[inline]
+    pub const fn peer(&self, member: u32) -> Rank {
+        Rank(self.first.0 + member)
+    }
+
+    /// Addresses a message to `member`, with a tag that is not negative.
+    #[inline]
+    pub const fn to(&self, member: u32, tag: i32) -> Destination {
+        Destination {
+            peer: self.peer(member),
+            label: Label::new(self.context, self.rank, tag),
+        }
+    }
+
+    /// Describes the messages to receive. `None` is a wildcard.
+    #[inline]
+    pub fn from(&self, member: Option<u32>, tag: Option<i32>) -> Pattern {
+        let (source, tag) = (
+            member.unwrap_or(Label::ANY_SOURCE),
+            tag.unwrap_or(Label::ANY_TAG),
+        );
+        Pattern {
+            peer: member.map_or(Rank(0), |member| self.peer(member)),
+            label: Label::new(self.context, source, tag),
+        }
+    }
+}
+
+/// Where a message goes, and how it is labelled.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination {
+    pub(crate) peer: Rank,
+    pub(crate) label: Label,
+}
+
+impl Destination {
+    /// The same for the runtime's own traffic.
+    #[inline]
+    #[must_use]
+    pub const fn special(self) -> Self {
+        Self {
+            label: self.label.special(),
+            ..self
+        }
+    }
+}
+
+/// The messages that a receive or a probe is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Pattern {
+    /// The sender, unless the label takes any.
+    pub(crate) peer: Rank,
+    pub(crate) label: Label,
+}
+
+impl Pattern {
+    /// The same for the runtime's own traffic.
+    #[inline]
+    #[must_use]
+    pub const fn special(self) -> Self {
+        Self {
+            label: self.label.special().key(),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) fn sender(&self) -> Option<Rank> {
+        (self.label.source() != Label::ANY_SOURCE).then_some(self.peer)
+    }
+}
+
+/// A message's communicator, source and tag. In a pattern, the last two may be wildcards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(8))]
+pub struct Label {
+    /// From the top: one bit that marks the runtime's own traffic, the context, and the source.
+    pub(crate) route: u32,
+    pub(crate) tag: i32,
+}
+
+impl Label {
+    const ANY_SOURCE: u32 = 0xffff;
+    const ANY_TAG: i32 = -1;
+    const SPECIAL: u32 = 1 << 31;
+    /// The bits of a special tag that tell concurrent collectives apart. Blocking ones use zero.
+    pub const SEQUENCE: i32 = 0xfff;
+
+    #[inline]
+    const fn new(context: Context, source: u32, tag: i32) -> Self {
+        Self {
+            route: (context.0 as u32) << 16 | source,
+            tag,
+        }
+    }
+
+    /// The same label for the runtime's own traffic, which no program's receive can match.
+    #[inline]
+    #[must_use]
+    pub(crate) const fn special(self) -> Self {
+        Self {
+            route: self.route | Self::SPECIAL,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn is_special(self) -> bool {
+        self.route & Self::SPECIAL != 0
+    }
+
+    #[inline]
+    pub(crate) const fn context(self) -> Context {
+        Context(((self.route & !Self::SPECIAL) >> 16) as u16)
+    }
+
+    /// The sender's number in the communicator.
+    #[inline]
+    pub(crate) const fn source(self) -> u32 {
+        self.route & Self::ANY_SOURCE
+    }
+
+    /// What of a message's label is matched. Of a special message's tag that is only the low bits.
+    /// The rest is compared afterwards, so that ranks that disagree about a collective find out.
+    #[inline]
+    pub(crate) const fn key(self) -> Self {
+        Self {
+            tag: if self.is_special() {
+                self.tag & Self::SEQUENCE
+            } else {
+                self.tag
+            },
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn has_wildcard(self) -> bool {
+        (self.source() == Self::ANY_SOURCE) | (self.tag == Self::ANY_TAG)
+    }
+
+    /// The patterns with a wildcard that take a message with this key.
+    pub(crate) const fn with_wildcards(self) -> [Self; 3] {
+        let route = self.route | Self::ANY_SOURCE;
+        [
+            Self { route, ..self },
+            Self {
+                tag: Self::ANY_TAG,
+                ..self
+            },
+            Self {
+                route,
+                tag: Self::ANY_TAG,
+            },
+        ]
+    }
+
+    /// Whether this pattern takes a message with that label.
+    #[inline]
+    pub(crate) const fn takes(self, message: Self) -> bool {
+        ((self.route == message.route) | (self.route == message.route | Self::ANY_SOURCE))
+            & ((self.tag == message.key().tag) | (self.tag == Self::ANY_TAG))
+    }
+}

@@ -1,0 +1,148 @@
+//! The one seam between the protocol and a machine.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use crate::communicator::Rank;
+use crate::element::Element;
+use crate::layout::{Geometry, Offset, Quad};
+use crate::request::Data;
+
+/// Where another rank can find a payload: a virtual address natively, an effective one on a Cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Address(pub u64);
+
+impl Address {
+    #[must_use]
+    pub const fn plus(self, bytes: usize) -> Self {
+        Self(self.0 + bytes as u64)
+    }
+}
+
+/// When a publication may be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Whenever it arrives.
+    Any,
+    /// Only once everything that was written to that rank before has arrived.
+    AfterEarlier,
+}
+
+/// The largest payloads that travel to a rank in an envelope, and in its queue.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub tiny: usize,
+    pub inline: usize,
+}
+
+/// A payload in the form that an unlike rank needs.
+pub struct Exported {
+    pub bytes: Vec<u8>,
+    /// Whether an integer did not fit.
+    pub overflow: bool,
+}
+
+/// What the protocol needs of a machine: to write other ranks' regions, to read its own, to move
+/// payloads, and to sleep.
+///
+/// Every [`Offset`] that is passed comes from [`Self::GEOMETRY`] or
+/// [`more_status_entries`](Self::more_status_entries), and every [`Rank`] is in the job.
+pub trait Fabric {
+    const GEOMETRY: Geometry;
+    /// Whether ranks announce themselves before their first message. If not, all lanes are polled.
+    const DOORBELL: bool = false;
+    /// Whether a receiver may ever fail to pull from this rank, and ask for a stream.
+    const STREAMS: bool = true;
+    /// Whether this rank converts payloads for unlike ranks. See [`export`](Self::export).
+    const CONVERTS: bool = false;
+    /// The memory that messages may hold before they spill to main storage, if they ever do.
+    const LOCAL_BUDGET: Option<usize> = None;
+
+    /// This rank.
+    fn rank(&self) -> Rank;
+    /// The number of ranks in the job.
+    fn size(&self) -> u32;
+    /// Whether all ranks compute alike, bit for bit.
+    fn is_uniform(&self) -> bool;
+    /// What may travel to `peer` without being offered.
+    fn limits(&self, peer: Rank) -> Limits;
+
+    /// Reads a quadword of the own region. If it was published, what was ordered before is visible.
+    fn load(&mut self, at: Offset) -> Quad;
+    /// Writes a quadword of the own region that no other rank is about to write.
+    fn store(&mut self, at: Offset, quad: Quad);
+    /// Copies bytes out of the own region.
+    ///
+    /// # Safety
+    /// `to` is writable for `bytes`, and no rank is writing that part of the region.
+    unsafe fn read(&mut self, at: Offset, to: *mut u8, bytes: usize);
+    /// Starts to copy a body into `peer`'s region. `from` is free again on return.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, and `peer` has finished with that part of its region.
+    unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize);
+    /// Writes quadwords into `peer`'s region, and wakes it. Whoever sees the first two words of one
+    /// sees all four, but the quadwords may arrive one by one.
+    fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order);
+    /// Finds room for more status entries, and returns where they are.
+    fn more_status_entries(&mut self) -> Option<Range<Offset>>;
+
+    /// Tells `peer` to poll this rank's lane from now on.
+    fn ring(&mut self, _peer: Rank) {}
+    /// A rank that has rung and was not yet returned.
+    fn next_caller(&mut self) -> Option<Rank> {
+        None
+    }
+
+    /// The address under which others can pull from this rank's memory.
+    fn address_of(&self, pointer: *const u8) -> Address;
+    /// Copies the start of a payload from `peer`, converted if need be, and waits for the copy to
+    /// end. Returns false if `peer` must stream it instead.
+    ///
+    /// # Safety
+    /// `into` is writable, and `peer` offers at least as much at `from`.
+    unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool;
+
+    /// A copy of `data` in the form that `peer` needs, if that is not this rank's.
+    ///
+    /// # Safety
+    /// `data` is readable.
+    unsafe fn export(&mut self, _peer: Rank, _data: Data) -> Option<Exported> {
+        None
+    }
+    /// The size that a payload from `peer` has once it is converted.
+    fn imported_bytes(&self, _peer: Rank, _element: Element, bytes: usize) -> usize {
+        bytes
+    }
+    /// Writes the whole quadwords of `payload` straight into `peer`'s buffer at `to`, and the bytes
+    /// before and after them into the lane's edges. Returns false if it must be sent in chunks.
+    fn place(&mut self, _peer: Rank, _to: u32, _payload: &[u8]) -> bool {
+        false
+    }
+
+    /// Allocates main storage, aligned to a quadword. It is read by pulling from this rank.
+    fn allocate_spill(&mut self, _bytes: usize) -> Option<Address> {
+        None
+    }
+    /// Frees what was allocated with this size.
+    fn free_spill(&mut self, _address: Address, _bytes: usize) {}
+    /// Copies the quadwords that hold these bytes to main storage, and waits for the copy to end.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, and `to` has room for the quadwords that they touch.
+    unsafe fn spill(&mut self, _to: Address, _from: *const u8, _bytes: usize) {}
+
+    /// How often a receive may poll one lane, with [`spin`](Self::spin), before it serves the rest.
+    fn patience(&self) -> u32;
+    /// Lets a moment pass between two polls.
+    fn spin(&mut self) {}
+    /// Lets other ranks run, after a test that found nothing to do.
+    fn relax(&mut self) {}
+    /// Waits for a while, or until something is published here. The caller looks for work between
+    /// any two calls, so one call may prepare to sleep and the next one sleep.
+    fn idle(&mut self);
+    /// Ends a run of calls to [`idle`](Self::idle), which may be empty.
+    fn stop_idling(&mut self);
+    /// Waits until all that this rank has written has arrived.
+    fn flush(&mut self) {}
+}

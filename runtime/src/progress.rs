@@ -1,0 +1,199 @@
+//! A rank's state, and the loop that moves it on. There is no background thread: every call that
+//! waits drains all incoming queues and serves all transfers.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use crate::communicator::{Communicator, Rank};
+use crate::fabric::Fabric;
+use crate::index::List;
+use crate::memory::Budget;
+use crate::posted::Posted;
+use crate::queue::{Inlet, Outlet};
+use crate::request::{Detached, Handle};
+use crate::spill::Spilled;
+use crate::status::StatusArray;
+use crate::stream::{Incoming, Outgoing};
+use crate::unexpected::Unexpected;
+
+/// What a rank keeps about another, or about itself as a correspondent.
+#[derive(Default)]
+pub(crate) struct Peer {
+    pub outlet: Outlet,
+    pub inlet: Inlet,
+    /// The sends that wait for room in the queue, oldest first.
+    pub backlog: List,
+    pub sends_under_way: u32,
+    pub has_rung: bool,
+    is_polled: bool,
+    pub incoming: Incoming,
+    pub outgoing: Outgoing,
+    pub spilled: Spilled,
+}
+
+impl Peer {
+    /// Whether a new envelope may go straight into the queue.
+    #[inline]
+    pub fn is_clear<F: Fabric>(&self) -> bool {
+        self.backlog.first().is_none() & (!F::DOORBELL | self.has_rung)
+    }
+}
+
+/// One rank of a job.
+pub struct Runtime<F> {
+    pub(crate) fabric: F,
+    peers: Box<[Peer]>,
+    /// With a doorbell: the ranks whose lanes are in use.
+    polled: Vec<Rank>,
+    pub(crate) sends_under_way: u32,
+    pub(crate) receives_under_way: u32,
+    /// The number of unexpected messages in main storage.
+    pub(crate) spilled: u32,
+    pub(crate) ids: StatusArray,
+    pub(crate) posted: Posted,
+    pub(crate) unexpected: Unexpected,
+    pub(crate) budget: Budget,
+    /// Finished requests, for reuse.
+    pub(crate) pool: Option<Handle>,
+    pub(crate) detached: Detached,
+    pub(crate) background: Option<fn(&mut Self) -> bool>,
+}
+
+impl<F: Fabric> Runtime<F> {
+    pub fn new(fabric: F) -> Self {
+        Self {
+            peers: (0..fabric.size()).map(|_| Peer::default()).collect(),
+            fabric,
+            polled: Vec::new(),
+            sends_under_way: 0,
+            receives_under_way: 0,
+            spilled: 0,
+            ids: StatusArray::default(),
+            posted: Posted::new(),
+            unexpected: Unexpected::new(),
+            budget: Budget::default(),
+            pool: None,
+            detached: Detached::default(),
+            background: None,
+        }
+    }
+
+    #[inline]
+    pub fn fabric(&mut self) -> &mut F {
+        &mut self.fabric
+    }
+
+    /// The communicator of all ranks.
+    pub fn world(&self) -> Communicator {
+        Communicator::world(self.fabric.rank(), self.fabric.size())
+    }
+
+    /// Installs work that is done at each turn of every wait and test, and returns whether it got
+    /// anywhere. It may start, test and finish requests, but must not wait.
+    pub fn set_background(&mut self, work: Option<fn(&mut Self) -> bool>) {
+        self.background = work;
+    }
+
+    /// Does whatever can be done without waiting. For calls that test.
+    pub fn progress(&mut self) {
+        if !self.advance() {
+            self.fabric.relax();
+        }
+    }
+
+    /// Makes progress, and sleeps when there is none to make, until `is_over` says so.
+    #[inline]
+    pub fn wait_until(&mut self, mut is_over: impl FnMut(&mut Self) -> bool) {
+        while !is_over(self) {
+            match self.advance() {
+                true => self.fabric.stop_idling(),
+                false => self.fabric.idle(),
+            }
+        }
+        self.fabric.stop_idling();
+    }
+
+    /// Waits until no other rank needs anything more of this one.
+    pub fn finalize(&mut self) {
+        self.wait_until(|runtime| !runtime.sweep());
+        self.fabric.flush();
+    }
+
+    #[inline(always)]
+    pub(crate) fn peer(&mut self, rank: Rank) -> &mut Peer {
+        self.peer_and_fabric(rank).0
+    }
+
+    #[inline(always)]
+    pub(crate) fn peer_and_fabric(&mut self, rank: Rank) -> (&mut Peer, &mut F) {
+        (&mut self.peers[rank.0 as usize], &mut self.fabric)
+    }
+
+    /// Rings a rank's doorbell before the first envelope for it.
+    #[cold]
+    pub(crate) fn introduce(&mut self, rank: Rank) {
+        self.peer(rank).has_rung = true;
+        self.fabric.ring(rank);
+        self.start_polling(rank);
+    }
+
+    #[cold]
+    fn start_polling(&mut self, rank: Rank) {
+        if !core::mem::replace(&mut self.peer(rank).is_polled, true) {
+            self.polled.push(rank);
+        }
+    }
+
+    /// Visits each lane once, and returns whether anything happened.
+    #[inline(never)]
+    fn advance(&mut self) -> bool {
+        while let Some(caller) = self.fabric.next_caller() {
+            self.start_polling(caller);
+        }
+        let mut progressed = false;
+        for index in 0..if F::DOORBELL {
+            self.polled.len()
+        } else {
+            self.peers.len()
+        } {
+            let rank = if F::DOORBELL {
+                self.polled[index]
+            } else {
+                Rank(index as u32)
+            };
+            let (peer, fabric) = self.peer_and_fabric(rank);
+            if peer.inlet.peek(fabric, rank).is_some() {
+                progressed |= self.drain(rank);
+            }
+            if self.peer(rank).sends_under_way > 0 {
+                progressed |= self.clear_backlog(rank);
+                progressed |= F::STREAMS && self.feed_stream(rank);
+            }
+        }
+        progressed | self.background.is_some_and(|work| work(self))
+    }
+
+    /// Takes in up to a queue's worth of envelopes, and returns whether it took any.
+    #[inline(never)]
+    fn drain(&mut self, from: Rank) -> bool {
+        let had_receives = self.receives_under_way > 0;
+        for count in 0..F::GEOMETRY.queue_size {
+            let (peer, fabric) = self.peer_and_fabric(from);
+            let Some(envelope) = peer.inlet.peek(fabric, from) else {
+                return count > 0;
+            };
+            if !envelope.kind().is_message() {
+                self.receive_part(from, &envelope);
+            } else if !self.receive_message(from, &envelope) {
+                return count > 0;
+            }
+            let (peer, fabric) = self.peer_and_fabric(from);
+            peer.inlet.pop(fabric, from, &envelope);
+            // The program may be about to post receives for the rest, which saves a copy of each.
+            if had_receives && self.receives_under_way == 0 {
+                break;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,164 @@
+//! The envelope queue from one rank to another. It lies in the receiver's region.
+//!
+//! A queue is a ring of envelopes and a ring of bodies. There is no shared index. An envelope is
+//! there when both its quadwords bear the stamp of the current lap; and the sender learns of free
+//! room from credits, which the receiver writes into the sender's region. So each end reads only
+//! its own memory, and a tiny message costs one remote write.
+
+use crate::communicator::Rank;
+use crate::envelope::Envelope;
+use crate::fabric::{Fabric, Order};
+use crate::layout::{Offset, Quad};
+
+const STAMP_SHIFT: u32 = 24;
+
+/// A place in a queue: counts of envelopes and of body bytes, which wrap.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(8))]
+struct Position {
+    envelopes: u32,
+    bytes: u32,
+}
+
+impl Position {
+    /// The stamp of the envelope here. It differs from the last lap's, and from fresh memory.
+    #[inline]
+    fn stamp<F: Fabric>(self) -> u32 {
+        (1 + self.envelopes / F::GEOMETRY.queue_size % 2) << STAMP_SHIFT
+    }
+
+    /// Where a body of this size begins and ends. One that would wrap skips the ring's end.
+    #[inline]
+    fn body<F: Fabric>(self, bytes: usize) -> (u32, u32) {
+        let size = (bytes as u32).next_multiple_of(F::GEOMETRY.alignment);
+        let room = F::GEOMETRY.body_bytes - self.bytes % F::GEOMETRY.body_bytes;
+        let start = self.bytes.wrapping_add(if size > room { room } else { 0 });
+        (start, start.wrapping_add(size))
+    }
+
+    /// The place after this envelope.
+    #[inline]
+    fn after<F: Fabric>(self, envelope: &Envelope) -> Self {
+        Self {
+            envelopes: self.envelopes.wrapping_add(1),
+            bytes: match envelope.kind().has_body() {
+                true => self.body::<F>(envelope.bytes()).1,
+                false => self.bytes,
+            },
+        }
+    }
+
+    /// Whether it is more than so many envelopes or so many bytes ahead of `earlier`.
+    #[inline]
+    fn leads(self, earlier: Self, envelopes: u32, bytes: u32) -> bool {
+        (self.envelopes.wrapping_sub(earlier.envelopes) > envelopes)
+            | (self.bytes.wrapping_sub(earlier.bytes) > bytes)
+    }
+}
+
+/// The sender's end of a queue.
+#[derive(Default)]
+#[repr(C, align(16))]
+pub struct Outlet {
+    sent: Position,
+    /// How far the receiver is known to have got.
+    credited: Position,
+}
+
+impl Outlet {
+    /// Whether `envelope` and its body fit now.
+    #[inline]
+    pub fn has_room<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) -> bool {
+        let end = self.sent.after::<F>(envelope);
+        let fits = |credited| !end.leads(credited, F::GEOMETRY.queue_size, F::GEOMETRY.body_bytes);
+        fits(self.credited) || {
+            let [envelopes, bytes, ..] = fabric.load(F::GEOMETRY.credit(peer)).0;
+            self.credited = Position { envelopes, bytes };
+            fits(self.credited)
+        }
+    }
+
+    /// Sends an envelope, and its body if its kind has one. Returns false if there is no room.
+    ///
+    /// # Safety
+    /// If there is a body, `body` is readable for the envelope's size, which is at most
+    /// [`largest_body`](crate::Geometry::largest_body).
+    #[inline(always)]
+    pub unsafe fn push<F: Fabric>(
+        &mut self,
+        fabric: &mut F,
+        peer: Rank,
+        envelope: &Envelope,
+        body: *const u8,
+    ) -> bool {
+        if !self.has_room(fabric, peer, envelope) {
+            return false;
+        }
+        let (sent, me, kind) = (self.sent, fabric.rank(), envelope.kind());
+        if kind.has_body() {
+            let at = F::GEOMETRY.body(me, sent.body::<F>(envelope.bytes()).0);
+            // SAFETY: the caller vouches for `body`, and the credit shows that its place is free.
+            unsafe { fabric.put(peer, at, body, envelope.bytes()) };
+        }
+        let stamped = |Quad([first, b, c, d]): Quad| Quad([first | sent.stamp::<F>(), b, c, d]);
+        let order = match kind.has_body() || !kind.is_message() {
+            true => Order::AfterEarlier,
+            false => Order::Any,
+        };
+        let quads = [stamped(envelope.0[0]), stamped(envelope.0[1])];
+        fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
+        self.sent = sent.after::<F>(envelope);
+        true
+    }
+}
+
+/// The receiver's end of a queue.
+#[derive(Default)]
+#[repr(C, align(16))]
+pub struct Inlet {
+    taken: Position,
+    /// How far the sender has been told that the receiver has got.
+    credited: Position,
+}
+
+impl Inlet {
+    /// The oldest envelope from `peer`, if one has arrived whole. It stays in the queue.
+    #[inline(always)]
+    pub fn peek<F: Fabric>(&self, fabric: &mut F, peer: Rank) -> Option<Envelope> {
+        let at = F::GEOMETRY.envelope(peer, self.taken.envelopes);
+        let mut unstamped = |at| {
+            let Quad([first, b, c, d]) = fabric.load(at);
+            let first = first ^ self.taken.stamp::<F>();
+            (first >> STAMP_SHIFT == 0).then_some(Quad([first, b, c, d]))
+        };
+        Some(Envelope([unstamped(at)?, unstamped(at.plus(Quad::BYTES))?]))
+    }
+
+    /// Where the body of the oldest envelope is.
+    #[inline]
+    pub fn body<F: Fabric>(&self, peer: Rank, envelope: &Envelope) -> Offset {
+        F::GEOMETRY.body(peer, self.taken.body::<F>(envelope.bytes()).0)
+    }
+
+    /// Frees the oldest envelope and its body. Credit goes back in batches.
+    #[inline(always)]
+    pub fn pop<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
+        self.taken = self.taken.after::<F>(envelope);
+        let (envelopes, bytes) = (F::GEOMETRY.queue_size / 2, F::GEOMETRY.largest_body());
+        if self
+            .taken
+            .leads(self.credited, envelopes.max(1) - 1, bytes - 1)
+        {
+            self.give_credit(fabric, peer);
+        }
+    }
+
+    #[inline(never)]
+    fn give_credit<F: Fabric>(&mut self, fabric: &mut F, peer: Rank) {
+        self.credited = self.taken;
+        let credit = Quad([self.taken.envelopes, self.taken.bytes, 0, 0]);
+        // In order, or an older credit could overwrite this one for good.
+        let at = F::GEOMETRY.credit(fabric.rank());
+        fabric.publish(peer, at, [credit], Order::AfterEarlier);
+    }
+}

@@ -1,0 +1,316 @@
+//! Receiving: matching messages with receives, and copying their payloads.
+
+use crate::Runtime;
+use crate::communicator::{Pattern, Rank};
+use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload};
+use crate::fabric::Fabric;
+use crate::request::{Data, Error, Handle, Request, State, Status};
+use crate::spill::Found;
+use crate::unexpected::Message;
+
+impl<F: Fabric> Runtime<F> {
+    /// Receives a message.
+    ///
+    /// # Safety
+    /// `data` is writable.
+    #[inline(always)]
+    pub unsafe fn receive(&mut self, data: Data, from: Pattern) -> Status {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self.receive_from_queue(data, from) {
+                Some(envelope) => Status::of(&envelope, data.bytes),
+                None => self.receive_and_wait(data, from),
+            }
+        }
+    }
+
+    /// Starts a receive.
+    ///
+    /// # Safety
+    /// `data` is writable, and left alone until the request is done.
+    #[inline]
+    pub unsafe fn start_receive(&mut self, data: Data, from: Pattern) -> Result<Handle, Error> {
+        let handle = self.house(Request::new(State::Posted, from.label, from.peer, data))?;
+        // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
+        unsafe { self.post(handle, from) };
+        Ok(handle)
+    }
+
+    /// Sends one message while it receives another.
+    ///
+    /// # Safety
+    /// `outgoing` is readable and `incoming` is writable.
+    pub unsafe fn exchange(
+        &mut self,
+        outgoing: Data,
+        to: crate::Destination,
+        incoming: Data,
+        from: Pattern,
+    ) -> Result<Status, Error> {
+        // SAFETY: the caller vouches for both buffers, and the send is done before it is finished.
+        unsafe {
+            let send = self.start_send(outgoing, to, crate::Mode::Standard)?;
+            let status = self.receive(incoming, from);
+            if !self.is_done(send) {
+                self.wait(send);
+            }
+            self.finish(send);
+            Ok(status)
+        }
+    }
+
+    /// Waits until there is a message to receive, and describes it.
+    pub fn probe(&mut self, from: Pattern) -> Status {
+        let mut found = None;
+        self.wait_until(|runtime| {
+            found = runtime.describe_waiting(from);
+            found.is_some()
+        });
+        found.unwrap_or_default()
+    }
+
+    /// Makes progress, and describes the message that a receive would get, if there is one.
+    pub fn try_probe(&mut self, from: Pattern) -> Option<Status> {
+        self.progress();
+        self.describe_waiting(from)
+    }
+
+    fn describe_waiting(&mut self, from: Pattern) -> Option<Status> {
+        let envelope = match self.unexpected.find(from.label) {
+            // SAFETY: a listed message is live.
+            Some(message) => unsafe { Message::open(message).0.envelope },
+            None => self
+                .find_spilled(from)
+                .map(|(peer, found)| found.arrival(peer).envelope)?,
+        };
+        Some(Status {
+            error: None,
+            ..Status::of(&envelope, usize::MAX)
+        })
+    }
+
+    /// The fast path. If the rank has nothing else to see to, it watches the sender's queue for a
+    /// while, and takes a small message straight from there.
+    #[inline(always)]
+    unsafe fn receive_from_queue(&mut self, data: Data, from: Pattern) -> Option<Envelope> {
+        let sender = from.sender()?;
+        if F::CONVERTS || !self.is_at_rest() {
+            return None;
+        }
+        let (peer, fabric) = self.peer_and_fabric(sender);
+        let mut patience = fabric.patience();
+        let envelope = loop {
+            if let Some(envelope) = peer.inlet.peek(fabric, sender) {
+                break envelope;
+            }
+            patience = patience.checked_sub(1)?;
+            fabric.spin();
+        };
+        let (kind, bytes) = (envelope.kind(), envelope.bytes().min(data.bytes));
+        if !from.label.takes(envelope.label()) | (kind == Kind::OFFER) {
+            return None;
+        }
+        if envelope.has(Flag::Tracked) {
+            envelope.id().acknowledge(fabric, sender);
+        }
+        // SAFETY: no more is copied than the buffer and the payload both have.
+        unsafe {
+            match kind {
+                Kind::TINY => envelope.copy_tiny(data.address, bytes),
+                _ => fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes),
+            }
+        }
+        peer.inlet.pop(fabric, sender, &envelope);
+        Some(envelope)
+    }
+
+    /// Whether nothing waits to be matched, sent or streamed.
+    #[inline(always)]
+    fn is_at_rest(&self) -> bool {
+        let nothing_spilled = F::LOCAL_BUDGET.is_none() || self.spilled == 0;
+        (self.sends_under_way | self.receives_under_way == 0)
+            & self.unexpected.is_empty()
+            & self.background.is_none()
+            & nothing_spilled
+    }
+
+    #[inline(never)]
+    unsafe fn receive_and_wait(&mut self, data: Data, from: Pattern) -> Status {
+        let mut request = Request::new(State::Posted, from.label, from.peer, data);
+        let handle = Handle::of(&mut request);
+        // SAFETY: the request outlives the wait, after which no list holds it.
+        unsafe {
+            self.post(handle, from);
+            self.wait(handle);
+            handle.get().status()
+        }
+    }
+
+    /// Gives a new receive the oldest message that it takes, or lets it wait for one.
+    unsafe fn post(&mut self, receive: Handle, from: Pattern) {
+        self.receives_under_way += 1;
+        // SAFETY: the caller vouches for the receive. A message that is found is live, and its
+        // block came from the budget.
+        unsafe {
+            if !self.unexpected.is_empty()
+                && let Some(message) = self.unexpected.find(from.label)
+            {
+                let (arrival, bytes) = Message::open(message);
+                self.unexpected.remove(message);
+                self.deliver(receive, &arrival);
+                self.budget.free(message.cast(), bytes);
+            } else if let Some((sender, found)) = self.find_spilled(from) {
+                self.deliver(receive, &found.arrival(sender));
+                let (peer, fabric) = self.peer_and_fabric(sender);
+                peer.spilled.remove(fabric, &found);
+                self.spilled -= 1;
+            } else {
+                self.posted.push(receive);
+            }
+        }
+    }
+
+    #[inline]
+    fn find_spilled(&mut self, from: Pattern) -> Option<(Rank, Found)> {
+        if F::LOCAL_BUDGET.is_none() || self.spilled == 0 {
+            return None;
+        }
+        let senders = from
+            .sender()
+            .map_or(0..self.fabric.size(), |Rank(one)| one..one + 1);
+        senders.map(Rank).find_map(|sender| {
+            let (peer, fabric) = self.peer_and_fabric(sender);
+            Some((sender, peer.spilled.find(fabric, from.label)?))
+        })
+    }
+
+    /// Takes in the oldest envelope from `from`, which is a message. Returns false if no receive
+    /// wants it and there is no memory to keep it, so that it must stay in the queue.
+    #[inline]
+    pub(crate) fn receive_message(&mut self, from: Rank, envelope: &Envelope) -> bool {
+        let mut arrival = Arrival {
+            envelope: *envelope,
+            peer: from,
+            payload: Payload::AsSent,
+        };
+        if F::CONVERTS {
+            let bytes = self
+                .fabric
+                .imported_bytes(from, envelope.element(), envelope.bytes());
+            arrival.envelope.set_bytes(bytes);
+        }
+        match self.posted.take(envelope.label()) {
+            // SAFETY: a posted receive is live, and has just left its list.
+            Some(receive) => unsafe { self.deliver(receive, &arrival) },
+            None => return self.keep(from, &arrival.envelope),
+        }
+        true
+    }
+
+    /// Copies a message's payload into the receive that has matched it, or asks for a stream.
+    unsafe fn deliver(&mut self, receive: Handle, arrival: &Arrival) {
+        let &Arrival {
+            ref envelope,
+            peer: from,
+            payload,
+        } = arrival;
+        // SAFETY: the caller vouches for the receive.
+        let request = unsafe { receive.get() };
+        (request.envelope, request.peer) = (*envelope, from);
+        let Data { address, bytes, .. } = request.data.part(0, envelope.bytes());
+        let (peer, fabric) = self.peer_and_fabric(from);
+        // SAFETY: no more is copied than the buffer and the payload both have.
+        unsafe {
+            match (payload, envelope.kind()) {
+                (Payload::Kept(kept), _) => address.copy_from_nonoverlapping(kept, bytes),
+                (Payload::Spilled(at), _) => {
+                    _ = fabric.pull(fabric.rank(), at, Data::raw(address, bytes))
+                }
+                (_, Kind::TINY) => envelope.copy_tiny(address, bytes),
+                (_, Kind::INLINE) => {
+                    fabric.read(peer.inlet.body::<F>(from, envelope), address, bytes)
+                }
+                _ if bytes == 0 || pull(fabric, from, envelope, address, bytes) => {}
+                _ => return self.request_stream(from, receive),
+            }
+        }
+        // An eager offer whose payload was kept was acknowledged then.
+        let was_absorbed = envelope.has(Flag::Eager) && !matches!(payload, Payload::AsSent);
+        if envelope.has(Flag::Tracked) && !was_absorbed {
+            envelope.id().acknowledge(fabric, from);
+        }
+        request.state = State::Received;
+        self.receives_under_way -= 1;
+    }
+
+    /// Keeps a message that no receive wants yet, with its payload unless that is to stay with the
+    /// sender. Returns false if there is no memory for it.
+    #[inline(never)]
+    fn keep(&mut self, from: Rank, envelope: &Envelope) -> bool {
+        let wanted = match envelope.kind() == Kind::INLINE || envelope.has(Flag::Eager) {
+            true => envelope.bytes(),
+            false => 0,
+        };
+        let body = self.peer(from).inlet.body::<F>(from, envelope);
+        let may_stay = F::LOCAL_BUDGET.is_none() || self.peer(from).spilled.is_empty();
+        let kept = may_stay
+            .then(|| self.keep_here(from, envelope, body, wanted))
+            .flatten();
+        let kept = kept.or_else(|| {
+            F::LOCAL_BUDGET?;
+            let (peer, fabric) = self.peer_and_fabric(from);
+            let kept = peer.spilled.push(fabric, from, envelope, body, wanted)?;
+            self.spilled += 1;
+            Some(kept)
+        });
+        if envelope.has(Flag::Eager) && kept.is_some_and(|kept| kept > 0) {
+            envelope.id().acknowledge(&mut self.fabric, from);
+        }
+        kept.is_some()
+    }
+
+    /// Keeps a message in this rank's memory, and returns how much of its payload came with it.
+    fn keep_here(
+        &mut self,
+        from: Rank,
+        envelope: &Envelope,
+        body: crate::Offset,
+        mut kept: usize,
+    ) -> Option<usize> {
+        // SAFETY: each block has room for a message and `kept` bytes, which the payload has.
+        unsafe {
+            loop {
+                let block = self
+                    .budget
+                    .allocate(Message::block_bytes(kept), F::LOCAL_BUDGET)?;
+                let payload = Message::payload(block);
+                if envelope.kind() == Kind::INLINE {
+                    self.fabric.read(body, payload, kept);
+                } else if kept > 0 && !pull(&mut self.fabric, from, envelope, payload, kept) {
+                    self.budget.free(block, Message::block_bytes(kept));
+                    kept = 0;
+                    continue;
+                }
+                self.unexpected.push(block, envelope, from, kept);
+                return Some(kept);
+            }
+        }
+    }
+}
+
+/// Pulls the first `bytes` of an offer's payload, as the type that it was sent as.
+#[inline]
+unsafe fn pull<F: Fabric>(
+    fabric: &mut F,
+    from: Rank,
+    offer: &Envelope,
+    to: *mut u8,
+    bytes: usize,
+) -> bool {
+    let mut into = Data::raw(to, bytes);
+    if F::CONVERTS {
+        into.element = offer.element();
+    }
+    // SAFETY: as the caller promises.
+    unsafe { fabric.pull(from, offer.address(), into) }
+}

@@ -1,0 +1,149 @@
+//! The messages that arrived before their receives, as far as they are kept in this rank's memory.
+//!
+//! They are indexed by label, for receives that name source and tag, and chained in order of
+//! arrival, for those with a wildcard.
+
+use core::ptr::{NonNull, null_mut};
+
+use crate::communicator::{Label, Rank};
+use crate::envelope::{Arrival, Envelope, Payload};
+use crate::index::{Entry, Index};
+
+/// A message that waits. Any payload that is kept with it follows it in the same block.
+#[repr(C)]
+pub(crate) struct Message {
+    entry: Entry,
+    older: *mut Message,
+    newer: *mut Message,
+    envelope: Envelope,
+    peer: Rank,
+    /// The size of the payload that follows.
+    kept: u32,
+}
+
+impl Message {
+    pub const fn block_bytes(kept: usize) -> usize {
+        size_of::<Self>() + kept
+    }
+
+    /// Where the payload is in a message's block.
+    pub fn payload(block: NonNull<u8>) -> *mut u8 {
+        block.as_ptr().wrapping_add(size_of::<Self>())
+    }
+
+    /// What a message is, and the size of its block.
+    ///
+    /// # Safety
+    /// The message is live.
+    pub unsafe fn open(message: NonNull<Self>) -> (Arrival, usize) {
+        // SAFETY: as the caller promises.
+        let &Self {
+            envelope,
+            peer,
+            kept,
+            ..
+        } = unsafe { message.as_ref() };
+        let payload = match kept {
+            0 => Payload::AsSent,
+            _ => Payload::Kept(Self::payload(message.cast())),
+        };
+        (
+            Arrival {
+                envelope,
+                peer,
+                payload,
+            },
+            Self::block_bytes(kept as usize),
+        )
+    }
+}
+
+pub(crate) struct Unexpected {
+    index: Index,
+    oldest: *mut Message,
+    newest: *mut Message,
+}
+
+impl Unexpected {
+    pub fn new() -> Self {
+        Self {
+            index: Index::new(),
+            oldest: null_mut(),
+            newest: null_mut(),
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.index.is_empty()
+    }
+
+    /// Lists a message whose payload, if `kept` is not zero, is in its block already.
+    ///
+    /// # Safety
+    /// `block` is aligned to a quadword, has [`Message::block_bytes`], and is the list's from now.
+    pub unsafe fn push(
+        &mut self,
+        block: NonNull<u8>,
+        envelope: &Envelope,
+        peer: Rank,
+        kept: usize,
+    ) {
+        let message = block.cast::<Message>();
+        // SAFETY: the block has room for a message, and listed messages are live.
+        unsafe {
+            message.write(Message {
+                entry: Entry::new(envelope.label().key()),
+                older: self.newest,
+                newer: null_mut(),
+                envelope: *envelope,
+                peer,
+                kept: kept as u32,
+            });
+            match self.newest.as_mut() {
+                Some(newest) => newest.newer = message.as_ptr(),
+                None => self.oldest = message.as_ptr(),
+            }
+            self.index.push(message.cast());
+        }
+        self.newest = message.as_ptr();
+    }
+
+    /// The oldest message that `pattern` takes.
+    pub fn find(&mut self, pattern: Label) -> Option<NonNull<Message>> {
+        if !pattern.has_wildcard() {
+            return self.index.first(pattern).map(NonNull::cast);
+        }
+        let mut message = NonNull::new(self.oldest)?;
+        // SAFETY: listed messages are live.
+        unsafe {
+            while !pattern.takes(message.as_ref().entry.key) {
+                message = NonNull::new(message.as_ref().newer)?;
+            }
+        }
+        Some(message)
+    }
+
+    /// Takes a message off the list. Its block is the caller's from now.
+    ///
+    /// # Safety
+    /// [`find`](Self::find) has just returned it, so that it is the oldest with its label.
+    pub unsafe fn remove(&mut self, message: NonNull<Message>) {
+        // SAFETY: listed messages are live.
+        unsafe {
+            let &Message {
+                entry: Entry { key, .. },
+                older,
+                newer,
+                ..
+            } = message.as_ref();
+            *older
+                .as_mut()
+                .map_or(&mut self.oldest, |older| &mut older.newer) = newer;
+            *newer
+                .as_mut()
+                .map_or(&mut self.newest, |newer| &mut newer.older) = older;
+            self.index.pop(key);
+        }
+    }
+}
