@@ -7,5 +7,6 @@ pub mod cell {
     pub use spec::{CellSpec, SpeSpec};
 }
 pub mod launch;
+pub mod native;
 
 pub mod convert;

@@ -1,0 +1,12 @@
+//! The fabric of ranks that are Linux processes. Their regions lie side by side in one file that
+//! has no name, and whose pages exist only once they are touched.
+
+mod cores;
+mod fabric;
+mod header;
+mod mapping;
+mod shim;
+mod single_copy;
+mod sleep;
+
+pub use fabric::NativeFabric;

@@ -1,0 +1,126 @@
+//! How a native rank with nothing to do waits: it spins, then yields its core, then sleeps.
+//!
+//! A sleeper announces itself and looks for work once more; a sender publishes and then looks for
+//! a sleeper. One of them must see the other, which takes a full fence on both sides. But a fence
+//! for each message would triple the cost of a stream of them, so the sleeper pays for both: its
+//! `membarrier` makes every running rank pass through one.
+
+use std::time::Duration;
+
+use super::header::SLEEP;
+use super::shim::{self, Ordering, Region};
+
+const AWAKE: u32 = 0;
+const ASLEEP: u32 = 1;
+
+/// How many turns a waiting rank spins and then yields for. Each takes some tens of nanoseconds,
+/// and a yield some hundreds; waking from sleep takes some tens of microseconds.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub spins: u32,
+    pub yields: u32,
+}
+
+impl Policy {
+    /// Each rank has a core.
+    pub const ROOMY: Self = Self {
+        spins: 1000,
+        yields: 2000,
+    };
+    /// The rank that is waited for may need this core.
+    pub const CROWDED: Self = Self {
+        spins: 0,
+        yields: 200,
+    };
+}
+
+/// How long a sleep lasts if nothing wakes it.
+const LONG_SLEEP: Duration = Duration::from_millis(250);
+/// The same where there is no `membarrier`, so that a wake-up may be lost.
+const SHORT_SLEEP: Duration = Duration::from_millis(1);
+
+/// A rank's progress from spinning to sleeping.
+pub struct Sleeper {
+    pub policy: Policy,
+    /// The calls of [`idle`](Self::idle) since the rank last had something to do.
+    turns: u32,
+    can_fence: bool,
+}
+
+impl Sleeper {
+    pub fn new(policy: Policy) -> Self {
+        Self {
+            policy,
+            turns: 0,
+            can_fence: shim::register_for_fences(),
+        }
+    }
+
+    /// Takes the next step towards sleep.
+    #[inline]
+    pub fn idle(&mut self, own: Region) {
+        if self.turns < self.policy.spins {
+            shim::spin_loop();
+        } else if self.turns < self.policy.spins + self.policy.yields {
+            shim::yield_now();
+        } else {
+            return self.doze(own);
+        }
+        self.turns += 1;
+    }
+
+    #[inline]
+    pub fn stop_idling(&mut self, own: Region) {
+        if std::mem::take(&mut self.turns) == u32::MAX {
+            // ORDER: relaxed, since a sender that misses it only wakes this rank in vain.
+            own.word(SLEEP).store(AWAKE, Ordering::Relaxed);
+        }
+    }
+
+    /// Announces sleep on the first call, and sleeps on the next.
+    #[cold]
+    fn doze(&mut self, own: Region) {
+        let word = own.word(SLEEP);
+        if std::mem::replace(&mut self.turns, u32::MAX) != u32::MAX {
+            // ORDER: relaxed, since the fence orders it.
+            word.store(ASLEEP, Ordering::Relaxed);
+            // ORDER(sleep): with the light fence in `wake`, orders the announcement before the
+            // caller's last look for work.
+            self.can_fence &= shim::heavy_fence();
+            return;
+        }
+        shim::sleep(
+            word,
+            ASLEEP,
+            if self.can_fence {
+                LONG_SLEEP
+            } else {
+                SHORT_SLEEP
+            },
+        );
+        // ORDER: relaxed, since a rank that was woken announces itself and fences again before it
+        // sleeps again.
+        if word.load(Ordering::Relaxed) == AWAKE {
+            self.turns = 0;
+        }
+    }
+}
+
+/// Wakes the owner of a region in which something has just been published, if it sleeps.
+#[inline]
+pub fn wake(region: Region) {
+    // ORDER(sleep): with the heavy fence in `doze`, orders the publication before the look.
+    shim::light_fence();
+    // ORDER: relaxed, since the fence orders it.
+    if region.word(SLEEP).load(Ordering::Relaxed) != AWAKE {
+        rouse(region);
+    }
+}
+
+#[cold]
+fn rouse(region: Region) {
+    // ORDER: relaxed, since the fence in `wake` has ordered the publication before it.
+    if region.word(SLEEP).swap(AWAKE, Ordering::Relaxed) != AWAKE {
+        shim::wake(region.word(SLEEP));
+    }
+}
