@@ -9,7 +9,7 @@ use std::process::{self, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use moc_ppu_host::cell::{CellSpec, SpeSpec};
-use moc_ppu_host::launch::MAX_RANKS;
+use moc_ppu_host::launch::{MAX_RANKS, Output};
 
 use super::Group;
 use super::program::{Kind, Program};
@@ -37,7 +37,7 @@ pub struct Options {
 
 /// Compiles the groups' sources and describes the job. Paths become absolute,
 /// since the PPU's process may run in another directory.
-pub fn describe(options: Options, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
+pub fn describe(options: Options, output: &Output, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
     let count = |groups: &[Group]| {
         groups
             .iter()
@@ -100,6 +100,7 @@ pub fn describe(options: Options, native: &[Group], spu: &mut [Group]) -> Result
     Ok(CellSpec {
         machine,
         seed,
+        output: output.clone(),
         world_size: count(native) + count(spu),
         spes,
         ppu_rank: native.first().map(|group| group.ranks.start),
@@ -126,6 +127,8 @@ fn compile(source: &Path) -> Result<Program> {
 
 /// Runs a job that has no PPU rank, with the directory and environment of `first`.
 pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
+    // SAFETY: the default action runs no handler. It ends the job quietly when its reader leaves.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     if let Some(directory) = &first.directory {
         env::set_current_dir(directory)
             .with_context(|| format!("-wdir {}", directory.display()))?;

@@ -5,10 +5,11 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, PathBuf};
 
+use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser};
 use moc_ppu_host::launch::Output;
 
@@ -94,9 +95,13 @@ impl JobOptions {
         pairs(&self.genv).chain(exported).collect()
     }
 
-    pub fn output(&self) -> io::Result<Output> {
+    /// Creates the directory, if there is to be one.
+    pub fn output(&self) -> Result<Output> {
         Ok(match &self.output_dir {
-            Some(directory) => Output::Files(path::absolute(directory)?),
+            Some(directory) => {
+                fs::create_dir_all(directory).with_context(|| format!("cannot create {}", directory.display()))?;
+                Output::Files(path::absolute(directory)?)
+            }
             None if self.label => Output::Labelled,
             None => Output::Merged,
         })

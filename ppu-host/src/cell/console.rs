@@ -2,7 +2,12 @@
 //! that the output of two ranks is never spliced within one.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{self, Write};
+
+use super::error::CellError;
+use super::spec::CellSpec;
+use crate::launch::{LABELLED, Output, output_files};
 
 /// A line that grows past this is passed on unfinished, to bound the memory that it holds.
 const LONGEST_HELD_LINE: usize = 1 << 20;
@@ -17,6 +22,8 @@ pub enum Channel {
 /// Gathers the ranks' pieces of one stream into lines.
 struct Lines<W> {
     sink: W,
+    /// If lines are labelled, what comes before the label.
+    label_mark: Option<&'static [u8]>,
     /// Each rank's unfinished line.
     held: BTreeMap<u32, Vec<u8>>,
     /// The rank whose unfinished line is the last thing in `sink`.
@@ -24,8 +31,8 @@ struct Lines<W> {
 }
 
 impl<W: Write> Lines<W> {
-    fn new(sink: W) -> Self {
-        Self { sink, held: BTreeMap::new(), open: None }
+    fn new(sink: W, label_mark: Option<&'static [u8]>) -> Self {
+        Self { sink, label_mark, held: BTreeMap::new(), open: None }
     }
 
     fn write(&mut self, rank: u32, bytes: &[u8]) -> io::Result<()> {
@@ -45,12 +52,19 @@ impl<W: Write> Lines<W> {
 
     /// Passes on all that `rank` has written, first ending any line that another left open.
     fn release(&mut self, rank: u32) -> io::Result<()> {
-        let mut text = self.held.remove(&rank).unwrap_or_default();
-        let Some(&last) = text.last() else { return Ok(()) };
-        if self.open.is_some_and(|writer| writer != rank) {
-            text.insert(0, b'\n');
+        let held = self.held.remove(&rank).unwrap_or_default();
+        let mut text = Vec::new();
+        for line in held.split_inclusive(|&byte| byte == b'\n') {
+            if self.open.is_some_and(|writer| writer != rank) {
+                text.push(b'\n');
+            }
+            if let Some(mark) = self.label_mark.filter(|_| self.open != Some(rank)) {
+                text.extend(mark);
+                write!(text, "[{rank}] ")?;
+            }
+            text.extend(line);
+            self.open = (!line.ends_with(b"\n")).then_some(rank);
         }
-        self.open = (last != b'\n').then_some(rank);
         self.sink.write_all(&text)?;
         self.sink.flush()
     }
@@ -60,20 +74,36 @@ impl<W: Write> Lines<W> {
 pub struct Console {
     output: Lines<io::Stdout>,
     error: Lines<io::Stderr>,
+    /// Each rank's own files, in the order of [`Channel`], if it does not share the streams.
+    files: BTreeMap<u32, [File; 2]>,
     /// Whether the job has one rank only, whose lines no other can disturb.
     alone: bool,
 }
 
 impl Console {
-    pub fn new(world_size: u32) -> Self {
-        Self {
-            output: Lines::new(io::stdout()),
-            error: Lines::new(io::stderr()),
-            alone: world_size == 1,
+    pub fn new(spec: &CellSpec) -> Result<Self, CellError> {
+        let mut files = BTreeMap::new();
+        if let Output::Files(directory) = &spec.output {
+            for spe in &spec.spes {
+                let failed = |source| CellError::Write { path: directory.clone(), source };
+                files.insert(spe.rank, output_files(directory, spe.rank).map_err(failed)?);
+            }
         }
+        // The launcher labels all that a PPU rank writes, unless it is marked.
+        let mark: &[u8] = if spec.ppu_rank.is_some() { &[LABELLED] } else { &[] };
+        let label_mark = (spec.output == Output::Labelled).then_some(mark);
+        Ok(Self {
+            output: Lines::new(io::stdout(), label_mark),
+            error: Lines::new(io::stderr(), label_mark),
+            files,
+            alone: spec.world_size == 1,
+        })
     }
 
     pub fn write(&mut self, rank: u32, channel: Channel, bytes: &[u8]) -> io::Result<()> {
+        if let Some(files) = self.files.get_mut(&rank) {
+            return files[channel as usize].write_all(bytes);
+        }
         match channel {
             Channel::Output => self.output.write(rank, bytes),
             Channel::Error => self.error.write(rank, bytes),
@@ -97,7 +127,7 @@ mod tests {
 
     #[test]
     fn pieces_of_two_ranks_come_out_as_whole_lines() {
-        let mut lines = Lines::new(Vec::new());
+        let mut lines = Lines::new(Vec::new(), None);
         for (rank, piece) in [(0, "a"), (1, "x"), (0, "b\nc"), (1, "y\nz\n"), (0, "\n")] {
             lines.write(rank, piece.as_bytes()).unwrap();
         }
@@ -106,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_prompt_is_continued_by_its_own_rank_only() {
-        let mut lines = Lines::new(Vec::new());
+        let mut lines = Lines::new(Vec::new(), None);
         for answering in [0, 1] {
             lines.write(0, b"n? ").unwrap();
             lines.release(0).unwrap();

@@ -73,7 +73,7 @@ impl CellJob {
             write_file(path, "")?;
         }
         Ok(Self {
-            console: Console::new(spec.world_size),
+            console: Console::new(&spec)?,
             spec,
             machine,
             spes,

@@ -19,6 +19,8 @@ pub struct CellSpec {
     pub world_size: u32,
     /// The rank of the process that owns the SPEs, if it is one.
     pub ppu_rank: Option<u32>,
+    /// Where the SPEs' standard output and error go.
+    pub output: crate::launch::Output,
     /// Where to write statistics, as JSON.
     pub stats: Option<PathBuf>,
     /// Whether to print a summary on stderr at the end.

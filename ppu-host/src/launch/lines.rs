@@ -17,6 +17,19 @@ const LONG_LINE: usize = 64 << 10;
 /// The most bytes that wait for the floor.
 const BACKLOG_LIMIT: usize = 64 << 20;
 
+/// A PPU's stream also carries its SPEs' lines. This byte starts each of those,
+/// to say that it has its label already.
+pub const LABELLED: u8 = 0x1e;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Labels {
+    None,
+    /// `[RANK] ` goes before each line.
+    All,
+    /// The same, but for lines that are marked as [`LABELLED`].
+    Unmarked,
+}
+
 struct Writer {
     rank: u32,
     pending: Vec<u8>,
@@ -27,7 +40,7 @@ struct Writer {
 
 pub struct Merger {
     writers: Vec<Writer>,
-    labelled: bool,
+    labels: Labels,
     /// How long a rank waits for the floor.
     patience: Duration,
     /// The writer whose unfinished line ends the output so far.
@@ -35,10 +48,10 @@ pub struct Merger {
 }
 
 impl Merger {
-    pub fn new(labelled: bool, patience: Duration) -> Self {
+    pub fn new(labels: Labels, patience: Duration) -> Self {
         Self {
             writers: Vec::new(),
-            labelled,
+            labels,
             patience,
             floor: None,
         }
@@ -144,16 +157,24 @@ impl Merger {
         if self.floor != Some(index) {
             self.break_line(text);
         }
-        let writer = &mut self.writers[index];
-        for line in writer.pending[..length].split_inclusive(|&byte| byte == b'\n') {
-            if self.labelled && self.floor.is_none() {
-                let _ = write!(text, "[{}] ", writer.rank);
+        let mut pending = std::mem::take(&mut self.writers[index].pending);
+        for line in pending[..length].split_inclusive(|&byte| byte == b'\n') {
+            let marks = if self.labels == Labels::Unmarked { line } else { &[] };
+            let mark = marks.iter().position(|&byte| byte == LABELLED);
+            let own = &line[..mark.unwrap_or(line.len())];
+            if self.labels != Labels::None && self.floor.is_none() && !own.is_empty() {
+                let _ = write!(text, "[{}] ", self.writers[index].rank);
+                self.floor = Some(index);
             }
-            text.extend_from_slice(line);
+            text.extend_from_slice(own);
+            if let Some(mark) = mark {
+                self.break_line(text);
+                text.extend_from_slice(&line[mark + 1..]);
+            }
             self.floor = (!line.ends_with(b"\n")).then_some(index);
         }
-        writer.pending.drain(..length);
-        writer.since = now;
+        pending.drain(..length);
+        (self.writers[index].pending, self.writers[index].since) = (pending, now);
     }
 }
 
@@ -168,7 +189,7 @@ mod tests {
 
     impl Pair {
         fn new() -> Self {
-            let mut merger = Merger::new(true, PATIENCE);
+            let mut merger = Merger::new(Labels::Unmarked, PATIENCE);
             merger.add(0);
             merger.add(1);
             Self(merger, Instant::now())
@@ -211,6 +232,12 @@ mod tests {
         assert_eq!(pair.0.deadline(), Some(pair.1 + PATIENCE));
         assert_eq!(pair.wait(PATIENCE), "\n[1] other\n");
         assert_eq!(pair.write(0, "done\n"), "[0] done\n");
+    }
+
+    #[test]
+    fn a_marked_line_keeps_its_own_label() {
+        let text = Pair::new().write(0, "\x1e[5] a\nb\x1e[6] c\n");
+        assert_eq!(text, "[5] a\n[0] b\n[6] c\n");
     }
 
     #[test]

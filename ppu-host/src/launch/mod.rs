@@ -25,6 +25,8 @@ use std::io;
 use std::path::PathBuf;
 
 pub use front::run;
+pub(crate) use lines::LABELLED;
+pub(crate) use relay::output_files;
 pub use rank::{NativeRank, Role, abort, attach, fail, finalised};
 
 use crate::cell::CellSpec;
@@ -56,14 +58,14 @@ pub struct Group {
 }
 
 /// Where the ranks' standard output and error go.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Output {
     /// To the launcher's, in whole lines.
     #[default]
     Merged,
     /// The same, with `[RANK] ` before each line.
     Labelled,
-    /// To `RANK.stdout` and `RANK.stderr` in this directory.
+    /// To `RANK.stdout` and `RANK.stderr` in this directory, which exists.
     Files(PathBuf),
 }
 

@@ -3,10 +3,11 @@
 //! The relay has a thread of its own, so that a reader that has stopped reading
 //! holds up the ranks but never the keeper.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags};
 
-use super::lines::Merger;
+use super::lines::{Labels, Merger};
 use super::signals::wait_for;
 use super::{Attempt, Error, Job, Output};
 
@@ -53,8 +54,14 @@ pub struct RunningRelay {
     ranks_alive: Option<PipeWriter>,
 }
 
+/// Creates a rank's stdout and stderr for [`Output::Files`].
+pub fn output_files(directory: &Path, rank: u32) -> io::Result<[File; 2]> {
+    let create = |stream| File::create(directory.join(format!("{rank}.{stream}")));
+    Ok([create("stdout")?, create("stderr")?])
+}
+
 impl Sink {
-    fn new(file: BorrowedFd, output: &Output) -> io::Result<Self> {
+    fn new(file: BorrowedFd, labels: Labels) -> io::Result<Self> {
         let patience = if file.is_terminal() {
             TERMINAL_PATIENCE
         } else {
@@ -62,7 +69,7 @@ impl Sink {
         };
         Ok(Self {
             file: file.try_clone_to_owned()?.into(),
-            merger: Merger::new(*output == Output::Labelled, patience),
+            merger: Merger::new(labels, patience),
         })
     }
 
@@ -108,14 +115,16 @@ impl Relay {
             == 1;
         let mut sinks = Vec::new();
         match &job.output {
-            Output::Files(directory) => {
-                fs::create_dir_all(directory)
-                    .attempt(format_args!("create {}", directory.display()))?;
-            }
+            Output::Files(_) => {}
             Output::Merged if lone_process => {}
             output => {
+                let labels = match (output, &job.cell) {
+                    (Output::Labelled, None) => Labels::All,
+                    (Output::Labelled, Some(_)) => Labels::Unmarked,
+                    _ => Labels::None,
+                };
                 for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
-                    sinks.push(Sink::new(stream, output).attempt("relay the ranks' output")?);
+                    sinks.push(Sink::new(stream, labels).attempt("relay the ranks' output")?);
                 }
                 sinks.dedup_by_key(|sink| sink.identity());
             }
@@ -137,8 +146,8 @@ impl Relay {
     /// Sets the stdout and stderr of a rank's command.
     pub fn connect(&mut self, rank: u32, command: &mut Command) -> io::Result<()> {
         if let Output::Files(directory) = &self.output {
-            let create = |stream| File::create(directory.join(format!("{rank}.{stream}")));
-            command.stdout(create("stdout")?).stderr(create("stderr")?);
+            let [stdout, stderr] = output_files(directory, rank)?;
+            command.stdout(stdout).stderr(stderr);
         } else if !self.sinks.is_empty() {
             let stdout = self.pipe_to(0, rank)?;
             let stderr = if self.sinks.len() == 1 {
