@@ -5,6 +5,7 @@
 pub mod codegen;
 pub mod assemble;
 pub mod driver;
+pub mod legalize;
 pub mod link;
 pub mod object;
 

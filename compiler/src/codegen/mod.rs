@@ -21,6 +21,7 @@ use allocate::Clobbers;
 use emit::Emitter;
 use flow::Flow;
 use mir::{Function, Goal};
+pub(crate) use select::is_pure;
 
 use crate::ir::Error;
 use crate::ir::legal::{self, Binding, Constant, Op};
@@ -28,8 +29,7 @@ use crate::object::Object;
 
 /// Compiles the text of an LLVM module. Each function's attributes say how far to optimise it.
 pub fn compile(ir_text: &str) -> Result<Object, Error> {
-    crate::ir::parse(ir_text)?;
-    Err(Error::unsupported("LLVM IR without the legaliser"))
+    generate(crate::legalize::lower(ir_text)?)
 }
 
 /// Generates the code and data of a module.

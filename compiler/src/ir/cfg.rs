@@ -53,7 +53,10 @@ impl<B: Id + Ord> Dominators<B> {
         loop {
             let mut changed = false;
             for (block, sources) in predecessors.iter().skip(1) {
-                let visited = sources.iter().rev().filter(|&&source| !first_pass || source < block);
+                let visited = sources
+                    .iter()
+                    .rev()
+                    .filter(|&&source| !first_pass || source < block);
                 let common = visited.copied().reduce(|mut a, mut b| {
                     while a != b {
                         (a, b) = (parent[a.max(b)], a.min(b));

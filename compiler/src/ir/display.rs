@@ -14,7 +14,13 @@ impl Display for Module {
             let [name, target] = [alias.symbol, alias.target].map(|id| &self.symbols[id].name);
             writeln!(f, "alias {name} = {target}+{}", alias.offset)?;
         }
-        let print = |function| Printer { module: self, function }.fmt(f);
+        let print = |function| {
+            Printer {
+                module: self,
+                function,
+            }
+            .fmt(f)
+        };
         self.functions.iter().try_for_each(print)
     }
 }
@@ -26,7 +32,11 @@ struct Printer<'a> {
 
 impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "function {}", self.module.symbols[self.function.symbol].name)?;
+        writeln!(
+            f,
+            "function {}",
+            self.module.symbols[self.function.symbol].name
+        )?;
         for (id, block) in self.function.blocks.iter() {
             writeln!(f, "{id:?}({}):", self.list(&block.params))?;
             for &value in &block.body {
@@ -45,7 +55,13 @@ impl Display for Printer<'_> {
 
 impl Printer<'_> {
     fn value(&self, value: Value) -> String {
-        let plus = |offset| if offset == 0 { String::new() } else { format!("{offset:+}") };
+        let plus = |offset| {
+            if offset == 0 {
+                String::new()
+            } else {
+                format!("{offset:+}")
+            }
+        };
         match self.function.constant(value) {
             None if self.function.values[value].ty == Some(Ty::Quad) => format!("{value:?}q"),
             None => format!("{value:?}"),
@@ -63,11 +79,20 @@ impl Printer<'_> {
     }
 
     fn list(&self, values: &[Value]) -> String {
-        values.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ")
+        values
+            .iter()
+            .map(|&value| self.value(value))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn access(&self, access: &Access) -> String {
-        let mut text = format!("{} [{}{:+}]", access.size, self.value(access.base), access.offset);
+        let mut text = format!(
+            "{} [{}{:+}]",
+            access.size,
+            self.value(access.base),
+            access.offset
+        );
         if let Some(position) = access.position {
             text += &format!(" at {position}");
         }
@@ -102,8 +127,18 @@ impl Printer<'_> {
         let edge = |edge: &Edge| format!("{:?}({})", edge.block, self.list(&edge.args));
         match terminator {
             Terminator::Jump(target) => format!("jump {}", edge(target)),
-            Terminator::Branch { condition, nonzero, zero, .. } => {
-                format!("branch {}, {}, {}", self.value(*condition), edge(nonzero), edge(zero))
+            Terminator::Branch {
+                condition,
+                nonzero,
+                zero,
+                ..
+            } => {
+                format!(
+                    "branch {}, {}, {}",
+                    self.value(*condition),
+                    edge(nonzero),
+                    edge(zero)
+                )
             }
             Terminator::Table { index, targets } => {
                 format!("table {}, {targets:?}", self.value(*index))

@@ -17,7 +17,11 @@ pub struct Error {
 impl Error {
     /// An error whose place is not known yet.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), owner: None, line: None }
+        Self {
+            message: message.into(),
+            owner: None,
+            line: None,
+        }
     }
 
     /// An error in the named function.

@@ -52,7 +52,11 @@ impl Type {
             align = align.max(member_align);
             fields.push((offset, member));
         }
-        Self::Struct(Rc::new(StructType { size: round_up(size, align), align, fields }))
+        Self::Struct(Rc::new(StructType {
+            size: round_up(size, align),
+            align,
+            fields,
+        }))
     }
 
     /// The width of a scalar or vector; 0 for other types.

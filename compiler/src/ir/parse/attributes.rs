@@ -85,7 +85,9 @@ impl Parser<'_> {
                 self.accept_mark('=');
                 let align = self.number()?;
                 if !align.is_power_of_two() {
-                    return Err(Error::new(format!("the alignment {align} is no power of two")));
+                    return Err(Error::new(format!(
+                        "the alignment {align} is no power of two"
+                    )));
                 }
                 attributes.align = Some(align);
             }
@@ -120,7 +122,10 @@ impl Parser<'_> {
     fn definition(&self, sigil: char, name: &str) -> impl Iterator<Item = Token<'_>> {
         let start = self.definitions.get(&(sigil, name)).copied();
         let tokens = &self.tokens[start.unwrap_or(self.tokens.len())..];
-        tokens.iter().take_while(|token| token.1 == tokens[0].1).map(|token| token.0)
+        tokens
+            .iter()
+            .take_while(|token| token.1 == tokens[0].1)
+            .map(|token| token.0)
     }
 
     fn group_flags(&self, group: &str) -> Flags {
@@ -139,7 +144,11 @@ impl Parser<'_> {
                 Token::Word(word) => word.parse::<i64>().ok().map(|n| u64::from(n as u32)),
                 _ => None,
             });
-        let [taken, other] = weights.collect::<Vec<_>>()[..] else { return None };
-        (taken * 100).checked_div(taken + other).map(|percent| percent as u8)
+        let [taken, other] = weights.collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        (taken * 100)
+            .checked_div(taken + other)
+            .map(|percent| percent as u8)
     }
 }

@@ -10,8 +10,18 @@ use crate::ir::{Result, Type};
 /// Whether an operand can begin with this word, which is then no attribute.
 pub fn starts_value(word: &str) -> bool {
     const KEYWORDS: &[&str] = &[
-        "true", "false", "null", "none", "zeroinitializer", "undef", "poison", "c", "splat",
-        "blockaddress", "dso_local_equivalent", "no_cfi",
+        "true",
+        "false",
+        "null",
+        "none",
+        "zeroinitializer",
+        "undef",
+        "poison",
+        "c",
+        "splat",
+        "blockaddress",
+        "dso_local_equivalent",
+        "no_cfi",
     ];
     word.starts_with(|first: char| first.is_ascii_digit() || first == '-' || first == '+')
         || word.starts_with("f0x")
@@ -21,7 +31,13 @@ pub fn starts_value(word: &str) -> bool {
 
 fn starts_expression(word: &str) -> bool {
     const KEYWORDS: &[&str] = &[
-        "getelementptr", "icmp", "fcmp", "select", "fneg", "extractelement", "insertelement",
+        "getelementptr",
+        "icmp",
+        "fcmp",
+        "select",
+        "fneg",
+        "extractelement",
+        "insertelement",
         "shufflevector",
     ];
     KEYWORDS.contains(&word)
@@ -67,8 +83,20 @@ impl<'a> Parser<'a> {
                 Operand::Members(ty.members().map(|_| element.clone()).collect())
             }
             Token::Word("blockaddress") => {
-                let arguments = [self.next(), self.next(), self.next(), self.next(), self.next()];
-                let [_, Token::Global(function), _, Token::Local(label), Token::Mark(')')] = arguments
+                let arguments = [
+                    self.next(),
+                    self.next(),
+                    self.next(),
+                    self.next(),
+                    self.next(),
+                ];
+                let [
+                    _,
+                    Token::Global(function),
+                    _,
+                    Token::Local(label),
+                    Token::Mark(')'),
+                ] = arguments
                 else {
                     return Err(unexpected("a function and a label", arguments[1]));
                 };
@@ -95,12 +123,16 @@ impl<'a> Parser<'a> {
 /// The bits of a number of the given type.
 pub fn literal(word: &str, ty: &Type) -> Result<Limbs> {
     let halves = |bits: u64| smallvec![bits as u32, (bits >> 32) as u32];
-    let exact = word.strip_prefix("f0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
+    let exact = word
+        .strip_prefix("f0x")
+        .and_then(|digits| u64::from_str_radix(digits, 16).ok());
     let limbs = match ty {
         Type::Int(bits) => integer(word, *bits),
         Type::Double => exact.or_else(|| double(word)).map(halves),
         Type::Float => {
-            let bits = exact.map(|bits| bits as u32).or_else(|| double(word).map(narrow));
+            let bits = exact
+                .map(|bits| bits as u32)
+                .or_else(|| double(word).map(narrow));
             bits.map(|bits| smallvec![bits])
         }
         // Any use of the type is refused later, with a better message.
@@ -115,7 +147,9 @@ fn integer(word: &str, bits: u32) -> Option<Limbs> {
     let (negative, digits) = match word {
         "true" => (false, "1"),
         "false" => (false, "0"),
-        _ => word.strip_prefix('-').map_or((false, word), |digits| (true, digits)),
+        _ => word
+            .strip_prefix('-')
+            .map_or((false, word), |digits| (true, digits)),
     };
     let mut limbs: Limbs = smallvec![0; bits.div_ceil(32) as usize];
     for digit in digits.chars() {

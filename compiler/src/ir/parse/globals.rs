@@ -14,7 +14,8 @@ impl Parser<'_> {
                 Token::End => break,
                 Token::Global(name) => {
                     let id = self.global_id(name);
-                    self.variable(id).map_err(|error| error.within("variable", name))?;
+                    self.variable(id)
+                        .map_err(|error| error.within("variable", name))?;
                 }
                 Token::Word("declare") => self.function(false)?,
                 Token::Word("define") => self.function(true)?,
@@ -118,7 +119,11 @@ impl Parser<'_> {
                     initializer = Some(self.operand_of(ty.clone())?.value);
                 }
                 initializer.take_if(|_| attributes.flags.contains(Flags::COPY));
-                GlobalKind::Variable { ty, writable: keyword == "global", initializer }
+                GlobalKind::Variable {
+                    ty,
+                    writable: keyword == "global",
+                    initializer,
+                }
             }
         };
         self.trailing_attributes(&mut attributes)?;
@@ -138,20 +143,35 @@ impl Parser<'_> {
             found => return Err(unexpected("the name of a function", found)),
         };
         let id = self.global_id(name);
-        let mut attributes = Attributes { flags: result_attributes.flags, ..Attributes::default() };
+        let mut attributes = Attributes {
+            flags: result_attributes.flags,
+            ..Attributes::default()
+        };
         let mut read_rest = |parser: &mut Self| {
             (parser.locals, parser.labels) = (Names::default(), Names::default());
             let (params, unnamed) = parser.parameters()?;
             parser.trailing_attributes(&mut attributes)?;
-            let blocks = if has_body { Some(parser.blocks(id, unnamed)?) } else { None };
+            let blocks = if has_body {
+                Some(parser.blocks(id, unnamed)?)
+            } else {
+                None
+            };
             Ok((params, blocks))
         };
         let (params, blocks) =
             read_rest(self).map_err(|error: Error| error.within("function", name))?;
-        let body = blocks.filter(|_| !attributes.flags.contains(Flags::COPY)).map(|blocks| {
-            let local_count = self.locals.0.len();
-            Function { params, result, result_attributes, local_count, blocks }
-        });
+        let body = blocks
+            .filter(|_| !attributes.flags.contains(Flags::COPY))
+            .map(|blocks| {
+                let local_count = self.locals.0.len();
+                Function {
+                    params,
+                    result,
+                    result_attributes,
+                    local_count,
+                    blocks,
+                }
+            });
         self.declare(id, line, attributes, GlobalKind::Function(body))
     }
 
@@ -174,7 +194,10 @@ impl Parser<'_> {
             }
             unnamed += u32::from(name == number);
             let value = Operand::Local(parser.locals.id(name));
-            Ok(Some(Argument { operand: Typed { ty, value }, attributes }))
+            Ok(Some(Argument {
+                operand: Typed { ty, value },
+                attributes,
+            }))
         })?;
         Ok((params.into_iter().flatten().collect(), unnamed))
     }
@@ -198,7 +221,11 @@ impl Parser<'_> {
                 return Err(Error::new("two blocks have the same label"));
             }
         }
-        let missing = self.labels.0.iter().filter(|(_, label)| blocks[label.index()].is_none());
+        let missing = self
+            .labels
+            .0
+            .iter()
+            .filter(|(_, label)| blocks[label.index()].is_none());
         match missing.min() {
             Some((name, _)) => Err(Error::new(format!("no block has the label `{name}`"))),
             None => Ok(blocks.into_iter().flatten().collect()),

@@ -59,7 +59,11 @@ impl<'a> Parser<'a> {
         }
         self.skip_line();
         incoming.sort_by_key(|(label, _)| *label);
-        Ok(Phi { result, ty, incoming })
+        Ok(Phi {
+            result,
+            ty,
+            incoming,
+        })
     }
 
     fn instruction(&mut self, keyword: &str, function: SymbolId) -> Result<Instruction> {
@@ -67,7 +71,9 @@ impl<'a> Parser<'a> {
         let mut attributes = Attributes::default();
         let (ty, op) = match keyword {
             "tail" | "musttail" | "notail" | "call" => {
-                attributes.flags.set(Flags::TAIL, matches!(keyword, "tail" | "musttail"));
+                attributes
+                    .flags
+                    .set(Flags::TAIL, matches!(keyword, "tail" | "musttail"));
                 self.call(&mut attributes)?
             }
             "alloca" | "load" | "store" | "cmpxchg" | "atomicrmw" => {
@@ -78,15 +84,25 @@ impl<'a> Parser<'a> {
                 (Type::Void, self.terminator(keyword, function)?)
             }
             "invoke" | "landingpad" | "resume" => {
-                return Err(Error::unsupported(format_args!("exception handling (`{keyword}`)")));
+                return Err(Error::unsupported(format_args!(
+                    "exception handling (`{keyword}`)"
+                )));
             }
             "callbr" => return Err(Error::unsupported("`asm goto`")),
             "va_arg" => {
-                return Err(Error::unsupported("`__builtin_va_arg` (use `va_arg` of <stdarg.h>)"));
+                return Err(Error::unsupported(
+                    "`__builtin_va_arg` (use `va_arg` of <stdarg.h>)",
+                ));
             }
             _ => return self.expression(keyword, false),
         };
-        Ok(Instruction { result: None, ty, op, attributes, line })
+        Ok(Instruction {
+            result: None,
+            ty,
+            op,
+            attributes,
+            line,
+        })
     }
 
     /// A computation without side effects. As a constant it has parentheses and repeats its types.
@@ -111,7 +127,11 @@ impl<'a> Parser<'a> {
         let pair = |parser: &mut Self| -> Result<(Typed, Typed)> {
             let first = parser.typed()?;
             parser.expect_mark(',')?;
-            let ty = if constant { parser.ty()? } else { first.ty.clone() };
+            let ty = if constant {
+                parser.ty()?
+            } else {
+                first.ty.clone()
+            };
             Ok((first, parser.operand_of(ty)?))
         };
         let (ty, op) = if let Some(predicate) = predicate {
@@ -130,14 +150,24 @@ impl<'a> Parser<'a> {
         if constant {
             self.expect_mark(')')?;
         }
-        Ok(Instruction { result: None, ty, op, attributes, line })
+        Ok(Instruction {
+            result: None,
+            ty,
+            op,
+            attributes,
+            line,
+        })
     }
 
     fn other_expression(&mut self, keyword: &str) -> Result<(Type, Op)> {
         Ok(match keyword {
             "fneg" | "freeze" => {
                 let value = self.typed()?;
-                let make = if keyword == "fneg" { Op::Negate } else { Op::Freeze };
+                let make = if keyword == "fneg" {
+                    Op::Negate
+                } else {
+                    Op::Freeze
+                };
                 (value.ty.clone(), make(value))
             }
             "select" => {
@@ -152,7 +182,9 @@ impl<'a> Parser<'a> {
                     self.accept(Token::Word("inrange"));
                     indices.push(self.typed()?);
                 }
-                let vector = indices.iter().find(|index| matches!(index.ty, Type::Vector(..)));
+                let vector = indices
+                    .iter()
+                    .find(|index| matches!(index.ty, Type::Vector(..)));
                 let ty = vector.unwrap_or(&base).ty.with_scalar(Type::WORD);
                 (ty, Op::ElementAddress(pointee, base, indices))
             }
@@ -164,11 +196,17 @@ impl<'a> Parser<'a> {
             "insertvalue" => {
                 let (aggregate, value) = (self.typed()?, self.next_operand()?);
                 let (path, _) = self.member_path(&aggregate.ty)?;
-                (aggregate.ty.clone(), Op::InsertValue(aggregate, value, path))
+                (
+                    aggregate.ty.clone(),
+                    Op::InsertValue(aggregate, value, path),
+                )
             }
             "extractelement" => {
                 let (vector, index) = (self.typed()?, self.next_operand()?);
-                (vector.ty.scalar().clone(), Op::ExtractElement(vector, index))
+                (
+                    vector.ty.scalar().clone(),
+                    Op::ExtractElement(vector, index),
+                )
             }
             "insertelement" => {
                 let operands = self.three()?;
@@ -179,13 +217,20 @@ impl<'a> Parser<'a> {
                 let Type::Vector(count, _) = operands[2].ty else {
                     return Err(Error::new("the mask of a shuffle is no vector"));
                 };
-                (types::vector(count, operands[0].ty.scalar().clone())?, Op::Shuffle(operands))
+                (
+                    types::vector(count, operands[0].ty.scalar().clone())?,
+                    Op::Shuffle(operands),
+                )
             }
             _ => return Err(Error::new(format!("unknown instruction `{keyword:.60}`"))),
         })
     }
 
-    fn memory_operation(&mut self, keyword: &str, attributes: &mut Attributes) -> Result<(Type, Op)> {
+    fn memory_operation(
+        &mut self,
+        keyword: &str,
+        attributes: &mut Attributes,
+    ) -> Result<(Type, Op)> {
         if keyword == "atomicrmw" {
             self.accept(Token::Word("volatile"));
             let operation = self.word("an operation")?.into();
@@ -196,7 +241,10 @@ impl<'a> Parser<'a> {
         Ok(match keyword {
             "alloca" => {
                 let ty = self.ty()?;
-                let mut count = Typed { ty: Type::WORD, value: Operand::Bits(smallvec![1]) };
+                let mut count = Typed {
+                    ty: Type::WORD,
+                    value: Operand::Bits(smallvec![1]),
+                };
                 if self.accept_operand_comma() {
                     count = self.typed()?;
                 }
@@ -224,7 +272,10 @@ impl<'a> Parser<'a> {
             }
             let text = self.text()?.into();
             self.expect_mark(',')?;
-            return Ok((ty, Op::Assembly(text, self.text()?.into(), self.arguments()?)));
+            return Ok((
+                ty,
+                Op::Assembly(text, self.text()?.into(), self.arguments()?),
+            ));
         }
         let callee = self.operand_of(Type::WORD)?.value;
         Ok((ty, Op::Call(callee, self.arguments()?)))
@@ -243,7 +294,10 @@ impl<'a> Parser<'a> {
             let ty = parser.ty()?;
             let mut attributes = Attributes::default();
             parser.attributes_before_value(&mut attributes)?;
-            Ok(Some(Argument { operand: parser.operand_of(ty)?, attributes }))
+            Ok(Some(Argument {
+                operand: parser.operand_of(ty)?,
+                attributes,
+            }))
         })?;
         Ok(arguments.into_iter().flatten().collect())
     }
@@ -272,7 +326,10 @@ impl<'a> Parser<'a> {
                 let cases = self.list(']', |parser| {
                     parser.expect(Token::Word("label"))?;
                     let name = parser.label_name()?;
-                    Ok((smallvec![parser.block_address(function, name)], parser.labels.id(name)))
+                    Ok((
+                        smallvec![parser.block_address(function, name)],
+                        parser.labels.id(name),
+                    ))
                 })?;
                 match cases.first() {
                     Some(&(_, any)) => Op::Switch(address, any, cases),
@@ -307,13 +364,19 @@ impl<'a> Parser<'a> {
     }
 
     fn three(&mut self) -> Result<Box<[Typed; 3]>> {
-        Ok(Box::new([self.typed()?, self.next_operand()?, self.next_operand()?]))
+        Ok(Box::new([
+            self.typed()?,
+            self.next_operand()?,
+            self.next_operand()?,
+        ]))
     }
 
     /// Takes a comma if another operand follows it, and no attribute.
     fn accept_operand_comma(&mut self) -> bool {
-        !matches!(self.peek_at(1), Token::Metadata(_) | Token::Word("align" | "addrspace"))
-            && self.accept_mark(',')
+        !matches!(
+            self.peek_at(1),
+            Token::Metadata(_) | Token::Word("align" | "addrspace")
+        ) && self.accept_mark(',')
     }
 
     /// The indices that select a member of an aggregate, and the type of that member.
@@ -322,7 +385,9 @@ impl<'a> Parser<'a> {
         while self.accept_operand_comma() {
             let index = self.number()?;
             let member = ty.member(index).filter(|_| ty.is_aggregate());
-            ty = member.ok_or_else(|| Error::new(format!("{ty} has no member {index}")))?.1;
+            ty = member
+                .ok_or_else(|| Error::new(format!("{ty} has no member {index}")))?
+                .1;
             path.push(index);
         }
         Ok((path, ty.clone()))

@@ -86,7 +86,9 @@ fn is_word_character(character: char) -> bool {
 }
 
 fn word(text: &str) -> (&str, &str) {
-    let end = text.bytes().position(|byte| !is_word_character(byte.into()));
+    let end = text
+        .bytes()
+        .position(|byte| !is_word_character(byte.into()));
     text.split_at(end.unwrap_or(text.len()))
 }
 

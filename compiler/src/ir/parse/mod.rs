@@ -23,7 +23,10 @@ const MAX_DEPTH: u32 = 100;
 
 /// Reads a module.
 pub fn parse(text: &str) -> Result<Module> {
-    let mut parser = Parser { tokens: lexer::tokenize(text)?, ..Parser::default() };
+    let mut parser = Parser {
+        tokens: lexer::tokenize(text)?,
+        ..Parser::default()
+    };
     parser.index_definitions();
     match parser.declarations() {
         Ok(()) => Ok(parser.module),
@@ -89,7 +92,9 @@ impl<'a> Parser<'a> {
     }
 
     fn peek_at(&self, distance: usize) -> Token<'a> {
-        self.tokens.get(self.position + distance).map_or(Token::End, |token| token.0)
+        self.tokens
+            .get(self.position + distance)
+            .map_or(Token::End, |token| token.0)
     }
 
     fn next(&mut self) -> Token<'a> {
@@ -153,7 +158,8 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> Result<u32> {
         let word = self.word("a number")?;
-        word.parse().map_err(|_| unexpected("a number below 2^32", Token::Word(word)))
+        word.parse()
+            .map_err(|_| unexpected("a number below 2^32", Token::Word(word)))
     }
 
     /// Items with commas between them, up to and including `close`.
@@ -199,7 +205,9 @@ impl<'a> Parser<'a> {
 
     fn reach_depth(&mut self, depth: u32) -> Result<()> {
         if depth > MAX_DEPTH {
-            return Err(Error::new(format!("a type or constant nests more than {MAX_DEPTH} deep")));
+            return Err(Error::new(format!(
+                "a type or constant nests more than {MAX_DEPTH} deep"
+            )));
         }
         self.deepest = self.deepest.max(depth);
         Ok(())

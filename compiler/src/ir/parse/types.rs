@@ -28,7 +28,9 @@ impl<'a> Parser<'a> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let ty = self.nested(Self::unchecked_type)?;
         if self.peek() == Token::Mark('*') {
-            return Err(Error::new("typed pointers are from LLVM 14 or older; use clang 15 or later"));
+            return Err(Error::new(
+                "typed pointers are from LLVM 14 or older; use clang 15 or later",
+            ));
         }
         if self.accept(Token::Word("addrspace")) {
             self.skip_balanced()?;
@@ -85,7 +87,8 @@ impl<'a> Parser<'a> {
             Token::Word("opaque") => Ok(Type::structure(Vec::new(), false)),
             _ => parser.ty(),
         })?;
-        self.named_types.insert(name, (ty.clone(), self.deepest - self.depth));
+        self.named_types
+            .insert(name, (ty.clone(), self.deepest - self.depth));
         self.deepest = self.deepest.max(outer);
         Ok(ty)
     }
@@ -95,7 +98,9 @@ impl<'a> Parser<'a> {
 pub fn vector(count: u32, element: Type) -> Result<Type> {
     let bits = count.saturating_mul(element.bits());
     if matches!(element, Type::Vector(..)) || !(1..=MAX_BITS).contains(&bits) {
-        return Err(Error::unsupported(format_args!("the type `<{count} x {element}>`")));
+        return Err(Error::unsupported(format_args!(
+            "the type `<{count} x {element}>`"
+        )));
     }
     Ok(Type::Vector(count, Rc::new(element)))
 }

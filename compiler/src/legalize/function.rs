@@ -1,0 +1,399 @@
+//! The walk over a function's blocks, instructions and operands.
+
+use super::builder::Builder;
+use super::bytes::Byte;
+use super::finish::finish;
+use super::memory::Address;
+use super::shape::{Held, check_holdable, check_type, stored_size};
+use super::symbols::Symbols;
+use super::words::Facts;
+use crate::ir::legal::{self, BinaryOp, BlockId, Constant, Goal, SymbolId, Terminator, Ty, Value};
+use crate::ir::llvm::{
+    Attributes, Flags, Function, Instruction, Label, Local, Module, Op, Operand, Typed,
+};
+use crate::ir::{Error, Id, Result, Table, Type, cfg};
+
+/// The state of the walk.
+pub struct Lowerer<'a> {
+    pub source: &'a Module,
+    pub builder: Builder<'a>,
+    /// The first legal block of each LLVM block that a branch may reach.
+    pub blocks: Table<Label, Option<BlockId>>,
+    /// The LLVM block being lowered.
+    pub label: Label,
+    /// [`Flags::OWN_CONVENTION`], if the function has it.
+    pub convention: Flags,
+    /// The address and size of a structure that is loaded into registers on return.
+    pub result_place: Option<(Value, usize)>,
+    locals: Table<Local, Option<Held>>,
+}
+
+pub fn lower(
+    source: &Module,
+    symbols: &mut Symbols,
+    id: SymbolId,
+    function: &Function,
+) -> Result<legal::Function> {
+    let attributes = &source.globals[id].attributes;
+    if attributes.flags.contains(Flags::NAKED) {
+        return Err(Error::unsupported("a naked function"));
+    }
+    let mut lowerer = Lowerer::new(source, symbols, id);
+    lowerer.locals = vec![None; function.local_count].into();
+    lowerer.receive_parameters(&function.params)?;
+    lowerer.body(function)?;
+    finish(legal::Function {
+        section: attributes.section.as_deref().map(str::to_owned),
+        align: attributes.align.unwrap_or(1),
+        ..lowerer.builder.function
+    })
+}
+
+impl<'a> Lowerer<'a> {
+    /// Without a function's body, it can evaluate constants.
+    pub fn new(source: &'a Module, symbols: &'a mut Symbols, id: SymbolId) -> Self {
+        let flags = source.globals[id].attributes.flags;
+        let goal = if flags.contains(Flags::UNOPTIMISED) {
+            Goal::Unoptimised
+        } else if flags.contains(Flags::SMALL) {
+            Goal::Size
+        } else {
+            Goal::Speed
+        };
+        Self {
+            source,
+            builder: Builder::new(symbols, id, goal),
+            blocks: Table::default(),
+            label: Label::new(0),
+            convention: flags & Flags::OWN_CONVENTION,
+            result_place: None,
+            locals: Table::default(),
+        }
+    }
+
+    /// Lowers the reachable blocks in reverse postorder, which puts definitions before their uses.
+    fn body(&mut self, function: &Function) -> Result<()> {
+        let exits = function
+            .blocks
+            .values()
+            .map(|block| block.instructions.last()?.op.successors());
+        let order = cfg::reverse_postorder(&exits.map(Option::unwrap_or_default).collect());
+        self.blocks = function.blocks.filled(None);
+        for &label in &order[1..] {
+            let block = self.builder.new_block();
+            self.blocks[label] = Some(block);
+            for phi in &function.blocks[label].phis {
+                check_holdable(&phi.ty)?;
+                let value = self.builder.fill(&phi.ty, &mut Builder::parameter);
+                self.builder.function.blocks[block]
+                    .params
+                    .extend(&value.registers);
+                self.define(phi.result, value)?;
+            }
+        }
+        for label in order {
+            self.label = label;
+            self.builder.block = self.blocks[label].unwrap_or(self.builder.block);
+            for instruction in &function.blocks[label].instructions {
+                let outcome = self.statement(function, instruction);
+                outcome.map_err(|error| error.at_line(instruction.line))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn define(&mut self, local: Local, value: Held) -> Result<()> {
+        match self.locals[local].replace(value) {
+            None => Ok(()),
+            Some(_) => Err(Error::new("a value is defined twice")),
+        }
+    }
+
+    fn statement(&mut self, function: &Function, instruction: &Instruction) -> Result<()> {
+        match &instruction.op {
+            Op::Return(value) => {
+                let value = value
+                    .as_ref()
+                    .map_or(Ok(Held::void()), |value| self.value(value))?;
+                check_type(&function.result, &value.ty)?;
+                self.return_value(&value, function.result_attributes.flags)?;
+            }
+            &Op::Jump(target) => {
+                let edge = self.edge(function, target)?;
+                self.builder.terminate(Terminator::Jump(edge));
+            }
+            Op::Branch(condition, first, second) => {
+                let condition = self.value(condition)?.expect(&Type::BOOL)?;
+                let (first, second) = (self.edge(function, *first)?, self.edge(function, *second)?);
+                self.builder.branch(
+                    condition,
+                    first,
+                    second,
+                    instruction.attributes.percent_taken,
+                );
+            }
+            Op::Switch(value, default, cases) => {
+                let value = self.value(value)?;
+                let value = self.builder.int(&value)?;
+                self.switch(function, &value, *default, cases)?;
+            }
+            Op::Unreachable => self.builder.terminate(Terminator::Unreachable),
+            _ => {
+                let value = self.evaluate(instruction)?;
+                instruction
+                    .result
+                    .map_or(Ok(()), |local| self.define(local, value))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, instruction: &Instruction) -> Result<Held> {
+        let Instruction {
+            ty, op, attributes, ..
+        } = instruction;
+        let flags = attributes.flags;
+        check_holdable(ty)?;
+        let result = match op {
+            Op::Binary(op, a, b) => {
+                let [a, b] = self.values([a, b])?;
+                self.builder.arithmetic(*op, flags, a, b)?
+            }
+            Op::Negate(value) => self
+                .value(value)
+                .and_then(|value| self.builder.negation(value))?,
+            Op::Compare(predicate, a, b) => {
+                let [a, b] = self.values([a, b])?;
+                self.builder.comparison(*predicate, flags, a, b)?
+            }
+            Op::Cast(op, value) => self
+                .value(value)
+                .and_then(|value| self.builder.cast(*op, &value, ty))?,
+            Op::Select(operands) => {
+                let [condition, a, b] = self.values(operands.each_ref())?;
+                self.builder.selection(condition, a, b)?
+            }
+            Op::Freeze(Typed {
+                value: Operand::Undefined,
+                ..
+            }) => self.zero(ty),
+            Op::Freeze(value) => self.value(value)?,
+            Op::ElementAddress(pointee, base, indices) => {
+                let operands = [base]
+                    .into_iter()
+                    .chain(indices)
+                    .map(|operand| self.value(operand));
+                let operands = operands.collect::<Result<Vec<_>>>()?;
+                self.builder
+                    .by_element(ty, &operands, |builder, _, operands| {
+                        builder.element_address(pointee, &operands[0], &operands[1..])
+                    })?
+            }
+            Op::ExtractValue(whole, path) => {
+                let whole = self.value(whole)?;
+                path.iter().fold(whole, |part, &index| {
+                    self.builder.members(&part).swap_remove(index as usize)
+                })
+            }
+            Op::InsertValue(whole, part, path) => {
+                let [whole, part] = self.values([whole, part])?;
+                self.insert_value(&whole, part, path)?
+            }
+            Op::ExtractElement(vector, index) => {
+                let [vector, index] = self.values([vector, index])?;
+                self.builder.extract_element(&vector, &index)?
+            }
+            Op::InsertElement(operands) => {
+                let [vector, element, index] = self.values(operands.each_ref())?;
+                self.builder.insert_element(&vector, &element, &index)?
+            }
+            Op::Shuffle(operands) => {
+                let [a, b] = self.values([&operands[0], &operands[1]])?;
+                self.builder
+                    .shuffle_vectors(ty, &a, &b, &shuffle_picks(&operands[2])?)?
+            }
+            Op::Allocate(element, count) => self.allocate(element, count, attributes)?,
+            Op::Load(pointer) => {
+                let address = self.address(pointer, ty, attributes)?;
+                self.builder.load(address, ty)
+            }
+            Op::Store(value, pointer) => {
+                let (address, value) = (
+                    self.address(pointer, &value.ty, attributes)?,
+                    self.value(value)?,
+                );
+                self.builder.store(address, &value);
+                Held::void()
+            }
+            Op::Modify(operation, pointer, operand) => {
+                let (address, operand) =
+                    (self.address(pointer, ty, attributes)?, self.value(operand)?);
+                self.modify(operation, address, operand)?
+            }
+            Op::CompareExchange(operands) => {
+                let [expected, new] = self.values([&operands[1], &operands[2]])?;
+                let address = self.address(&operands[0], &new.ty, attributes)?;
+                self.compare_exchange(ty, address, expected, new)?
+            }
+            Op::Fence => {
+                self.builder.emit(None, legal::Op::Barrier);
+                Held::void()
+            }
+            Op::Call(callee, args) => self.call(instruction, callee, args)?,
+            Op::Assembly(text, constraints, args) => self.assembly(ty, text, constraints, args)?,
+            Op::Return(_) | Op::Jump(_) | Op::Branch(..) | Op::Switch(..) | Op::Unreachable => {
+                return Err(Error::new("a terminator has no value"));
+            }
+        };
+        check_type(ty, &result.ty).map(|()| result)
+    }
+
+    fn insert_value(&mut self, whole: &Held, part: Held, path: &[u32]) -> Result<Held> {
+        let Some((&index, rest)) = path.split_first() else {
+            return Ok(part);
+        };
+        let mut members = self.builder.members(whole);
+        members[index as usize] = self.insert_value(&members[index as usize], part, rest)?;
+        self.builder.join(&whole.ty, &members)
+    }
+
+    fn address(&mut self, pointer: &Typed, ty: &Type, attributes: &Attributes) -> Result<Address> {
+        let pointer = self.value(pointer)?.expect(&Type::WORD)?;
+        let align = attributes.align.unwrap_or(ty.align());
+        Ok(self
+            .builder
+            .address(pointer, align, attributes.flags.contains(Flags::VOLATILE)))
+    }
+
+    fn allocate(&mut self, element: &Type, count: &Typed, attributes: &Attributes) -> Result<Held> {
+        let count = self.value(count)?;
+        let count = self.builder.as_word(&count, false)?;
+        let align = attributes.align.unwrap_or(element.align());
+        let place = match self.builder.number(count) {
+            Some(count) if self.label.index() == 0 => {
+                self.local_variable(count.saturating_mul(element.size()), align)
+            }
+            _ => {
+                let builder = &mut self.builder;
+                let size = builder.with(BinaryOp::Mul, count, element.size());
+                let size = builder.with(BinaryOp::Add, size, align.max(16) - 1);
+                let size = builder.with(BinaryOp::And, size, !15);
+                let start = builder.emit(Ty::Word, legal::Op::StackAllocate(size));
+                builder.assume(start, Facts::with_zeros(15));
+                self.round_up(start, align)
+            }
+        };
+        Ok(Held::new(&Type::WORD, place))
+    }
+
+    /// The address of a fixed area in the frame.
+    pub fn local_variable(&mut self, size: u32, align: u32) -> Value {
+        let start = self
+            .builder
+            .slot(size.saturating_add(align.saturating_sub(16)));
+        self.round_up(start, align)
+    }
+
+    /// The first multiple of `align` from `start` on, which is a multiple of 16.
+    fn round_up(&mut self, start: Value, align: u32) -> Value {
+        let beyond = self
+            .builder
+            .with(BinaryOp::Add, start, align.saturating_sub(16));
+        self.builder
+            .with(BinaryOp::And, beyond, align.max(16).wrapping_neg())
+    }
+
+    pub fn zero(&mut self, ty: &Type) -> Held {
+        self.builder.fill(ty, &mut |builder, ty| {
+            builder.constant(ty, Constant::Word(0))
+        })
+    }
+
+    pub fn value(&mut self, typed: &Typed) -> Result<Held> {
+        self.operand(&typed.ty, &typed.value)
+    }
+
+    fn values<const N: usize>(&mut self, operands: [&Typed; N]) -> Result<[Held; N]> {
+        let mut values = [(); N].map(|()| Held::void());
+        for (value, operand) in values.iter_mut().zip(operands) {
+            *value = self.value(operand)?;
+        }
+        Ok(values)
+    }
+
+    pub fn operand(&mut self, ty: &Type, operand: &Operand) -> Result<Held> {
+        check_holdable(ty)?;
+        let value = match operand {
+            &Operand::Local(local) => {
+                let value = self
+                    .locals
+                    .values()
+                    .as_slice()
+                    .get(local.index())
+                    .cloned()
+                    .flatten();
+                value.ok_or_else(|| Error::new("a value is used before it is defined"))?
+            }
+            &Operand::Global(symbol) => Held::new(
+                &Type::WORD,
+                self.builder.constant(Ty::Word, Constant::Symbol(symbol, 0)),
+            ),
+            Operand::Bits(words) => {
+                let int = self.builder.int_constant(ty.bits().max(1), words);
+                let int = self.builder.hold(int);
+                if int.ty == *ty {
+                    int
+                } else {
+                    self.builder.cast(crate::ir::llvm::CastOp::Bits, &int, ty)?
+                }
+            }
+            Operand::Zero => self.zero(ty),
+            Operand::Undefined => self.undefined(ty)?,
+            Operand::Bytes(bytes) if bytes.len() == stored_size(ty) => {
+                let image: Vec<Byte> = bytes.iter().copied().map(Byte::Known).collect();
+                self.builder.read_image(ty, &image)
+            }
+            Operand::Bytes(_) => {
+                return Err(Error::new(format!("a string does not have the type {ty}")));
+            }
+            Operand::Members(members) => {
+                let members = members
+                    .iter()
+                    .map(|member| self.value(member))
+                    .collect::<Result<Vec<_>>>()?;
+                self.builder.join(ty, &members)?
+            }
+            Operand::Expression(expression) => self.evaluate(expression)?,
+        };
+        check_type(ty, &value.ty).map(|()| value)
+    }
+
+    /// Any value, except that masks are valid.
+    fn undefined(&mut self, ty: &Type) -> Result<Held> {
+        if ty.is_aggregate() {
+            let members = ty
+                .members()
+                .map(|(_, ty)| self.undefined(ty))
+                .collect::<Result<Vec<_>>>()?;
+            self.builder.join(ty, &members)
+        } else if *ty.scalar() == Type::BOOL {
+            Ok(self.zero(ty))
+        } else {
+            Ok(self.builder.fill(ty, &mut Builder::undefined))
+        }
+    }
+}
+
+/// The indices in the mask of a `shufflevector`.
+fn shuffle_picks(mask: &Typed) -> Result<Vec<Option<u32>>> {
+    let pick = |operand: &Operand| match operand {
+        Operand::Bits(words) => Ok(words.first().copied()),
+        Operand::Zero => Ok(Some(0)),
+        Operand::Undefined => Ok(None),
+        _ => Err(Error::new("the mask of a shuffle is not constant")),
+    };
+    match &mask.value {
+        Operand::Members(members) => members.iter().map(|member| pick(&member.value)).collect(),
+        same => mask.ty.members().map(|_| pick(same)).collect(),
+    }
+}

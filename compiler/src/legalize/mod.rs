@@ -1,0 +1,58 @@
+//! The legaliser: LLVM IR to [legal IR](crate::ir::legal), in one pass over each function.
+//!
+//! `function` walks the instructions, and a `Builder` expands each into operations on registers.
+//! The builder simplifies as it goes, so an expansion is written for the general case: whatever
+//! constants or known bits make needless is folded at once, or is unused and goes at the end.
+
+mod arithmetic;
+mod assembly;
+mod bits;
+mod builder;
+mod bytes;
+mod call;
+mod control;
+mod convention;
+mod convert;
+mod data;
+mod divide;
+mod finish;
+mod float;
+mod function;
+mod integer;
+mod intrinsic;
+mod memory;
+mod shape;
+mod symbols;
+mod vector;
+mod words;
+
+use crate::ir::llvm::GlobalKind;
+use crate::ir::{Error, Result, legal, parse};
+use symbols::Symbols;
+
+/// Reads the text of an LLVM module, and expresses it in what the SPU has.
+pub fn lower(ir_text: &str) -> Result<legal::Module> {
+    let source = parse(ir_text)?;
+    if !source.assembly.trim().is_empty() {
+        return Err(Error::unsupported(
+            "`asm` outside a function (put it in a .s file)",
+        ));
+    }
+    let mut symbols = Symbols::of(&source);
+    let mut module = legal::Module::default();
+    for (id, global) in source.globals.iter() {
+        let (kind, outcome) = match &global.kind {
+            GlobalKind::Function(Some(body)) => {
+                let lowered = function::lower(&source, &mut symbols, id, body);
+                ("function", lowered.map(|f| module.functions.push(f)))
+            }
+            _ => (
+                "variable",
+                data::lower(&source, &mut symbols, id, &mut module),
+            ),
+        };
+        outcome.map_err(|error| error.within(kind, &global.name).at_line(global.line))?;
+    }
+    module.symbols = symbols.into_table();
+    Ok(module)
+}
