@@ -22,12 +22,11 @@ const TARGET_FLAGS: &[&str] = &[
     "-mlong-double-64",
     // Every struct is then returned through a pointer, which the legaliser can recognise.
     "-maix-struct-return",
-    "-faltivec-src-compat=gcc",
+    "-Wno-deprecate-lax-vec-conv-all",
     // The vectorisers would go by the costs of a POWER7.
     "-fno-vectorize",
     "-fno-slp-vectorize",
     "-fno-pic",
-    "-fno-math-errno",
     "-fno-stack-protector",
     "-nostdlibinc",
     "-Qunused-arguments",
