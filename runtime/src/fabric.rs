@@ -10,6 +10,7 @@ use crate::request::Data;
 
 /// Where another rank can find a payload: a virtual address natively, an effective one on a Cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Address(pub u64);
 
 impl Address {
@@ -132,6 +133,8 @@ pub trait Fabric {
     /// `from` is readable for `bytes`, and `to` has room for the quadwords that they touch.
     unsafe fn spill(&mut self, _to: Address, _from: *const u8, _bytes: usize) {}
 
+    /// Accounts for a call of the library, where time is simulated.
+    fn charge_call(&mut self) {}
     /// How often a receive may poll one lane, with [`spin`](Self::spin), before it serves the rest.
     fn patience(&self) -> u32;
     /// Lets a moment pass between two polls.

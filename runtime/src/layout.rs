@@ -64,14 +64,6 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// On a Cell, where nine lanes and the status array take under 12 KiB of a local store.
-    pub const CELL: Self = Self {
-        header_bytes: 0,
-        queue_size: 8,
-        body_bytes: 512,
-        alignment: Quad::BYTES,
-    };
-
     /// The largest body. A quarter of the ring always fits once the receiver has caught up,
     /// whatever credit it still holds back and wherever the ring wraps.
     pub const fn largest_body(&self) -> u32 {

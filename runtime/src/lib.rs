@@ -16,6 +16,7 @@
 extern crate alloc;
 
 pub mod assist;
+pub mod cell;
 mod collective;
 mod communicator;
 pub mod element;

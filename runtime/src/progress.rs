@@ -42,6 +42,7 @@ impl Peer {
 /// One rank of a job.
 pub struct Runtime<F> {
     pub(crate) fabric: F,
+    pub(crate) call: u32,
     peers: Box<[Peer]>,
     /// With a doorbell: the ranks whose lanes are in use.
     polled: Vec<Rank>,
@@ -64,6 +65,7 @@ impl<F: Fabric> Runtime<F> {
         Self {
             peers: (0..fabric.size()).map(|_| Peer::default()).collect(),
             fabric,
+            call: 0,
             polled: Vec::new(),
             sends_under_way: 0,
             receives_under_way: 0,
@@ -81,6 +83,13 @@ impl<F: Fabric> Runtime<F> {
     #[inline]
     pub fn fabric(&mut self) -> &mut F {
         &mut self.fabric
+    }
+
+    /// Notes which call of the library the program is in, for a report of what the rank waits for.
+    #[inline(always)]
+    pub fn enter(&mut self, call: u32) {
+        self.call = call;
+        self.fabric.charge_call();
     }
 
     /// The communicator of all ranks.

@@ -11,6 +11,7 @@ pub mod assist;
 pub mod clock;
 pub mod heap;
 mod libc;
+pub mod mfc;
 mod program;
 pub mod spu;
 mod support;

@@ -29,6 +29,10 @@ pub enum CellError {
         path.display()
     )]
     NoRoom { path: PathBuf, excess: usize },
+    #[error("the machine's main storage has no room for the {0} bytes that the PPU rank needs")]
+    NoMainStorage(u64),
+    #[error("the PPU rank cannot reach a message: {0}")]
+    Unmapped(#[from] moc_sim::Unmapped),
     /// A rank ended the job.
     #[error("rank {rank}: {cause}")]
     Rank { rank: u32, cause: String, status: u8 },

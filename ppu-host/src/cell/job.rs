@@ -11,7 +11,7 @@ use super::assist::{self, Files, Host, Outcome, Quadword, Request};
 use super::console::Console;
 use super::error::CellError;
 use super::join::Joining;
-use super::machine::{Cycles, Event, LsAddr, Machine, MachineSpec, Program, SpeId};
+use super::machine::{Cycles, EffAddr, Event, LsAddr, Machine, MachineSpec, Program, SpeId};
 use super::report::{PpuCounts, Report};
 use super::simulator::SimulatedCell;
 use super::spec::CellSpec;
@@ -97,6 +97,16 @@ impl CellJob {
     /// The machine that the job runs on.
     pub fn machine(&mut self) -> &mut dyn Machine {
         self.machine.as_mut()
+    }
+
+    /// What the machine is like.
+    pub(super) fn machine_spec(&self) -> &MachineSpec {
+        self.machine.spec()
+    }
+
+    /// Allocates main storage for the PPU rank's own use.
+    pub(super) fn allocate(&mut self, bytes: u64) -> Result<EffAddr, CellError> {
+        self.machine.allocate(bytes).ok_or(CellError::NoMainStorage(bytes))
     }
 
     /// Serves the SPEs until watched main storage is written, a proxy command ends or a rank

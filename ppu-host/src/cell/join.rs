@@ -1,23 +1,66 @@
-//! Connecting the SPEs that have called `MPI_Init`.
+//! Connecting the SPEs that have called `MPI_Init`: the host clears each one's queues and status
+//! array, and tells it where the others' are. [`moc_runtime::cell`] gives the steps.
 
-use super::machine::SpeId;
+use moc_runtime::Quad;
+use moc_runtime::cell::{GEOMETRY, NO_PPU, joined_bytes};
+
+use super::machine::{EffAddr, LOCAL_STORE_SIZE, LsAddr, Signal, SpeId};
 use super::{CellError, CellJob};
 
-/// The SPEs that are held in `MPI_Init`.
+/// The regions that are known so far.
 #[derive(Default)]
 pub(super) struct Joining {
-    arrived: Vec<SpeId>,
+    /// Those of the SPEs, in order of arrival.
+    pub spes: Vec<(SpeId, LsAddr)>,
+    /// That of the PPU, if it is a rank. It is known before any SPE runs.
+    pub ppu: Option<EffAddr>,
 }
 
 impl CellJob {
-    /// Holds each SPE until all have arrived, then tells it its rank and the job's size.
-    pub(super) fn join(&mut self, spe: SpeId, _arguments: [u32; 4]) -> Result<(), CellError> {
-        self.joining.arrived.push(spe);
-        if self.joining.arrived.len() == self.spec().spes.len() {
-            for spe in std::mem::take(&mut self.joining.arrived) {
-                self.release(spe, [self.spec().spes[spe.0].rank, self.spec().world_size, 0]);
+    /// Whether every SPE has a region.
+    pub(super) fn is_connected(&self) -> bool {
+        self.joining.spes.len() == self.spec().spes.len()
+    }
+
+    /// Serves either of an SPE's `Join` calls.
+    pub(super) fn join(&mut self, spe: SpeId, [region, ..]: [u32; 4]) -> Result<(), CellError> {
+        let (size, ppu_rank) = (self.spec().world_size, self.spec().ppu_rank);
+        if region == 0 {
+            let rank = self.spec().spes[spe.0].rank;
+            self.release(spe, [rank, size, ppu_rank.unwrap_or(NO_PPU)]);
+            return Ok(());
+        }
+        let fits = region % Quad::BYTES == 0 && region <= LOCAL_STORE_SIZE - joined_bytes(size);
+        if !fits || self.joining.spes.iter().any(|&(joined, _)| joined == spe) {
+            let cause = format!("cannot join the job with its queues at {region:#x}");
+            return Err(self.rank_error(spe, cause, CellError::FAILURE));
+        }
+        self.joining.spes.push((spe, LsAddr(region)));
+        if self.is_connected() {
+            let mut contents = vec![0; GEOMETRY.region_bytes(size) as usize];
+            contents.extend(
+                self.contacts()
+                    .iter()
+                    .flatten()
+                    .flat_map(|address| address.0.to_be_bytes()),
+            );
+            for (spe, region) in self.joining.spes.clone() {
+                self.machine().write_store(spe, region, &contents);
+                self.release(spe, [0; 3]);
             }
         }
         Ok(())
+    }
+
+    /// The addresses of each rank's region and signal register.
+    fn contacts(&mut self) -> Vec<[EffAddr; 2]> {
+        let ppu = [self.joining.ppu.unwrap_or(EffAddr(0)), EffAddr(0)];
+        let mut contacts = vec![ppu; self.spec().world_size as usize];
+        for (spe, region) in self.joining.spes.clone() {
+            let (rank, machine) = (self.spec().spes[spe.0].rank, self.machine());
+            let region = machine.store_address(spe) + u64::from(region.0);
+            contacts[rank as usize] = [region, machine.signal_address(spe, Signal::Two)];
+        }
+        contacts
     }
 }

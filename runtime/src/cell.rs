@@ -1,0 +1,36 @@
+//! What the two fabrics of a Cell, the PPU's and the SPEs', agree on.
+//!
+//! An SPE joins with two [`Join`](crate::assist::Moc::Join) calls. The first passes zero, and is
+//! answered with the rank, the size of the job, and the PPU's rank or [`NO_PPU`]. The second passes
+//! the address of [`joined_bytes`] of local store. The host clears the region there, puts a
+//! [`Contact`] for each rank after it, and answers once every SPE has come so far.
+
+use crate::{Address, Geometry, Quad};
+
+/// The sizes on a Cell, where nine lanes and the status array take under 12 KiB of a local store.
+pub const GEOMETRY: Geometry = Geometry {
+    header_bytes: 0,
+    queue_size: 8,
+    body_bytes: 512,
+    alignment: Quad::BYTES,
+};
+
+/// In place of the PPU's rank, in a job that has none.
+pub const NO_PPU: u32 = u32::MAX;
+
+/// The bit of signal 2 that follows every publication, for an SPE that has gone to sleep.
+pub const WAKE: u32 = 1;
+
+/// The size of an SPE's region with the contacts that follow it.
+pub const fn joined_bytes(ranks: u32) -> u32 {
+    GEOMETRY.region_bytes(ranks) + ranks * Quad::BYTES
+}
+
+/// How to reach a rank: two big-endian effective addresses.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Contact {
+    pub region: Address,
+    /// Its signal 2. The PPU has none.
+    pub signal: Address,
+}

@@ -1,0 +1,70 @@
+//! The allocator of the main storage to which messages spill.
+//!
+//! Asking the PPE takes microseconds, so blocks are cut from large slabs and never given back.
+//! Their sizes are powers of two, and a free one holds the address of the next of its size.
+
+use moc_runtime::Address;
+use moc_runtime::assist::Moc;
+
+use super::transfer;
+use crate::{assist, spu};
+
+const SMALLEST_BLOCK: usize = 64;
+/// More than any message from a local store needs.
+const SLAB_BYTES: usize = 512 * 1024;
+const SIZES: usize = (SLAB_BYTES / SMALLEST_BLOCK).ilog2() as usize + 1;
+
+const NONE: Address = Address(0);
+
+/// What a free block holds.
+#[repr(C, align(16))]
+struct Link(Address);
+
+#[derive(Default)]
+pub struct MainStorage {
+    free: [Address; SIZES],
+    /// What is left of the newest slab.
+    rest: Address,
+    rest_bytes: usize,
+}
+
+impl MainStorage {
+    pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        let (list, size) = self.list_for(bytes)?;
+        let block = *list;
+        if block != NONE {
+            let mut link = Link(NONE);
+            // SAFETY: the link is writable, and the block holds one.
+            unsafe { transfer::get(block, (&raw mut link).cast(), size_of::<Link>()) };
+            *list = link.0;
+            return Some(block);
+        }
+        if self.rest_bytes < size {
+            // SAFETY: the call takes no pointer.
+            let slab =
+                unsafe { assist::call(Moc::EaAlloc, [spu::Quad::preferred(SLAB_BYTES as u32)]) };
+            self.rest = Some(Address(slab.doubleword())).filter(|&slab| slab != NONE)?;
+            self.rest_bytes = SLAB_BYTES;
+        }
+        self.rest_bytes -= size;
+        Some(self.rest.plus(self.rest_bytes))
+    }
+
+    pub fn free(&mut self, block: Address, bytes: usize) {
+        if let Some((list, _)) = self.list_for(bytes) {
+            let link = Link(core::mem::replace(list, block));
+            // SAFETY: the block is this rank's, and larger than a link.
+            unsafe { transfer::put_quadwords(block, (&raw const link).cast(), size_of::<Link>()) };
+        }
+    }
+
+    /// The free list for blocks that hold `bytes`, and their size.
+    fn list_for(&mut self, bytes: usize) -> Option<(&mut Address, usize)> {
+        let size = bytes.max(SMALLEST_BLOCK).next_power_of_two();
+        Some((
+            self.free
+                .get_mut((size / SMALLEST_BLOCK).trailing_zeros() as usize)?,
+            size,
+        ))
+    }
+}

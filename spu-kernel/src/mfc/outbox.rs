@@ -1,0 +1,88 @@
+//! The small writes to other ranks: envelopes, bodies, credits, answers and acknowledgements.
+//!
+//! Each is copied to a staging area and put from there, so the sender never waits for it. All share
+//! one tag group, within which a fence orders a command after all earlier ones.
+
+use core::mem::MaybeUninit;
+
+use moc_runtime::cell::WAKE;
+use moc_runtime::{Address, Order, Quad};
+
+use crate::spu;
+use crate::spu::dma::{self, Command, Until};
+
+const TAG: u32 = 31;
+const STAGING_BYTES: usize = 1024;
+
+static mut STAGING: MaybeUninit<[Quad; STAGING_BYTES / size_of::<Quad>()]> = MaybeUninit::uninit();
+
+/// How much of the staging area is taken.
+#[derive(Default)]
+#[repr(align(16))]
+pub struct Outbox {
+    used: usize,
+}
+
+impl Outbox {
+    /// Starts to put bytes, and the rest of their last quadword.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, which fit the staging area; and `to` is this rank's to write.
+    pub unsafe fn put(&mut self, to: Address, from: *const u8, bytes: usize) {
+        let size = bytes.next_multiple_of(size_of::<Quad>());
+        let staged = self.reserve(size);
+        // SAFETY: the staged bytes are left alone until the tag group is idle.
+        unsafe {
+            staged.copy_from_nonoverlapping(from, bytes);
+            dma::enqueue(Command::Put, staged, to.0, size as u32, TAG);
+        }
+    }
+
+    /// Starts to put quadwords.
+    ///
+    /// # Safety
+    /// `to` is this rank's to write.
+    #[inline(always)]
+    pub unsafe fn publish<const N: usize>(&mut self, to: Address, quads: [Quad; N], order: Order) {
+        let staged = self.reserve(size_of_val(&quads));
+        let command = match order {
+            Order::Any => Command::Put,
+            // FENCE(body): without it an envelope may arrive before its body.
+            Order::AfterEarlier => Command::PutFenced,
+        };
+        // SAFETY: the staged quadwords are left alone until the tag group is idle.
+        unsafe {
+            staged.cast::<[Quad; N]>().write(quads);
+            dma::enqueue(command, staged, to.0, size_of_val(&quads) as u32, TAG);
+        }
+    }
+
+    /// Waits until everything has arrived.
+    #[inline(never)]
+    pub fn drain(&mut self) {
+        dma::idle_tags(1 << TAG, Until::AllIdle);
+        self.used = 0;
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, size: usize) -> *mut u8 {
+        if self.used + size > STAGING_BYTES {
+            self.drain();
+        }
+        self.used += size;
+        (&raw mut STAGING)
+            .cast::<u8>()
+            .wrapping_add(self.used - size)
+    }
+}
+
+/// Sets [`WAKE`] in another SPE's signal register, once all that was put before has arrived.
+#[inline(always)]
+pub fn wake(signal: Address) {
+    static VALUE: spu::Quad = spu::Quad::splat(WAKE);
+    let last_word = (&raw const VALUE).cast::<u8>().wrapping_add(12);
+    // FENCE(wake): without it a rank may wake, find nothing, and sleep again for good.
+    let command = Command::SignalFenced;
+    // SAFETY: the value never changes, and a signal register is no memory.
+    unsafe { dma::enqueue(command, last_word, signal.0, 4, TAG) }
+}
