@@ -90,4 +90,7 @@ __MOC_BESSEL(long double, l)
 #undef __MOC_MATH
 #undef __MOC_BESSEL
 
+/* Leaving errno alone lets the compiler put a few instructions in the place of the call. */
+__attribute__((__const__)) float sqrtf(float);
+
 #endif

@@ -53,6 +53,9 @@ int getchar(void);
 int ungetc(int, FILE *);
 char *fgets(char *__restrict, int, FILE *__restrict);
 char *gets(char *);
+#if !defined __STRICT_ANSI__ || defined _POSIX_C_SOURCE || defined _GNU_SOURCE
+int getline(char **__restrict, size_t *__restrict, FILE *__restrict);
+#endif
 size_t fread(void *__restrict, size_t, size_t, FILE *__restrict);
 
 int fputc(int, FILE *);

@@ -33,6 +33,7 @@ int at_quick_exit(void (*)(void));
 char *getenv(const char *);
 int setenv(const char *, const char *, int);
 int unsetenv(const char *);
+int system(const char *);
 
 int atoi(const char *);
 long atol(const char *);
@@ -55,6 +56,12 @@ lldiv_t lldiv(long long, long long);
 
 void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 void *bsearch(const void *, const void *, size_t, size_t, int (*)(const void *, const void *));
+
+int mblen(const char *, size_t);
+int mbtowc(wchar_t *__restrict, const char *__restrict, size_t);
+int wctomb(char *, wchar_t);
+size_t mbstowcs(wchar_t *__restrict, const char *__restrict, size_t);
+size_t wcstombs(char *__restrict, const wchar_t *__restrict, size_t);
 
 int rand(void);
 void srand(unsigned);

@@ -1,4 +1,4 @@
-/* The part of POSIX that an SPE has: unbuffered files, and sleep. */
+/* The part of POSIX that an SPE has: options, unbuffered files and sleep. */
 #ifndef _MOC_UNISTD_H
 #define _MOC_UNISTD_H
 
@@ -16,6 +16,10 @@
 #define R_OK 4
 
 extern char **environ;
+
+extern char *optarg;
+extern int optind, opterr, optopt;
+int getopt(int, char *const[], const char *);
 
 ssize_t read(int, void *, size_t);
 ssize_t write(int, const void *, size_t);

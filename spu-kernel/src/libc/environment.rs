@@ -85,3 +85,13 @@ unsafe extern "C" fn setenv(name: *const u8, value: *const u8, overwrite: c_int)
 unsafe extern "C" fn unsetenv(name: *const u8) -> c_int {
     change(name, null(), 0)
 }
+
+/// An SPE has no command processor.
+#[unsafe(no_mangle)]
+extern "C" fn system(command: *const u8) -> c_int {
+    if command.is_null() {
+        return 0;
+    }
+    errno::set(errno::ENOSYS);
+    -1
+}

@@ -6,6 +6,7 @@ pub const ENOMEM: c_int = 12;
 pub const EINVAL: c_int = 22;
 pub const EDOM: c_int = 33;
 pub const ERANGE: c_int = 34;
+pub const ENOSYS: c_int = 38;
 
 /// Fills a quadword, so that a store cannot disturb a DMA into a neighbour.
 #[repr(C, align(16))]

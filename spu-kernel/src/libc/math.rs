@@ -186,7 +186,7 @@ use core::f32::math::sqrt as single_sqrt;
 use libm::sqrtf as single_sqrt;
 
 float_forms! {
-    sqrtf(x: f32) -> f32 = if x < 0.0 { checked(f64::NAN, &[-1.0]) as f32 } else { single_sqrt(x) };
+    sqrtf(x: f32) -> f32 = single_sqrt(x);
     fabsf(x: f32) -> f32 = x.abs();
     copysignf(x: f32, sign: f32) -> f32 = x.copysign(sign);
     floorf(x: f32) -> f32 = libm::floorf(x);
