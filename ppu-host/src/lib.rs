@@ -2,10 +2,7 @@
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
-pub mod cell {
-    mod spec;
-    pub use spec::{CellSpec, SpeSpec};
-}
+pub mod cell;
 pub mod launch;
 pub mod native;
 

@@ -139,7 +139,8 @@ library! {
         LsBase = 8,
         /// `(buffer, size)`: stores the host's name, and returns the length stored.
         HostName = 9,
-        /// `()`: timebase ticks since the job began in words 0 and 1, their rate in word 2.
+        /// `()`: timebase ticks since the job began in words 0 and 1, their rate in word 2, and
+        /// in word 3 for how many ticks the decrementer may stand in for this call.
         Timebase = 10,
         /// `(name, buffer, size)`: stores a variable's value, and returns its whole length, or -1.
         Getenv = 11,
@@ -172,7 +173,7 @@ pub enum Fatal {
     Panic = 4,
     /// `(pointer)`: `free` or `realloc` was given something other than a live allocation.
     BadFree = 5,
-    /// `()`: a 64-bit integer was divided by zero.
+    /// `()`: an integer was divided by zero.
     DivisionByZero = 6,
 }
 

@@ -8,7 +8,7 @@ use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::cell::{CellSpec, SpeSpec};
+use moc_ppu_host::cell::{CellJob, CellSpec, SpeSpec};
 use moc_ppu_host::launch::{MAX_RANKS, Output};
 
 use super::Group;
@@ -137,6 +137,11 @@ pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
         // SAFETY: the process has no other thread.
         unsafe { env::set_var(name, value) };
     }
-    anyhow::bail!("cannot run {cell:?}")
-    // Ok(CellJob::run(cell).map_or_else(|error| { eprintln!("moc: {error}"); error.exit_status().into() }, |()| ExitCode::SUCCESS))
+    Ok(match CellJob::run(cell) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("moc: {error}");
+            error.exit_status().into()
+        }
+    })
 }

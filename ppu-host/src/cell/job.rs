@@ -197,9 +197,11 @@ impl CellJob {
     }
 
     fn host(&mut self, spe: SpeId) -> Host<'_> {
+        let Spe { program, files, .. } = &mut self.spes[spe.0];
         Host {
             store: assist::Store { machine: self.machine.as_mut(), spe },
-            files: &mut self.spes[spe.0].files,
+            program,
+            files,
             console: &mut self.console,
             spec: &self.spec,
         }

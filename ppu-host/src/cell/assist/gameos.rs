@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::files::Descriptor;
 use super::format::VaList;
-use super::{Host, Outcome, printf};
+use super::{Host, Outcome, exit_status, printf};
 use crate::cell::machine::LsAddr;
 
 const STOP_YIELD: u16 = 0x100;
@@ -24,7 +24,7 @@ pub fn serve_stop(host: &mut Host, code: u16, next: LsAddr) -> Option<Outcome> {
         }
         STOP_GROUP_EXIT | STOP_THREAD_EXIT => {
             let status = machine.read_mailbox(spe)?;
-            Some(Outcome::Exit((status as u8).max(u8::from(status != 0))))
+            Some(Outcome::Exit(exit_status(status)))
         }
         _ => None,
     }

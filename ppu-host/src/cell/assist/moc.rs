@@ -5,11 +5,12 @@ use std::ffi::{CStr, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
+use moc_isa::{Channel, Instruction, Op};
 use moc_runtime::assist::{Fatal, Moc};
 
 use super::store::{CallError, CallResult, Quadword, Store};
-use super::{Host, Outcome, Request, calendar, signal_status, stdio, with_errno};
-use crate::cell::machine::{EffAddr, SpeId};
+use super::{Host, Outcome, Request, calendar, exit_status, signal_status, stdio, with_errno};
+use crate::cell::machine::{EffAddr, Program, SpeId};
 
 pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Outcome> {
     let [a, b, c, d, _] = request.arguments.map(Quadword::word);
@@ -22,12 +23,12 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         }
         Moc::Abort => {
             let cause = format!("called MPI_Abort with code {}", a.cast_signed());
-            // A code such as 256 must not pass for success.
-            return Ok(Outcome::Failed { cause, status: (a as u8).max(u8::from(a != 0)) });
+            return Ok(Outcome::Failed { cause, status: exit_status(a) });
         }
         Moc::Fail => {
             let report = moc_calls::Report::from_words(request.words());
-            return Ok(Outcome::Failed { cause: report.to_string(), status: report.exit_status() });
+            let status = exit_status(report.exit_status().cast_unsigned());
+            return Ok(Outcome::Failed { cause: report.to_string(), status });
         }
         Moc::Die => {
             let cause = fatal_cause(store, [a, b, c, d])?;
@@ -45,10 +46,11 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
         Moc::Timebase => {
             let spec = store.machine.spec();
-            let divisor = u64::from(spec.timebase_divisor);
+            let divisor = u64::from(spec.timebase_divider);
             let ticks = store.machine.now().0 / divisor;
             let rate = u64::from(spec.clock_khz) * 1000 / divisor;
-            Ok(Quadword::from_words([(ticks >> 32) as u32, ticks as u32, rate as u32, 0]))
+            let gap = trusted_gap(host.program);
+            Ok(Quadword::from_words([(ticks >> 32) as u32, ticks as u32, rate as u32, gap]))
         }
         Moc::Getenv => getenv(store, a, b, c).map(Quadword::from),
         Moc::Strtod => parse_real(store, a, b, libc::strtod, |real| real.to_bits().into()),
@@ -61,12 +63,38 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
     host.reply(request, result, -1, Duration::ZERO)
 }
 
+/// For how many ticks the kernel's clock may follow the decrementer before it asks again. Then a
+/// stop costs under a thousandth of the gap, and a wrap hides in one long gap of 4096.
+fn trusted_gap(program: &Program) -> u32 {
+    let sets_decrementer = |bytes: &&[u8; 4]| {
+        Instruction::decode(u32::from_be_bytes(**bytes))
+            .is_some_and(|i| i.op == Op::Wrch && i.imm == Channel::WriteDecrementer as i32)
+    };
+    let code = program.code().iter().map(|code| code.start.0 as usize..code.end.0 as usize);
+    let words = code.flat_map(|range| program.image()[range].as_chunks().0);
+    // One such instruction is the kernel's own.
+    if words.filter(sets_decrementer).count() > 1 { 0 } else { 1 << 20 }
+}
+
+/// Why an SPE has trapped. Rust's allocator traps when it finds no room, and leaves the size.
+pub fn trap_cause(host: &mut Host) -> String {
+    let refused = host.program.symbol("__moc_refused");
+    match refused.and_then(|address| host.store.word(address.0).ok()) {
+        Some(size @ 1..) => out_of_store(size),
+        _ => "reached a trap, a breakpoint or a Rust panic".into(),
+    }
+}
+
+fn out_of_store(size: u32) -> String {
+    format!("out of local store: no room for {size} more bytes")
+}
+
 fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<String> {
     let mut text = |address| store.c_string(address).map(|text| text.to_string_lossy().into_owned());
     Ok(match Fatal::from_number(reason) {
         Some(Fatal::Abort) => "the program aborted".into(),
         Some(Fatal::Assertion) => format!("{}:{c}: assertion `{}` failed", text(b)?, text(a)?),
-        Some(Fatal::OutOfLocalStore) => format!("out of local store: no room for {a} more bytes"),
+        Some(Fatal::OutOfLocalStore) => out_of_store(a),
         Some(Fatal::Panic) => "Rust code panicked".into(),
         Some(Fatal::BadFree) => format!("{a:#x} is not a live allocation, and cannot be freed"),
         Some(Fatal::DivisionByZero) => "integer division by zero".into(),

@@ -22,12 +22,13 @@ use self::store::{CallError, CallResult};
 pub use self::store::{Quadword, Store};
 use super::console::Console;
 use super::error::CellError;
-use super::machine::{LsAddr, Machine, SpeId};
+use super::machine::{LsAddr, Machine, Program, SpeId};
 use super::spec::CellSpec;
 
 /// All that one SPE's calls can reach.
 pub struct Host<'a> {
     pub store: Store<'a>,
+    pub program: &'a Program,
     pub files: &'a mut Files,
     pub console: &'a mut Console,
     pub spec: &'a CellSpec,
@@ -136,6 +137,11 @@ impl Host<'_> {
     }
 }
 
+/// The low byte of `code`, except that a code such as 256 must not pass for success.
+fn exit_status(code: u32) -> u8 {
+    (code as u8).max(u8::from(code != 0))
+}
+
 /// The status that a shell reports for a process that `signal` killed.
 fn signal_status(signal: i32) -> u8 {
     128 + signal as u8
@@ -150,7 +156,7 @@ pub fn serve_stop(host: &mut Host, code: u16, next: LsAddr) -> Outcome {
         _ if code & !0xff == STOP_EXIT => Ok(Outcome::Exit(code as u8)),
         _ => gameos::serve_stop(host, code, next).ok_or_else(|| match code {
             0 => "stop 0x0: the program has jumped into zeroed memory".into(),
-            0x3fff => "reached a breakpoint or a trap".into(),
+            0x3fff => moc::trap_cause(host),
             _ => format!("stopped with the unknown code {code:#x}"),
         }),
     };

@@ -1,6 +1,7 @@
 //! The assisted calls of `<stdio.h>`.
 
 use std::ffi::{CStr, OsStr};
+use std::hash::{BuildHasher, RandomState};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -154,15 +155,13 @@ fn fflush(host: &mut Host, stream: u32) -> CallResult<()> {
     chosen.into_iter().try_for_each(|descriptor| host.flush(descriptor))
 }
 
+/// Stores a random name that fills `L_tmpnam`, 20 bytes.
 fn tmpnam(store: &mut Store, buffer: u32) -> CallResult<u32> {
-    /// `L_tmpnam`, on an SPE as in glibc.
-    const SIZE: usize = 20;
-    let mut name = [0_u8; SIZE];
-    // SAFETY: the buffer has the size that `tmpnam` asks for.
-    if buffer == 0 || unsafe { libc::tmpnam(name.as_mut_ptr().cast()) }.is_null() {
-        return Ok(0);
+    if buffer != 0 {
+        let name = format!("/tmp/{:014x}\0", RandomState::new().hash_one(()) >> 8);
+        store.write(buffer, name.as_bytes())?;
     }
-    store.write(buffer, &name).map(|()| buffer)
+    Ok(buffer)
 }
 
 fn remove(path: &std::path::Path) -> std::io::Result<()> {
