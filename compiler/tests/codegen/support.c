@@ -25,3 +25,11 @@ unsigned __udivsi3(unsigned dividend, unsigned divisor)
         }
     return quotient;
 }
+
+__attribute__((noinline)) int __divsi3(int dividend, int divisor)
+{
+    int quotient = __udivsi3(__builtin_abs(dividend), __builtin_abs(divisor));
+    return (dividend ^ divisor) < 0 ? -quotient : quotient;
+}
+
+int __modsi3(int dividend, int divisor) { return dividend - __divsi3(dividend, divisor) * divisor; }
