@@ -93,17 +93,20 @@ __SPU_SPREAD(vec_uint4, unsigned long, )
 #define __SPU_EXTRACT(V, S, U) __SPU_AS(S, extract, (V __v, int __i), __SPU_ELEMENT(__v, __i))
 __SPU_ALL(__SPU_EXTRACT)
 
-#define __SPU_INSERT(V, S)                                     \
-    __SPU_GENERIC V spu_insert(S __s, V __v, int __i)          \
+/* The vector alone chooses the overload, whatever the type of the scalar. */
+#define __SPU_INSERT(V, S, U)                                  \
+    struct __##V##_slot { V __v; int __i; };                   \
+    __SPU_GENERIC struct __##V##_slot __spu_slot(V __v, int __i) \
     {                                                          \
-        __SPU_ELEMENT(__v, __i) = __s;                         \
-        return __v;                                            \
+        return (struct __##V##_slot){__v, __i};                \
+    }                                                          \
+    __SPU_GENERIC V __spu_fill(struct __##V##_slot __at, S __s) \
+    {                                                          \
+        __SPU_ELEMENT(__at.__v, __at.__i) = __s;               \
+        return __at.__v;                                       \
     }
-#define __SPU_INSERT_INTEGER(V, S, U) __SPU_INSERT(V, long long)
-__SPU_NARROW(__SPU_INSERT_INTEGER)
-__SPU_LONGS(__SPU_INSERT_INTEGER)
-__SPU_INSERT(vec_float4, float)
-__SPU_INSERT(vec_double2, long double)
+__SPU_ALL(__SPU_INSERT)
+#define spu_insert(scalar, ...) __spu_fill(__spu_slot(__VA_ARGS__), scalar)
 
 /* Conversions. A scale must be a constant. */
 __SPU_OP(vec_float4, convtf, csflt, vec_int4, int)
