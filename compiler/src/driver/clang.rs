@@ -23,6 +23,7 @@ const TARGET_FLAGS: &[&str] = &[
     // Every struct is then returned through a pointer, which the legaliser can recognise.
     "-maix-struct-return",
     "-Wno-deprecate-lax-vec-conv-all",
+    "-Wno-deprecated-altivec-src-compat",
     // The vectorisers would go by the costs of a POWER7.
     "-fno-vectorize",
     "-fno-slp-vectorize",

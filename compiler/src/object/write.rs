@@ -83,9 +83,9 @@ fn write(object: &Object, program: Option<&Executable>) -> Vec<u8> {
     writer.reserve_section_headers();
 
     write_headers(&mut writer, program, &plans);
-    for plan in plans.iter().filter(|plan| file_size(plan.section) > 0) {
+    for plan in &plans {
         writer.pad_until(plan.offset);
-        writer.write(&plan.section.bytes);
+        writer.write(&plan.section.bytes[..file_size(plan.section)]);
     }
     symbols.write(&mut writer, &plans);
     for plan in plans.iter().filter(|p| p.relocations_name.is_some()) {
