@@ -1,4 +1,4 @@
-.PHONY: test lint test-seeds test-kills test-peer mpich-examples
+.PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples
 
 test: tools mpich-examples ## run the tests
 	@mk/require --install c++
@@ -11,6 +11,10 @@ lint: ## check formatting, and run clippy with warnings denied
 SEEDS ?= 100
 test-seeds: tools ## run the behaviour suite under SEEDS (100) orders of DMA
 	MOC_TEST_SEEDS=$(SEEDS) $(CARGO) test -p moc-tests --test behaviour
+
+test-fences: tools ## remove each DMA fence of the kernel, and see the suite fail (needs rust-src)
+	@test -d "$(RUST_SOURCE)" || { echo "missing: rust-src" >&2; exit 1; }
+	tests/remove-fences "$(TARGET)/fences"
 
 test-kills: ## kill a rank of each of 1,000 jobs, at a random moment
 	$(CARGO) test -p moc-tests --test jobs -- --ignored a_thousand_jobs
