@@ -15,8 +15,10 @@ pub mod abi;
 mod call;
 pub mod render;
 mod report;
+mod signature;
 mod table;
 
 pub use call::{Argument, BufferRule, Call, CallId, Class, Direction, Faces, Kind, Returns};
 pub use report::{Problem, Report};
+pub use signature::{Collective, Signature};
 pub use table::CALLS;

@@ -3,6 +3,7 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 pub mod cell;
+mod diagnosis;
 pub mod launch;
 pub mod native;
 

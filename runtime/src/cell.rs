@@ -21,6 +21,12 @@ pub const NO_PPU: u32 = u32::MAX;
 /// The bit of signal 2 that follows every publication, for an SPE that has gone to sleep.
 pub const WAKE: u32 = 1;
 
+/// The bit of signal 2 with which the host asks an SPE of a deadlocked job to testify.
+pub const SUMMONS: u32 = 2;
+
+/// The bit that marks a job under `--check`, in the size that the first `Join` is answered with.
+pub const CHECKED: u32 = 1 << 31;
+
 /// The size of an SPE's region with the contacts that follow it.
 pub const fn joined_bytes(ranks: u32) -> u32 {
     GEOMETRY.region_bytes(ranks) + ranks * Quad::BYTES

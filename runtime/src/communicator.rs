@@ -35,6 +35,15 @@ impl Communicator {
         }
     }
 
+    /// All the ranks, as they meet to finalise. The context is one whose special messages are
+    /// otherwise unused, so that this cannot be taken for a collective that is still to come.
+    pub(crate) const fn farewell(me: Rank, size: u32) -> Self {
+        Self {
+            context: Context::SELF,
+            ..Self::world(me, size)
+        }
+    }
+
     /// `me` alone.
     pub const fn alone(me: Rank) -> Self {
         Self {
@@ -142,7 +151,7 @@ impl Label {
     const ANY_TAG: i32 = -1;
     const SPECIAL: u32 = 1 << 31;
     /// The bits of a special tag that tell concurrent collectives apart. Blocking ones use zero.
-    pub const SEQUENCE: i32 = 0xfff;
+    pub const SEQUENCE: i32 = 0x7ff;
 
     #[inline]
     const fn new(context: Context, source: u32, tag: i32) -> Self {
@@ -163,12 +172,12 @@ impl Label {
     }
 
     #[inline]
-    pub(crate) const fn is_special(self) -> bool {
+    pub const fn is_special(self) -> bool {
         self.route & Self::SPECIAL != 0
     }
 
     #[inline]
-    pub(crate) const fn context(self) -> Context {
+    pub const fn context(self) -> Context {
         Context(((self.route & !Self::SPECIAL) >> 16) as u16)
     }
 
@@ -176,6 +185,26 @@ impl Label {
     #[inline]
     pub(crate) const fn source(self) -> u32 {
         self.route & Self::ANY_SOURCE
+    }
+
+    /// The source, unless it is a wildcard.
+    pub fn named_source(self) -> Option<u32> {
+        Some(self.source()).filter(|&source| source != Self::ANY_SOURCE)
+    }
+
+    /// The tag, unless it is a wildcard.
+    pub fn named_tag(self) -> Option<i32> {
+        Some(self.tag).filter(|&tag| tag != Self::ANY_TAG)
+    }
+
+    /// Whether a special message belongs to a blocking collective.
+    pub const fn is_blocking(self) -> bool {
+        self.tag & Self::SEQUENCE == 0
+    }
+
+    /// What a special message's sender took its collective to be.
+    pub const fn signature(self) -> u32 {
+        self.tag as u32 >> Self::SEQUENCE.count_ones()
     }
 
     /// What of a message's label is matched. Of a special message's tag that is only the low bits.

@@ -56,6 +56,8 @@ pub(crate) enum Flag {
     Eager = 0x200,
     /// An integer in the payload was too wide for the receiver.
     Overflow = 0x400,
+    /// Set by the receiver under `--check`: it has named another type than the sender.
+    WrongType = 0x800,
 }
 
 /// An envelope. It is kept packed, since an SPU copies quadwords far faster than fields.

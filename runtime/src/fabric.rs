@@ -7,6 +7,7 @@ use crate::communicator::Rank;
 use crate::element::Element;
 use crate::layout::{Geometry, Offset, Quad};
 use crate::request::Data;
+use crate::testimony::Fact;
 
 /// Where another rank can find a payload: a virtual address natively, an effective one on a Cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,6 +66,8 @@ pub trait Fabric {
     fn size(&self) -> u32;
     /// Whether all ranks compute alike, bit for bit.
     fn is_uniform(&self) -> bool;
+    /// Whether the job runs under `--check`.
+    fn is_checked(&self) -> bool;
     /// What may travel to `peer` without being offered.
     fn limits(&self, peer: Rank) -> Limits;
 
@@ -142,8 +145,11 @@ pub trait Fabric {
     /// Lets other ranks run, after a test that found nothing to do.
     fn relax(&mut self) {}
     /// Waits for a while, or until something is published here. The caller looks for work between
-    /// any two calls, so one call may prepare to sleep and the next one sleep.
-    fn idle(&mut self);
+    /// any two calls, so one call may prepare to sleep and the next one sleep. Returns true if the
+    /// job is deadlocked, and the rank is to [`testify`](Self::testify).
+    fn idle(&mut self) -> bool;
+    /// Hands the host what the rank waits for, or what it has left behind when it finalises.
+    fn testify(&mut self, facts: &[Fact]);
     /// Ends a run of calls to [`idle`](Self::idle), which may be empty.
     fn stop_idling(&mut self);
     /// Waits until all that this rank has written has arrived.

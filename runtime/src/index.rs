@@ -146,6 +146,17 @@ impl Index {
         }
     }
 
+    /// Visits the oldest entry of each key.
+    pub fn for_each_key(&self, mut visit: impl FnMut(NonNull<Entry>)) {
+        for mut link in self.buckets.iter().copied() {
+            while let Some(first) = NonNull::new(link) {
+                // SAFETY: listed entries are live.
+                link = unsafe { first.as_ref().next_key };
+                visit(first);
+            }
+        }
+    }
+
     /// The pointer to the first entry with this key, or the null that ends its bucket.
     #[inline]
     fn link_to(&mut self, key: Label) -> *mut *mut Entry {

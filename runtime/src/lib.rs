@@ -7,7 +7,7 @@
 //! |---|---|
 //! | What ranks share | `layout`, `envelope`, `queue`, `status` |
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
-//! | Operations | `request`, `send`, `receive`, `stream`, `progress`, `collective` |
+//! | Operations | `request`, `send`, `receive`, `stream`, `progress`, `collective`, `testimony` |
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
@@ -36,6 +36,7 @@ mod send;
 mod spill;
 mod status;
 mod stream;
+mod testimony;
 mod unexpected;
 
 pub use collective::Reduction;
@@ -51,3 +52,4 @@ pub use request::{Data, Error, Handle, Status};
 pub use send::{EAGER_BYTES, Mode};
 pub use status::{MessageId, StatusArray};
 pub use stream::edges;
+pub use testimony::{Fact, Topic};

@@ -50,6 +50,12 @@ impl Posted {
         Some(receive)
     }
 
+    /// Visits the oldest receive with each pattern.
+    pub fn for_each_pattern(&self, mut visit: impl FnMut(Handle)) {
+        self.index
+            .for_each_key(|entry| visit(Handle::of_entry(entry)));
+    }
+
     #[inline(never)]
     fn oldest_pattern(&mut self, key: Label) -> Option<Label> {
         let ([a, b, c], mut oldest, mut greatest_age) = (key.with_wildcards(), None, 0);

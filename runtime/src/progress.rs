@@ -4,16 +4,17 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use crate::communicator::{Communicator, Rank};
+use crate::communicator::{Communicator, Label, Rank};
 use crate::fabric::Fabric;
 use crate::index::List;
 use crate::memory::Budget;
 use crate::posted::Posted;
 use crate::queue::{Inlet, Outlet};
-use crate::request::{Detached, Handle};
+use crate::request::{Detached, Error, Handle};
 use crate::spill::Spilled;
 use crate::status::StatusArray;
 use crate::stream::{Incoming, Outgoing};
+use crate::testimony::Awaited;
 use crate::unexpected::Unexpected;
 
 /// What a rank keeps about another, or about itself as a correspondent.
@@ -24,7 +25,9 @@ pub(crate) struct Peer {
     /// The sends that wait for room in the queue, oldest first.
     pub backlog: List,
     pub sends_under_way: u32,
-    pub has_rung: bool,
+    has_rung: bool,
+    /// Whether sends may take the fast path: not before the first, and never under `--check`.
+    pub is_open: bool,
     is_polled: bool,
     pub incoming: Incoming,
     pub outgoing: Outgoing,
@@ -34,8 +37,8 @@ pub(crate) struct Peer {
 impl Peer {
     /// Whether a new envelope may go straight into the queue.
     #[inline]
-    pub fn is_clear<F: Fabric>(&self) -> bool {
-        self.backlog.first().is_none() & (!F::DOORBELL | self.has_rung)
+    pub fn is_clear(&self) -> bool {
+        self.backlog.first().is_none() & self.is_open
     }
 }
 
@@ -43,6 +46,8 @@ impl Peer {
 pub struct Runtime<F> {
     pub(crate) fabric: F,
     pub(crate) call: u32,
+    /// What the program takes its latest collective to be.
+    pub(crate) signature: u32,
     peers: Box<[Peer]>,
     /// With a doorbell: the ranks whose lanes are in use.
     polled: Vec<Rank>,
@@ -56,6 +61,8 @@ pub struct Runtime<F> {
     pub(crate) budget: Budget,
     /// Finished requests, for reuse.
     pub(crate) pool: Option<Handle>,
+    /// How many requests have ever been allocated.
+    pub(crate) requests: usize,
     pub(crate) detached: Detached,
     pub(crate) background: Option<fn(&mut Self) -> bool>,
 }
@@ -66,6 +73,7 @@ impl<F: Fabric> Runtime<F> {
             peers: (0..fabric.size()).map(|_| Peer::default()).collect(),
             fabric,
             call: 0,
+            signature: 0,
             polled: Vec::new(),
             sends_under_way: 0,
             receives_under_way: 0,
@@ -75,6 +83,7 @@ impl<F: Fabric> Runtime<F> {
             unexpected: Unexpected::new(),
             budget: Budget::default(),
             pool: None,
+            requests: 0,
             detached: Detached::default(),
             background: None,
         }
@@ -90,6 +99,19 @@ impl<F: Fabric> Runtime<F> {
     pub fn enter(&mut self, call: u32) {
         self.call = call;
         self.fabric.charge_call();
+    }
+
+    /// Describes the collective that is about to begin, in up to 20 bits on which all its ranks must
+    /// agree. A message of one that was described otherwise is an [`Error::Mismatch`].
+    #[inline(always)]
+    pub fn sign_collective(&mut self, signature: u32) {
+        self.signature = signature;
+    }
+
+    /// The tag of a blocking collective's messages.
+    #[inline(always)]
+    pub(crate) fn collective_tag(&self) -> i32 {
+        (self.signature << Label::SEQUENCE.count_ones()) as i32
     }
 
     /// The communicator of all ranks.
@@ -112,20 +134,50 @@ impl<F: Fabric> Runtime<F> {
 
     /// Makes progress, and sleeps when there is none to make, until `is_over` says so.
     #[inline]
-    pub fn wait_until(&mut self, mut is_over: impl FnMut(&mut Self) -> bool) {
+    pub fn wait_until(&mut self, is_over: impl FnMut(&mut Self) -> bool) {
+        self.wait_for(Awaited::Anything, is_over);
+    }
+
+    #[inline]
+    pub(crate) fn wait_for(&mut self, what: Awaited, mut is_over: impl FnMut(&mut Self) -> bool) {
         while !is_over(self) {
-            match self.advance() {
-                true => self.fabric.stop_idling(),
-                false => self.fabric.idle(),
+            if self.advance() {
+                self.fabric.stop_idling();
+            } else if self.fabric.idle() {
+                self.testify(what);
             }
         }
         self.fabric.stop_idling();
     }
 
-    /// Waits until no other rank needs anything more of this one.
-    pub fn finalize(&mut self) {
+    /// Waits until all ranks have come to their end. Fails if another has sent this one a part of
+    /// a collective that it never took.
+    pub fn finalize(&mut self) -> Result<(), Error> {
         self.wait_until(|runtime| !runtime.sweep());
         self.fabric.flush();
+        self.sign_collective(0);
+        self.barrier(&Communicator::farewell(
+            self.fabric.rank(),
+            self.fabric.size(),
+        ))?;
+        while self.advance() {}
+        self.fabric.flush();
+        let mut labels = self
+            .unexpected
+            .iter()
+            .map(|(peer, envelope)| (peer, envelope.label()));
+        if let Some((peer, label)) = labels.find(|(_, label)| label.is_special()) {
+            return Err(Error::Mismatch {
+                peer,
+                theirs: label.signature(),
+                ours: 0,
+            });
+        }
+        drop(labels);
+        if self.fabric.is_checked() {
+            self.report_leftovers();
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -138,12 +190,14 @@ impl<F: Fabric> Runtime<F> {
         (&mut self.peers[rank.0 as usize], &mut self.fabric)
     }
 
-    /// Rings a rank's doorbell before the first envelope for it.
+    /// Prepares for the first envelope to a rank.
     #[cold]
     pub(crate) fn introduce(&mut self, rank: Rank) {
-        self.peer(rank).has_rung = true;
-        self.fabric.ring(rank);
-        self.start_polling(rank);
+        self.peer(rank).is_open = !self.fabric.is_checked();
+        if F::DOORBELL && !core::mem::replace(&mut self.peer(rank).has_rung, true) {
+            self.fabric.ring(rank);
+            self.start_polling(rank);
+        }
     }
 
     #[cold]

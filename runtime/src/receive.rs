@@ -2,10 +2,12 @@
 
 use crate::Runtime;
 use crate::communicator::{Pattern, Rank};
+use crate::element::Element;
 use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload};
 use crate::fabric::Fabric;
 use crate::request::{Data, Error, Handle, Request, State, Status};
 use crate::spill::Found;
+use crate::testimony::Awaited;
 use crate::unexpected::Message;
 
 impl<F: Fabric> Runtime<F> {
@@ -62,7 +64,7 @@ impl<F: Fabric> Runtime<F> {
     /// Waits until there is a message to receive, and describes it.
     pub fn probe(&mut self, from: Pattern) -> Status {
         let mut found = None;
-        self.wait_until(|runtime| {
+        self.wait_for(Awaited::Message(&from), |runtime| {
             found = runtime.describe_waiting(from);
             found.is_some()
         });
@@ -131,6 +133,7 @@ impl<F: Fabric> Runtime<F> {
         (self.sends_under_way | self.receives_under_way == 0)
             & self.unexpected.is_empty()
             & self.background.is_none()
+            & !self.fabric.is_checked()
             & nothing_spilled
     }
 
@@ -217,6 +220,14 @@ impl<F: Fabric> Runtime<F> {
         // SAFETY: the caller vouches for the receive.
         let request = unsafe { receive.get() };
         (request.envelope, request.peer) = (*envelope, from);
+        if self.fabric.is_checked() {
+            // Bytes and packed data go with any type.
+            let types = [envelope.element(), request.data.element];
+            let is_typed = envelope.bytes() > 0 && !types.contains(&Element::U8);
+            request
+                .envelope
+                .set(Flag::WrongType, is_typed && types[0] != types[1]);
+        }
         let Data { address, bytes, .. } = request.data.part(0, envelope.bytes());
         let (peer, fabric) = self.peer_and_fabric(from);
         // SAFETY: no more is copied than the buffer and the payload both have.

@@ -7,6 +7,7 @@ use crate::element::Element;
 use crate::envelope::{Envelope, Flag};
 use crate::fabric::{Address, Fabric};
 use crate::index::Entry;
+use crate::testimony::Awaited;
 use crate::{Runtime, memory};
 
 /// A program's buffer.
@@ -58,6 +59,24 @@ pub enum Error {
     /// No message ID is free, and nothing was sent.
     Exhausted,
     OutOfMemory,
+    /// `peer` is in another collective, by their [signatures](Runtime::sign_collective).
+    Mismatch {
+        peer: Rank,
+        theirs: u32,
+        ours: u32,
+    },
+    /// `peer` has sent `bytes` in a collective, where this rank expected `expected`.
+    SizeMismatch {
+        peer: Rank,
+        bytes: usize,
+        expected: usize,
+    },
+    /// Under `--check`: a message was received as another type than it was sent as.
+    TypeMismatch {
+        peer: Rank,
+        sent: Element,
+        received: Element,
+    },
 }
 
 /// What a receive or a probe found. That of a send is all zeros.
@@ -151,6 +170,19 @@ impl Request {
     #[inline]
     pub fn status(&self) -> Status {
         match self.state {
+            State::Received if self.envelope.has(Flag::WrongType) => {
+                let (peer, sent, received) =
+                    (self.peer, self.envelope.element(), self.data.element);
+                let error = Some(Error::TypeMismatch {
+                    peer,
+                    sent,
+                    received,
+                });
+                Status {
+                    error,
+                    ..Status::of(&self.envelope, self.data.bytes)
+                }
+            }
             State::Received => Status::of(&self.envelope, self.data.bytes),
             _ => Status::default(),
         }
@@ -237,9 +269,11 @@ impl<F: Fabric> Runtime<F> {
                 self.pool = unsafe { handle.get().next };
                 handle.0
             }
-            None => memory::allocate(size_of::<Request>())
-                .ok_or(Error::OutOfMemory)?
-                .cast(),
+            None => {
+                let block = memory::allocate(size_of::<Request>()).ok_or(Error::OutOfMemory)?;
+                self.requests += 1;
+                block.cast()
+            }
         };
         // SAFETY: the place is large enough and aligned, and holds nothing that needs dropping.
         unsafe { place.write(request) };
@@ -267,7 +301,9 @@ impl<F: Fabric> Runtime<F> {
     #[inline(never)]
     pub unsafe fn wait(&mut self, handle: Handle) {
         // SAFETY: as the caller promises.
-        self.wait_until(|runtime| unsafe { runtime.is_done(handle) });
+        self.wait_for(Awaited::Request(handle), |runtime| unsafe {
+            runtime.is_done(handle)
+        });
     }
 
     /// Frees a request, and returns its status.
@@ -295,6 +331,13 @@ impl<F: Fabric> Runtime<F> {
         if self.detached.count >= self.detached.next_sweep {
             self.sweep();
         }
+    }
+
+    /// How many requests the program still has handles for.
+    pub(crate) fn unfinished_requests(&self) -> usize {
+        // SAFETY: the pool's requests are allocated, and nothing else uses them.
+        let pooled = core::iter::successors(self.pool, |handle| unsafe { handle.get().next });
+        self.requests - pooled.count() - self.detached.count
     }
 
     /// Frees the detached requests that have ended, and returns whether a send is left.

@@ -84,7 +84,7 @@ impl<F: Fabric> Runtime<F> {
     unsafe fn send_at_once(&mut self, data: Data, to: Destination) -> bool {
         let limits = self.fabric.limits(to.peer);
         let (peer, fabric) = self.peer_and_fabric(to.peer);
-        if F::CONVERTS || !peer.is_clear::<F>() {
+        if F::CONVERTS || !peer.is_clear() {
             return false;
         }
         // SAFETY: the caller vouches for `data`, whose size suits the envelope's kind.
@@ -176,11 +176,15 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// Starts the send that a new request describes.
-    unsafe fn launch(&mut self, handle: Handle, mode: Mode) -> Result<(), Error> {
+    unsafe fn launch(&mut self, handle: Handle, mut mode: Mode) -> Result<(), Error> {
         // SAFETY: the caller vouches for the request and its data.
         unsafe {
             let request = handle.get();
             let (peer, label, data) = (request.peer, request.entry.key, request.data);
+            if self.fabric.is_checked() && !label.is_special() {
+                // A program that relies on buffering then deadlocks, and is told where.
+                mode = Mode::Synchronous;
+            }
             let limit = self.fabric.limits(peer).inline;
             if F::CONVERTS && mode == Mode::Standard && (limit..=EAGER_BYTES).contains(&data.bytes)
             {
@@ -241,7 +245,7 @@ impl<F: Fabric> Runtime<F> {
             let is_eager = mode != Mode::Synchronous && request.data.bytes <= EAGER_BYTES;
             request.envelope.set(Flag::Eager, is_eager);
         }
-        if F::DOORBELL && !self.peer(to).has_rung {
+        if !self.peer(to).is_open {
             self.introduce(to);
         }
         self.sends_under_way += 1;

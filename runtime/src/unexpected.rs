@@ -124,6 +124,14 @@ impl Unexpected {
         Some(message)
     }
 
+    /// Each message's sender and envelope, oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = (Rank, &Envelope)> {
+        // SAFETY: listed messages are live.
+        let follow = |message: *mut Message| unsafe { message.as_ref() };
+        core::iter::successors(follow(self.oldest), move |message| follow(message.newer))
+            .map(|message| (message.peer, &message.envelope))
+    }
+
     /// Takes a message off the list. Its block is the caller's from now.
     ///
     /// # Safety

@@ -106,6 +106,7 @@ pub fn describe(options: Options, output: &Output, native: &[Group], spu: &mut [
         ppu_rank: native.first().map(|group| group.ranks.start),
         stats: stats.map(path::absolute).transpose()?,
         profile,
+        check: false,
         max_cycles,
     })
 }

@@ -27,6 +27,13 @@ pub fn function(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Str
     }
 }
 
+/// The same, without the library's own calls.
+pub fn caller_of_library(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
+    let mut names = backtrace(machine, spe, program);
+    names.retain(|name| !name.starts_with("MPI_") && !name.starts_with("MOC_"));
+    if names.is_empty() { String::new() } else { chain(&names) }
+}
+
 fn chain(names: &[String]) -> String {
     format!("in {}", names[..names.len().min(1 + CALLERS_SHOWN)].join(", called from "))
 }

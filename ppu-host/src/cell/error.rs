@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use moc_runtime::assist::LAYOUT_VERSION;
 
+use crate::diagnosis::Deadlock;
+
 /// Why a job could not start or did not succeed.
 #[derive(Debug, thiserror::Error)]
 pub enum CellError {
@@ -36,9 +38,8 @@ pub enum CellError {
     /// A rank ended the job.
     #[error("rank {rank}: {cause}")]
     Rank { rank: u32, cause: String, status: u8 },
-    /// The text says where each rank waits.
-    #[error("deadlock: no rank can ever run again{0}")]
-    Deadlock(String),
+    #[error("{0}")]
+    Deadlock(Deadlock),
     /// The text says where each rank is.
     #[error("the job is still running at its limit of {0} cycles{1}")]
     CycleLimit(u64, String),

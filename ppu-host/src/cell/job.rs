@@ -16,12 +16,13 @@ use super::report::{PpuCounts, Report};
 use super::simulator::SimulatedCell;
 use super::spec::CellSpec;
 use super::{diagnosis, loader};
+use crate::diagnosis::Deadlock;
 
 const DEFAULT_MACHINE: &str = "cell";
 
 /// How far a rank has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
+pub(super) enum Phase {
     Started,
     Joined,
     Finalized,
@@ -48,6 +49,8 @@ pub struct CellJob {
     /// The first non-zero exit after `MPI_Finalize`, which lets the other ranks finish.
     late_failure: Option<CellError>,
     pub(super) joining: Joining,
+    /// The testimony so far, while a deadlock is being explained.
+    pub(super) deadlock: Deadlock,
     /// The PPU rank's payload transfers, for the statistics.
     pub counts: PpuCounts,
 }
@@ -80,6 +83,7 @@ impl CellJob {
             woken: false,
             late_failure: None,
             joining: Joining::default(),
+            deadlock: Deadlock::default(),
             counts: PpuCounts::default(),
         })
     }
@@ -171,7 +175,7 @@ impl CellJob {
         self.spec.max_cycles.is_some_and(|limit| self.machine.now().0 >= limit)
     }
 
-    fn handle(&mut self, event: Event) -> Result<(), CellError> {
+    pub(super) fn handle(&mut self, event: Event) -> Result<(), CellError> {
         match event {
             Event::Stopped { spe, code, next } => self.stopped(spe, code, next),
             Event::Mailbox(spe) if !loader::has_kernel(&self.spes[spe.0].program) => {
@@ -188,7 +192,7 @@ impl CellJob {
                 self.woken = true;
                 Ok(())
             }
-            Event::Stuck if !self.is_overdue() => Err(CellError::Deadlock(self.whereabouts())),
+            Event::Stuck if !self.is_overdue() => Err(self.explain_deadlock()),
             Event::Stuck | Event::Deadline => {
                 let limit = self.spec.max_cycles.unwrap_or_default();
                 Err(CellError::CycleLimit(limit, self.whereabouts()))
@@ -217,6 +221,7 @@ impl CellJob {
                 self.woken = true;
                 self.join(spe, request.words())?;
             }
+            Outcome::Testified(facts) => self.hear(spe, facts),
             Outcome::Exit(status) => self.exited(spe, status)?,
             Outcome::Failed { cause, status } => return Err(self.rank_error(spe, cause, status)),
             Outcome::Crashed { cause, status } => return Err(self.crash(spe, &cause, status)),
@@ -258,19 +263,30 @@ impl CellJob {
 
     /// A line for each SPE that says what it is doing.
     fn whereabouts(&mut self) -> String {
-        let mut lines = String::new();
-        for (number, (state, spec)) in self.spes.iter().zip(&self.spec.spes).enumerate() {
-            let (machine, spe) = (self.machine.as_mut(), SpeId(number));
-            let place = diagnosis::function(machine, spe, &state.program);
-            let doing = match machine.blocked_on(spe) {
-                _ if state.phase == Phase::Exited => "has exited".into(),
-                _ if state.held.is_some() => "waits for the other ranks to call MPI_Init".into(),
-                Some(channel) => format!("waits on channel {channel} {place}"),
-                None => format!("is {place}"),
-            };
-            lines += &format!("\n  rank {} {doing}", spec.rank);
+        let count = self.spes.len();
+        let line = |number: usize| {
+            let rank = self.spec.spes[number].rank;
+            format!("\n  rank {rank} {}", self.situation(SpeId(number)))
+        };
+        (0..count).map(line).collect()
+    }
+
+    /// What an SPE is doing, as far as the machine knows.
+    pub(super) fn situation(&mut self, spe: SpeId) -> String {
+        let is_held = self.spes[spe.0].held.is_some();
+        let (machine, program, phase) = self.inspect(spe);
+        let place = diagnosis::function(machine, spe, program);
+        match machine.blocked_on(spe) {
+            _ if phase == Phase::Exited => "has left: it has exited".into(),
+            _ if is_held => "waits for the other ranks to call MPI_Init".into(),
+            Some(channel) => format!("waits on channel {channel} {place}"),
+            None => format!("is {place}"),
         }
-        lines
+    }
+
+    pub(super) fn inspect(&mut self, spe: SpeId) -> (&mut dyn Machine, &Program, Phase) {
+        let Spe { program, phase, .. } = &self.spes[spe.0];
+        (self.machine.as_mut(), program, *phase)
     }
 
     fn report(&mut self) -> Result<(), CellError> {

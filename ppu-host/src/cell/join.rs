@@ -2,7 +2,7 @@
 //! array, and tells it where the others' are. [`moc_runtime::cell`] gives the steps.
 
 use moc_runtime::Quad;
-use moc_runtime::cell::{GEOMETRY, NO_PPU, joined_bytes};
+use moc_runtime::cell::{CHECKED, GEOMETRY, NO_PPU, joined_bytes};
 
 use super::machine::{EffAddr, LOCAL_STORE_SIZE, LsAddr, Signal, SpeId};
 use super::{CellError, CellJob};
@@ -27,6 +27,7 @@ impl CellJob {
         let (size, ppu_rank) = (self.spec().world_size, self.spec().ppu_rank);
         if region == 0 {
             let rank = self.spec().spes[spe.0].rank;
+            let size = size | if self.spec().check { CHECKED } else { 0 };
             self.release(spe, [rank, size, ppu_rank.unwrap_or(NO_PPU)]);
             return Ok(());
         }

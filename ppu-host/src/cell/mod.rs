@@ -5,6 +5,7 @@
 
 mod assist;
 mod console;
+mod deadlock;
 mod diagnosis;
 mod error;
 mod job;

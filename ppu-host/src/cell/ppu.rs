@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use moc_runtime::cell::{GEOMETRY, WAKE};
 use moc_runtime::{
-    Address, Data, Element, Exported, Fabric, Geometry, Limits, Offset, Order, Quad, Rank,
+    Address, Data, Element, Exported, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
 };
 
 use super::machine::{Cycles, EffAddr, LOCAL_STORE_SIZE, LsAddr, Signal, SpeId};
 use super::mover::Mover;
 use super::{CellError, CellJob, CellSpec};
+use crate::diagnosis::{self, CallSite, Witness};
 use crate::{convert, launch};
 
 /// The time that a call of the library takes on the PPU, apart from its transfers. An estimate.
@@ -135,6 +136,10 @@ impl Fabric for PpuFabric {
 
     fn size(&self) -> u32 {
         self.spes.len() as u32
+    }
+
+    fn is_checked(&self) -> bool {
+        self.job.spec().check
     }
 
     fn is_uniform(&self) -> bool {
@@ -263,8 +268,27 @@ impl Fabric for PpuFabric {
         self.charge_call();
     }
 
-    fn idle(&mut self) {
-        or_exit(self.job.wait());
+    fn idle(&mut self) -> bool {
+        match self.job.wait() {
+            Err(CellError::Deadlock(deadlock)) => self.job.deadlock = deadlock,
+            other => or_exit(other),
+        }
+        !self.job.deadlock.0.is_empty()
+    }
+
+    fn testify(&mut self, facts: &[Fact]) {
+        if !diagnosis::is_about_deadlock(facts) {
+            return diagnosis::print_leftovers(self.rank, facts);
+        }
+        let mut deadlock = std::mem::take(&mut self.job.deadlock);
+        let situation = CallSite::current()
+            .map(|site| site.describe())
+            .unwrap_or_default();
+        deadlock.0[self.rank.0 as usize] = Witness {
+            facts: facts.to_vec(),
+            situation,
+        };
+        or_exit(Err(CellError::Deadlock(deadlock)))
     }
 
     fn stop_idling(&mut self) {}

@@ -25,6 +25,8 @@ pub struct CellSpec {
     pub stats: Option<PathBuf>,
     /// Whether to print a summary on stderr at the end.
     pub profile: bool,
+    /// Whether to look for mistakes that need not make the job fail.
+    pub check: bool,
     /// Fails the job if it is still running after this many cycles.
     pub max_cycles: Option<u64>,
 }

@@ -27,12 +27,16 @@ use std::path::PathBuf;
 pub use front::run;
 pub(crate) use lines::LABELLED;
 pub(crate) use relay::output_files;
+pub(crate) use rank::flush_output;
 pub use rank::{NativeRank, Role, abort, attach, fail, finalised};
 
 use crate::cell::CellSpec;
 
 /// The most ranks that one host runs.
 pub const MAX_RANKS: u32 = 1024;
+
+/// Set in the environment of the native ranks of a job under `--check`.
+pub const CHECK_VARIABLE: &str = "MOC_CHECK";
 
 /// What to start.
 #[derive(Debug)]

@@ -121,11 +121,16 @@ fn record(state: State) {
     }
 }
 
-/// Exits without running the program's exit handlers, which might call MPI.
-fn leave(state: State, status: i32) -> ! {
+/// Writes out what the program has printed, before the job ends early.
+pub(crate) fn flush_output() {
     // SAFETY: `stdout` is the C library's own stream. Flushing every stream
     // instead would wait for a thread that is reading one.
     unsafe { libc::fflush(stdout) };
+}
+
+/// Exits without running the program's exit handlers, which might call MPI.
+fn leave(state: State, status: i32) -> ! {
+    flush_output();
     record(state);
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(status) }

@@ -4,15 +4,17 @@ use std::io;
 use std::ops::Range;
 use std::time::Instant;
 
-use moc_runtime::{Address, Data, Fabric, Geometry, Limits, Offset, Order, Quad, Rank};
+use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank};
 use moc_runtime::{EAGER_BYTES, TINY_BYTES};
 
+use super::deadlock::Watch;
 use super::header::{self, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::shim::{self, Ordering, Region};
 use super::sleep::{self, Policy, Sleeper};
 use super::{cores, single_copy};
-use crate::launch::{MAX_RANKS, NativeRank};
+use crate::diagnosis;
+use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
 
 /// The status entries after the lanes, which cost address space alone until they are used. They
 /// bound the synchronous and large sends that one rank has under way.
@@ -26,6 +28,8 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
     regions: Regions,
     own: Region,
     sleeper: Sleeper,
+    watch: Watch,
+    is_checked: bool,
     /// The bits of the doorbell that have been answered.
     callers: [u64; MAX_RANKS as usize / 64],
     is_crowded: bool,
@@ -68,6 +72,8 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
             regions,
             own,
             sleeper: Sleeper::new(policy),
+            watch: Watch::default(),
+            is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
             callers: Default::default(),
             is_crowded: false,
             may_pull: single_copy::is_allowed(),
@@ -79,6 +85,12 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
     /// The seconds since this rank joined.
     pub fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
+    }
+
+    /// Says that other threads may call the library while one waits. The rank then counts as
+    /// deadlocked only if it has no other threads.
+    pub fn allow_rival_threads(&mut self) {
+        self.watch.has_rival_threads = true;
     }
 
     /// A job is taken to be crowded until enough ranks have shown their cores.
@@ -115,6 +127,11 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     #[inline]
     fn size(&self) -> u32 {
         self.size
+    }
+
+    #[inline]
+    fn is_checked(&self) -> bool {
+        self.is_checked
     }
 
     fn is_uniform(&self) -> bool {
@@ -250,9 +267,21 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     }
 
     #[inline]
-    fn idle(&mut self) {
+    fn idle(&mut self) -> bool {
         self.count_cores();
-        self.sleeper.idle(self.own);
+        if self.sleeper.has_slept_in_vain() {
+            self.watch.get_stuck(self.regions, self.rank, self.size);
+        }
+        self.sleeper.idle(self.own)
+    }
+
+    fn testify(&mut self, facts: &[Fact]) {
+        match diagnosis::is_about_deadlock(facts) {
+            true => self
+                .watch
+                .testify(self.regions, self.rank, self.size, facts),
+            false => diagnosis::print_leftovers(self.rank, facts),
+        }
     }
 
     #[inline]

@@ -18,4 +18,12 @@ pub const CORES: Offset = DOORBELL.plus(MAX_RANKS / 8);
 /// The number of cores that are told apart.
 pub const MAX_CORES: u32 = 1024;
 
-pub const BYTES: u32 = CORES.plus(MAX_CORES / 8).0 as u32;
+/// In rank 0 alone: a word that counts the ranks that have ever been stuck.
+pub const STUCK_RANKS: Offset = CORES.plus(MAX_CORES / 8);
+/// A word with the length of the rank's testimony, once it has given one.
+pub const TESTIMONY_LENGTH: Offset = STUCK_RANKS.plus(4);
+/// What the rank says about a deadlock.
+pub const TESTIMONY: Offset = STUCK_RANKS.plus(LINE_BYTES);
+pub const TESTIMONY_BYTES: u32 = 16 * LINE_BYTES;
+
+pub const BYTES: u32 = TESTIMONY.plus(TESTIMONY_BYTES).0 as u32;

@@ -2,6 +2,7 @@
 //! has no name, and whose pages exist only once they are touched.
 
 mod cores;
+mod deadlock;
 mod fabric;
 mod header;
 mod mapping;

@@ -11,7 +11,11 @@ use super::header::SLEEP;
 use super::shim::{self, Ordering, Region};
 
 const AWAKE: u32 = 0;
-const ASLEEP: u32 = 1;
+pub const ASLEEP: u32 = 1;
+/// The job is deadlocked.
+pub const SUMMONED: u32 = 2;
+/// Greater values are the marks of a rank that is asleep and stuck. See [`super::deadlock`].
+pub const FIRST_MARK: u32 = 3;
 
 /// How many turns a waiting rank spins and then yields for. Each takes some tens of nanoseconds,
 /// and a yield some hundreds; waking from sleep takes some tens of microseconds.
@@ -36,8 +40,12 @@ impl Policy {
 
 /// How long a sleep lasts if nothing wakes it.
 const LONG_SLEEP: Duration = Duration::from_millis(250);
-/// The same where there is no `membarrier`, so that a wake-up may be lost.
+/// The same for the first sleep where there is no `membarrier`, so that a wake-up may be lost.
 const SHORT_SLEEP: Duration = Duration::from_millis(1);
+
+/// Counts of turns with a special meaning.
+const ANNOUNCED: u32 = u32::MAX - 1;
+const SLEPT: u32 = u32::MAX;
 
 /// A rank's progress from spinning to sleeping.
 pub struct Sleeper {
@@ -56,9 +64,15 @@ impl Sleeper {
         }
     }
 
-    /// Takes the next step towards sleep.
+    /// Whether the rank has slept, and nothing has woken it.
     #[inline]
-    pub fn idle(&mut self, own: Region) {
+    pub fn has_slept_in_vain(&self) -> bool {
+        self.turns == SLEPT
+    }
+
+    /// Takes the next step towards sleep. Returns true if the rank has been summoned.
+    #[inline]
+    pub fn idle(&mut self, own: Region) -> bool {
         if self.turns < self.policy.spins {
             shim::spin_loop();
         } else if self.turns < self.policy.spins + self.policy.yields {
@@ -67,42 +81,41 @@ impl Sleeper {
             return self.doze(own);
         }
         self.turns += 1;
+        false
     }
 
     #[inline]
     pub fn stop_idling(&mut self, own: Region) {
-        if std::mem::take(&mut self.turns) == u32::MAX {
+        if std::mem::take(&mut self.turns) >= ANNOUNCED {
             // ORDER: relaxed, since a sender that misses it only wakes this rank in vain.
             own.word(SLEEP).store(AWAKE, Ordering::Relaxed);
         }
     }
 
-    /// Announces sleep on the first call, and sleeps on the next.
+    /// Announces sleep on the first call, and sleeps on the later ones.
     #[cold]
-    fn doze(&mut self, own: Region) {
+    fn doze(&mut self, own: Region) -> bool {
         let word = own.word(SLEEP);
-        if std::mem::replace(&mut self.turns, u32::MAX) != u32::MAX {
+        if self.turns < ANNOUNCED {
+            self.turns = ANNOUNCED;
             // ORDER: relaxed, since the fence orders it.
             word.store(ASLEEP, Ordering::Relaxed);
             // ORDER(sleep): with the light fence in `wake`, orders the announcement before the
             // caller's last look for work.
             self.can_fence &= shim::heavy_fence();
-            return;
+            return false;
         }
-        shim::sleep(
-            word,
-            ASLEEP,
-            if self.can_fence {
-                LONG_SLEEP
-            } else {
-                SHORT_SLEEP
-            },
-        );
-        // ORDER: relaxed, since a rank that was woken announces itself and fences again before it
-        // sleeps again.
-        if word.load(Ordering::Relaxed) == AWAKE {
-            self.turns = 0;
+        // ORDER: relaxed, since a woken rank announces itself and fences before it sleeps again.
+        match word.load(Ordering::Relaxed) {
+            AWAKE => self.turns = 0,
+            SUMMONED => return true,
+            asleep => {
+                let is_sure = self.can_fence || self.turns == SLEPT;
+                shim::sleep(word, asleep, if is_sure { LONG_SLEEP } else { SHORT_SLEEP });
+                self.turns = SLEPT;
+            }
         }
+        false
     }
 }
 

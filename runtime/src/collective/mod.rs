@@ -2,7 +2,8 @@
 //!
 //! Each algorithm is chosen from what all ranks know alike: the number of ranks and of elements,
 //! never a size in bytes, which may differ between a PPU and an SPE. An operation that meets an
-//! error goes on to its end, so that the other ranks are not left waiting, and returns the first.
+//! error goes on to its end, so that the other ranks are not left waiting, and returns the first;
+//! but one that finds another rank in a different operation stops at once.
 
 mod barrier;
 mod broadcast;
@@ -10,7 +11,7 @@ mod reduce;
 
 pub use reduce::Reduction;
 
-use crate::communicator::{Communicator, Destination, Pattern};
+use crate::communicator::{Communicator, Destination, Label, Pattern};
 use crate::{Data, Error, Fabric, Mode, Runtime, Status};
 
 /// One rank's part in one collective operation.
@@ -30,35 +31,51 @@ impl<'a, F: Fabric> Round<'a, F> {
     }
 
     fn to(&self, member: u32) -> Destination {
-        self.communicator.to(member, 0).special()
+        self.communicator
+            .to(member, self.runtime.collective_tag())
+            .special()
     }
 
     fn from(&self, member: u32) -> Pattern {
         self.communicator.from(Some(member), Some(0)).special()
     }
 
+    fn is_abandoned(&self) -> bool {
+        matches!(self.outcome, Err(Error::Mismatch { .. }))
+    }
+
     /// # Safety
     /// `data` is readable.
     #[inline(never)]
     unsafe fn send(&mut self, data: Data, member: u32) {
+        if self.is_abandoned() {
+            return;
+        }
         // SAFETY: as the caller promises.
-        let sent = unsafe { self.runtime.send(data, self.to(member), Mode::Standard) };
-        self.outcome = self.outcome.and(sent);
+        if let Err(error) = unsafe { self.runtime.send(data, self.to(member), Mode::Standard) } {
+            self.fail(error);
+        }
     }
 
     /// # Safety
     /// `data` is writable.
     #[inline(never)]
     unsafe fn receive(&mut self, data: Data, member: u32) {
+        if self.is_abandoned() {
+            return;
+        }
         // SAFETY: as the caller promises.
         let status = unsafe { self.runtime.receive(data, self.from(member)) };
-        self.note(Ok(status));
+        let is_right = (status.tag == self.runtime.collective_tag()) & (status.bytes == data.bytes);
+        if !is_right | status.error.is_some() {
+            self.disagree(member, data.bytes, status);
+        }
     }
 
     /// # Safety
     /// `outgoing` is readable and `incoming` is writable.
     unsafe fn exchange(&mut self, outgoing: Data, to: u32, incoming: Data, from: u32) {
-        // SAFETY: as the caller promises.
+        // SAFETY: the caller vouches for both buffers, and the send is done before it is finished.
         unsafe {
             if outgoing.bytes
                 <= self
@@ -68,20 +85,49 @@ impl<'a, F: Fabric> Round<'a, F> {
                     .inline
             {
                 self.send(outgoing, to);
-                self.receive(incoming, from);
-            } else {
-                let status =
-                    self.runtime
-                        .exchange(outgoing, self.to(to), incoming, self.from(from));
-                self.note(status);
+                return self.receive(incoming, from);
+            }
+            match self
+                .runtime
+                .start_send(outgoing, self.to(to), Mode::Standard)
+            {
+                Err(error) => self.fail(error),
+                Ok(send) => {
+                    self.receive(incoming, from);
+                    self.runtime.wait(send);
+                    self.runtime.finish(send);
+                }
             }
         }
     }
 
-    fn note(&mut self, status: Result<Status, Error>) {
-        self.outcome = self
-            .outcome
-            .and(status.and_then(|status| status.error.map_or(Ok(()), Err)));
+    #[cold]
+    fn disagree(&mut self, member: u32, expected: usize, status: Status) {
+        let (peer, ours) = (self.communicator.peer(member), self.runtime.signature);
+        let theirs = Label {
+            route: 0,
+            tag: status.tag,
+        }
+        .signature();
+        self.fail(match status.error {
+            _ if theirs != ours => Error::Mismatch { peer, theirs, ours },
+            Some(Error::Truncated { bytes, .. }) => Error::SizeMismatch {
+                peer,
+                bytes,
+                expected,
+            },
+            None => Error::SizeMismatch {
+                peer,
+                bytes: status.bytes,
+                expected,
+            },
+            Some(error) => error,
+        });
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        self.outcome = self.outcome.and(Err(error));
     }
 
     /// The member that is `distance` places after `member`, round the communicator.

@@ -68,7 +68,7 @@ impl<F: Fabric> Runtime<F> {
         let mut start = 0;
         // SAFETY: each segment lies within the caller's buffers, and fits either half of the scratch.
         unsafe {
-            while start < bytes {
+            while start < bytes && round.outcome.is_ok() {
                 let (operand, result) = (
                     whole.operand.part(start, segment),
                     whole.result.wrapping_add(start),

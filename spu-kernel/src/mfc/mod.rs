@@ -11,7 +11,9 @@ use core::ops::Range;
 
 use moc_runtime::assist::{Fatal, Moc};
 use moc_runtime::cell::{self, Contact};
-use moc_runtime::{Address, Data, Fabric, Geometry, Limits, Offset, Order, Quad, Rank, TINY_BYTES};
+use moc_runtime::{
+    Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank, TINY_BYTES,
+};
 
 use crate::spu::{self, channel};
 use crate::{assist, heap};
@@ -30,6 +32,7 @@ pub struct MfcFabric {
     rank: Rank,
     size: u32,
     ppu: Rank,
+    is_checked: bool,
     region: *mut u8,
     contacts: *const Contact,
     outbox: Outbox,
@@ -43,6 +46,7 @@ impl MfcFabric {
         // SAFETY: the host writes only the region that it is given, which is allocated for that.
         let join = |region: u32| unsafe { assist::call(Moc::Join, [spu::Quad::preferred(region)]) };
         let [rank, size, ppu, _] = join(0).words();
+        let (size, is_checked) = (size & !cell::CHECKED, size & cell::CHECKED != 0);
         let bytes = cell::joined_bytes(size);
         let region = heap::allocate(bytes as usize, size_of::<Quad>());
         if region.is_null() {
@@ -53,6 +57,7 @@ impl MfcFabric {
             rank: Rank(rank),
             size,
             ppu: Rank(ppu),
+            is_checked,
             region,
             contacts: region
                 .wrapping_add(cell::GEOMETRY.region_bytes(size) as usize)
@@ -95,6 +100,11 @@ impl Fabric for MfcFabric {
     #[inline(always)]
     fn size(&self) -> u32 {
         self.size
+    }
+
+    #[inline(always)]
+    fn is_checked(&self) -> bool {
+        self.is_checked
     }
 
     fn is_uniform(&self) -> bool {
@@ -199,13 +209,22 @@ impl Fabric for MfcFabric {
     }
 
     #[inline]
-    fn idle(&mut self) {
+    fn idle(&mut self) -> bool {
         if self.idle_turns < POLLS_BEFORE_SLEEP {
             self.idle_turns += 1;
-        } else {
-            // The signal stays set until it is read, so a wake-up that came early is not lost.
-            channel::SIGNAL_2.read();
+            return false;
         }
+        // The signal stays set until it is read, so a wake-up that came early is not lost.
+        channel::SIGNAL_2.read() & cell::SUMMONS != 0
+    }
+
+    fn testify(&mut self, facts: &[Fact]) {
+        let arguments = [
+            facts.as_ptr().expose_provenance() as u32,
+            facts.len() as u32,
+        ];
+        // SAFETY: the host only reads the facts.
+        unsafe { assist::call(Moc::Testify, arguments.map(spu::Quad::preferred)) };
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use moc_isa::{Channel, Instruction, Op};
+use moc_runtime::Fact;
 use moc_runtime::assist::{Fatal, Moc};
 
 use super::store::{CallError, CallResult, Quadword, Store};
@@ -20,6 +21,11 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         Moc::Finalized => {
             request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
             return Ok(Outcome::Finalized);
+        }
+        Moc::Testify => {
+            let facts = read_facts(store, a, b)?;
+            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            return Ok(Outcome::Testified(facts));
         }
         Moc::Abort => {
             let cause = format!("called MPI_Abort with code {}", a.cast_signed());
@@ -87,6 +93,12 @@ pub fn trap_cause(host: &mut Host) -> String {
 
 fn out_of_store(size: u32) -> String {
     format!("out of local store: no room for {size} more bytes")
+}
+
+fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<Fact>> {
+    let addresses = (address..=u32::MAX).step_by(4).take(5 * Fact::LIMIT.min(count as usize));
+    let words = addresses.map(|address| store.word(address)).collect::<CallResult<Vec<_>>>()?;
+    Ok(words.as_chunks().0.iter().copied().filter_map(Fact::from_words).collect())
 }
 
 fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<String> {

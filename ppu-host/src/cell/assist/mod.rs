@@ -42,6 +42,8 @@ pub enum Outcome {
     Finalized,
     /// The SPE has entered `MPI_Init`, and waits for an answer.
     Join(Request),
+    /// The SPE has said this about itself, and runs on.
+    Testified(Vec<moc_runtime::Fact>),
     /// The program has ended with this status.
     Exit(u8),
     /// The job must end, for a cause that says all.
