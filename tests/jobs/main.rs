@@ -2,6 +2,7 @@
 
 mod cell;
 mod cleanup;
+mod diagnosis;
 mod endings;
 mod examples;
 mod hosts;

@@ -1,0 +1,32 @@
+/* Two ranks that disagree, or leave something behind, in the way that the argument names. */
+#include <mpi.h>
+#include <string.h>
+
+int main(int argc, char **argv) {
+    int rank, in[4] = {0}, out[4];
+    MPI_Comm world = MPI_COMM_WORLD;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(world, &rank);
+    const char *how = argv[1];
+
+    if (!strcmp(how, "call")) {
+        if (rank == 0) MPI_Barrier(world);
+        if (rank == 1) MPI_Bcast(in, 1, MPI_INT, 0, world);
+    } else if (!strcmp(how, "both-root")) {
+        MPI_Bcast(in, 1, MPI_INT, rank, world);
+    } else if (!strcmp(how, "neither-root")) {
+        MPI_Bcast(in, 1, MPI_INT, 1 - rank, world);
+    } else if (!strcmp(how, "operator")) {
+        MPI_Reduce(in, out, 1, MPI_INT, rank ? MPI_MAX : MPI_SUM, 0, world);
+    } else if (!strcmp(how, "shorter") || !strcmp(how, "longer")) {
+        MPI_Bcast(in, rank == (how[0] == 's') ? 3 : 2, MPI_INT, 0, world);
+    } else if (!strcmp(how, "type")) {
+        if (rank == 0) MPI_Send(in, 1, MPI_INT, 1, 0, world);
+        if (rank == 1) MPI_Recv(out, 1, MPI_FLOAT, 0, 0, world, MPI_STATUS_IGNORE);
+    } else if (!strcmp(how, "leftovers")) {
+        MPI_Request forgotten;
+        if (rank == 0) MPI_Isend(in, 2, MPI_INT, 1, 9, world, &forgotten);
+    }
+    MPI_Finalize();
+    return 0;
+}
