@@ -37,7 +37,7 @@ pub struct Options {
 
 /// Compiles the groups' sources and describes the job. Paths become absolute,
 /// since the PPU's process may run in another directory.
-pub fn describe(options: Options, output: &Output, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
+pub fn describe(options: Options, check: bool, output: &Output, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
     let count = |groups: &[Group]| {
         groups
             .iter()
@@ -106,7 +106,7 @@ pub fn describe(options: Options, output: &Output, native: &[Group], spu: &mut [
         ppu_rank: native.first().map(|group| group.ranks.start),
         stats: stats.map(path::absolute).transpose()?,
         profile,
-        check: false,
+        check,
         max_cycles,
     })
 }

@@ -114,7 +114,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         );
         None
     } else {
-        Some(cell::describe(job.cell, &output, &native, &mut spu)?)
+        Some(cell::describe(job.cell, job.check, &output, &native, &mut spu)?)
     };
 
     match cell {

@@ -11,7 +11,7 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser};
-use moc_ppu_host::launch::Output;
+use moc_ppu_host::launch::{CHECK_VARIABLE, Output};
 
 use super::cell;
 
@@ -63,6 +63,9 @@ pub struct JobOptions {
     /// Write each rank's output to DIR/RANK.stdout and DIR/RANK.stderr
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
+    /// Look for mistakes in the program, at some cost in speed
+    #[arg(long)]
+    pub check: bool,
     #[command(flatten)]
     pub cell: cell::Options,
 
@@ -92,7 +95,8 @@ impl JobOptions {
                     .or_else(|| env::var_os(name))?,
             ))
         });
-        pairs(&self.genv).chain(exported).collect()
+        let check = self.check.then(|| (CHECK_VARIABLE.into(), "1".into()));
+        pairs(&self.genv).chain(exported).chain(check).collect()
     }
 
     /// Creates the directory, if there is to be one.
