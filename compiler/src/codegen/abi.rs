@@ -45,6 +45,8 @@ pub struct RegSet(u128);
 impl RegSet {
     /// `$3` to `$74`: the registers for values that a call may overwrite.
     pub const VOLATILE: Self = Self((1 << 75) - (1 << 3));
+    /// `$75` to `$79`: any call may overwrite them.
+    pub const SCRATCH: Self = Self((1 << 80) - (1 << 75));
     /// `$80` to `$127`: a function that uses one restores it.
     pub const CALLEE_SAVED: Self = Self(u128::MAX << 80);
 

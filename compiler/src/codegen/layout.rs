@@ -2,7 +2,7 @@
 //!
 //! A branch that falls through is free, and one that is taken needs a hint or costs 18 cycles. So
 //! blocks are chained along their most frequent edges, after Pettis and Hansen, "Profile Guided
-//! Code Positioning".
+//! Code Positioning". A loop is always cut at its back edge, where a hint is most often right.
 
 use moc_isa::Op;
 
@@ -15,6 +15,8 @@ use crate::ir::Table;
 const LONGEST_COPY: usize = 8;
 /// Code that runs less often than this, for each call of its function, is kept small.
 pub const RARE: f32 = 0.1;
+/// A jump that falls through vanishes, so it counts for this much more than a branch that does.
+const JUMP_BIAS: f32 = 2.5;
 /// The code of `stop` that debuggers take for a breakpoint.
 const TRAP_CODE: i32 = 0x3fff;
 
@@ -88,17 +90,12 @@ fn order(function: &Function, flow: &Flow) -> Vec<BlockId> {
     let mut edges = Vec::new();
     for &from in &flow.order {
         let block = &function.blocks[from];
-        for edge in block
-            .edges
-            .iter()
-            .filter(|_| block.exit.opcode != Opcode::Table)
-        {
-            // In a tie a loop keeps its order, and a jump goes before a branch: it can vanish.
-            let bias = match block.exit.opcode {
-                _ if flow.is_backward(from, edge.target) => 0.99,
-                Opcode::Jump => 1.01,
-                _ => 1.0,
-            };
+        let bias = match block.exit.opcode {
+            Opcode::Table => continue,
+            Opcode::Jump => JUMP_BIAS,
+            _ => 1.0,
+        };
+        for edge in (block.edges.iter()).filter(|edge| !flow.is_backward(from, edge.target)) {
             let weight = flow.frequency[from] * edge.probability * bias;
             edges.push((weight, from, edge.target));
         }
@@ -107,12 +104,8 @@ fn order(function: &Function, flow: &Flow) -> Vec<BlockId> {
 
     let mut next = function.blocks.filled(None);
     let mut is_follower = function.blocks.filled(false);
-    // For the first and the last block of each chain, the one at its other end.
-    let mut other_end: Table<BlockId, BlockId> = function.blocks.ids().collect();
     for (_, from, to) in edges {
-        if next[from].is_none() && !is_follower[to] && other_end[from] != to {
-            let (first, last) = (other_end[from], other_end[to]);
-            (other_end[first], other_end[last]) = (last, first);
+        if next[from].is_none() && !is_follower[to] {
             next[from] = Some(to);
             is_follower[to] = true;
         }
@@ -155,12 +148,11 @@ pub fn lay_out(function: &Function, flow: &Flow) -> Vec<Line> {
 }
 
 fn call(inst: &Inst, direct: Op, indirect: Op) -> Inst {
-    let op = if inst.imm == Imm::None {
-        indirect
-    } else {
-        direct
+    let jump = match inst.indirect_target() {
+        Some(target) => Inst::spu(indirect, &[target], Imm::None),
+        None => Inst::spu(direct, &[], inst.imm),
     };
-    Inst::spu(op, &inst.sources, inst.imm).with_effect(Effect::Boundary)
+    jump.with_effect(Effect::Boundary)
 }
 
 struct Exits<'a> {
@@ -195,7 +187,8 @@ impl Exits<'_> {
             }
             (Opcode::Table | Opcode::Return, edges) => {
                 (edges.iter()).for_each(|edge| self.is_entered[edge.target] = true);
-                vec![(Inst::spu(Op::Bi, &exit.sources, Imm::None), 1.0)]
+                let target = exit.indirect_target().unwrap_or(abi::LINK);
+                vec![(Inst::spu(Op::Bi, &[target], Imm::None), 1.0)]
             }
             (Opcode::TailCall, _) => vec![(call(exit, Op::Br, Op::Bi), 1.0)],
             (Opcode::Unreachable, _) => Vec::new(),

@@ -2,7 +2,7 @@
 //!
 //! Until registers are allocated it is in SSA form with block parameters, and the only physical
 //! registers in it are the stack and frame pointers. Afterwards every register is physical, and
-//! parameters, arguments and results have become moves.
+//! parameters have become moves.
 
 use moc_isa::{Class, Field, Op};
 use smallvec::{SmallVec, smallvec};
@@ -186,6 +186,10 @@ impl Inst {
             Opcode::Spu(op) => Some(op),
             _ => None,
         }
+    }
+
+    pub fn is_copy(&self) -> bool {
+        (self.op(), self.imm) == (Some(Op::Ori), Imm::Number(0))
     }
 
     pub fn is_pure(&self) -> bool {

@@ -41,11 +41,14 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
 
     let module = &module;
     let mut clobbers = module.symbols.filled(RegSet::VOLATILE);
+    let mut goals = module.symbols.filled(Goal::Speed);
+    (module.functions.iter()).for_each(|function| goals[function.symbol] = function.goal);
     let mut emitter = Emitter::new(module);
     for source in callees_first(module) {
         let symbol = &module.symbols[source.symbol];
         let failure = |message| Error::in_function(&symbol.name, message);
         let mut function = select::select(source, &globals).map_err(failure)?;
+        flow::estimate_branches(&mut function, &goals);
         let (lines, clobbered) = finish(&mut function, &clobbers);
         (emitter.function(source, &function, &lines)).map_err(failure)?;
         // The linker may put another function in the place of a weak one.
@@ -59,7 +62,6 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
 /// Takes selected instructions to finished code. Also gives the registers that the code overwrites.
 fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, RegSet) {
     let optimises = function.goal != Goal::Unoptimised;
-    flow::estimate_branches(function);
     flow::split_edges(function);
     let flow = Flow::of(function);
     optimise::remove_dead_code(function, &flow);

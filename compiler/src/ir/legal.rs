@@ -138,7 +138,9 @@ pub struct Function {
 pub enum Goal {
     /// Nothing (`optnone`, from `-O0`).
     Unoptimised,
-    /// Few bytes (`optsize`, `minsize` or `cold`).
+    /// Few bytes, whatever the time (`minsize` or `cold`).
+    LeastSize,
+    /// Few bytes, unless a few more save much time (`optsize`).
     Size,
     /// Few cycles.
     Speed,

@@ -71,7 +71,7 @@ bitflags::bitflags! {
         const SIGN_EXTEND = 1 << 1;
         /// `optnone`.
         const UNOPTIMISED = 1 << 2;
-        /// `optsize`, `minsize` or `cold`.
+        /// `optsize`.
         const SMALL = 1 << 3;
         /// `returns_twice`.
         const RETURNS_TWICE = 1 << 4;
@@ -99,6 +99,8 @@ bitflags::bitflags! {
         const NAKED = 1 << 15;
         /// `arcp`, `afn` or `fast`.
         const APPROXIMATE = 1 << 16;
+        /// `minsize` or `cold`.
+        const SMALLEST = 1 << 24;
     }
 }
 

@@ -55,6 +55,8 @@ impl<'a> Lowerer<'a> {
         let flags = source.globals[id].attributes.flags;
         let goal = if flags.contains(Flags::UNOPTIMISED) {
             Goal::Unoptimised
+        } else if flags.contains(Flags::SMALLEST) {
+            Goal::LeastSize
         } else if flags.contains(Flags::SMALL) {
             Goal::Size
         } else {

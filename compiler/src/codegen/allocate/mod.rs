@@ -16,10 +16,11 @@ mod assign;
 mod live;
 mod moves;
 mod rewrite;
+mod tidy;
 
 use super::abi::{self, RegSet};
 use super::flow::Flow;
-use super::mir::{Block, Function, Imm, Inst, Opcode, Reg, SymbolId};
+use super::mir::{Block, Function, Goal, Imm, Inst, Opcode, Reg, SymbolId};
 use crate::ir::Table;
 
 /// The volatile registers that a call of each symbol may overwrite.
@@ -51,6 +52,9 @@ pub fn allocate(function: &mut Function, flow: &Flow, clobbers: &Clobbers) -> Re
     let lives = live::Lives::of(function, flow, clobbers);
     let assignment = assign::assign(function, flow, &lives);
     rewrite::rewrite(function, flow, &lives, &assignment);
+    if function.goal != Goal::Unoptimised && !function.calls_returns_twice {
+        tidy::tidy(function, flow, clobbers);
+    }
     (by_callees | function.written(flow)).within(RegSet::VOLATILE)
 }
 

@@ -74,6 +74,7 @@ impl Rewriter<'_> {
         parked().for_each(|&(reg, offset)| self.out.spill(reg, offset));
         self.send(&mut call);
         let results = std::mem::take(&mut call.results);
+        call.results = (0..results.len()).map(abi::argument).collect();
         self.out.push(call);
         self.receive(&results);
         parked().for_each(|&(reg, offset)| self.out.reload(reg, offset));
@@ -127,7 +128,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Moves the arguments of a call or return into place, leaving only an indirect target as source.
+    /// Moves the arguments of a call or return into place.
     fn send(&mut self, inst: &mut Inst) {
         let step = |(index, &arg)| Move {
             to: Home::Register(abi::argument(index)),
@@ -148,7 +149,8 @@ impl Rewriter<'_> {
             }
         });
         moves::perform_all(&mut self.out, self.lives, steps);
-        inst.sources = target.into_iter().collect();
+        let arguments = (0..inst.arguments().len()).map(abi::argument);
+        inst.sources = arguments.chain(target).collect();
     }
 
     /// Moves parameters, or the results of a call, from the registers in which they arrive.

@@ -71,7 +71,10 @@ impl Graph {
                     let is_target = inst.indirect_target() == Some(source)
                         || inst.opcode == Opcode::Return && source == abi::LINK;
                     let lead = if is_target { Class::Hint.latency() } else { 0 };
-                    self.add(writer, index, region[writer].latency() + lead);
+                    // A call or return need not wait for what it only passes on.
+                    let is_passed = !is_target && inst.arguments().contains(&source);
+                    let delay = region[writer].latency() + lead;
+                    self.add(writer, index, if is_passed { 0 } else { delay });
                 }
                 history.readers.push(index);
             }

@@ -55,13 +55,15 @@ fn likely_successor(function: &Function, flow: &Flow, id: BlockId) -> Option<Blo
 }
 
 fn schedule_trace(function: &mut Function, trace: &[BlockId], pressure_limit: usize) {
-    let replaces = match function.goal {
-        Goal::Speed => HashMap::new(),
-        _ => (trace
-            .iter()
-            .flat_map(|&id| successors_of_params(function, id)))
-        .collect(),
-    };
+    let pairs = trace
+        .iter()
+        .flat_map(|&id| successors_of_params(function, id));
+    let mut replaces: HashMap<Reg, Reg> = pairs.collect();
+    if function.goal == Goal::Speed {
+        // A move costs less than holding up what waits for the new value.
+        let insts = trace.iter().flat_map(|&id| function.blocks[id].insts());
+        (insts.flat_map(|inst| &inst.sources)).for_each(|source| _ = replaces.remove(source));
+    }
     let mut insts = Vec::new();
     for &id in trace {
         insts.append(&mut function.blocks[id].body);
