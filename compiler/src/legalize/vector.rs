@@ -207,7 +207,8 @@ impl Builder<'_> {
         }
         let control = [Spu::Cbd, Spu::Chd, Spu::Cwd, Spu::Cdd][size.ilog2() as usize];
         let offset = self.with(Mul, index, size as u32);
-        let pattern = self.spu_immediate(Ty::Quad, control, offset, 0);
+        let zero = self.word(0);
+        let pattern = self.spu(Ty::Quad, control, &[zero, offset]);
         let scalar = if size <= 4 {
             self.word_of(&image)
         } else {
