@@ -11,7 +11,10 @@ fn main() -> io::Result<()> {
     }
     rows.sort();
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(output.join("headers.rs"), format!("&[\n{}]\n", rows.concat()))
+    fs::write(
+        output.join("headers.rs"),
+        format!("&[\n{}]\n", rows.concat()),
+    )
 }
 
 /// Adds a row for each header at or below `dir`, whose files `#include` finds under `prefix`.

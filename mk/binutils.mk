@@ -11,4 +11,4 @@ $(BINUTILS)/spu-elf-ld:
 	mk/build-binutils "$(TARGET)/binutils"
 
 test-binutils: binutils tools ## exchange objects with GNU as, ld and objdump
-	PATH="$(BINUTILS):$$PATH" $(CARGO) test -p moc-compiler --test toolchain -- --ignored gnu
+	PATH="$(BINUTILS):$$PATH" $(CARGO) test -p moc-compiler --test toolchain -- --ignored gnu::

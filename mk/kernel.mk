@@ -1,6 +1,6 @@
 # The SPU kernel's archive. It is checked in, because building it needs rust-src.
 
-.PHONY: kernel fresh-kernel check-kernel
+.PHONY: kernel fresh-kernel check-kernel test-rust
 
 KERNEL := spu-kernel/libmoc-spu.a
 FRESH_KERNEL := $(TARGET)/kernel/libmoc-spu.a
@@ -23,3 +23,6 @@ check-kernel: ## fail if the sources have changed since `make kernel`
 
 test test-seeds: export MOC_SPU_KERNEL := $(FRESH_KERNEL)
 test test-seeds: fresh-kernel
+
+test-rust: tools ## build and run examples/rust (needs rust-src)
+	$(CARGO) test -p moc-tests --test jobs -- --ignored a_rust_crate

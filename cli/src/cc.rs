@@ -14,7 +14,8 @@ const KERNEL: &[u8] = include_bytes!("../../spu-kernel/libmoc-spu.a");
 /// Each header's name and text.
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
-const USAGE: &str = "moc cc [OPTIONS] FILE.{c,s,S,ll,o,a}... [-o PROGRAM]";
+const USAGE: &str = "moc cc [OPTIONS] FILE.{c,s,S,ll,o,a}... [-o PROGRAM]
+       moc cc [OPTIONS] CRATE/Cargo.toml [FILE]... [-o PROGRAM]";
 
 const OPTIONS: &str = "\
 Options, as for cc:
@@ -54,7 +55,10 @@ pub fn build(words: Vec<OsString>) -> Result<()> {
     let headers = tempfile::Builder::new().prefix("moc-include-").tempdir();
     let headers = headers.context("cannot make a temporary directory")?;
     unpack_headers(headers.path()).context("cannot write to the temporary directory")?;
-    let sysroot = Sysroot { include_dirs: &[headers.path().into()], kernel: &kernel()? };
+    let sysroot = Sysroot {
+        include_dirs: &[headers.path().into()],
+        kernel: &kernel()?,
+    };
     Ok(invocation.run(&sysroot)?)
 }
 

@@ -19,8 +19,9 @@ typedef __vector double vec_double2;
 
 #define __SPU_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 
-/* Ends the declaration of a function that is the instruction `op`. Each signature has a `tag`. */
-#define __SPU_DOES(op, tag) __asm__("__spu_" #op "__" #tag)
+/* Ends the declaration of a function that is the instruction `op`. Each signature has a `tag`.
+ * If two calls were merged into one, their immediates would be constants no longer. */
+#define __SPU_DOES(op, tag) __asm__("__spu_" #op "__" #tag) __attribute__((__nomerge__))
 #define __SPU_COMPUTES(op, tag) __SPU_DOES(op, tag) __attribute__((__const__))
 
 #define __SI(op, ...) qword si_##op(__VA_ARGS__) __SPU_COMPUTES(op, si);

@@ -1,5 +1,6 @@
 //! Whole jobs, from the command line to the exit status.
 
+mod cc;
 mod cell;
 mod cleanup;
 mod diagnosis;

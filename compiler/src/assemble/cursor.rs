@@ -37,15 +37,23 @@ impl<'a> Cursor<'a> {
 
     /// Takes `text`, if it comes next.
     pub fn accept(&mut self, text: &str) -> bool {
-        self.rest().strip_prefix(text).map(|rest| self.0 = rest).is_some()
+        self.rest()
+            .strip_prefix(text)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.accept(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     pub fn expect_end(self) -> Parsed<()> {
-        self.peek().map_or(Ok(()), |_| Err(self.expected("the end of the statement")))
+        self.peek()
+            .map_or(Ok(()), |_| Err(self.expected("the end of the statement")))
     }
 
     pub fn expected(self, what: &str) -> String {
@@ -128,16 +136,18 @@ impl<'a> Cursor<'a> {
         if self.0.starts_with(|c: char| c.is_digit(8)) {
             return Ok(self.digits(8, 3));
         }
-        Ok(match self.next_char().ok_or("nothing follows the backslash")? {
-            'b' => 8,
-            'f' => 12,
-            'n' => b'\n',
-            'r' => b'\r',
-            't' => b'\t',
-            'v' => 11,
-            'x' | 'X' => self.digits(16, usize::MAX),
-            other => other as u8,
-        })
+        Ok(
+            match self.next_char().ok_or("nothing follows the backslash")? {
+                'b' => 8,
+                'f' => 12,
+                'n' => b'\n',
+                'r' => b'\r',
+                't' => b'\t',
+                'v' => 11,
+                'x' | 'X' => self.digits(16, usize::MAX),
+                other => other as u8,
+            },
+        )
     }
 
     fn digits(&mut self, radix: u32, most: usize) -> u8 {

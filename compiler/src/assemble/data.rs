@@ -24,7 +24,9 @@ impl Unit<'_> {
             ".long" | ".int" | ".word" | ".4byte" => cursor.list(|each| self.integer(each, 4)),
             ".quad" | ".8byte" => cursor.list(|cursor| self.integer(cursor, 8)),
             ".octa" => cursor.list(|cursor| self.emit(&integer(cursor.word())?.to_be_bytes())),
-            ".float" | ".single" => cursor.list(|each| self.emit(&real::<f32>(each)?.to_be_bytes())),
+            ".float" | ".single" => {
+                cursor.list(|each| self.emit(&real::<f32>(each)?.to_be_bytes()))
+            }
             ".double" => cursor.list(|cursor| self.emit(&real::<f64>(cursor)?.to_be_bytes())),
             ".ascii" | ".asciz" | ".string" => cursor.list(|cursor| {
                 self.emit(&cursor.string()?)?;
@@ -48,7 +50,11 @@ impl Unit<'_> {
             }
             ".align" | ".p2align" | ".balign" => {
                 let number = self.constant(cursor)?;
-                let bytes = if name == ".balign" { number } else { 1 << number.clamp(0, 62) };
+                let bytes = if name == ".balign" {
+                    number
+                } else {
+                    1 << number.clamp(0, 62)
+                };
                 let (fill, most) = (self.optional(cursor)?, self.optional(cursor)?);
                 self.align(alignment(bytes)?, fill, most)
             }
@@ -57,7 +63,9 @@ impl Unit<'_> {
                 let bytes = self.read(&cursor.text()?)?;
                 let skip = self.optional(cursor)?.unwrap_or(0) as usize;
                 let count = self.optional(cursor)?.map(|count| count as usize);
-                let part = bytes.get(skip..).and_then(|rest| rest.get(..count.unwrap_or(rest.len())));
+                let part = bytes
+                    .get(skip..)
+                    .and_then(|rest| rest.get(..count.unwrap_or(rest.len())));
                 self.emit(part.ok_or("the file is too short")?)
             }
             _ => Err(format!("unknown directive `{name}`")),
@@ -101,7 +109,12 @@ impl Unit<'_> {
         self.repeat(&[0], (first_word - start).into())?;
         (first_word..end).step_by(4).try_for_each(|offset| {
             let op = if offset % 8 == 0 { Op::Nop } else { Op::Lnop };
-            self.emit(&Instruction::new(op).encode().expect("it has no operands").to_be_bytes())
+            self.emit(
+                &Instruction::new(op)
+                    .encode()
+                    .expect("it has no operands")
+                    .to_be_bytes(),
+            )
         })
     }
 
@@ -126,6 +139,11 @@ impl Unit<'_> {
 fn real<T: std::str::FromStr>(cursor: &mut Cursor) -> Parsed<T> {
     let start = *cursor;
     let text = cursor.take_while(|c| c != ',').trim_end();
-    let digits = ["0f", "0d", "0r"].iter().find_map(|prefix| text.strip_prefix(prefix));
-    digits.unwrap_or(text).parse().map_err(|_| start.expected("a floating-point number"))
+    let digits = ["0f", "0d", "0r"]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix));
+    digits
+        .unwrap_or(text)
+        .parse()
+        .map_err(|_| start.expected("a floating-point number"))
 }

@@ -8,8 +8,20 @@ use crate::object::{Binding, SectionKind, SymbolKind};
 
 /// These concern debuggers, shared libraries and overlays.
 const IGNORED: [&str; 14] = [
-    ".brinfo", ".endfunc", ".extern", ".file", ".func", ".hidden", ".ident", ".internal", ".line",
-    ".list", ".loc", ".nolist", ".protected", ".title",
+    ".brinfo",
+    ".endfunc",
+    ".extern",
+    ".file",
+    ".func",
+    ".hidden",
+    ".ident",
+    ".internal",
+    ".line",
+    ".list",
+    ".loc",
+    ".nolist",
+    ".protected",
+    ".title",
 ];
 
 /// What a section holds if nothing but its name says so.
@@ -36,7 +48,10 @@ impl Unit<'_> {
             ".popsection" => self.position = self.saved.pop().ok_or("no section was pushed")?,
             ".previous" => {
                 let Position { current, previous } = self.position;
-                self.position = Position { current: previous, previous: current };
+                self.position = Position {
+                    current: previous,
+                    previous: current,
+                };
             }
             ".global" | ".globl" => self.bind(cursor, Binding::Global)?,
             ".weak" => self.bind(cursor, Binding::Weak)?,
@@ -76,9 +91,15 @@ impl Unit<'_> {
         let name = match cursor.peek() {
             Some('"') => cursor.text()?,
             None | Some(',') => return Err(cursor.expected("a section's name")),
-            _ => cursor.take_while(|c| c != ',' && !c.is_whitespace()).to_owned(),
+            _ => cursor
+                .take_while(|c| c != ',' && !c.is_whitespace())
+                .to_owned(),
         };
-        let flags = if cursor.accept(",") { cursor.text()? } else { String::new() };
+        let flags = if cursor.accept(",") {
+            cursor.text()?
+        } else {
+            String::new()
+        };
         let details = cursor.take_rest();
         let kind = match kind_by_name(&name) {
             _ if details.contains("nobits") => SectionKind::Zeroed,
@@ -107,11 +128,18 @@ impl Unit<'_> {
 
     fn set_type(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let symbol = cursor.name()?;
-        let kind = match cursor.take_rest().trim_matches([',', '@', '%', '"', ' ', '\t']) {
+        let kind = match cursor
+            .take_rest()
+            .trim_matches([',', '@', '%', '"', ' ', '\t'])
+        {
             "function" | "STT_FUNC" => SymbolKind::Function,
             "object" | "STT_OBJECT" => SymbolKind::Variable,
             "notype" | "STT_NOTYPE" => SymbolKind::Unknown,
-            other => return Err(format!("expected `@function` or `@object`, found `{other}`")),
+            other => {
+                return Err(format!(
+                    "expected `@function` or `@object`, found `{other}`"
+                ));
+            }
         };
         self.symbols.declare(symbol).kind = Some(kind);
         Ok(())
@@ -121,7 +149,11 @@ impl Unit<'_> {
     fn common(&mut self, cursor: &mut Cursor, local: bool) -> Parsed<()> {
         let symbol = subject(cursor)?;
         let size = self.constant(cursor)?;
-        let align = if cursor.accept(",") { alignment(self.constant(cursor)?)? } else { 16 };
+        let align = if cursor.accept(",") {
+            alignment(self.constant(cursor)?)?
+        } else {
+            16
+        };
         let declared = self.symbols.declare(symbol);
         declared.kind = Some(SymbolKind::Variable);
         declared.size = (u32::try_from(size).ok().filter(|&size| size < 1 << 24))

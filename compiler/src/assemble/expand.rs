@@ -47,7 +47,14 @@ pub(super) struct Expander<'a, 'b> {
 
 impl<'a, 'b> Expander<'a, 'b> {
     pub fn new(unit: &'a mut Unit<'b>) -> Self {
-        Self { unit, macros: HashMap::new(), calls: 0, depth: 0, steps: 0, unresolved: None }
+        Self {
+            unit,
+            macros: HashMap::new(),
+            calls: 0,
+            depth: 0,
+            steps: 0,
+            unresolved: None,
+        }
     }
 
     /// Makes one pass. Returns the first statement that needs another.
@@ -58,10 +65,12 @@ impl<'a, 'b> Expander<'a, 'b> {
 
     fn sequence(&mut self, mut rest: &[Statement]) -> Result<Flow, Error> {
         while let Some(Statement { text, location }) = rest.split_off_first() {
-            let flow = self.statement(text, &mut rest).map_err(|failure| match failure {
-                Failure::Here(message) => location.error(message),
-                Failure::Placed(error) => error,
-            })?;
+            let flow = self
+                .statement(text, &mut rest)
+                .map_err(|failure| match failure {
+                    Failure::Here(message) => location.error(message),
+                    Failure::Placed(error) => error,
+                })?;
             if self.unit.symbols.met_pending {
                 self.unresolved.get_or_insert_with(|| location.clone());
             }
@@ -94,7 +103,9 @@ impl<'a, 'b> Expander<'a, 'b> {
         if cursor.peek().is_none() {
             return Ok(Flow::Next);
         }
-        let word = cursor.name().map_err(|_| cursor.expected("an instruction or a directive"))?;
+        let word = cursor
+            .name()
+            .map_err(|_| cursor.expected("an instruction or a directive"))?;
         match word.to_lowercase().as_str() {
             _ if cursor.accept("=") => self.unit.assign(word, cursor)?,
             ".macro" => {
@@ -125,7 +136,9 @@ impl<'a, 'b> Expander<'a, 'b> {
 
     fn call(&mut self, name: &str, cursor: &mut Cursor) -> Outcome {
         let called = self.macros[name].clone();
-        let mut bindings = called.bind(cursor).map_err(|why| format!("macro `{name}`: {why}"))?;
+        let mut bindings = called
+            .bind(cursor)
+            .map_err(|why| format!("macro `{name}`: {why}"))?;
         bindings.push(("@".to_owned(), self.calls.to_string()));
         self.calls += 1;
         match self.nested(&macros::substitute(&called.body, &bindings)?)? {
@@ -184,7 +197,10 @@ impl<'a, 'b> Expander<'a, 'b> {
             ".ifndef" | ".ifnotdef" => !self.unit.symbols.values.contains_key(cursor.name()?),
             ".ifb" | ".ifnb" => cursor.take_rest().is_empty() == (name == ".ifb"),
             ".ifc" | ".ifnc" => {
-                let (a, b) = cursor.take_rest().split_once(',').ok_or("expected two strings")?;
+                let (a, b) = cursor
+                    .take_rest()
+                    .split_once(',')
+                    .ok_or("expected two strings")?;
                 (a.trim() == b.trim()) == (name == ".ifc")
             }
             ".if" | ".ifne" => self.unit.constant(cursor)? != 0,

@@ -35,7 +35,9 @@ const OPERATORS: [Operator; 20] = [
 ];
 
 fn shift(value: i64, count: i64, direction: fn(u64, u32) -> Option<u64>) -> i64 {
-    let shifted = u32::try_from(count).ok().and_then(|count| direction(value as u64, count));
+    let shifted = u32::try_from(count)
+        .ok()
+        .and_then(|count| direction(value as u64, count));
     shifted.unwrap_or(0) as i64
 }
 
@@ -65,7 +67,9 @@ impl Unit<'_> {
 
     fn binary(&mut self, cursor: &mut Cursor, weakest: u8, depth: u32) -> Parsed<Value> {
         let mut left = self.unary(cursor, depth)?;
-        while let Some(operator) = OPERATORS.iter().find(|each| cursor.rest().starts_with(each.0))
+        while let Some(operator) = OPERATORS
+            .iter()
+            .find(|each| cursor.rest().starts_with(each.0))
             && operator.1 >= weakest
         {
             cursor.accept(operator.0);
@@ -106,7 +110,11 @@ impl Unit<'_> {
                 "" => Err(cursor.expected("an expression")),
                 "." => {
                     let home = Some(self.here());
-                    Ok(Value::Address(Address { symbol: None, home, addend: 0 }))
+                    Ok(Value::Address(Address {
+                        symbol: None,
+                        home,
+                        addend: 0,
+                    }))
                 }
                 name => Ok(self.symbols.value(name)),
             },
@@ -118,7 +126,9 @@ impl Unit<'_> {
             return self.symbols.numeric(label, word.ends_with('f'));
         }
         let number = u64::try_from(integer(word)?);
-        Ok(Value::Number(number.map_err(|_| format!("{word} does not fit in 64 bits"))? as i64))
+        Ok(Value::Number(
+            number.map_err(|_| format!("{word} does not fit in 64 bits"))? as i64,
+        ))
     }
 }
 
@@ -139,9 +149,10 @@ fn combine(&(spelling, _, apply): &Operator, left: Value, right: Value) -> Parse
         (_, Value::Pending, _) | (_, _, Value::Pending) => Ok(Value::Pending),
         (_, Value::Number(a), Value::Number(b)) => Ok(Value::Number(numbers(a, b)?)),
         ("+" | "-", Value::Address(address), Value::Number(number))
-        | ("+", Value::Number(number), Value::Address(address)) => {
-            Ok(Value::Address(Address { addend: numbers(address.addend, number)?, ..address }))
-        }
+        | ("+", Value::Number(number), Value::Address(address)) => Ok(Value::Address(Address {
+            addend: numbers(address.addend, number)?,
+            ..address
+        })),
         ("-" | "==" | "!=" | "<" | ">" | "<=" | ">=", Value::Address(a), Value::Address(b)) => {
             let offsets = |(section, _)| a.offset_in(section).zip(b.offset_in(section));
             let (a, b) = (a.home.and_then(offsets))

@@ -20,11 +20,16 @@ fn operation(mnemonic: &str) -> Option<(Op, Features)> {
         "biht" => Some(Op::Bihnz),
         _ => Op::from_mnemonic(name),
     };
-    plain(mnemonic).map(|op| (op, Features::empty())).or_else(|| {
-        let mut stem = mnemonic.chars();
-        let (last, op) = (stem.next_back()?, plain(stem.as_str())?);
-        op.suffixes().iter().find(|&&(suffix, _)| suffix == last).map(|&(_, bit)| (op, bit))
-    })
+    plain(mnemonic)
+        .map(|op| (op, Features::empty()))
+        .or_else(|| {
+            let mut stem = mnemonic.chars();
+            let (last, op) = (stem.next_back()?, plain(stem.as_str())?);
+            op.suffixes()
+                .iter()
+                .find(|&&(suffix, _)| suffix == last)
+                .map(|&(_, bit)| (op, bit))
+        })
 }
 
 impl Unit<'_> {
@@ -34,7 +39,9 @@ impl Unit<'_> {
             _ => operation(mnemonic).ok_or_else(|| format!("unknown instruction `{mnemonic}`"))?,
         };
         let all = op.spec().operands;
-        let given = cursor.peek().map_or(0, |_| cursor.rest().split(',').count());
+        let given = cursor
+            .peek()
+            .map_or(0, |_| cursor.rest().split(',').count());
         let operands = match (mnemonic, all) {
             ("lr", _) => &all[..2],
             ("hbrp", _) if given == 0 => &[],
@@ -43,13 +50,21 @@ impl Unit<'_> {
             _ => all,
         };
         if given < operands.len() {
-            return Err(format!("`{mnemonic}` takes {} operands, not {given}", operands.len()));
+            return Err(format!(
+                "`{mnemonic}` takes {} operands, not {given}",
+                operands.len()
+            ));
         }
         if !self.here().1.is_multiple_of(4) {
-            return Err("an instruction must start at a multiple of 4 bytes: use `.align 2`".into());
+            return Err(
+                "an instruction must start at a multiple of 4 bytes: use `.align 2`".into(),
+            );
         }
 
-        let mut instruction = Instruction { features, ..Instruction::new(op) };
+        let mut instruction = Instruction {
+            features,
+            ..Instruction::new(op)
+        };
         let mut references = References::new();
         for (position, &operand) in operands.iter().enumerate() {
             if position > 0 {
@@ -86,10 +101,16 @@ impl Unit<'_> {
             },
             _ => {}
         }
-        let Some(field) = operand.field() else { return Ok(()) };
+        let Some(field) = operand.field() else {
+            return Ok(());
+        };
         if let Operand::Offset(kind) = operand {
             // The hardware uses no more of these offsets, and GNU drops the rest silently.
-            instruction.imm &= if kind == Immediate::Quadwords { !15 } else { 127 };
+            instruction.imm &= if kind == Immediate::Quadwords {
+                !15
+            } else {
+                127
+            };
             cursor.expect("(")?;
             *instruction.register_mut(field) = self.register(cursor)?;
             cursor.expect(")")
@@ -107,8 +128,12 @@ impl Unit<'_> {
             "fp" => Some(127),
             _ => None,
         })?;
-        let number = u8::try_from(number).ok().filter(|&number| usize::from(number) < Reg::COUNT);
-        number.map(Reg::new).ok_or_else(|| start.expected("a register from $0 to $127"))
+        let number = u8::try_from(number)
+            .ok()
+            .filter(|&number| usize::from(number) < Reg::COUNT);
+        number
+            .map(Reg::new)
+            .ok_or_else(|| start.expected("a register from $0 to $127"))
     }
 
     /// A register or channel: one of the names that `named` knows, or an expression.

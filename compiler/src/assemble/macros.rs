@@ -29,11 +29,23 @@ impl Macro {
         while cursor.accept(",") || cursor.peek().is_some() {
             parameters.push(Parameter {
                 name: cursor.name()?.to_owned(),
-                qualifier: if cursor.accept(":") { cursor.word() } else { "" }.to_owned(),
-                default: if cursor.accept("=") { argument(cursor) } else { String::new() },
+                qualifier: if cursor.accept(":") {
+                    cursor.word()
+                } else {
+                    ""
+                }
+                .to_owned(),
+                default: if cursor.accept("=") {
+                    argument(cursor)
+                } else {
+                    String::new()
+                },
             });
         }
-        Ok(Self { parameters, body: body.to_vec() })
+        Ok(Self {
+            parameters,
+            body: body.to_vec(),
+        })
     }
 
     /// Reads the arguments of a call, given by position or as `name=text`.
@@ -43,16 +55,30 @@ impl Macro {
         while cursor.peek().is_some() {
             let mut ahead = *cursor;
             let word = ahead.word();
-            let named = self.parameters.iter().position(|parameter| parameter.name == word);
-            let named = named.filter(|_| ahead.accept("=")).inspect(|_| *cursor = ahead);
-            let index = named.or_else(|| positions.next()).ok_or("too many arguments")?;
+            let named = self
+                .parameters
+                .iter()
+                .position(|parameter| parameter.name == word);
+            let named = named
+                .filter(|_| ahead.accept("="))
+                .inspect(|_| *cursor = ahead);
+            let index = named
+                .or_else(|| positions.next())
+                .ok_or("too many arguments")?;
             texts[index] = match self.parameters[index].qualifier.as_str() {
                 "vararg" => cursor.take_rest().to_owned(),
                 _ => argument(cursor),
             };
             cursor.accept(",");
         }
-        let bind = |(Parameter { name, default, qualifier }, text): (&Parameter, String)| {
+        let bind = |(
+            Parameter {
+                name,
+                default,
+                qualifier,
+            },
+            text,
+        ): (&Parameter, String)| {
             match text.is_empty() {
                 true if qualifier == "req" => Err(format!("the argument `{name}` is missing")),
                 true => Ok((name.clone(), default.clone())),
@@ -86,7 +112,11 @@ pub(super) fn argument(cursor: &mut Cursor) -> String {
     }
     *cursor = Cursor::new(&text[end..]);
     let taken = text[..end].trim_end();
-    taken.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(taken).to_owned()
+    taken
+        .strip_prefix('"')
+        .and_then(|inner| inner.strip_suffix('"'))
+        .unwrap_or(taken)
+        .to_owned()
 }
 
 /// `body` with each `\name` replaced by its text, and each `\()` by nothing.
@@ -100,7 +130,10 @@ pub(super) fn substitute(body: &[Statement], bindings: &Bindings) -> Parsed<Vec<
                 Some(first) if !first.is_whitespace() => Cursor::new(piece).word(),
                 _ => "",
             };
-            match (bindings.iter().find(|(each, _)| each == name), piece.strip_prefix("()")) {
+            match (
+                bindings.iter().find(|(each, _)| each == name),
+                piece.strip_prefix("()"),
+            ) {
                 (Some((_, value)), _) => text.extend([value, &piece[name.len()..]]),
                 (None, Some(rest)) => text += rest,
                 (None, None) => text.extend(["\\", piece]),
@@ -109,7 +142,10 @@ pub(super) fn substitute(body: &[Statement], bindings: &Bindings) -> Parsed<Vec<
                 return Err("a macro's expansion is longer than 64 KiB".into());
             }
         }
-        Ok(Statement { text, location: statement.location.clone() })
+        Ok(Statement {
+            text,
+            location: statement.location.clone(),
+        })
     };
     body.iter().map(rewrite).collect()
 }

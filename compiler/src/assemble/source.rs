@@ -13,7 +13,11 @@ pub(super) struct Location {
 
 impl Location {
     pub fn error(&self, message: impl Into<String>) -> Error {
-        Error { file: self.file.to_string(), line: self.line, message: message.into() }
+        Error {
+            file: self.file.to_string(),
+            line: self.line,
+            message: message.into(),
+        }
     }
 }
 
@@ -27,7 +31,10 @@ pub(super) struct Statement {
 /// The statements of `text`. They end at `;` or with the line.
 pub(super) fn split(file: &str, text: &str) -> Vec<Statement> {
     let mut statements = Vec::new();
-    let mut location = Location { file: file.into(), line: 1 };
+    let mut location = Location {
+        file: file.into(),
+        line: 1,
+    };
     let mut in_comment = false;
     for line in text.trim_start_matches('\u{feff}').lines() {
         if let Some(marked) = line_marker(line).filter(|_| !in_comment) {
@@ -36,7 +43,10 @@ pub(super) fn split(file: &str, text: &str) -> Vec<Statement> {
         }
         let pieces = split_line(line, &mut in_comment).into_iter();
         for text in pieces.filter(|text| !text.trim().is_empty()) {
-            statements.push(Statement { text, location: location.clone() });
+            statements.push(Statement {
+                text,
+                location: location.clone(),
+            });
         }
         location.line = location.line.saturating_add(1);
     }
@@ -46,7 +56,10 @@ pub(super) fn split(file: &str, text: &str) -> Vec<Statement> {
 /// The place that the preprocessor's `# 12 "file.S"` gives to the next line.
 fn line_marker(line: &str) -> Option<Location> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
-    Some(Location { file: rest.split_once('"')?.0.into(), line: number.parse().ok()? })
+    Some(Location {
+        file: rest.split_once('"')?.0.into(),
+        line: number.parse().ok()?,
+    })
 }
 
 fn split_line(mut rest: &str, in_comment: &mut bool) -> Vec<String> {
@@ -54,7 +67,9 @@ fn split_line(mut rest: &str, in_comment: &mut bool) -> Vec<String> {
     let mut piece = String::new();
     loop {
         if *in_comment {
-            let Some((_, after)) = rest.split_once("*/") else { break };
+            let Some((_, after)) = rest.split_once("*/") else {
+                break;
+            };
             (rest, *in_comment) = (after, false);
             piece.push(' ');
         }

@@ -58,7 +58,11 @@ pub(super) struct Symbols {
 
 impl Symbols {
     pub fn next_pass(self) -> Self {
-        Self { earlier: Some(self.values), declarations: self.declarations, ..Self::default() }
+        Self {
+            earlier: Some(self.values),
+            declarations: self.declarations,
+            ..Self::default()
+        }
     }
 
     pub fn declare(&mut self, name: &str) -> &mut Declaration {
@@ -67,7 +71,10 @@ impl Symbols {
 
     /// Whether another object may hold the definition that the linker chooses.
     pub fn is_visible(&self, name: &str) -> bool {
-        let binding = self.declarations.get(name).and_then(|declared| declared.binding);
+        let binding = self
+            .declarations
+            .get(name)
+            .and_then(|declared| declared.binding);
         matches!(binding, Some(Binding::Global | Binding::Weak))
     }
 
@@ -84,15 +91,22 @@ impl Symbols {
             }
             Err(_) => name.into(),
         };
-        let address = Address { symbol: Some(name.clone()), home: Some(home), addend: 0 };
+        let address = Address {
+            symbol: Some(name.clone()),
+            home: Some(home),
+            addend: 0,
+        };
         self.values.insert(name, Value::Address(address));
         Ok(())
     }
 
     /// Defines or redefines a name that is not a label.
     pub fn assign(&mut self, name: &str, value: Value) -> Parsed<()> {
-        if let Some(Value::Address(Address { symbol: Some(own), home: Some(_), .. })) =
-            self.values.get(name)
+        if let Some(Value::Address(Address {
+            symbol: Some(own),
+            home: Some(_),
+            ..
+        })) = self.values.get(name)
             && **own == *name
         {
             return Err(format!("`{name}` is already a label"));
@@ -103,12 +117,21 @@ impl Symbols {
 
     /// The value of `name`. One that the source never defines is another object's.
     pub fn value(&mut self, name: &str) -> Value {
-        let external = || Address { symbol: Some(name.into()), home: None, addend: 0 };
-        match self.find(name).unwrap_or_else(|| Value::Address(external())) {
+        let external = || Address {
+            symbol: Some(name.into()),
+            home: None,
+            addend: 0,
+        };
+        match self
+            .find(name)
+            .unwrap_or_else(|| Value::Address(external()))
+        {
             // A visible alias stands for itself, since the linker may replace it.
-            Value::Address(Address { home: Some((section, offset)), addend, .. })
-                if self.is_visible(name) =>
-            {
+            Value::Address(Address {
+                home: Some((section, offset)),
+                addend,
+                ..
+            }) if self.is_visible(name) => {
                 let home = Some((section, offset.wrapping_add(addend as u32)));
                 Value::Address(Address { home, ..external() })
             }

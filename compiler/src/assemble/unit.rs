@@ -40,7 +40,10 @@ impl<'a> Unit<'a> {
         Self {
             object,
             symbols,
-            position: Position { current: text, previous: text },
+            position: Position {
+                current: text,
+                previous: text,
+            },
             saved: Vec::new(),
             sections: HashMap::from([(".text".to_owned(), text)]),
             section_symbols: HashMap::new(),
@@ -53,7 +56,10 @@ impl<'a> Unit<'a> {
     pub fn switch_to(&mut self, name: &str, kind: SectionKind) {
         let new = || self.object.add_section(Section::new(name, kind, 1));
         let current = *self.sections.entry(name.to_owned()).or_insert_with(new);
-        self.position = Position { current, previous: self.position.current };
+        self.position = Position {
+            current,
+            previous: self.position.current,
+        };
     }
 
     pub fn section(&mut self) -> &mut Section {
@@ -61,7 +67,10 @@ impl<'a> Unit<'a> {
     }
 
     pub fn here(&self) -> (SectionId, u32) {
-        (self.position.current, self.object[self.position.current].size())
+        (
+            self.position.current,
+            self.object[self.position.current].size(),
+        )
     }
 
     pub fn emit(&mut self, bytes: &[u8]) -> Parsed<()> {
@@ -87,10 +96,17 @@ impl<'a> Unit<'a> {
     /// if that need not be left to the linker.
     pub fn refer(&mut self, word: u32, kind: RelocationKind, address: &Address) -> Parsed<u32> {
         let (section, offset) = self.here();
-        let visible = address.symbol.as_ref().is_some_and(|name| self.symbols.is_visible(name));
-        let near = address.offset_in(section).filter(|_| kind.is_relative() && !visible);
+        let visible = address
+            .symbol
+            .as_ref()
+            .is_some_and(|name| self.symbols.is_visible(name));
+        let near = address
+            .offset_in(section)
+            .filter(|_| kind.is_relative() && !visible);
         if let Some(target) = near {
-            return kind.apply(word, offset, target).map_err(|error| error.to_string());
+            return kind
+                .apply(word, offset, target)
+                .map_err(|error| error.to_string());
         }
         let (symbol, base) = match (address.home, &address.symbol) {
             (Some((home, base)), _) if !visible => {
@@ -103,15 +119,25 @@ impl<'a> Unit<'a> {
             return Err(format!("{} can hold only zeros", self.section().name));
         }
         let addend = address.addend.wrapping_add(base.into()) as i32;
-        self.section().relocations.push(Relocation { offset, kind, symbol, addend });
+        self.section().relocations.push(Relocation {
+            offset,
+            kind,
+            symbol,
+            addend,
+        });
         Ok(word)
     }
 
     /// The contents of a file that `.include` or `.incbin` names.
     pub fn read(&self, name: &str) -> Parsed<Vec<u8>> {
         let dirs = self.include_dirs.iter().map(PathBuf::as_path);
-        let mut paths = [Path::new("")].into_iter().chain(dirs).map(|dir| dir.join(name));
-        let path = paths.find(|path| path.is_file()).ok_or(format!("cannot find `{name}`"))?;
+        let mut paths = [Path::new("")]
+            .into_iter()
+            .chain(dirs)
+            .map(|dir| dir.join(name));
+        let path = paths
+            .find(|path| path.is_file())
+            .ok_or(format!("cannot find `{name}`"))?;
         fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
     }
 
@@ -122,8 +148,17 @@ impl<'a> Unit<'a> {
         }
         for (name, declared) in &self.symbols.declarations {
             let (place, usual) = match (self.symbols.values.get(name), declared.common) {
-                (Some(&Value::Number(number)), _) => (Place::Absolute(number as u32), Binding::Local),
-                (Some(&Value::Address(Address { home: Some((section, at)), addend, .. })), _) => {
+                (Some(&Value::Number(number)), _) => {
+                    (Place::Absolute(number as u32), Binding::Local)
+                }
+                (
+                    Some(&Value::Address(Address {
+                        home: Some((section, at)),
+                        addend,
+                        ..
+                    })),
+                    _,
+                ) => {
                     let offset = at.wrapping_add(addend as u32);
                     (Place::Section { section, offset }, Binding::Local)
                 }
@@ -135,7 +170,13 @@ impl<'a> Unit<'a> {
             let binding = declared.binding.unwrap_or(usual);
             if binding != Binding::Local || !name.starts_with(".L") {
                 let (kind, size) = (declared.kind.unwrap_or(SymbolKind::Unknown), declared.size);
-                self.object.define(Symbol { name: name.to_string(), binding, kind, place, size });
+                self.object.define(Symbol {
+                    name: name.to_string(),
+                    binding,
+                    kind,
+                    place,
+                    size,
+                });
             }
         }
         self.object

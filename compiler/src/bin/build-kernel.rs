@@ -10,7 +10,11 @@ use moc_compiler::object::Archive;
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
-    let tree = Tree(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
+    let tree = Tree(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .parent()
+            .unwrap_or(Path::new(".")),
+    );
     let outcome = match &words[..] {
         [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
         [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),

@@ -59,13 +59,16 @@ impl Clang<'_> {
     /// The IR of a C source. Diagnostics go to standard error.
     pub fn emit_ir(&self, source: &Source) -> Result<String, Error> {
         let mut output = self.run(source, &["-S", "-emit-llvm"])?;
-        let rejects_main = |text: &[u8]| String::from_utf8_lossy(text).contains("parameter of 'main'");
+        let rejects_main =
+            |text: &[u8]| String::from_utf8_lossy(text).contains("parameter of 'main'");
         if !output.status.success() && rejects_main(&output.stderr) {
             output = self.run(source, &["-S", "-emit-llvm", &format!("-Dmain={SPE_MAIN}")])?;
         }
         let ir = conclude(source, output)?;
         // Before LLVM 15, a pointer's type named its target.
-        let version = ir.rsplit_once("clang version ").and_then(|(_, rest)| rest.split_once('.'));
+        let version = ir
+            .rsplit_once("clang version ")
+            .and_then(|(_, rest)| rest.split_once('.'));
         match version.map(|(major, _)| major.parse::<u32>()) {
             Some(Ok(..15)) => Err(Error::OldClang(program().display().to_string())),
             _ => Ok(ir),
@@ -79,14 +82,21 @@ impl Clang<'_> {
 
     /// The directories that `-I` names.
     pub(super) fn user_include_dirs(&self) -> Vec<PathBuf> {
-        let dirs = self.flags.iter().filter_map(|flag| flag.to_str()?.strip_prefix("-I"));
+        let dirs = self
+            .flags
+            .iter()
+            .filter_map(|flag| flag.to_str()?.strip_prefix("-I"));
         dirs.map(PathBuf::from).collect()
     }
 
     fn run(&self, source: &Source, action: &[&str]) -> Result<Output, Error> {
         let mut command = Command::new(program());
         command.args(TARGET_FLAGS);
-        command.args(POWERPC_MACROS.split_whitespace().map(|name| format!("-U{name}")));
+        command.args(
+            POWERPC_MACROS
+                .split_whitespace()
+                .map(|name| format!("-U{name}")),
+        );
         command.args(io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
         command.args(self.flags);
         for dir in self.include_dirs {
@@ -97,9 +107,14 @@ impl Clang<'_> {
             Language::Assembly | Language::AssemblyWithCpp => "assembler-with-cpp",
             Language::Ir => "ir",
         };
-        command.args(action).args(["-o", "-", "-x", language]).arg(source.path);
-        capture(&mut command, source.piped.as_deref())
-            .map_err(|cause| Error::NoClang { program: program().display().to_string(), cause })
+        command
+            .args(action)
+            .args(["-o", "-", "-x", language])
+            .arg(source.path);
+        capture(&mut command, source.piped.as_deref()).map_err(|cause| Error::NoClang {
+            program: program().display().to_string(),
+            cause,
+        })
     }
 }
 
@@ -109,8 +124,13 @@ fn program() -> OsString {
 }
 
 fn capture(command: &mut Command, input: Option<&[u8]>) -> io::Result<Output> {
-    let Some(input) = input else { return command.stdin(Stdio::inherit()).output() };
-    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let Some(input) = input else {
+        return command.stdin(Stdio::inherit()).output();
+    };
+    let piped = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = piped.spawn()?;
     let pipe = child.stdin.take();
     thread::scope(|scope| {
@@ -125,6 +145,9 @@ fn conclude(source: &Source, output: Output) -> Result<String, Error> {
     if output.status.success() {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     } else {
-        Err(Error::Rejected { path: source.path.to_owned(), status: output.status })
+        Err(Error::Rejected {
+            path: source.path.to_owned(),
+            status: output.status,
+        })
     }
 }

@@ -46,10 +46,16 @@ pub enum Error {
 
 impl Error {
     pub(super) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
-        |cause| Self::Io { path: path.into(), cause }
+        |cause| Self::Io {
+            path: path.into(),
+            cause,
+        }
     }
 
     pub(super) fn unreadable(file: &str) -> impl FnOnce(ReadError) -> Self {
-        |cause| Self::Unreadable { file: file.to_owned(), cause }
+        |cause| Self::Unreadable {
+            file: file.to_owned(),
+            cause,
+        }
     }
 }

@@ -8,24 +8,62 @@ use crate::link;
 
 /// Flags for clang whose value may be the next word.
 const WITH_VALUE: [&str; 11] = [
-    "-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-MF", "-MT",
+    "-I",
+    "-D",
+    "-U",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-MF",
+    "-MT",
     "-MQ",
 ];
 
 /// Beginnings of the other flags for clang.
-const FOR_CLANG: [&str; 10] =
-    ["-O", "-W", "-f", "-std=", "--std=", "-pedantic", "-ansi", "-nostdinc", "-dM", "-trigraphs"];
+const FOR_CLANG: [&str; 10] = [
+    "-O",
+    "-W",
+    "-f",
+    "-std=",
+    "--std=",
+    "-pedantic",
+    "-ansi",
+    "-nostdinc",
+    "-dM",
+    "-trigraphs",
+];
 
 /// Beginnings of flags that ask for what is always so, or that tune spu-gcc and do not change a
 /// program's meaning.
 const IGNORED: [&str; 14] = [
-    "-g", "-static", "-pipe", "-nostartfiles", "-march=cell", "-mtune=cell", "-mstdmain",
-    "-mbranch-hints", "-mdual-nops", "-mhint-max", "-msafe-dma", "-msmall-mem", "-mea32", "-fpic",
+    "-g",
+    "-static",
+    "-pipe",
+    "-nostartfiles",
+    "-march=cell",
+    "-mtune=cell",
+    "-mstdmain",
+    "-mbranch-hints",
+    "-mdual-nops",
+    "-mhint-max",
+    "-msafe-dma",
+    "-msmall-mem",
+    "-mea32",
+    "-fpic",
 ];
 
 /// The same for the linker.
 const IGNORED_BY_LINKER: [&str; 8] = [
-    "--gc-sections", "--start-group", "--end-group", "-(", "-)", "-N", "-q", "--emit-relocs",
+    "--gc-sections",
+    "--start-group",
+    "--end-group",
+    "-(",
+    "-)",
+    "-N",
+    "-q",
+    "--emit-relocs",
 ];
 
 /// Where the driver stops.
@@ -69,6 +107,8 @@ impl Language {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Source(PathBuf, Language),
+    /// The `Cargo.toml` of a Rust crate.
+    Crate(PathBuf),
     /// An object or an archive.
     Binary(PathBuf),
     /// `-lNAME`
@@ -88,6 +128,8 @@ pub enum UsageError {
     Language(String),
     #[error("{}: only C, assembly language and LLVM IR can be compiled", .0.display())]
     NotSource(PathBuf),
+    #[error("{}: Rust is built a crate at a time, and linked: name its Cargo.toml, without -c", .0.display())]
+    RustFile(PathBuf),
     #[error("-o names one file, and each of the {0} sources would make its own")]
     ManyOutputs(usize),
     #[error("-S needs -emit-llvm. To see the instructions, build the program and use `moc disasm`")]
@@ -111,7 +153,10 @@ pub struct Invocation {
 impl Invocation {
     /// Reads the words after `moc cc`.
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, UsageError> {
-        let mut this = Self { links_kernel: true, ..Self::default() };
+        let mut this = Self {
+            links_kernel: true,
+            ..Self::default()
+        };
         let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
         let has = |flag| words.iter().any(|word| word == flag);
         if has("-S") && !has("-emit-llvm") {
@@ -127,11 +172,15 @@ impl Invocation {
                 this.option(word, &mut rest)?;
             }
         }
-        let sources = this.inputs.iter().filter(|input| matches!(input, Input::Source(..)));
+        let sources = this
+            .inputs
+            .iter()
+            .filter(|input| matches!(input, Input::Source(..)));
         match (this.stage, sources.count(), this.inputs.first()) {
             (_, _, None) => Err(UsageError::NoInput),
             (Stage::Link, ..) => Ok(this),
             (_, 0, Some(Input::Binary(path))) => Err(UsageError::NotSource(path.clone())),
+            (_, _, Some(Input::Crate(path))) => Err(UsageError::RustFile(path.clone())),
             (_, count @ 2.., _) if this.output.is_some() => Err(UsageError::ManyOutputs(count)),
             _ => Ok(this),
         }
@@ -140,13 +189,20 @@ impl Invocation {
     fn add_input(&mut self, path: PathBuf, language: Option<Language>) -> Result<(), UsageError> {
         let piped = (path == Path::new("-")).then_some(Language::C);
         let extension = path.extension().and_then(OsStr::to_str);
-        self.inputs.push(match language.or(Language::of(&path)).or(piped) {
-            Some(language) => Input::Source(path, language),
-            None if matches!(extension, Some("cc" | "cpp" | "cxx" | "C" | "h" | "f" | "f90")) => {
-                return Err(UsageError::NotSource(path));
-            }
-            None => Input::Binary(path),
-        });
+        self.inputs
+            .push(match language.or(Language::of(&path)).or(piped) {
+                Some(language) => Input::Source(path, language),
+                None if path.ends_with("Cargo.toml") => Input::Crate(path),
+                None if extension == Some("rs") => return Err(UsageError::RustFile(path)),
+                None if matches!(
+                    extension,
+                    Some("cc" | "cpp" | "cxx" | "C" | "h" | "f" | "f90")
+                ) =>
+                {
+                    return Err(UsageError::NotSource(path));
+                }
+                None => Input::Binary(path),
+            });
         Ok(())
     }
 
@@ -180,7 +236,8 @@ impl Invocation {
             _ => {
                 for flag in WITH_VALUE {
                     if let Some(value) = value(flag, word, rest)? {
-                        self.clang_flags.push([OsStr::new(flag), value].into_iter().collect());
+                        self.clang_flags
+                            .push([OsStr::new(flag), value].into_iter().collect());
                         return Ok(());
                     }
                 }
@@ -212,11 +269,28 @@ impl Invocation {
         self.stage = self.stage.min(stage);
     }
 
+    /// Cargo's `opt-level`. Rust without optimisation would not fit in a local store.
+    pub(super) fn rust_opt_level(&self) -> &str {
+        let flags = self
+            .clang_flags
+            .iter()
+            .rev()
+            .filter_map(|flag| flag.to_str());
+        let level = flags.filter_map(|flag| flag.strip_prefix("-O")).next();
+        level
+            .filter(|level| ["1", "3", "s", "z"].contains(level))
+            .unwrap_or("2")
+    }
+
     /// Clang's flags for a source that becomes `output`. Clang itself writes to a pipe, so it must
     /// be told the names for a dependency file.
     pub(super) fn flags_for(&self, output: &Path) -> Vec<OsString> {
         let mut flags = self.clang_flags.clone();
-        let has = |flag: &str| self.clang_flags.iter().any(|f| f.as_bytes().starts_with(flag.as_bytes()));
+        let has = |flag: &str| {
+            self.clang_flags
+                .iter()
+                .any(|f| f.as_bytes().starts_with(flag.as_bytes()))
+        };
         if has("-MMD") && !has("-MF") {
             flags.extend(["-MF".into(), output.with_extension("d").into()]);
         }

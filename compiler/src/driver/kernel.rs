@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::clang::Clang;
 use super::rust::RustBuild;
-use super::{Error, Language, Source, compile_ir, read};
+use super::{Error, Language, Source, read};
 use crate::object::{Archive, Binding, Module, Object, Section, SectionKind, Symbol, SymbolKind};
 
 /// The archive's name, in `spu-kernel/`.
@@ -25,8 +25,15 @@ const FINGERPRINT_SECTION: &str = ".moc.sources";
 
 /// A program that replaces these replaces them for the kernel too, or memory would pass from one
 /// allocator to the other.
-const ALLOCATOR: [&str; 7] =
-    ["malloc", "calloc", "realloc", "free", "aligned_alloc", "memalign", "posix_memalign"];
+const ALLOCATOR: [&str; 7] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "free",
+    "aligned_alloc",
+    "memalign",
+    "posix_memalign",
+];
 
 /// A copy of the repository.
 pub struct Tree<'a>(pub &'a Path);
@@ -46,32 +53,57 @@ impl Tree<'_> {
     pub fn build(&self, target_dir: &Path) -> Result<Archive, Error> {
         let fingerprint = self.fingerprint()?;
         let manifest = &self.0.join("spu-kernel/Cargo.toml");
-        let ir = RustBuild { manifest, target_dir, opt_level: "s" }.emit_ir()?;
-        let mut object = compile_ir(&ir, &String::from_utf8_lossy(&read(&ir)?))?;
+        let mut object = RustBuild {
+            manifest,
+            target_dir,
+            opt_level: "s",
+        }
+        .compile()?;
         bind_calls_inside(&mut object);
-        let mut members = vec![Module { name: "kernel.o".to_owned(), object }];
+        let mut members = vec![Module {
+            name: "kernel.o".to_owned(),
+            object,
+        }];
 
         let flags = ["-Os", "-Wall", "-Wextra", "-ffreestanding"].map(Into::into);
-        let clang = Clang { include_dirs: &self.include_dirs(), flags: &flags };
+        let clang = Clang {
+            include_dirs: &self.include_dirs(),
+            flags: &flags,
+        };
         for path in self.files(MEMBER_DIRS)? {
             if let Some(language) = Language::of(&path) {
-                let name = path.with_extension("o").file_name().unwrap_or_default().to_owned();
+                let name = path
+                    .with_extension("o")
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_owned();
                 let object = Source::open(&path, language)?.compile(&clang)?;
-                members.push(Module { name: name.display().to_string(), object });
+                members.push(Module {
+                    name: name.display().to_string(),
+                    object,
+                });
             }
         }
-        members.iter_mut().for_each(|member| weaken(&mut member.object));
+        members
+            .iter_mut()
+            .for_each(|member| weaken(&mut member.object));
 
         let mut object = Object::new();
         let section = object.add_section(Section::new(FINGERPRINT_SECTION, SectionKind::Other, 1));
         object[section].bytes = fingerprint.into();
-        members.push(Module { name: "sources.o".to_owned(), object });
+        members.push(Module {
+            name: "sources.o".to_owned(),
+            object,
+        });
         Ok(Archive { members })
     }
 
     /// Whether `archive` was built from these very sources.
     pub fn made(&self, archive: &Archive) -> Result<bool, Error> {
-        let mut sections = archive.members.iter().flat_map(|member| member.object.sections());
+        let mut sections = archive
+            .members
+            .iter()
+            .flat_map(|member| member.object.sections());
         let recorded = sections.find(|(_, section)| section.name == FINGERPRINT_SECTION);
         let current = self.fingerprint()?;
         Ok(recorded.is_some_and(|(_, section)| section.bytes == current))
@@ -84,7 +116,11 @@ impl Tree<'_> {
         files.extend(self.files(INCLUDE_DIRS.into_iter().chain(MEMBER_DIRS))?);
         let mut hash: u128 = 0x6c62272e_07bb0142_62b82175_6295c58d;
         for path in files {
-            let name = path.strip_prefix(self.0).unwrap_or(&path).as_os_str().as_encoded_bytes();
+            let name = path
+                .strip_prefix(self.0)
+                .unwrap_or(&path)
+                .as_os_str()
+                .as_encoded_bytes();
             for &byte in [name, &[0], &read(&path)?, &[0]].into_iter().flatten() {
                 hash = (hash ^ u128::from(byte)).wrapping_mul(1 << 88 | 0x13b);
             }
@@ -130,7 +166,14 @@ fn bind_calls_inside(object: &mut Object) {
     let functions: Vec<_> = functions.map(|(id, symbol)| (id, symbol.clone())).collect();
     let twins = functions.into_iter().map(|(id, symbol)| {
         let name = format!(".L{}", symbol.name);
-        (id, object.add_symbol(Symbol { name, binding: Binding::Local, ..symbol }))
+        (
+            id,
+            object.add_symbol(Symbol {
+                name,
+                binding: Binding::Local,
+                ..symbol
+            }),
+        )
     });
     let twins: HashMap<_, _> = twins.collect();
     for section in object.sections().map(|(id, _)| id).collect::<Vec<_>>() {

@@ -5,6 +5,7 @@ mod entry;
 mod error;
 mod invocation;
 pub mod kernel;
+mod names;
 pub mod rust;
 
 use std::fs;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use clang::Clang;
 pub use error::Error;
 pub use invocation::{Input, Invocation, Language, Stage, UsageError};
+use rust::RustBuild;
 
 use crate::object::{Archive, Module, Object};
 use crate::{assemble, codegen, link};
@@ -39,19 +41,31 @@ impl Invocation {
         if self.stage == Stage::Link {
             let output = self.output.as_deref().unwrap_or(Path::new("a.out"));
             self.protect_inputs(output)?;
-            let clang = Clang { include_dirs, flags: &self.flags_for(output) };
+            let clang = Clang {
+                include_dirs,
+                flags: &self.flags_for(output),
+            };
             return write(output, &self.link(&clang, sysroot)?);
         }
         for input in &self.inputs {
-            let Input::Source(path, language) = input else { continue };
-            let extension = if self.stage == Stage::EmitIr { "ll" } else { "o" };
+            let Input::Source(path, language) = input else {
+                continue;
+            };
+            let extension = if self.stage == Stage::EmitIr {
+                "ll"
+            } else {
+                "o"
+            };
             let output = self.output.clone().unwrap_or_else(|| match self.stage {
                 Stage::Preprocess | Stage::Check => "-".into(),
                 _ => Path::new(path.file_name().unwrap_or_default()).with_extension(extension),
             });
             self.protect_inputs(&output)?;
             let flags = self.flags_for(&output);
-            let clang = Clang { include_dirs, flags: &flags };
+            let clang = Clang {
+                include_dirs,
+                flags: &flags,
+            };
             let source = Source::open(path, *language)?;
             let bytes = match self.stage {
                 Stage::Preprocess => clang.preprocess(&source)?.into_bytes(),
@@ -70,7 +84,18 @@ impl Invocation {
             let path = match input {
                 Input::Source(path, language) => {
                     let object = Source::open(path, *language)?.compile(clang)?;
-                    objects.push(Module { name: path.display().to_string(), object });
+                    objects.push(Module {
+                        name: path.display().to_string(),
+                        object,
+                    });
+                    continue;
+                }
+                Input::Crate(manifest) => {
+                    let object = self.compile_crate(manifest)?;
+                    objects.push(Module {
+                        name: manifest.display().to_string(),
+                        object,
+                    });
                     continue;
                 }
                 Input::Binary(path) => path.clone(),
@@ -90,7 +115,9 @@ impl Invocation {
             archives.push(read_archive(kernel::FILE_NAME, sysroot.kernel)?);
             // A program with start-up code of its own does not keep the kernel's conventions.
             let exports = |Module { object, .. }: &Module| {
-                object.find_symbol(&options.entry).is_some_and(|id| object[id].is_exported())
+                object
+                    .find_symbol(&options.entry)
+                    .is_some_and(|id| object[id].is_exported())
             };
             if !objects.iter().any(exports) {
                 options.keep.push(LAYOUT_SYMBOL.to_owned());
@@ -99,16 +126,34 @@ impl Invocation {
         Ok(link::link(objects, archives, &options)?.to_elf())
     }
 
+    fn compile_crate(&self, manifest: &Path) -> Result<Object, Error> {
+        fs::metadata(manifest).map_err(Error::io(manifest))?;
+        let opt_level = self.rust_opt_level();
+        let target_dir = &manifest.with_file_name(format!("target/spu-O{opt_level}"));
+        RustBuild {
+            manifest,
+            target_dir,
+            opt_level,
+        }
+        .compile()
+    }
+
     fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
-        let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
+        let file = name
+            .strip_prefix(':')
+            .map_or_else(|| format!("lib{name}.a"), str::to_owned);
         let mut paths = self.library_dirs.iter().map(|dir| dir.join(&file));
-        paths.find(|path| path.is_file()).ok_or(Error::NoLibrary(file))
+        paths
+            .find(|path| path.is_file())
+            .ok_or(Error::NoLibrary(file))
     }
 
     fn protect_inputs(&self, output: &Path) -> Result<(), Error> {
-        let Ok(real) = output.canonicalize() else { return Ok(()) };
+        let Ok(real) = output.canonicalize() else {
+            return Ok(());
+        };
         let is_output = |input: &Input| match input {
-            Input::Source(path, _) | Input::Binary(path) => {
+            Input::Source(path, _) | Input::Crate(path) | Input::Binary(path) => {
                 path.canonicalize().is_ok_and(|path| path == real)
             }
             Input::Library(_) => false,
@@ -133,11 +178,17 @@ impl<'a> Source<'a> {
     pub fn open(path: &'a Path, language: Language) -> Result<Self, Error> {
         let mut piped = None;
         if path == Path::new("-") {
-            io::stdin().read_to_end(piped.insert(Vec::new())).map_err(Error::io(path))?;
+            io::stdin()
+                .read_to_end(piped.insert(Vec::new()))
+                .map_err(Error::io(path))?;
         } else if fs::metadata(path).map_err(Error::io(path))?.is_dir() {
             return Err(Error::io(path)(io::ErrorKind::IsADirectory.into()));
         }
-        Ok(Self { path, language, piped })
+        Ok(Self {
+            path,
+            language,
+            piped,
+        })
     }
 
     /// Takes the file all the way to an object.
@@ -154,14 +205,21 @@ impl<'a> Source<'a> {
             Language::C | Language::Ir => compile_ir(self.path, &text),
             Language::Assembly | Language::AssemblyWithCpp => {
                 let file = self.path.display().to_string();
-                Ok(assemble::assemble_file(&file, &text, &clang.user_include_dirs())?)
+                Ok(assemble::assemble_file(
+                    &file,
+                    &text,
+                    &clang.user_include_dirs(),
+                )?)
             }
         }
     }
 }
 
 fn compile_ir(path: &Path, ir: &str) -> Result<Object, Error> {
-    let failure = |cause| Error::Compile { path: path.to_owned(), cause };
+    let failure = |cause| Error::Compile {
+        path: path.to_owned(),
+        cause,
+    };
     let mut object = codegen::compile(ir).map_err(failure)?;
     entry::describe_main(ir, &mut object);
     Ok(object)
@@ -183,7 +241,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 /// Writes a file, or standard output for `-`.
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     if path == Path::new("-") {
-        return io::stdout().write_all(bytes).map_err(Error::io("standard output"));
+        return io::stdout()
+            .write_all(bytes)
+            .map_err(Error::io("standard output"));
     }
     fs::write(path, bytes).map_err(|cause| {
         // Half a file would look up to date to `make`.

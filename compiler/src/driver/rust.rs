@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use super::{Error, compile_ir, names, read};
+use crate::object::Object;
+
 const RUSTC_FLAGS: [&str; 5] = [
     "--cfg=spu",
     "-Zunstable-options",
@@ -42,8 +45,16 @@ pub struct RustBuild<'a> {
 }
 
 impl RustBuild<'_> {
-    /// Builds the crate, and returns the file that holds its IR.
-    pub fn emit_ir(&self) -> Result<PathBuf, RustError> {
+    /// Builds the crate, with all that it depends on, into one object.
+    pub fn compile(&self) -> Result<Object, Error> {
+        let ir = read(&self.emit_ir()?)?;
+        let mut object = compile_ir(self.manifest, &String::from_utf8_lossy(&ir))?;
+        names::simplify(&mut object);
+        Ok(object)
+    }
+
+    /// Returns the file that holds the crate's IR.
+    fn emit_ir(&self) -> Result<PathBuf, RustError> {
         if !has_rust_source()? {
             return Err(RustError::NoRustSource);
         }
@@ -54,7 +65,6 @@ impl RustBuild<'_> {
         let ir = target.with_file_name("module.ll");
         let mut emit = OsString::from("--emit=llvm-ir=");
         emit.push(&ir);
-        
 
         let status = Command::new(tool("CARGO", "cargo"))
             .args(["rustc", "--quiet", "--release", "--lib"])

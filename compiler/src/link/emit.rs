@@ -65,7 +65,9 @@ impl Emitter<'_> {
                 .first_chunk_mut()
                 .expect("a relocation lies inside its section");
             let place = base + relocation.offset;
-            let patched = relocation.kind.apply(u32::from_be_bytes(*word), place, target);
+            let patched = relocation
+                .kind
+                .apply(u32::from_be_bytes(*word), place, target);
             let patched = patched.map_err(|cause| LinkError::Relocation {
                 reference: self.program.describe(section, relocation),
                 cause,
@@ -109,7 +111,10 @@ impl Emitter<'_> {
                 },
                 None => Place::Absolute(address),
             };
-            contents.add_symbol(Symbol { place, ..symbol.clone() });
+            contents.add_symbol(Symbol {
+                place,
+                ..symbol.clone()
+            });
         }
         for name in ALWAYS_LISTED {
             if let (None, Some(boundary)) = (self.program.global(name), Boundary::named(name)) {

@@ -18,7 +18,11 @@ pub struct Reference {
 
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}`, used by {} in {}", self.symbol, self.user, self.file)
+        write!(
+            f,
+            "`{}`, used by {} in {}",
+            self.symbol, self.user, self.file
+        )
     }
 }
 
@@ -59,14 +63,20 @@ fn undefined(references: &[Reference]) -> String {
         [only] if only.symbol == "main" => "the program has no `main` function".to_owned(),
         [only] => format!("undefined symbol {only}"),
         _ => {
-            let lines: Vec<_> = references.iter().map(|each| format!("\n  {each}")).collect();
+            let lines: Vec<_> = references
+                .iter()
+                .map(|each| format!("\n  {each}"))
+                .collect();
             format!("undefined symbols:{}", lines.concat())
         }
     }
 }
 
 fn largest_parts(parts: &[(String, u32)]) -> String {
-    let parts: Vec<_> = parts.iter().map(|(name, size)| format!("`{name}` {size}")).collect();
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|(name, size)| format!("`{name}` {size}"))
+        .collect();
     if parts.is_empty() {
         String::new()
     } else {

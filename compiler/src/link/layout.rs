@@ -29,7 +29,9 @@ const ROOTS: [&str; 5] = [".interrupt", ".init", ".fini", ".init_array", ".fini_
 
 /// Whether `section` is kept although nothing refers to it.
 pub(super) fn is_root(section: &Section) -> bool {
-    section.retain || section.kind == SectionKind::Note || ROOTS.contains(&destination(section).name)
+    section.retain
+        || section.kind == SectionKind::Note
+        || ROOTS.contains(&destination(section).name)
 }
 
 /// Where an input section goes. Sections are laid out in this type's order.
@@ -70,7 +72,11 @@ fn destination(section: &Section) -> Destination<'_> {
         _ if !own.contains('.') => (region, own, None),
         _ => (region, usual, None),
     };
-    Destination { region, name, priority }
+    Destination {
+        region,
+        name,
+        priority,
+    }
 }
 
 /// The table of constructors or destructors that a section belongs to, and its priority there.
@@ -179,7 +185,10 @@ impl<'a> Layout<'a> {
         };
         let place = |to: Destination<'a>| (to.region, to.name);
         for group in inputs.chunk_by(|a, b| place(a.0) == place(b.0)) {
-            let members: Vec<_> = group.iter().map(|&(_, id, section)| (id, section)).collect();
+            let members: Vec<_> = group
+                .iter()
+                .map(|&(_, id, section)| (id, section))
+                .collect();
             layout.add_output(group[0].0, &members);
         }
         layout.check_size(program)?;
@@ -245,7 +254,9 @@ impl<'a> Layout<'a> {
             return Ok(());
         }
         let placed = |symbol| program.home(symbol).and_then(|home| self.placement(home));
-        let linked = program.definitions().filter(|&(id, _)| placed(id).is_some());
+        let linked = program
+            .definitions()
+            .filter(|&(id, _)| placed(id).is_some());
         let sized = linked.filter(|(_, symbol)| symbol.size > 0);
         let mut largest: Vec<_> = sized.map(|(_, s)| (s.name.clone(), s.size)).collect();
         largest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));

@@ -99,7 +99,10 @@ impl Program {
 
     fn add(&mut self, new: Module) -> Result<(), LinkError> {
         let module = self.modules.len();
-        let visible = new.object.symbols().filter(|(_, s)| s.binding != Binding::Local);
+        let visible = new
+            .object
+            .symbols()
+            .filter(|(_, s)| s.binding != Binding::Local);
         let visible: Vec<_> = visible.map(|(id, _)| SymbolRef { module, id }).collect();
         self.modules.push(new);
         for this in visible {
@@ -206,7 +209,10 @@ impl Program {
         let Module { name: file, object } = &self.modules[section.module];
         let named = object.symbols().filter(|(_, each)| !each.name.is_empty());
         let before = named.filter_map(|(_, symbol)| match symbol.place {
-            Place::Section { section: id, offset } if id == section.id => {
+            Place::Section {
+                section: id,
+                offset,
+            } if id == section.id => {
                 (offset <= relocation.offset).then_some((offset, &symbol.name))
             }
             _ => None,

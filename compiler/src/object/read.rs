@@ -32,10 +32,7 @@ pub enum ReadError {
     #[error("damaged or truncated: {0}")]
     Damaged(String),
     #[error("member {name}: {cause}")]
-    Member {
-        name: String,
-        cause: Box<ReadError>,
-    },
+    Member { name: String, cause: Box<ReadError> },
 }
 
 impl From<::object::Error> for ReadError {

@@ -3,10 +3,10 @@
 //! An executable is an [`Object`] whose sections have addresses and no relocations, so one writer
 //! serves both.
 
+use ::object::write::StringId;
 use ::object::write::elf::{
     FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer,
 };
-use ::object::write::StringId;
 use ::object::{Endianness, elf};
 
 use super::{Binding, Object, Place, Section, SectionKind, Symbol, SymbolKind};
@@ -159,7 +159,11 @@ fn write_headers(writer: &mut Writer, program: Option<&Executable>, plans: &[Sec
             p_vaddr: plan.address.into(),
             p_paddr: plan.address.into(),
             p_filesz: file_size(plan.section) as u64,
-            p_memsz: if loaded { plan.section.size().into() } else { 0 },
+            p_memsz: if loaded {
+                plan.section.size().into()
+            } else {
+                0
+            },
             p_align: if loaded { FILE_ALIGN as u64 } else { 4 },
         });
     }

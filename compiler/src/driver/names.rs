@@ -1,0 +1,43 @@
+//! Readable names for what rustc compiles.
+//!
+//! Its own names hold hashes of the directories that it ran in. Without them a profile can be
+//! read, and an object is the same wherever it was built.
+
+use std::collections::HashMap;
+
+use crate::object::{Binding, Object};
+
+/// Renames the local symbols of `object`, and the sections that are named after them.
+pub(super) fn simplify(object: &mut Object) {
+    let locals = object
+        .symbols()
+        .filter(|(_, symbol)| symbol.binding == Binding::Local);
+    let locals: Vec<_> = locals
+        .filter_map(|(id, s)| Some((id, readable(&s.name)?)))
+        .collect();
+    let mut renamed = HashMap::new();
+    for (id, name) in locals {
+        renamed.insert(std::mem::replace(&mut object[id].name, name.clone()), name);
+    }
+    for id in object.sections().map(|(id, _)| id).collect::<Vec<_>>() {
+        let parts = object[id]
+            .name
+            .get(1..)
+            .and_then(|name| name.split_once('.'));
+        if let Some((kind, Some(name))) = parts.map(|(kind, name)| (kind, renamed.get(name))) {
+            object[id].name = format!(".{kind}.{name}");
+        }
+    }
+}
+
+fn readable(name: &str) -> Option<String> {
+    if name.trim_start_matches(".L").starts_with("anon.") {
+        return Some(".Lanon".to_owned());
+    }
+    // LLVM derives names such as `switch.table._RNv...`.
+    let (prefix, mangled) = name.split_at(name.find("_R").or_else(|| name.find("_ZN"))?);
+    Some(format!(
+        "{prefix}{:#}",
+        rustc_demangle::try_demangle(mangled).ok()?
+    ))
+}
