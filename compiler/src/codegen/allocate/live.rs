@@ -3,8 +3,7 @@
 //! The instructions are numbered in reverse postorder. Each has two points: it reads at an even one
 //! and writes at the next.
 
-use std::collections::BTreeMap;
-
+use super::ranges::Ranges;
 use super::{Clobbers, clobbered_by};
 use crate::codegen::abi::{self, RegSet};
 use crate::codegen::flow::Flow;
@@ -15,41 +14,6 @@ pub type Point = u32;
 
 /// What a spill adds to a move that is needed anyway, as a share of an instruction.
 const MOVE_COST: f32 = 0.3;
-
-/// A set of points: the start of each stretch, with the point after its end.
-#[derive(Clone, Default)]
-pub struct Ranges(BTreeMap<Point, Point>);
-
-impl Ranges {
-    pub fn overlaps(&self, other: &Self) -> bool {
-        if other.0.len() > self.0.len() {
-            return other.overlaps(self);
-        }
-        (other.0.iter()).any(|(&start, &end)| self.meets(start, end))
-    }
-
-    pub fn contains(&self, point: Point) -> bool {
-        self.meets(point, point + 1)
-    }
-
-    fn meets(&self, start: Point, end: Point) -> bool {
-        let before_end = self.0.range(..end).next_back();
-        before_end.is_some_and(|(_, &own_end)| own_end > start)
-    }
-
-    /// Adds ranges that do not overlap these.
-    pub fn add(&mut self, other: &Self) {
-        self.0.extend(&other.0);
-    }
-
-    pub fn stretches(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn points(&self) -> u32 {
-        self.0.iter().map(|(start, end)| end - start).sum()
-    }
-}
 
 /// What is known about one virtual register, or about several that share a home.
 #[derive(Clone, Default)]
@@ -62,6 +26,16 @@ pub struct Life {
     pub wishes: Vec<(Reg, f32)>,
     /// The instruction that can make it anywhere.
     pub constant: Option<Inst>,
+    /// It is made and used in one block.
+    pub is_local: bool,
+}
+
+impl Life {
+    /// What it gains from a register, for each point at which it holds one.
+    pub fn density(&self) -> f32 {
+        let points: Point = self.ranges.iter().map(|(start, end)| end - start).sum();
+        self.cost / points.max(1) as f32
+    }
 }
 
 /// The lives of a function's virtual registers.
@@ -132,6 +106,8 @@ impl Lives {
         let mut until = function.blocks.filled(0);
         for (reg, mentions) in survey.mentions.iter() {
             lives.of[reg].ranges = trace(mentions, flow, &lives.starts, &ends, &mut until);
+            let home = mentions.definition.map(|(block, _)| block);
+            lives.of[reg].is_local = mentions.reads.iter().all(|read| Some(read.0) == home);
         }
         lives
     }
@@ -143,7 +119,7 @@ impl Lives {
 
     /// The calls across which `ranges` are live.
     pub fn calls_within(&self, ranges: &Ranges) -> impl Iterator<Item = &Call> {
-        ranges.0.iter().flat_map(|(&start, &end)| {
+        ranges.iter().flat_map(|(start, end)| {
             let first = self.calls.partition_point(|call| call.point < start);
             (self.calls[first..].iter()).take_while(move |call| call.point + 1 < end)
         })
@@ -200,7 +176,7 @@ fn trace(
             _ => stretches.push((start, end)),
         }
     }
-    Ranges(stretches.into_iter().collect())
+    stretches.into_iter().collect()
 }
 
 impl Survey {

@@ -13,8 +13,10 @@
 //! Registers are reserved for spilled operands, so one pass always succeeds.
 
 mod assign;
+mod groups;
 mod live;
 mod moves;
+mod ranges;
 mod rewrite;
 mod tidy;
 

@@ -26,12 +26,13 @@ const WINDOW: usize = 256;
 /// Values live at once beyond which the scheduler makes no more: what fits in the volatile
 /// registers, or in a loop, where saving the others pays, in nearly all.
 const PRESSURE: usize = 60;
-const LOOP_PRESSURE: usize = 108;
+const LOOP_PRESSURE: usize = 100;
 /// Cycles after a double-precision instruction in which nothing issues.
 pub const DOUBLE_STALL: u32 = 6;
 
 /// Reorders the instructions of every trace.
 pub fn schedule(function: &mut Function, flow: &Flow) {
+    let reads = pressure::count_reads(function, flow);
     let mut done = function.blocks.filled(false);
     for &head in &flow.order {
         if !done[head] {
@@ -39,7 +40,9 @@ pub fn schedule(function: &mut Function, flow: &Flow) {
             let trace: Vec<_> = std::iter::successors(Some(head), next).collect();
             trace.iter().for_each(|&id| done[id] = true);
             let limit = flow.header[head].map_or(PRESSURE, |_| LOOP_PRESSURE);
-            schedule_trace(function, &trace, limit);
+            schedule_trace(function, &trace, |region| {
+                Pressure::of(region, &reads, limit)
+            });
         }
     }
 }
@@ -54,7 +57,11 @@ fn likely_successor(function: &Function, flow: &Flow, id: BlockId) -> Option<Blo
     (block.exit.opcode == Opcode::Branch).then_some(likeliest.target)
 }
 
-fn schedule_trace(function: &mut Function, trace: &[BlockId], pressure_limit: usize) {
+fn schedule_trace(
+    function: &mut Function,
+    trace: &[BlockId],
+    pressure: impl Fn(&[Inst]) -> Pressure,
+) {
     let pairs = trace
         .iter()
         .flat_map(|&id| successors_of_params(function, id));
@@ -71,7 +78,7 @@ fn schedule_trace(function: &mut Function, trace: &[BlockId], pressure_limit: us
     }
     let mut place = 0;
     for region in insts.split_inclusive(|inst| inst.effect == Effect::Boundary) {
-        for index in order(Graph::of(region, &replaces), region, pressure_limit) {
+        for index in order(Graph::of(region, &replaces), region, pressure(region)) {
             match region[index].opcode.is_exit() {
                 true => place += 1,
                 false => (function.blocks[trace[place]].body).push(region[index].clone()),
@@ -92,8 +99,7 @@ fn successors_of_params(function: &Function, id: BlockId) -> impl Iterator<Item 
 }
 
 /// The indices of the instructions in the order of their issue.
-fn order(Graph(mut nodes): Graph, region: &[Inst], pressure_limit: usize) -> Vec<usize> {
-    let mut pressure = Pressure::of(region);
+fn order(Graph(mut nodes): Graph, region: &[Inst], mut pressure: Pressure) -> Vec<usize> {
     let mut ready: BTreeSet<_> = (0..region.len())
         .filter(|&i| nodes[i].waiting == 0)
         .collect();
@@ -106,7 +112,7 @@ fn order(Graph(mut nodes): Graph, region: &[Inst], pressure_limit: usize) -> Vec
                 let inst = &region[index];
                 nodes[index].earliest <= cycle
                     && inst.class().is_none_or(|class| class.pipe() == pipe)
-                    && (index == oldest || pressure.allows(inst, pressure_limit))
+                    && (index == oldest || pressure.allows(inst))
             };
             let urgency = |&index: &usize| (Reverse(nodes[index].segment), nodes[index].height);
             let candidates = ready.range(..oldest + WINDOW).copied().filter(is_eligible);
