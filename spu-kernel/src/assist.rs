@@ -49,11 +49,16 @@ pub unsafe fn call_numbered<const N: usize>(code: u16, number: u8, mut arguments
 }
 
 /// Ends the job, for a reason that the host puts into words.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn die(reason: Fatal, a: u32, b: u32, c: u32) -> ! {
-    loop {
+    /// This seems to return, so its caller saves a link, and the host can name every caller.
+    #[cold]
+    #[inline(never)]
+    fn report(reason: Fatal, a: u32, b: u32, c: u32) {
         // SAFETY: the host only reads, and checks each address.
         unsafe { call(Moc::Die, [reason as u32, a, b, c].map(Quad::preferred)) };
+    }
+    loop {
+        report(reason, a, b, c);
     }
 }
