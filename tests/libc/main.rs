@@ -93,3 +93,12 @@ fn a_bad_end_is_explained_and_loses_no_output() {
         assert_eq!(outcome.stdout, "unfinished line");
     }
 }
+
+#[test]
+fn programs_of_other_systems_print_and_exit() {
+    for (system, status, text) in [("newlib", 2, "word\n"), ("gameos", 13, "-5 100000002\n")] {
+        let source = format!("tests/libc/spe/{system}.s");
+        let outcome = run(&compiled(&mut moc("cc -nostdlib"), source.as_ref(), "spu"), "word");
+        assert_eq!((outcome.status, &outcome.stdout[..]), (status, text), "{outcome}");
+    }
+}
