@@ -60,6 +60,9 @@ impl<'a, 'b> Expander<'a, 'b> {
     /// Makes one pass. Returns the first statement that needs another.
     pub fn run(mut self, statements: &[Statement]) -> Result<Option<Location>, Error> {
         self.sequence(statements)?;
+        if let Some(last) = statements.last() {
+            (self.unit.pad_sections()).map_err(|message| last.location.error(message))?;
+        }
         Ok(self.unresolved)
     }
 

@@ -141,6 +141,16 @@ impl<'a> Unit<'a> {
         fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
     }
 
+    /// Pads each section to a multiple of its alignment, as GNU does.
+    pub fn pad_sections(&mut self) -> Parsed<()> {
+        let sections = self.object.sections().map(|(id, each)| (id, each.align));
+        for (section, align) in sections.collect::<Vec<_>>() {
+            self.position.current = section;
+            self.align(align, None, None)?;
+        }
+        Ok(())
+    }
+
     /// The object, with its symbols.
     pub fn finish(mut self) -> Object {
         for name in self.symbols.values.keys() {

@@ -58,7 +58,7 @@ _start:	il	$3, -32768 ; ila $4, message + 2   /* two statements */
 	br	. + 8
 	bifd	$3, $4
 	bisle	$lr, $4
-	nop	$127
+	nop
 	syncc
 3:	bi	$lr
 	.size	_start, . - _start
