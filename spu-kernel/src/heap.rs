@@ -9,6 +9,7 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "all of it rests on the invariants stated above")]
 
 use core::alloc::{GlobalAlloc, Layout};
+use core::hint::cold_path;
 use core::ptr::null_mut;
 
 use moc_runtime::assist::Fatal;
@@ -19,6 +20,8 @@ use crate::assist;
 pub const GRAIN: usize = 16;
 /// What the heap leaves of the stack, so that a program that has taken all can still print.
 const STACK_RESERVE: usize = 4096;
+/// The heap takes room from the stack in steps of this size, since that visits every frame.
+const STEP: usize = 512;
 /// No larger request can succeed, and no sum of two smaller ones overflows.
 const LARGEST_REQUEST: usize = 1 << 18;
 /// Stands for the links of a block that is in use. It is no address, and unlikely as data.
@@ -81,17 +84,26 @@ unsafe fn create(block: *mut Block, size: usize, size_below: usize) {
     block.write(Block { size, size_below, next: IN_USE, previous: null_mut() });
 }
 
+/// The first address that the stack may use, if the heap ends with the header at `end`.
+fn boundary(end: *mut Block) -> isize {
+    ((end.addr() | (STEP - 1)) + 1).cast_signed()
+}
+
 /// Makes `last` the last block, of `size` bytes, if that leaves the stack its reserve.
-#[inline(never)]
+#[inline(always)]
 unsafe fn extend(last: *mut Block, size: usize) -> bool {
-    let more = (size - (*last).size).cast_signed();
-    if __moc_stack_room() < more + STACK_RESERVE.cast_signed() {
-        return false;
+    let end = last.wrapping_byte_add(size);
+    let more = boundary(end) - boundary(END);
+    if more != 0 {
+        cold_path();
+        if __moc_stack_room() < more + STACK_RESERVE.cast_signed() {
+            return false;
+        }
+        __moc_take_stack_room(more);
     }
-    __moc_take_stack_room(more);
     (*last).size = size;
-    END = above(last);
-    create(END, 0, size);
+    create(end, 0, size);
+    END = end;
     true
 }
 
@@ -112,9 +124,12 @@ unsafe fn release(mut block: *mut Block) {
         block = lower;
     }
     if upper == END {
-        __moc_take_stack_room(-size.cast_signed());
         (*block).size = 0;
         END = block;
+        if boundary(block) != boundary(upper) {
+            cold_path();
+            __moc_take_stack_room(boundary(block) - boundary(upper));
+        }
         return;
     }
     set_size(block, size);
@@ -136,6 +151,7 @@ unsafe fn split(block: *mut Block, size: usize) -> *mut Block {
 }
 
 /// Frees all but the first `size` bytes of a block.
+#[inline(always)]
 unsafe fn trim(block: *mut Block, size: usize) {
     if (*block).size > size {
         release(split(block, size));
@@ -153,22 +169,23 @@ unsafe fn find(size: usize) -> *mut Block {
         block = (*block).next;
     }
     if END.is_null() {
+        cold_path();
         // The heap lies beyond the object that the linker's symbol seems to name.
         END = core::ptr::with_exposed_provenance_mut((&raw mut _end).expose_provenance());
-        __moc_take_stack_room(GRAIN.cast_signed());
+        __moc_take_stack_room(boundary(END) - END.addr().cast_signed());
         create(END, 0, 0);
     }
     let block = END;
     if extend(block, size) { block } else { null_mut() }
 }
 
-/// The size of the block for a request.
+/// The size of the block for a request. One for no bytes is a bare header.
 fn block_size(bytes: usize) -> usize {
-    GRAIN + bytes.clamp(1, LARGEST_REQUEST).next_multiple_of(GRAIN)
+    GRAIN + ((bytes.min(LARGEST_REQUEST) + GRAIN - 1) & !(GRAIN - 1))
 }
 
 /// The header of an allocation. Ends the program if `memory` is none.
-#[inline(never)]
+#[inline(always)]
 unsafe fn header(memory: *mut u8) -> *mut Block {
     let block = memory.cast::<Block>().wrapping_sub(1);
     if !block.is_aligned() || block >= END || is_free(block) {
@@ -186,10 +203,12 @@ pub fn allocate(bytes: usize, align: usize) -> *mut u8 {
     unsafe {
         let mut block = find(size + slack);
         if block.is_null() {
+            cold_path();
             return null_mut();
         }
         let gap = block.add(1).addr().wrapping_neg() & slack;
         if gap != 0 {
+            cold_path();
             let lower = block;
             block = split(lower, gap);
             release(lower);
@@ -204,6 +223,7 @@ pub fn allocate(bytes: usize, align: usize) -> *mut u8 {
 /// # Safety
 ///
 /// `memory` came from this module, and is not used again.
+#[inline(never)]
 pub unsafe fn free(memory: *mut u8) {
     release(header(memory));
 }
@@ -254,7 +274,6 @@ unsafe impl GlobalAlloc for Allocator {
         noted(allocate(layout.size(), layout.align()), layout.size())
     }
 
-    #[inline(never)]
     unsafe fn dealloc(&self, memory: *mut u8, _: Layout) {
         free(memory);
     }

@@ -9,12 +9,13 @@ use crate::heap::{self, GRAIN};
 /// Passes on the heap's answer, and sets `errno` if that is a refusal.
 fn checked(memory: *mut u8) -> *mut u8 {
     if memory.is_null() {
+        core::hint::cold_path();
         errno::set(errno::ENOMEM);
     }
     memory
 }
 
-// A program may replace this and `free`, so the library must really call them.
+// A program may replace the allocator, so the library must really call it.
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn malloc(size: usize) -> *mut u8 {

@@ -69,9 +69,10 @@ impl Span {
     }
 }
 
-/// Copies from the lowest address up, so `to` may overlap `from` from below.
+/// Copies from the lowest address up, so `memmove` can use it when `to` lies below `from`.
+#[unsafe(no_mangle)]
 #[inline(never)]
-unsafe extern "C" fn copy_up(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
     if size == 0 {
         return to;
     }
@@ -104,15 +105,10 @@ unsafe extern "C" fn copy_up(to: *mut u8, from: *const u8, size: usize) -> *mut 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
-    copy_up(to, from, size)
-}
-
-#[unsafe(no_mangle)]
 unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
     let distance = to.addr().wrapping_sub(from.addr());
     if distance >= size {
-        return copy_up(to, from, size);
+        return memcpy(to, from, size);
     }
     let Span { first, last: mut out, head, tail: mut mask } = Span::new(to, size);
     let start = out.cast::<u8>().wrapping_sub(distance);
@@ -158,7 +154,7 @@ unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mempcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
-    copy_up(to, from, size).add(size)
+    memcpy(to, from, size).add(size)
 }
 
 #[unsafe(no_mangle)]
