@@ -11,8 +11,35 @@ use crate::mfc::command::Direction;
 use crate::stats::BusStats;
 use crate::{Cycles, MachineSpec, SpeId};
 
-/// The memory controller keeps its time in fractions of a cycle.
+/// Rates do not divide the clock, so a [`Server`] keeps its time in fractions of a cycle.
 const FRACTIONS: u64 = 256;
+
+/// Something that handles one packet at a time.
+#[derive(Clone, Copy)]
+struct Server {
+    /// In fractions.
+    free: u64,
+}
+
+impl Server {
+    const IDLE: Server = Server { free: 0 };
+
+    /// The fractions that a packet takes at `rate`.
+    fn duration(rate: u32, spec: &MachineSpec) -> u64 {
+        spec.time_at(rate, u64::from(LINE) * FRACTIONS).0
+    }
+
+    fn free(self) -> Cycles {
+        Cycles(self.free / FRACTIONS)
+    }
+
+    /// Serves a packet from `now` or as soon after as it can, and gives when it starts.
+    fn serve(&mut self, now: Cycles, duration: u64) -> Cycles {
+        let start = now.max(self.free());
+        self.free = self.free.max(now.0 * FRACTIONS) + duration;
+        start
+    }
+}
 
 /// A place on the rings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +63,10 @@ struct Ring {
 }
 
 struct Port<T> {
-    sending_until: Cycles,
-    receiving_until: Cycles,
+    sender: Server,
+    receiver: Server,
+    /// What the two directions share.
+    duplex: Server,
     waiting: VecDeque<Request<T>>,
 }
 
@@ -58,8 +87,11 @@ pub struct Bus<T> {
     rings: [Vec<Ring>; 2],
     next: Option<Grant>,
     next_command: Cycles,
+    memory: Server,
     /// In fractions.
-    memory_free: u64,
+    port_time: u64,
+    /// In fractions.
+    duplex_time: u64,
     /// In fractions.
     memory_busy: u64,
     commands: u64,
@@ -71,8 +103,9 @@ pub struct Bus<T> {
 impl<T> Bus<T> {
     pub fn new(spec: &MachineSpec) -> Bus<T> {
         let port = || Port {
-            sending_until: Cycles(0),
-            receiving_until: Cycles(0),
+            sender: Server::IDLE,
+            receiver: Server::IDLE,
+            duplex: Server::IDLE,
             waiting: VecDeque::new(),
         };
         let rings = || (0..spec.rings_each_way).map(|_| Ring::default()).collect();
@@ -83,7 +116,9 @@ impl<T> Bus<T> {
             rings: [rings(), rings()],
             next: None,
             next_command: Cycles(0),
-            memory_free: 0,
+            memory: Server::IDLE,
+            port_time: Server::duration(spec.port_rate, spec),
+            duplex_time: Server::duration(spec.duplex_rate, spec),
             memory_busy: 0,
             commands: 0,
             packets: 0,
@@ -122,11 +157,9 @@ impl<T> Bus<T> {
             Direction::Get => (spec.memory_read_rate, spec.memory_latency),
             Direction::Put => (spec.memory_write_rate, 0),
         };
-        let start = self.memory_free.max(now.0 * FRACTIONS);
-        let duration = spec.time_at(rate, u64::from(LINE) * FRACTIONS).0;
-        self.memory_free = start + duration;
+        let duration = Server::duration(rate, spec);
         self.memory_busy += duration;
-        Cycles(start / FRACTIONS) + latency
+        self.memory.serve(now, duration) + latency
     }
 
     /// The data phase on an idle bus.
@@ -182,8 +215,11 @@ impl<T> Bus<T> {
         } = self.next?;
         let request = self.ports[from].waiting.pop_front()?;
         let end = at + spec.packet_time;
-        self.ports[from].sending_until = end;
-        self.ports[request.to.0].receiving_until = end;
+        self.ports[from].sender.serve(at, self.port_time);
+        self.ports[request.to.0].receiver.serve(at, self.port_time);
+        for stop in [from, request.to.0] {
+            self.ports[stop].duplex.serve(at, self.duplex_time);
+        }
         let ring = &mut self.rings[direction][ring];
         ring.next_start = at + spec.ring_interval;
         if ring.transfers.len() == spec.transfers_per_ring as usize {
@@ -207,9 +243,12 @@ impl<T> Bus<T> {
         let &Request {
             since, to, paths, ..
         } = port.waiting.front()?;
-        let ports_free = since
-            .max(port.sending_until)
-            .max(self.ports[to.0].receiving_until);
+        let far = &self.ports[to.0];
+        let servers = [port.sender, port.duplex, far.receiver, far.duplex];
+        let ports_free = servers
+            .map(Server::free)
+            .into_iter()
+            .fold(since, Cycles::max);
         let directions = paths
             .into_iter()
             .enumerate()

@@ -38,17 +38,21 @@ pub enum Fault {
     #[error("illegal DMA: its main storage was freed while it was in flight, and {0}")]
     Freed(Unmapped),
     /// The stack pointer has moved into memory that has another use.
-    #[error(
-        "stack overflow: the stack has run {excess} bytes into {victim}, down to address {pointer}"
-    )]
-    StackOverflow {
-        /// The stack pointer.
-        pointer: LsAddr,
-        /// How far it has gone beyond its room.
-        excess: u32,
-        /// What it has run into.
-        victim: &'static str,
-    },
+    #[error(transparent)]
+    StackOverflow(#[from] StackOverflow),
+}
+
+/// A frame for which there is no room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("stack overflow: the local store is full, and the stack would run {excess} bytes into {} at {boundary}",
+    if *into_heap { "the heap" } else { "the program's code and data" })]
+pub struct StackOverflow {
+    /// The lowest address that the stack may have.
+    pub boundary: LsAddr,
+    /// How far below that it would go.
+    pub excess: u32,
+    /// Whether the heap is what lies below.
+    pub into_heap: bool,
 }
 
 /// A rule of the MFC.

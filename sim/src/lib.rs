@@ -22,7 +22,7 @@ mod spu;
 mod stats;
 mod units;
 
-pub use fault::{DmaError, Fault, ProxyError};
+pub use fault::{DmaError, Fault, ProxyError, StackOverflow};
 pub use memory::Unmapped;
 pub use mfc::command::{Command, opcode};
 pub use observe::Finding;

@@ -103,6 +103,9 @@ impl Machine for SimulatedCell {
         for (number, value) in (3..).zip(entry.arguments) {
             self.simulator.set_register(spe, Reg::new(number), value);
         }
+        if entry.tracks_stack {
+            self.simulator.guard_stack(spe);
+        }
         self.simulator.start(spe, pc);
     }
 

@@ -2,16 +2,13 @@
 
 mod hazards;
 mod profile;
-mod stack;
-
-use std::ops::ControlFlow;
 
 pub use self::hazards::Hazards;
 use self::profile::Profile;
-use self::stack::StackGuard;
+
 use crate::spu::{Access, Observer, Spu};
 use crate::stats::FunctionStats;
-use crate::{Fault, Options, Program, SpeId};
+use crate::{Options, Program, SpeId};
 
 /// A mistake that the hardware would let pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +23,6 @@ pub struct Finding {
 pub struct Watcher {
     profile: Option<Profile>,
     pub hazards: Option<Hazards>,
-    stack: Option<StackGuard>,
-    fault: Option<Fault>,
 }
 
 impl Watcher {
@@ -35,25 +30,13 @@ impl Watcher {
         (options.profile || options.check).then(|| Watcher {
             profile: options.profile.then(Profile::new),
             hazards: options.check.then(Hazards::default),
-            stack: options.check.then(StackGuard::default),
-            fault: None,
         })
-    }
-
-    pub fn loaded(&mut self, program: &Program) {
-        if let Some(stack) = &mut self.stack {
-            stack.program_end = program.end();
-        }
     }
 
     pub fn started(&mut self, spu: &Spu) {
         if let Some(profile) = &mut self.profile {
             profile.skip_to(spu.pipeline.frontier());
         }
-    }
-
-    pub fn take_fault(&mut self) -> Option<Fault> {
-        self.fault.take()
     }
 
     pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
@@ -72,14 +55,9 @@ impl Observer for Watcher {
     }
 
     #[inline(always)]
-    fn issued(&mut self, spu: &Spu, pc: u32) -> ControlFlow<()> {
+    fn issued(&mut self, spu: &Spu, pc: u32) {
         if let Some(profile) = &mut self.profile {
             profile.issued(pc, spu.pipeline.frontier());
         }
-        if let Some(fault) = self.stack.as_mut().and_then(|stack| stack.check(spu)) {
-            self.fault = Some(fault);
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
     }
 }

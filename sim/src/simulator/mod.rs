@@ -253,6 +253,11 @@ impl Simulator {
         self.spes[spe.0].load(program);
     }
 
+    /// Makes a loaded program fault when its stack overflows, as [`Options::check`] does.
+    pub fn guard_stack(&mut self, spe: SpeId) {
+        self.spes[spe.0].guard_stack();
+    }
+
     /// Starts or restarts a stopped SPE.
     pub fn start(&mut self, spe: SpeId, pc: LsAddr) {
         self.spes[spe.0].start(pc, self.now);

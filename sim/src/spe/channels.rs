@@ -178,7 +178,7 @@ impl Spe {
         around: Surroundings,
     ) -> Result<(), DmaError> {
         let checked = command.check(around.memory)?;
-        self.spu.note_stack(command.local.0);
+
         if let Action::Atomic(atomic) = checked.action {
             if std::mem::replace(&mut self.channels.atomic_pending, true) {
                 return Err(DmaError::AtomicPending);

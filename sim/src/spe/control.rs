@@ -5,7 +5,7 @@ use moc_isa::{Channel, Direction, Features, Instruction, Op};
 use super::{Spe, State, Surroundings};
 use crate::simulator::Event;
 use crate::spu::quad::Quad;
-use crate::spu::slot::Slot;
+use crate::spu::slot::{Kind, Slot};
 use crate::spu::{Observer, wrap_pc};
 use crate::{Cycles, Fault, Wake};
 
@@ -20,8 +20,9 @@ impl Spe {
             return Ok(());
         }
         let slot = *self.spu.slot();
-        self.spu.pc = wrap_pc(match slot.op {
-            Some(op @ (Op::Rdch | Op::Wrch | Op::Rchcnt)) => {
+        self.spu.pc = wrap_pc(match slot.kind {
+            Kind::MoveStack => return self.spu.check_stack(),
+            Kind::Op(op @ (Op::Rdch | Op::Wrch | Op::Rchcnt)) => {
                 if !self.access_channel(op, &slot, at, around)? {
                     return Ok(());
                 }
@@ -31,8 +32,7 @@ impl Spe {
             _ => self.control_flow(&slot, at)?,
         });
         if let Some(watcher) = &mut self.watcher {
-            // A fault that it finds is taken after the SPU's next run.
-            _ = watcher.issued(&self.spu, pc);
+            watcher.issued(&self.spu, pc);
         }
         Ok(())
     }

@@ -97,9 +97,13 @@ impl Spe {
     pub fn load(&mut self, program: &Program) {
         self.spu.store.write(LsAddr(0), program.image());
         self.program = program.clone();
-        if let Some(watcher) = &mut self.watcher {
-            watcher.loaded(program);
+        if self.hazards().is_some() {
+            self.guard_stack();
         }
+    }
+
+    pub fn guard_stack(&mut self) {
+        self.spu.stack.guard(self.program.end());
     }
 
     pub fn start(&mut self, pc: LsAddr, now: Cycles) {
@@ -141,9 +145,6 @@ impl Spe {
                 None => self.spu.run(horizon, &mut ()),
                 Some(watcher) => self.spu.run(horizon, watcher),
             };
-            if let Some(fault) = self.watcher.as_mut().and_then(Watcher::take_fault) {
-                return self.fault(fault, self.spu.pipeline.frontier());
-            }
             let Some(at) = unfinished else { return };
             if let Err(fault) = self.control(at, around) {
                 self.fault(fault, at);
@@ -192,7 +193,7 @@ impl Spe {
         self.charge_wait(now);
         let pipeline = &self.spu.pipeline;
         let program = self.program.end().0;
-        let stack_low = self.spu.stack_low.max(program);
+        let stack_low = self.spu.stack.low().max(program);
         let heap = self
             .spu
             .store

@@ -107,7 +107,11 @@ parameters! {
     data_latency: TIME;
     /// What each stop along a ring adds.
     hop_latency: LATENCY;
-    /// How long a packet occupies its two ports and its stretch of a ring.
+    /// How fast a unit can send, and how fast it can receive.
+    port_rate: RATE;
+    /// How fast it can do both together.
+    duplex_rate: RATE;
+    /// How long a packet occupies its stretch of a ring.
     packet_time: TIME;
     /// Rings in each direction.
     rings_each_way: 1..=16;

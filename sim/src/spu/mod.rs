@@ -10,21 +10,23 @@ pub mod pipeline;
 pub mod quad;
 mod single;
 pub mod slot;
+mod stack;
 mod status;
 pub mod store;
 
-use std::ops::{ControlFlow, Index, IndexMut};
+use std::ops::{Index, IndexMut};
 
 use moc_isa::{LOCAL_STORE_SIZE, Op};
 
 use self::host::Host;
 use self::pipeline::Pipeline;
 use self::quad::Quad;
-use self::slot::{RegIndex, Slot};
+use self::slot::{Kind, RegIndex, Slot};
+use self::stack::Stack;
 use self::status::FloatStatus;
 use self::store::LocalStore;
 use crate::stats::Bucket;
-use crate::{Cycles, MachineSpec};
+use crate::{Cycles, Fault, MachineSpec};
 
 /// The register file, padded so that any [`RegIndex`] is in bounds.
 pub struct Registers([Quad; 256]);
@@ -60,11 +62,9 @@ pub trait Observer {
     #[inline(always)]
     fn access(&mut self, _spu: &Spu, _pc: u32, _address: u32, _access: Access) {}
 
-    /// The instruction at `pc` has issued. `Break` ends the run after it.
+    /// The instruction at `pc` has issued.
     #[inline(always)]
-    fn issued(&mut self, _spu: &Spu, _pc: u32) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
+    fn issued(&mut self, _spu: &Spu, _pc: u32) {}
 }
 
 impl Observer for () {}
@@ -76,8 +76,7 @@ pub struct Spu {
     pub store: LocalStore,
     pub pipeline: Pipeline,
     status: FloatStatus,
-    /// The lowest address that the stack is known to have reached.
-    pub stack_low: u32,
+    pub stack: Stack,
 }
 
 /// `address` as the address of an instruction.
@@ -94,7 +93,7 @@ impl Spu {
             store: LocalStore::new(),
             pipeline: Pipeline::new(spec),
             status: FloatStatus::default(),
-            stack_low: LOCAL_STORE_SIZE,
+            stack: Stack::UNUSED,
         }
     }
 
@@ -128,11 +127,8 @@ impl Spu {
             let Some(next_pc) = self.step(host, pc, at, observer) else {
                 break Some(Cycles(at));
             };
-            let flow = observer.issued(self, pc);
+            observer.issued(self, pc);
             pc = wrap_pc(next_pc);
-            if flow.is_break() {
-                break None;
-            }
         };
         self.pc = pc;
         unfinished
@@ -149,13 +145,26 @@ impl Spu {
     ) -> Option<u32> {
         use Op::*;
         let slot = self.store.slot(pc);
-        let op = slot.op?;
+
         let [a, b, c] = slot.sources;
         let scalar = |register| self.registers[register].preferred();
         let imm = slot.imm as u32;
         // Registers that an instruction does not read are zero, so one sum serves every mode.
         let address = || scalar(a).wrapping_add(scalar(b)).wrapping_add(imm);
         let following = pc.wrapping_add(4);
+        let op = match slot.kind {
+            Kind::Op(op) => op,
+            Kind::MoveStack => {
+                let new = self.moved_stack(slot);
+                self.stack
+                    .admit(&self.registers[RegIndex::STACK], &new)
+                    .ok()?;
+                self.registers[RegIndex::STACK] = new;
+                self.pipeline.issue(slot, at);
+                return Some(following);
+            }
+            Kind::Other => return None,
+        };
         match op {
             Lqd | Lqx | Lqa | Lqr => {
                 let address = address();
@@ -191,7 +200,7 @@ impl Spu {
             Hbr | Hbra | Hbrr => {
                 let target = wrap_pc(address());
                 self.pipeline.issue(slot, at);
-                self.pipeline.hint(slot.hinted_branch, target);
+                self.pipeline.hint(slot.extra, target);
             }
             Nop | Lnop => {
                 self.pipeline.claim_unit(Nop, slot, pc, at);
@@ -238,20 +247,28 @@ impl Spu {
     #[cold]
     fn store_afresh(&mut self, address: u32, bytes: [u8; 16]) {
         *self.store.quadword_mut(address) = bytes;
-        self.note_stack(address & (LOCAL_STORE_SIZE - 16));
+        self.stack.note_store(
+            &self.registers[RegIndex::STACK],
+            address & (LOCAL_STORE_SIZE - 16),
+        );
     }
 
-    /// Takes note of how far the stack has grown, as the quadword at `address` comes into use.
-    pub fn note_stack(&mut self, address: u32) {
-        /// The ABI lets a function use this much below the stack pointer.
-        const RED_ZONE: u32 = 2000;
-        let pointer = self.registers[RegIndex::STACK].preferred();
-        if pointer != 0 {
-            let in_red_zone = pointer.wrapping_sub(address) <= RED_ZONE;
-            self.stack_low = self
-                .stack_low
-                .min(if in_red_zone { address } else { pointer });
-        }
+    #[inline(always)]
+    fn moved_stack(&self, slot: &Slot) -> Quad {
+        let [a, b, _] = slot.sources.map(|source| &self.registers[source]);
+        a.zip(b, |x: u32, y| {
+            (x ^ slot.extra)
+                .wrapping_add(y)
+                .wrapping_add_signed(slot.imm)
+        })
+    }
+
+    /// Why the next instruction, which moves the stack pointer, may not.
+    pub fn check_stack(&mut self) -> Result<(), Fault> {
+        let new = self.moved_stack(self.slot());
+        self.stack
+            .admit(&self.registers[RegIndex::STACK], &new)
+            .map_err(Fault::from)
     }
 
     /// The next instruction.
@@ -264,8 +281,7 @@ impl Spu {
         let first = self.slot();
         let paired = (first.gap == 0).then(|| self.store.slot(self.pc + 4));
         let wants_port = |slot: &Slot| {
-            slot.op
-                .is_some_and(|op| op.class() == moc_isa::Class::LoadStore)
+            matches!(slot.kind, Kind::Op(op) if op.class() == moc_isa::Class::LoadStore)
                 && self.pipeline.earliest(slot) == now.0
         };
         if self.pipeline.earliest(first) == now.0 && wants_port(paired.unwrap_or(first)) {

@@ -16,16 +16,25 @@ impl RegIndex {
     pub const NO_TARGET: RegIndex = RegIndex(129);
 }
 
+/// How the SPU's loop treats an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Op(Op),
+    /// It sets the stack pointer to `(ra ^ extra) + rb + imm`, in each word.
+    MoveStack,
+    /// The word is not yet decoded or is illegal, or it switches interrupts.
+    Other,
+}
+
 /// A decoded instruction.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(16))]
 pub struct Slot {
     /// The immediate. One that names an address holds that address.
     pub imm: i32,
-    /// For a hint, the address of its branch.
-    pub hinted_branch: u32,
-    /// `None` if the word is not yet decoded or is illegal, or if it switches interrupts.
-    pub op: Option<Op>,
+    /// For a hint, the address of its branch. See also [`Kind::MoveStack`].
+    pub extra: u32,
+    pub kind: Kind,
     /// `ra`, `rb`, and `rc` or an `rt` that is read.
     pub sources: [RegIndex; 3],
     pub target: RegIndex,
@@ -40,8 +49,8 @@ pub struct Slot {
 impl Slot {
     pub const EMPTY: Slot = Slot {
         imm: 0,
-        hinted_branch: 0,
-        op: None,
+        extra: 0,
+        kind: Kind::Other,
         sources: [RegIndex::NO_SOURCE; 3],
         target: RegIndex::NO_TARGET,
         latency: 0,
@@ -73,11 +82,11 @@ impl Slot {
         };
         let op = instruction.op;
         let mut slot = Slot {
-            op: Some(op),
+            kind: Kind::Op(op),
             imm: instruction
                 .target(address)
                 .map_or(instruction.imm, |target| target as i32),
-            hinted_branch: super::wrap_pc(address.wrapping_add_signed(instruction.hinted_branch)),
+            extra: super::wrap_pc(address.wrapping_add_signed(instruction.hinted_branch)),
             latency: op.latency() as u8,
             ..Slot::EMPTY
         };
@@ -86,11 +95,11 @@ impl Slot {
                 // `hbrp` hints nothing: its use is to leave the local store free for a fetch.
                 Op::Hbr => {
                     return Slot {
-                        op: Some(Op::Mtspr),
+                        kind: Kind::Op(Op::Mtspr),
                         ..slot
                     };
                 }
-                _ => slot.op = None,
+                _ => slot.kind = Kind::Other,
             }
         }
         for &field in op.spec().reads {
@@ -103,6 +112,13 @@ impl Slot {
         }
         if let Some(target) = instruction.writes() {
             slot.target = RegIndex(target.number());
+        }
+        if slot.target == RegIndex::STACK {
+            (slot.kind, slot.extra, slot.imm) = match (op, slot.imm) {
+                (Op::A | Op::Ai, imm) | (Op::Ori, imm @ 0) => (Kind::MoveStack, 0, imm),
+                (Op::Sf, _) => (Kind::MoveStack, !0, 1),
+                _ => (slot.kind, slot.extra, slot.imm),
+            };
         }
         if op.class() == Class::Double {
             slot.latency = spec.double_latency as u8;

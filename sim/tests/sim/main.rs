@@ -1,0 +1,12 @@
+//! The simulator, driven as a PPU drives it, with programs in assembly.
+
+mod accuracy;
+mod channels;
+mod checks;
+mod dma;
+mod experiments;
+mod files;
+mod pipeline;
+mod reference;
+mod rig;
+mod vectors;
