@@ -4,6 +4,7 @@
 //! returns its errors, and they are printed here, once.
 
 mod cc;
+mod listing;
 mod mpicc;
 mod run;
 
@@ -23,6 +24,10 @@ enum Command {
     /// Run programs as the ranks of one job
     // `dispatch` takes its words as they are, since they follow MPI's conventions.
     Run,
+    /// List an SPU program's instructions
+    Disasm(listing::Args),
+    /// List when each instruction of an SPU program issues, and why not sooner
+    Timing(listing::TimingArgs),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +49,8 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
         _ => match Command::parse() {
             Command::Cc(args) => cc::main(args),
+            Command::Disasm(args) => listing::disasm(&args),
+            Command::Timing(args) => listing::timing(&args),
             Command::Run => run::main("moc run", &[]),
         },
     }

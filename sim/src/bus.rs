@@ -49,7 +49,7 @@ pub struct Stop(usize);
 struct Request<T> {
     since: Cycles,
     to: Stop,
-    /// The links that it would take, a bit for each, clockwise and anticlockwise. It takes none
+    /// The stops that it would take up, a bit for each, clockwise and anticlockwise. It takes none
     /// in a direction that is the long way round.
     paths: [Option<u64>; 2],
     cargo: T,
@@ -58,7 +58,7 @@ struct Request<T> {
 #[derive(Default)]
 struct Ring {
     next_start: Cycles,
-    /// The links and the end of its latest transfers, oldest first.
+    /// The stops and the end of its latest transfers, oldest first.
     transfers: VecDeque<(u64, Cycles)>,
 }
 
@@ -181,8 +181,8 @@ impl<T> Bus<T> {
         let stops = self.ports.len();
         let path = |first: usize, last: usize| {
             let hops = (last + stops - first) % stops;
-            let links = ((1u128 << hops) - 1) << first;
-            (2 * hops <= stops).then_some((links | links >> stops) as u64 & ((1 << stops) - 1))
+            let stretch = ((2u128 << hops) - 1) << first;
+            (2 * hops <= stops).then_some((stretch | stretch >> stops) as u64 & ((1 << stops) - 1))
         };
         let paths = [path(from.0, to.0), path(to.0, from.0)];
         self.ports[from.0].waiting.push_back(Request {
@@ -252,13 +252,13 @@ impl<T> Bus<T> {
         let directions = paths
             .into_iter()
             .enumerate()
-            .filter_map(|(direction, links)| Some((direction, links?)));
-        let grants = directions.flat_map(|(direction, links)| {
+            .filter_map(|(direction, stretch)| Some((direction, stretch?)));
+        let grants = directions.flat_map(|(direction, stretch)| {
             self.rings[direction]
                 .iter()
                 .enumerate()
                 .map(move |(ring, state)| {
-                    let at = ports_free.max(state.free_for(links, spec));
+                    let at = ports_free.max(state.free_for(stretch, spec));
                     Grant {
                         at,
                         since,
@@ -291,12 +291,12 @@ impl<T> Bus<T> {
 }
 
 impl Ring {
-    /// When it can start a transfer over `links`.
-    fn free_for(&self, links: u64, spec: &MachineSpec) -> Cycles {
+    /// When it can start a transfer over `stretch`.
+    fn free_for(&self, stretch: u64, spec: &MachineSpec) -> Cycles {
         let is_full = self.transfers.len() == spec.transfers_per_ring as usize;
         let transfers = self.transfers.iter().enumerate();
         let in_the_way =
-            transfers.filter(|&(age, &(taken, _))| taken & links != 0 || age == 0 && is_full);
+            transfers.filter(|&(age, &(taken, _))| taken & stretch != 0 || age == 0 && is_full);
         in_the_way
             .map(|(_, &(_, end))| end)
             .fold(self.next_start, Cycles::max)

@@ -11,6 +11,7 @@ mod agenda;
 mod bus;
 mod chaos;
 mod fault;
+mod listing;
 mod memory;
 mod mfc;
 mod observe;
@@ -23,6 +24,7 @@ mod stats;
 mod units;
 
 pub use fault::{DmaError, Fault, ProxyError, StackOverflow};
+pub use listing::{Disassembly, Timing};
 pub use memory::Unmapped;
 pub use mfc::command::{Command, opcode};
 pub use observe::Finding;

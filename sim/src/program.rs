@@ -44,6 +44,13 @@ pub struct Function {
     pub range: Range<LsAddr>,
 }
 
+impl Function {
+    /// Its name as a person would write it.
+    pub fn title(&self) -> String {
+        format!("{:#}", rustc_demangle::demangle(&self.name))
+    }
+}
+
 /// An SPU executable.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -240,9 +247,11 @@ impl Program {
     /// An instruction's address for a person: `f+0x1c (0x2a4)`.
     pub fn describe(&self, address: LsAddr) -> String {
         match self.function(address) {
-            Some(Function { name, range }) => {
-                format!("{name}+{:#x} ({address})", address - range.start)
-            }
+            Some(function) => format!(
+                "{}+{:#x} ({address})",
+                function.title(),
+                address - function.range.start
+            ),
             None => address.to_string(),
         }
     }

@@ -2,13 +2,14 @@
 
 use std::env;
 use std::fs::File;
+use std::io::{self, IsTerminal};
 use std::os::fd::AsRawFd;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::cell::{CellJob, CellSpec, SpeSpec};
+use moc_ppu_host::cell::{CellError, CellJob, CellSpec, SpeSpec};
 use moc_ppu_host::launch::{MAX_RANKS, Output};
 
 use super::Group;
@@ -24,7 +25,7 @@ pub struct Options {
     /// Write cycles and transfer counts to this file, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// End with cycles and transfer counts on stderr
+    /// End with a table of where the cycles went, and transfer counts, on stderr
     #[arg(long)]
     profile: bool,
     /// Delay and reorder DMA as the hardware may; the same N gives the same run
@@ -107,6 +108,7 @@ pub fn describe(options: Options, check: bool, output: &Output, native: &[Group]
         stats: stats.map(path::absolute).transpose()?,
         profile,
         check,
+        progress: io::stderr().is_terminal(),
         max_cycles,
     })
 }
@@ -142,6 +144,10 @@ pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("moc: {error}");
+            if let CellError::Interrupted(..) = error {
+                // SAFETY: the signal's action is the default again. A shell's loop needs this end.
+                unsafe { libc::raise(libc::SIGINT) };
+            }
             error.exit_status().into()
         }
     })

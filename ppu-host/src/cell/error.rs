@@ -43,6 +43,11 @@ pub enum CellError {
     /// The text says where each rank is.
     #[error("the job is still running at its limit of {0} cycles{1}")]
     CycleLimit(u64, String),
+    /// The text says where each rank is.
+    #[error("interrupted at cycle {0}{1}")]
+    Interrupted(u64, String),
+    #[error("--check found {0} {races} with DMA", races = if *.0 == 1 { "race" } else { "races" })]
+    Races(usize),
 }
 
 impl CellError {
@@ -53,6 +58,7 @@ impl CellError {
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Rank { status, .. } => *status,
+            Self::Interrupted(..) => 128 + libc::SIGINT as u8,
             _ => Self::FAILURE,
         }
     }

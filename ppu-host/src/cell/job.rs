@@ -11,14 +11,18 @@ use super::assist::{self, Files, Host, Outcome, Quadword, Request};
 use super::console::Console;
 use super::error::CellError;
 use super::join::Joining;
-use super::machine::{Cycles, EffAddr, Event, LsAddr, Machine, MachineSpec, Program, SpeId};
+use super::machine::{Cycles, EffAddr, Event, Finding, LsAddr, Machine, MachineSpec, Program, SpeId};
+use super::progress::Progress;
 use super::report::{PpuCounts, Report};
 use super::simulator::SimulatedCell;
 use super::spec::CellSpec;
-use super::{diagnosis, loader};
+use super::{diagnosis, interrupt, loader};
 use crate::diagnosis::Deadlock;
 
 const DEFAULT_MACHINE: &str = "cell";
+
+/// The longest wait for the machine, after which Ctrl-C and the progress line get their turn.
+const SLICE: Cycles = Cycles(1 << 17);
 
 /// How far a rank has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +48,9 @@ pub struct CellJob {
     machine: Box<dyn Machine>,
     spes: Vec<Spe>,
     console: Console,
+    progress: Progress,
+    /// How many findings have been reported.
+    races: usize,
     /// Whether something that ends a [`CellJob::wait`] has happened since the last one.
     woken: bool,
     /// The first non-zero exit after `MPI_Finalize`, which lets the other ranks finish.
@@ -63,7 +70,7 @@ impl CellJob {
             let MachineSpec { name: machine, spes, .. } = description;
             return Err(CellError::TooManyRanks { ranks: spec.spes.len(), machine, spes });
         }
-        let options = Options { seed: spec.seed, profile: spec.profile, ..Options::default() };
+        let options = Options { seed: spec.seed, profile: spec.profile, check: spec.check };
         let mut machine = Box::new(SimulatedCell::new(description, options));
         let mut spes = Vec::new();
         for (number, rank) in spec.spes.iter().enumerate() {
@@ -75,7 +82,10 @@ impl CellJob {
         if let Some(path) = &spec.stats {
             write_file(path, "")?;
         }
+        interrupt::listen();
         Ok(Self {
+            progress: Progress::new(spec.progress),
+            races: 0,
             console: Console::new(&spec)?,
             spec,
             machine,
@@ -120,6 +130,7 @@ impl CellJob {
             self.step()?;
         }
         self.woken = false;
+        self.progress.hide();
         Ok(())
     }
 
@@ -127,11 +138,12 @@ impl CellJob {
     pub fn serve(&mut self) -> Result<(), CellError> {
         loop {
             let now = self.machine.now();
-            let result = match self.machine.next_event(Some(now)) {
-                Event::Deadline | Event::Stuck if !self.is_overdue() => return Ok(()),
-                event => self.handle(event),
-            };
-            result.map_err(|error| self.fail(error))?;
+            let event = self.machine.next_event(Some(now));
+            let is_quiet = matches!(event, Event::Deadline | Event::Stuck);
+            self.attend(if is_quiet { Event::Deadline } else { event })?;
+            if is_quiet {
+                return Ok(());
+            }
         }
     }
 
@@ -140,12 +152,16 @@ impl CellJob {
         while self.spes.iter().any(|spe| spe.phase != Phase::Exited) {
             self.step()?;
         }
-        let reported = self.report();
+        let reported = match self.races {
+            0 => self.report(),
+            races => self.report().and(Err(CellError::Races(races))),
+        };
         self.late_failure.take().map_or(reported, Err)
     }
 
     /// Ends the job at once, keeping what the SPEs have written so far.
     pub fn abandon(&mut self) {
+        self.progress.hide();
         for number in 0..self.spes.len() {
             self.close_files(SpeId(number));
         }
@@ -162,8 +178,36 @@ impl CellJob {
     }
 
     fn step(&mut self) -> Result<(), CellError> {
-        let event = self.machine.next_event(self.spec.max_cycles.map(Cycles));
-        self.handle(event).map_err(|error| self.fail(error))
+        let limit = Cycles(self.spec.max_cycles.unwrap_or(u64::MAX));
+        let event = self.machine.next_event(Some(limit.min(self.machine.now() + SLICE)));
+        match event {
+            Event::Deadline => self.progress.show(self.machine.now(), self.machine.spec()),
+            Event::Transfer => {}
+            _ => self.progress.hide(),
+        }
+        self.attend(event)
+    }
+
+    fn attend(&mut self, event: Event) -> Result<(), CellError> {
+        if self.spec.check {
+            self.report_findings();
+        }
+        let result = match event {
+            _ if interrupt::has_come() => {
+                Err(CellError::Interrupted(self.machine.now().0, self.whereabouts()))
+            }
+            event => self.handle(event),
+        };
+        result.map_err(|error| self.fail(error))
+    }
+
+    fn report_findings(&mut self) {
+        for Finding { spe, text } in self.machine.take_findings() {
+            self.progress.hide();
+            self.races += 1;
+            // There is nowhere left to say that stderr has failed.
+            let _ = writeln!(std::io::stderr(), "moc: rank {}: {text}", self.spec.spes[spe.0].rank);
+        }
     }
 
     fn fail(&mut self, error: CellError) -> CellError {
@@ -192,6 +236,7 @@ impl CellJob {
                 self.woken = true;
                 Ok(())
             }
+            Event::Deadline if !self.is_overdue() => Ok(()),
             Event::Stuck if !self.is_overdue() => Err(self.explain_deadlock()),
             Event::Stuck | Event::Deadline => {
                 let limit = self.spec.max_cycles.unwrap_or_default();

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 pub use moc_sim::{
-    Command, Cycles, EffAddr, LsAddr, MachineSpec, Program, ProxyError, Signal, SpeId, Stats,
+    Command, Cycles, EffAddr, Finding, LsAddr, MachineSpec, Program, ProxyError, Signal, SpeId, Stats,
     Unmapped, opcode,
 };
 
@@ -113,6 +113,8 @@ pub trait Machine: Send {
     /// Makes DMA into this range of main storage end a wait, with [`Event::Transfer`].
     fn watch(&mut self, address: EffAddr, bytes: u64);
 
+    /// The mistakes that the machine has noticed since it was last asked, if it looks for any.
+    fn take_findings(&mut self) -> Vec<Finding>;
     /// What the machine has counted, if it counts.
     fn statistics(&mut self) -> Option<Stats>;
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::machine::{Cycles, MachineSpec, Stats};
+use super::profile;
 
 /// The version of the statistics file. Adding a field does not change it.
 const FORMAT_VERSION: u32 = 1;
@@ -55,32 +56,12 @@ impl Report<'_> {
         report
     }
 
-    /// A table with a column for each rank and a row for each way of spending cycles.
-    fn write_table(&self, f: &mut fmt::Formatter, spes: &[Value]) -> fmt::Result {
-        let mut row = |label: &str, cell: &dyn Fn(&Value) -> String| {
-            let cells: String = spes.iter().map(|spe| format!(" {:>10}", cell(spe))).collect();
-            writeln!(f, "{label:<22}{cells}")
-        };
-        for field in ["rank", "cycles", "instructions"] {
-            row(field, &|spe| spe[field].to_string())?;
-        }
-        let number = |value: &Value| value.as_f64().unwrap_or(0.0);
-        let buckets = spes.first().and_then(|spe| spe["buckets"].as_object());
-        for bucket in buckets.into_iter().flat_map(|buckets| buckets.keys()) {
-            let share = |spe: &Value| number(&spe["buckets"][bucket]) / number(&spe["cycles"]);
-            if spes.iter().any(|spe| share(spe) > 0.0) {
-                let label = format!("  {}", bucket.replace('_', " "));
-                row(&label, &|spe| format!("{:.1}%", 100.0 * share(spe)))?;
-            }
-        }
-        Ok(())
     }
-}
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(spes) = self.to_json()["spes"].as_array() {
-            self.write_table(f, spes)?;
+        if let Some(stats) = &self.machine {
+            profile::write(f, stats, &self.ranks)?;
         }
         let microseconds = 1e6 * self.spec.seconds(self.cycles);
         writeln!(f, "{} cycles ({microseconds:.1} us) on {}", self.cycles.0, self.spec.name)?;

@@ -7,7 +7,7 @@ use moc_isa::Reg;
 use moc_sim::{Options, SignalMode, Simulator, State, Wake};
 
 use super::machine::{
-    Command, Context, Cycles, EffAddr, Entry, Event, LsAddr, Machine, MachineSpec, Program,
+    Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec, Program,
     ProxyError, Signal, SpeId, Stats, Unmapped,
 };
 
@@ -192,6 +192,10 @@ impl Machine for SimulatedCell {
 
     fn watch(&mut self, address: EffAddr, bytes: u64) {
         self.simulator.watch(address, bytes);
+    }
+
+    fn take_findings(&mut self) -> Vec<Finding> {
+        self.simulator.take_findings()
     }
 
     fn statistics(&mut self) -> Option<Stats> {

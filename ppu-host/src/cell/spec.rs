@@ -27,6 +27,8 @@ pub struct CellSpec {
     pub profile: bool,
     /// Whether to look for mistakes that need not make the job fail.
     pub check: bool,
+    /// Whether a long run shows its progress on the terminal.
+    pub progress: bool,
     /// Fails the job if it is still running after this many cycles.
     pub max_cycles: Option<u64>,
 }

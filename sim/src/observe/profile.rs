@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use moc_isa::LOCAL_STORE_SIZE;
 
 use crate::stats::FunctionStats;
-use crate::{Cycles, LsAddr, Program};
+use crate::{Cycles, Function, LsAddr, Program};
 
 /// The name under which code outside every function is counted.
 const UNNAMED: &str = "(unnamed)";
@@ -47,15 +47,16 @@ impl Profile {
     }
 
     pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
-        let mut by_name = BTreeMap::<&str, Counts>::new();
+        let mut by_name = BTreeMap::<String, Counts>::new();
         for (address, word) in (0..)
             .step_by(4)
             .zip(&self.words)
             .filter(|(_, word)| word.instructions > 0)
         {
-            let total = by_name
-                .entry(program.function_at(LsAddr(address)).unwrap_or(UNNAMED))
-                .or_default();
+            let name = program
+                .function(LsAddr(address))
+                .map_or_else(|| UNNAMED.into(), Function::title);
+            let total = by_name.entry(name).or_default();
             total.cycles += word.cycles;
             total.instructions += word.instructions;
         }
@@ -67,7 +68,7 @@ impl Profile {
                     instructions,
                 },
             )| FunctionStats {
-                name: name.into(),
+                name,
                 cycles,
                 instructions,
             },

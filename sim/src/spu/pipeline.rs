@@ -6,7 +6,7 @@
 
 use moc_isa::{Class, Op};
 
-use super::slot::Slot;
+use super::slot::{RegIndex, Slot};
 use crate::stats::{Bucket, Buckets};
 use crate::{Cycles, MachineSpec};
 
@@ -31,6 +31,7 @@ impl Hint {
 }
 
 /// The issue logic of one SPU. Times are bare cycle numbers here.
+#[derive(Clone)]
 pub struct Pipeline {
     /// When each register can be read.
     ready: [u64; 256],
@@ -88,6 +89,16 @@ impl Pipeline {
     pub fn earliest(&self, slot: &Slot) -> u64 {
         let [a, b, c] = slot.sources.map(|source| self.ready[usize::from(source.0)]);
         self.next.max(a).max(b).max(c)
+    }
+
+    /// The first cycle at which order alone lets an instruction issue.
+    pub fn next(&self) -> u64 {
+        self.next
+    }
+
+    /// When a register can be read.
+    pub fn ready(&self, register: RegIndex) -> u64 {
+        self.ready[usize::from(register.0)]
     }
 
     /// Issues `slot` in cycle `at`.

@@ -32,15 +32,25 @@ fn every_recorded_result_is_reproduced() {
             result,
             status_before,
             status_after,
-            word, _] = values[..]
+            word,
+            _,
+        ] = values[..]
         else {
             panic!("malformed row: {row}");
         };
         let op = Op::from_mnemonic(row.split('\t').next().unwrap()).unwrap();
         let [rt, ra, rb] = [3, 4, 5].map(Reg::new);
-        let tested = word.map_or(Instruction { rt, ra, rb, ..Instruction::new(op) }, |word| Instruction::decode(word as u32).unwrap());
+        let tested = word.map_or(
+            Instruction {
+                rt,
+                ra,
+                rb,
+                ..Instruction::new(op)
+            },
+            |word| Instruction::decode(word as u32).unwrap(),
+        );
         assert_eq!(tested.op, op);
-let fields = [Field::T, Field::A, Field::B, Field::C].map(|field| tested.register(field));
+        let fields = [Field::T, Field::A, Field::B, Field::C].map(|field| tested.register(field));
         let status = (0..128)
             .map(Reg::new)
             .find(|register| !fields.contains(register))

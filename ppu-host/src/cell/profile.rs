@@ -1,0 +1,100 @@
+//! The table that `--profile` prints: a column for each rank on an SPE.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use moc_sim::{Bucket, CommandStats, SpeStats, Stats};
+
+/// How many functions are listed. The statistics file has them all.
+const FUNCTIONS_SHOWN: usize = 12;
+const LABEL_WIDTH: usize = 28;
+
+struct Table<'a, 'f> {
+    f: &'a mut Formatter<'f>,
+    spes: &'a [SpeStats],
+    width: usize,
+}
+
+impl Table<'_, '_> {
+    fn line(&mut self, label: &str, cells: impl Iterator<Item = impl Display>) -> fmt::Result {
+        if label.chars().count() > LABEL_WIDTH {
+            writeln!(self.f, "{label}")?;
+            return self.line("", cells);
+        }
+        let width = self.width;
+        let cells: String = cells.map(|cell| format!(" {cell:>width$}")).collect();
+        writeln!(self.f, "{label:<LABEL_WIDTH$}{cells}")
+    }
+
+    /// A row of numbers, unless all are zero.
+    fn counts(&mut self, label: &str, count: impl Fn(&SpeStats) -> u64) -> fmt::Result {
+        if self.spes.iter().all(|spe| count(spe) == 0) {
+            return Ok(());
+        }
+        self.line(label, self.spes.iter().map(count))
+    }
+
+    /// A row of shares of each SPE's cycles, unless all are zero.
+    fn shares(&mut self, label: &str, cycles: impl Fn(&SpeStats) -> u64) -> fmt::Result {
+        if self.spes.iter().all(|spe| cycles(spe) == 0) {
+            return Ok(());
+        }
+        let share = |spe: &SpeStats| percent(cycles(spe) as f64 / spe.cycles.0.max(1) as f64);
+        self.line(&format!("  {label}"), self.spes.iter().map(share))
+    }
+
+    fn commands(&mut self, kind: &str, of: fn(&SpeStats) -> &CommandStats) -> fmt::Result {
+        self.counts(kind, |spe| of(spe).count)?;
+        self.counts("  mean bytes", |spe| of(spe).bytes / of(spe).count.max(1))?;
+        self.counts("  mean latency, cycles", |spe| of(spe).total_latency.0 / of(spe).count.max(1))
+    }
+
+    fn functions(&mut self) -> fmt::Result {
+        let mut totals = BTreeMap::<&str, u64>::new();
+        for function in self.spes.iter().flat_map(|spe| &spe.functions) {
+            *totals.entry(&function.name).or_default() += function.cycles.0;
+        }
+        let mut totals: Vec<_> = totals.into_iter().collect();
+        totals.sort_by_key(|&(_, cycles)| Reverse(cycles));
+        if !totals.is_empty() {
+            writeln!(self.f, "cycles by function")?;
+        }
+        for (name, _) in totals.into_iter().take(FUNCTIONS_SHOWN) {
+            self.counts(&format!("  {name}"), |spe| {
+                let function = spe.functions.iter().find(|function| function.name == name);
+                function.map_or(0, |function| function.cycles.0)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// Writes the table of the SPEs that have `ranks`.
+pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
+    let spes = &stats.spes[..ranks.len()];
+    let digits = spes.iter().map(|spe| spe.cycles.0.max(spe.instructions).to_string().len());
+    let mut table = Table { f, spes, width: digits.fold(7, usize::max) };
+    table.line("rank", ranks.iter())?;
+    table.counts("instructions", |spe| spe.instructions)?;
+    table.counts("cycles", |spe| spe.cycles.0)?;
+    for &bucket in Bucket::ALL {
+        table.shares(&bucket.name().replace('_', " "), |spe| spe.buckets[bucket])?;
+    }
+    table.functions()?;
+    table.commands("DMA gets", |spe| &spe.dma.get)?;
+    table.commands("DMA puts", |spe| &spe.dma.put)?;
+    table.counts("signals sent", |spe| spe.dma.signal.count)?;
+    table.counts("atomic commands", |spe| spe.dma.atomic.count)?;
+    table.counts("  failed putllc", |spe| spe.dma.failed_conditionals)?;
+    table.counts("local store, most bytes", |spe| spe.local_store.high_water.into())?;
+    table.counts("  heap", |spe| spe.local_store.heap.into())?;
+    table.counts("  stack", |spe| spe.local_store.stack.into())?;
+    let bus = &stats.bus;
+    let [commands, rings, memory] = [bus.command_load, bus.ring_load, bus.memory_load].map(percent);
+    writeln!(f, "bus: {} packets; load {commands} commands, {rings} rings, {memory} memory", bus.packets)
+}
