@@ -172,9 +172,6 @@ pub fn crossover(gets: bool) -> u32 {
         cell.proxy_enqueue(SPE, command).unwrap();
         assert_eq!(cell.run_until(None), Wake::ProxyDone(SPE));
         assert_eq!(cell.proxy_idle_tags(SPE), !0);
-        if size == 156 || size == 2210 {
-            println!("{size} {memcpy:?} {:?}", cell.now() - start);
-        }
         memcpy <= cell.now() - start
     };
     (1..=4096).take_while(memcpy_wins).count() as u32

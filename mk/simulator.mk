@@ -1,0 +1,14 @@
+.PHONY: accuracy test-encodings fuzz-simulator bench-simulator
+
+accuracy: ## write docs/accuracy.md by repeating the published experiments on the simulator
+	MOC_BLESS=1 $(CARGO) test -p moc-sim --test sim accuracy
+
+test-encodings: binutils ## hold every instruction's encoding to GNU as and objdump
+	PATH="$(BINUTILS):$$PATH" $(CARGO) test -p moc-isa --test encodings -- --ignored
+
+fuzz-simulator: ## load 200,000 damaged executables, and run as many random programs
+	MOC_FUZZ_ROUNDS=200000 $(CARGO) test -p moc-sim --test sim files::no_
+
+bench-simulator: build tools ## measure the simulator's own speed
+	@mk/require valgrind
+	benches/simulator/run "$(MOC)"
