@@ -90,6 +90,7 @@ fn mistakes_get_one_line() {
             "int absent(void);\nint main(void) { return absent(); }",
         ),
         ("b.s", "\nfrob"),
+        ("c.c", "void f(void) { __asm__(\"ai $1,$1,16\"); }"),
         ("junk.o", "junk"),
     ]);
     for (words, message) in [
@@ -102,6 +103,7 @@ fn mistakes_get_one_line() {
         ("cc a.c --frob", "unknown option `--frob`"),
         ("cc -c a.c b.s -o x.o", "-o names one file"),
         ("cc b.s", "b.s:2: unknown instruction `frob`"),
+        ("cc c.c", "`ai` names a register that is not an operand"),
         ("cc junk.o", "junk.o: not an object file"),
     ] {
         project.moc(words).fails(1, &[message]);

@@ -123,6 +123,16 @@ static void specific(void)
     spu_sync_c();
 }
 
+static void inline_assembly(void)
+{
+    vec_int4 sum = w, scratch;
+    __asm__("a %1,%2,%2\n\tai %1,%1,%3 ; sf %0,%1,%0" : "+r"(sum), "=&r"(scratch) : "r"(x), "i"(-5));
+    CHECK(vec_int4, sum, w[i] - (2u * x[i] - 5));
+    short half;
+    __asm__ volatile("lnop; nop $127; shlhi %0,%1,2; syncc" : "=r"(half) : "r"(h[3]) : "memory");
+    CHECK(vec_short8, spu_splats(half), -1600);
+}
+
 int main(void)
 {
     scalars();
@@ -131,5 +141,6 @@ int main(void)
     bits();
     shifts();
     specific();
+    inline_assembly();
     return failures != 0;
 }

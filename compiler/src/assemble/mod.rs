@@ -9,6 +9,7 @@ mod data;
 mod directive;
 mod expand;
 mod expression;
+pub(crate) mod inline;
 mod instruction;
 mod macros;
 mod source;

@@ -21,7 +21,7 @@ use allocate::Clobbers;
 use emit::Emitter;
 use flow::Flow;
 use mir::{Function, Goal};
-pub(crate) use select::is_pure;
+pub(crate) use select::{Wanted, is_pure, wanted_operands};
 
 use crate::ir::Error;
 use crate::ir::legal::{self, Binding, Constant, Op};

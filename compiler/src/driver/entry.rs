@@ -18,15 +18,20 @@ pub(super) fn describe_main(ir: &str, object: &mut Object) {
         if object[renamed].is_exported() {
             add_marker(object, SPE_MAIN);
         }
-    } else if count_main_parameters(ir) >= Some(3) {
-        add_marker(object, ENVIRONMENT_MAIN);
+    } else if let Some(parameters) = main_parameters(ir) {
+        // With `-ffreestanding`, clang accepts any `main`.
+        if parameters.starts_with("i64 ") {
+            add_marker(object, SPE_MAIN);
+        } else if parameters.matches(" %").count() >= 3 {
+            add_marker(object, ENVIRONMENT_MAIN);
+        }
     }
 }
 
-fn count_main_parameters(ir: &str) -> Option<usize> {
+fn main_parameters(ir: &str) -> Option<&str> {
     let mut definitions = ir.lines().filter(|line| line.starts_with("define "));
     let (_, parameters) = definitions.find_map(|line| line.split_once(" @main("))?;
-    Some(parameters.matches(" %").count())
+    Some(parameters)
 }
 
 fn add_marker(object: &mut Object, name: &str) {

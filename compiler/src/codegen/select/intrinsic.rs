@@ -10,13 +10,13 @@ use crate::ir::legal::{Constant, Value};
 
 /// One operand that the program supplies.
 #[derive(Clone, Copy)]
-enum Wanted {
+pub enum Wanted {
     Register(Field),
     Immediate(Immediate),
 }
 
 /// The operands of `op` in the assembler's order, with a target that is also read at the end.
-fn wanted_operands(op: Spu) -> Vec<Wanted> {
+pub fn wanted_operands(op: Spu) -> Vec<Wanted> {
     let spec = op.spec();
     let has_result = !spec.writes.is_empty();
     let mut wanted = Vec::new();

@@ -16,7 +16,7 @@ use super::alias::Globals;
 use super::mir::{self, BlockId, Effect, Goal, Imm, Inst, Opcode, Reg, byte_mask};
 use crate::ir::Table;
 use crate::ir::legal::{self, Constant, Op, SlotId, Value};
-pub use intrinsic::is_pure;
+pub use intrinsic::{Wanted, is_pure, wanted_operands};
 use memory::Cache;
 
 /// Translates `source`. An error names the construct that cannot be compiled.
