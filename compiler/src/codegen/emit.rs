@@ -18,6 +18,9 @@ const SAVE_ARGUMENTS: &str = "__moc_save_arguments";
 /// Functions start at a fetch pair, so that their code knows which instructions can issue together.
 const FUNCTION_ALIGN: u32 = 8;
 
+/// How far, in bytes, a branch may be from its hint.
+const HINT_REACH: std::ops::Range<i32> = -1024..1024;
+
 /// Builds the object of one module.
 pub struct Emitter<'a> {
     module: &'a legal::Module,
@@ -115,6 +118,10 @@ impl<'a> Emitter<'a> {
         let mut instruction = instruction(&line.inst);
         if let Some(hint) = line.hint.filter(|_| line.taken == 0.0) {
             instruction.hinted_branch = at.hinted[&hint] as i32 - here as i32;
+            // Padding may have pushed the branch out of reach.
+            if !HINT_REACH.contains(&instruction.hinted_branch) {
+                return append(&mut self.object[section], Instruction::new(Op::Lnop));
+            }
         }
         let mut reference = None;
         match line.inst.imm {

@@ -12,6 +12,8 @@ const LOOP_EXIT: f32 = 0.1;
 const FATAL: f32 = 0.001;
 /// The assumed chance that a branch leads to the call of a cold function.
 const COLD: f32 = 0.01;
+/// The assumed odds that the index of a jump table is in range.
+const IN_TABLE: f32 = 6.0;
 /// No loop is assumed to repeat more often than this each time that it is entered.
 const MOST_TRIPS: f32 = 16.0;
 
@@ -105,6 +107,14 @@ impl Flow {
     /// The headers of the loops around `block`, innermost first.
     pub fn loops(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         std::iter::successors(self.header[block], |&header| self.outer[header])
+    }
+
+    /// The last block that dominates `block` and is in no loop.
+    pub fn outside_loops(&self, mut block: BlockId) -> BlockId {
+        while let Some(header) = self.header[block] {
+            block = self.dominator[header];
+        }
+        block
     }
 
     /// Whether an edge goes back to the same or an earlier block.
@@ -201,6 +211,8 @@ impl Flow {
 pub fn estimate_branches(function: &mut Function, goals: &Table<SymbolId, Goal>) {
     let flow = Flow::of(function);
     let mut fatal = function.blocks.filled(false);
+    let ends_in_table = |block: &Block| block.exit.opcode == Opcode::Table;
+    let is_table: Table<BlockId, bool> = function.blocks.values().map(ends_in_table).collect();
     let mut cold = function.blocks.filled(false);
     let is_cold_call = |inst: &Inst| matches!(inst.imm, Imm::Symbol(callee, _) if inst.is_call() && goals[callee] == Goal::LeastSize);
     for &id in flow.order.iter().rev() {
@@ -216,6 +228,7 @@ pub fn estimate_branches(function: &mut Function, goals: &Table<SymbolId, Goal>)
             _ if fatal[target] => FATAL,
             _ if cold[target] => COLD,
             Some(header) if flow.loops(target).all(|other| other != header) => LOOP_EXIT,
+            _ if is_table[target] => IN_TABLE,
             _ => 1.0,
         };
         let [first, second] = [0, 1].map(|edge| weight(block.edges[edge].target));

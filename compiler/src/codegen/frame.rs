@@ -251,10 +251,7 @@ fn start_of_frame(function: &Function, flow: &Flow, latest: BlockId) -> BlockId 
     if irreducible || function.calls_returns_twice || function.frame.size > abi::RED_ZONE {
         return function.entry;
     }
-    let mut start = latest;
-    while let Some(header) = flow.header[start] {
-        start = flow.dominator[header];
-    }
+    let start = flow.outside_loops(latest);
 
     let count_epilogues = |start: BlockId| {
         let mut exits = function.blocks.filled(false);

@@ -27,7 +27,7 @@ pub struct Line {
     pub block: BlockId,
     /// For a branch, the chance that it is taken.
     pub taken: f32,
-    /// A branch and its hint share a number.
+    /// A branch and its hints share a number.
     pub hint: Option<usize>,
 }
 

@@ -338,6 +338,13 @@ impl Block {
     pub fn insts(&self) -> impl DoubleEndedIterator<Item = &Inst> {
         self.body.iter().chain([&self.exit])
     }
+
+    /// The sources of its instructions and the arguments of its edges.
+    pub fn reads_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
+        let insts = self.body.iter_mut().chain([&mut self.exit]);
+        let args = self.edges.iter_mut().flat_map(|edge| &mut edge.args);
+        insts.flat_map(|inst| &mut inst.sources).chain(args)
+    }
 }
 
 /// What is known about a function's stack frame.

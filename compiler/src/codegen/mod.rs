@@ -68,6 +68,7 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
     if optimises {
         optimise::hoist_invariants(function, &flow);
         optimise::share_repeats(function, &flow);
+        optimise::sink_from_loops(function, &flow);
         schedule::schedule(function, &flow);
     }
 

@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 
 use super::flow::Flow;
-use super::mir::{BlockId, Function, Imm, Opcode, Reg, Sources};
+use super::mir::{BlockId, Function, Imm, Inst, Opcode, Reg, Sources};
+use crate::ir::Table;
 
 /// Values that may be hoisted to one block, apart from constants. More would only be spilled.
 const MOST_HOISTED: usize = 48;
@@ -41,6 +42,46 @@ pub fn hoist_invariants(function: &mut Function, flow: &Flow) {
     }
 }
 
+/// Moves each pure instruction that only matters after its loop to the block that dominates its uses.
+pub fn sink_from_loops(function: &mut Function, flow: &Flow) {
+    let mut in_loop = function.regs.filled(false);
+    for &id in flow.order.iter().filter(|&&id| flow.header[id].is_some()) {
+        let results = function.blocks[id]
+            .body
+            .iter()
+            .flat_map(|inst| &inst.results);
+        results.for_each(|&result| in_loop[result] = true);
+    }
+    let mut needed_in: Table<Reg, Option<BlockId>> = function.regs.filled(None);
+    let mut sunk: Table<BlockId, Vec<Inst>> = function.blocks.filled(Vec::new());
+    for &id in flow.order.iter().rev() {
+        let note = |needed_in: &mut Table<Reg, Option<BlockId>>, reg: Reg, at| {
+            if in_loop[reg] {
+                let common = |other| flow.common_dominator(at, other);
+                needed_in[reg] = Some(needed_in[reg].map_or(at, common));
+            }
+        };
+        let block = &mut function.blocks[id];
+        let args = block.edges.iter().flat_map(|edge| &edge.args);
+        (args.chain(&block.exit.sources)).for_each(|&reg| note(&mut needed_in, reg, id));
+        for inst in std::mem::take(&mut block.body).into_iter().rev() {
+            let is_after = |&at: &BlockId| {
+                flow.header[at] != flow.header[id] && flow.frequency[at] < flow.frequency[id]
+            };
+            let place = match inst.results[..] {
+                [result] if inst.is_pure() => needed_in[result],
+                _ => None,
+            };
+            let place = place.filter(is_after).unwrap_or(id);
+            (inst.sources.iter()).for_each(|&reg| note(&mut needed_in, reg, place));
+            sunk[place].push(inst);
+        }
+    }
+    for &id in &flow.order {
+        function.blocks[id].body.extend(sunk[id].drain(..).rev());
+    }
+}
+
 /// Replaces each pure instruction by an equal one that dominates it.
 pub fn share_repeats(function: &mut Function, flow: &Flow) {
     struct Available {
@@ -49,7 +90,7 @@ pub fn share_repeats(function: &mut Function, flow: &Flow) {
         last_use: usize,
     }
     let mut available: HashMap<(Opcode, Sources, Imm), Available> = HashMap::new();
-    let mut replacement: crate::ir::Table<Reg, Reg> = function.regs.ids().collect();
+    let mut replacement: Table<Reg, Reg> = function.regs.ids().collect();
     let mut clock = 0;
     for id in flow.dominator_preorder() {
         let block = &mut function.blocks[id];

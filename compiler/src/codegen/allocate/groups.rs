@@ -36,7 +36,12 @@ impl Groups {
         let mut pair = [self.leader(a), self.leader(b)];
         pair.sort_by_key(|&reg| self.lives[reg].ranges.iter().len());
         let [small, large] = pair;
-        if small == large || self.lives[small].ranges.overlaps(&self.lives[large].ranges) {
+        let wants = pair.map(|reg| self.lives[reg].wants_frame);
+        let disagree = matches!(wants, [Some(a), Some(b)] if a != b);
+        if small == large
+            || disagree
+            || self.lives[small].ranges.overlaps(&self.lives[large].ranges)
+        {
             return;
         }
         self.leaders[small] = large;
@@ -46,6 +51,7 @@ impl Groups {
         );
         large.ranges.add(&small.ranges);
         large.is_local = false;
+        large.wants_frame = wants[0].or(wants[1]);
         large.cost += small.cost;
         large.wishes.extend(small.wishes);
     }

@@ -28,6 +28,8 @@ pub struct Life {
     pub constant: Option<Inst>,
     /// It is made and used in one block.
     pub is_local: bool,
+    /// Where some paths need no frame: whether it must outlive a call, or is used on such a path.
+    pub wants_frame: Option<bool>,
 }
 
 impl Life {
@@ -82,7 +84,12 @@ struct Survey {
 }
 
 impl Lives {
-    pub fn of(function: &Function, flow: &Flow, clobbers: &Clobbers) -> Self {
+    pub fn of(
+        function: &Function,
+        flow: &Flow,
+        clobbers: &Clobbers,
+        start_of_calls: Option<BlockId>,
+    ) -> Self {
         let mut survey = Survey {
             lives: Lives {
                 of: function.regs.filled(Life::default()),
@@ -108,6 +115,14 @@ impl Lives {
             lives.of[reg].ranges = trace(mentions, flow, &lives.starts, &ends, &mut until);
             let home = mentions.definition.map(|(block, _)| block);
             lives.of[reg].is_local = mentions.reads.iter().all(|read| Some(read.0) == home);
+            if let Some(start) = start_of_calls {
+                let mut blocks = mentions.reads.iter().map(|read| read.0).chain(home);
+                let outlives_call = lives.calls_within(&lives.of[reg].ranges).next().is_some();
+                lives.of[reg].wants_frame = match outlives_call {
+                    true => Some(true),
+                    false => blocks.any(|at| !flow.dominates(start, at)).then_some(false),
+                };
+            }
         }
         lives
     }
@@ -228,6 +243,14 @@ impl Survey {
                 self.copy(tied, inst.results[0]);
             }
             (_, sources) => sources.iter().for_each(|&reg| self.read(reg, 1, 1.0)),
+        }
+
+        if inst.is_copy() && inst.is_pure() && !inst.is_constant() {
+            // The moves on a loop's edges matter more, since they may cost a jump.
+            let pair = (inst.sources[0], inst.results[0], self.weight / 2.0);
+            self.lives
+                .affinities
+                .extend((!self.is_constant(pair.0)).then_some(pair));
         }
 
         for (index, &result) in inst.results.iter().enumerate() {

@@ -18,6 +18,7 @@ mod live;
 mod moves;
 mod ranges;
 mod rewrite;
+mod split;
 mod tidy;
 
 use super::abi::{self, RegSet};
@@ -51,10 +52,15 @@ pub fn allocate(function: &mut Function, flow: &Flow, clobbers: &Clobbers) -> Re
         all | clobbered_by(call, clobbers)
     });
 
-    let lives = live::Lives::of(function, flow, clobbers);
+    let optimises = function.goal != Goal::Unoptimised && !function.calls_returns_twice;
+    let start_of_calls = split::start_of_calls(function, flow).filter(|_| optimises);
+    if optimises {
+        split::split(function, flow, start_of_calls);
+    }
+    let lives = live::Lives::of(function, flow, clobbers, start_of_calls);
     let assignment = assign::assign(function, flow, &lives);
     rewrite::rewrite(function, flow, &lives, &assignment);
-    if function.goal != Goal::Unoptimised && !function.calls_returns_twice {
+    if optimises {
         tidy::tidy(function, flow, clobbers);
     }
     (by_callees | function.written(flow)).within(RegSet::VOLATILE)

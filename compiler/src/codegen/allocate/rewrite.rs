@@ -81,6 +81,10 @@ impl Rewriter<'_> {
     }
 
     fn inst(&mut self, mut inst: Inst) {
+        if inst.is_copy() && inst.sources[0].is_virtual() {
+            let (to, from) = (self.home(inst.results[0]), self.home(inst.sources[0]));
+            return moves::perform_all(&mut self.out, self.lives, vec![Move { to, from }]);
+        }
         let home = inst.results.first().map(|&result| self.home(result));
         let result = match home {
             Some(Home::Remade(_)) => return,

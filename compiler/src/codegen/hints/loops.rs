@@ -44,9 +44,13 @@ impl Planner<'_> {
             self.wanted[later.branch] |= later.block == earlier.block;
             later.block == earlier.block
         });
+        let mut is_hinted = self.function.blocks.filled(false);
         for hint in &hints {
             self.is_taken[hint.before - 1..self.spans[hint.block].end].fill(true);
-            self.is_taken[hint.branch] = true;
+            is_hinted[self.flow.header[self.lines[hint.branch].block].unwrap_or(hint.block)] = true;
+        }
+        for (line, is_taken) in self.lines.iter().zip(&mut self.is_taken) {
+            *is_taken |= self.flow.header[line.block].is_some_and(|header| is_hinted[header]);
         }
         hints
     }

@@ -67,14 +67,14 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
     let mut hints = planner.hint_loops();
     let mut branches: Vec<_> = (0..lines.len()).filter(|&at| planner.wanted[at]).collect();
     branches.sort_by(|&a, &b| loss(&lines[b]).total_cmp(&loss(&lines[a])));
-    hints.extend(branches.into_iter().filter_map(|at| planner.hint_ahead(at)));
+    hints.extend(branches.into_iter().flat_map(|at| planner.hint_ahead(at)));
     insert(lines, hints)
 }
 
 /// The cycles that an instruction must save, for each call of the function, to be worth its space.
 fn exchange_rate(function: &Function) -> f32 {
     match function.goal {
-        Goal::Speed => 0.5,
+        Goal::Speed => 1.0,
         Goal::Size => 5.0,
         _ => 50.0,
     }
@@ -90,20 +90,21 @@ fn target_register(branch: &Inst) -> Option<Reg> {
 }
 
 fn insert(mut lines: Vec<Line>, mut hints: Vec<Hint>) -> Vec<Line> {
-    hints.sort_by_key(|hint| hint.before);
+    hints.sort_by_key(|hint| std::cmp::Reverse(hint.padding));
     let mut additions = Vec::new();
-    for (number, hint) in hints.iter().enumerate() {
+    for hint in hints {
         let branch = &mut lines[hint.branch];
-        branch.hint = Some(number);
         let inst = match target_register(&branch.inst) {
             Some(target) => Inst::spu(Op::Hbr, &[target], Imm::None),
             None => Inst::spu(Op::Hbrr, &[], branch.inst.imm),
         };
         let mut line = Line::new(inst, hint.block, 0.0);
-        line.hint = Some(number);
+        line.hint = Some(hint.branch);
         additions.push((hint.before, line));
         // Padding goes next to the branch, in cycles that would be spent waiting for the hint.
-        for op in [Op::Nop, Op::Lnop].into_iter().cycle().take(hint.padding) {
+        let is_first = branch.hint.replace(hint.branch).is_none();
+        let padding = [Op::Nop, Op::Lnop].into_iter().cycle().take(hint.padding);
+        for op in padding.filter(|_| is_first) {
             let line = Line::new(Inst::spu(op, &[], Imm::None), branch.block, 0.0);
             additions.push((hint.branch, line));
         }

@@ -3,6 +3,7 @@
 mod bits;
 mod if_convert;
 mod induction;
+mod linear;
 mod positions;
 
 use super::alias::Globals;
