@@ -156,6 +156,8 @@ library! {
         Mktime = 16,
         /// `(buffer, size, format, tm)`: C's `strftime`.
         Strftime = 17,
+        /// `(size)`: `malloc` has returned null, which may explain a later failure.
+        Refused = 18,
         /// `(facts, count)`: what the rank waits for, or has left behind. See [`crate::Fact`].
         Testify = 32,
     }

@@ -85,6 +85,7 @@ fn a_bad_end_is_explained_and_loses_no_output() {
         ("free", 134, &["not a live allocation", "main"]),
         ("divide", 134, &["division by zero", "main"]),
         ("null", 1, &["puts", "null pointer"]),
+        ("malloc", 1, &["out of local store", "100000 bytes"]),
         ("stack", 1, &["stack overflow", "recurse"]),
         ("return", 7, &["status 7"]),
     ] {

@@ -76,5 +76,8 @@ fn function_at(program: &Program, address: LsAddr) -> Option<String> {
 
 /// Whether a name is start-up code or one of the kernel's Rust functions.
 fn is_internal(name: &str) -> bool {
-    ["_start", "__moc_", "_R", "_ZN"].iter().any(|prefix| name.starts_with(prefix))
+    const CRATES: [&str; 6] =
+        ["moc_spu_kernel::", "moc_runtime::", "moc_capi::", "core::", "alloc::", "libm::"];
+    let path = name.trim_start_matches('<');
+    name == "_start" || name.starts_with("__moc_") || CRATES.iter().any(|&root| path.starts_with(root))
 }

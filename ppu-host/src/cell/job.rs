@@ -38,6 +38,8 @@ struct Spe {
     program: Program,
     files: Files,
     phase: Phase,
+    /// The size of the last allocation that found no room.
+    refused: Option<u32>,
     /// The call in which the SPE is kept stopped.
     held: Option<Request>,
 }
@@ -76,7 +78,7 @@ impl CellJob {
         for (number, rank) in spec.spes.iter().enumerate() {
             let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
             let files = Files::new(rank.rank == 0);
-            spes.push(Spe { program, files, phase: Phase::Started, held: None });
+            spes.push(Spe { program, files, phase: Phase::Started, refused: None, held: None });
         }
         // A path that cannot be written is better found before a long run than after it.
         if let Some(path) = &spec.stats {
@@ -260,6 +262,7 @@ impl CellJob {
         match assist::serve_stop(&mut self.host(spe), code, next) {
             Outcome::Resumed => {}
             Outcome::Finalized => self.spes[spe.0].phase = Phase::Finalized,
+            Outcome::Refused(size) => self.spes[spe.0].refused = Some(size),
             Outcome::Join(request) => {
                 self.spes[spe.0].phase = Phase::Joined;
                 self.spes[spe.0].held = Some(request);
@@ -296,7 +299,10 @@ impl CellJob {
     }
 
     /// An error that names the rank on `spe`.
-    pub(super) fn rank_error(&self, spe: SpeId, cause: String, status: u8) -> CellError {
+    pub(super) fn rank_error(&self, spe: SpeId, mut cause: String, status: u8) -> CellError {
+        if let Some(size) = self.spes[spe.0].refused {
+            cause += &format!("; it ran out of local store earlier, when malloc was asked for {size} bytes");
+        }
         CellError::Rank { rank: self.spec.spes[spe.0].rank, cause, status }
     }
 

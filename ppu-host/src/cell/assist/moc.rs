@@ -27,6 +27,10 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
             request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
             return Ok(Outcome::Testified(facts));
         }
+        Moc::Refused => {
+            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            return Ok(Outcome::Refused(a));
+        }
         Moc::Abort => {
             let cause = format!("called MPI_Abort with code {}", a.cast_signed());
             return Ok(Outcome::Failed { cause, status: exit_status(a) });

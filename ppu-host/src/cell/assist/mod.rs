@@ -40,6 +40,8 @@ pub enum Outcome {
     Resumed,
     /// The SPE has left `MPI_Finalize`, and runs on.
     Finalized,
+    /// The SPE found no room for an allocation of this size, and runs on.
+    Refused(u32),
     /// The SPE has entered `MPI_Init`, and waits for an answer.
     Join(Request),
     /// The SPE has said this about itself, and runs on.
