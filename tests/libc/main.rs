@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use moc_tests::{Outcome, Run, command, compiled, moc, spu};
+use moc_tests::{Outcome, Run, compiled, moc, spu};
 
 const ARGUMENTS: [&str; 7] = ["-ab", "value", "-x", "-cbjoined", "--", "-a", "two words"];
 
@@ -14,7 +14,7 @@ const NO_BUILTIN: &str = "-fno-builtin";
 fn prints_like_host(name: &str, arguments: &[&str], input: &str) {
     let source = format!("tests/libc/like_host/{name}.c");
     let source = Path::new(&source);
-    let native = compiled(command("mpicc").args(["-O1", NO_BUILTIN]), source, "native");
+    let native = compiled(Command::new("cc").args(["-O1", NO_BUILTIN]), source, "native");
     let spu = compiled(moc("cc -O2").arg(NO_BUILTIN), source, "spu");
     let [expected, found] = [&mut Command::new(native), moc("run").arg(spu)].map(|program| {
         let mut running = program.args(arguments).env("TZ", "UTC").start();
