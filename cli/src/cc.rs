@@ -46,7 +46,13 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    build(args.words).map(|()| ExitCode::SUCCESS)
+    // Clap knows `--help` only before the first word that it does not know.
+    if args.words.iter().any(|word| word == "--help") {
+        <Args as clap::Args>::augment_args(clap::Command::new("cc")).print_help()?;
+    } else {
+        build(args.words)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Does what `moc cc WORDS` does.

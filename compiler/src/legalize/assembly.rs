@@ -102,8 +102,22 @@ impl Lowerer<'_> {
                 .split('|')
                 .next()
                 .and_then(|first| first.parse::<usize>().ok());
-            if let Some(result) = tied.and_then(|index| slots.get_mut(index)) {
-                result.input.clone_from(&input);
+            match (tied.and_then(|index| slots.get_mut(index)), &input) {
+                // `"+g"(x)`: an output in memory, whose input is its address, starts as this value.
+                (
+                    Some(Slot {
+                        in_memory: true,
+                        input: Some(pointer),
+                        ..
+                    }),
+                    Some(value),
+                ) => {
+                    let address = self.builder.address(pointer.expect(&Type::WORD)?, 1, false);
+                    let image = self.builder.image(value);
+                    self.builder.store_image(address, &image);
+                }
+                (Some(result), _) => result.input.clone_from(&input),
+                (None, _) => {}
             }
             let constant = input.as_ref().filter(|_| constraint.contains(['i', 'n']));
             let constant = constant.and_then(|input| self.immediate(input));

@@ -96,7 +96,7 @@ impl Emitter<'_> {
     /// Gives `contents` the symbols of everything that was linked.
     fn list_symbols(&self, contents: &mut Object, sections: &[SectionId]) {
         let mut symbols: Vec<_> = self.program.definitions().collect();
-        symbols.retain(|(_, each)| !each.name.is_empty() && !each.name.starts_with(".L"));
+        symbols.retain(|(_, each)| !each.name.is_empty() && !each.is_private_label());
         // Of two symbols with one name, the later is found by it.
         symbols.sort_by_key(|(_, symbol)| symbol.binding != Binding::Local);
         for (id, symbol) in symbols {

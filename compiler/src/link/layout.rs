@@ -21,6 +21,9 @@ const NULL_GUARD: u64 = 128;
 /// Where the ABI's start-up code expects the stack to begin.
 const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;
 
+/// A smaller function or variable is not named as a cause of a program's size.
+const NOTABLE_SIZE: u32 = 1024;
+
 /// The priority of a constructor or destructor that has none: after all the others.
 const NO_PRIORITY: u32 = 65536;
 
@@ -257,7 +260,8 @@ impl<'a> Layout<'a> {
         let linked = program
             .definitions()
             .filter(|&(id, _)| placed(id).is_some());
-        let sized = linked.filter(|(_, symbol)| symbol.size > 0);
+        let sized =
+            linked.filter(|(_, symbol)| symbol.size >= NOTABLE_SIZE && !symbol.is_private_label());
         let mut largest: Vec<_> = sized.map(|(_, s)| (s.name.clone(), s.size)).collect();
         largest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
         largest.truncate(3);

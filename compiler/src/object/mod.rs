@@ -138,6 +138,11 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// Whether a tool made up the name, so that it means nothing to a user.
+    pub fn is_private_label(&self) -> bool {
+        self.name.starts_with(".L")
+    }
+
     /// Whether this is a definition that other objects can use.
     pub fn is_exported(&self) -> bool {
         self.binding != Binding::Local && self.place != Place::Undefined
