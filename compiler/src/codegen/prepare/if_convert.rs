@@ -15,7 +15,7 @@ use crate::ir::legal::{
 };
 
 /// The most work, in simple instructions, that replaces a branch of unknown direction.
-const BUDGET: u32 = 16;
+const BUDGET: u32 = 20;
 /// The same where space matters, or where only one of two tests is saved.
 const SMALL_BUDGET: u32 = 6;
 /// The same for a branch that the program expects to go one way.
