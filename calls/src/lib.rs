@@ -1,8 +1,8 @@
 //! The one table of MPI and MOC calls, with the constants and predefined types of their ABI.
 //!
 //! The C headers, the entry points and their argument checks, the wording of errors and the
-//! manual's list of calls are all made from it. To add a call, add a row to [`CALLS`] and write its
-//! body in `moc-capi`.
+//! manual's list of calls are all made from it. To add a call, add a row to `table/supported.txt`
+//! and write its body in `moc-capi`.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
@@ -12,13 +12,14 @@
 extern crate alloc;
 
 pub mod abi;
+mod argument;
 mod call;
 pub mod render;
 mod report;
 mod signature;
 mod table;
 
-pub use call::{Argument, BufferRule, Call, CallId, Class, Direction, Faces, Kind, Returns};
+pub use call::{Argument, Call, CallId, Faces, Form, hash};
 pub use report::{Problem, Report};
 pub use signature::{Collective, Signature};
-pub use table::CALLS;
+pub use table::calls;

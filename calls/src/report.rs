@@ -4,73 +4,102 @@
 //! argument, with two values, and the host words that. Native ranks go the same way, so the same
 //! mistake reads the same on every machine.
 
+use alloc::format;
+use alloc::string::{String, ToString};
 use core::fmt;
 
-use crate::abi::{self, HandleType};
-use crate::call::{Argument, CallId, Kind};
+use crate::{CallId, Signature, abi};
 
 macro_rules! problems {
-    ($($(#[$doc:meta])* $name:ident = $number:literal => $class:ident,)*) => {
-        /// What went wrong in a call. SPE executables hold these numbers, so they never change.
+    ($($name:ident: $class:ident, $wording:literal;)*) => {
+        /// What went wrong in a call. SPE executables hold these numbers, so add only at the end.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u8)]
-        pub enum Problem {
-            $($(#[$doc])* $name = $number,)*
-        }
+        pub enum Problem { $(#[doc = $wording] $name,)* }
 
         impl Problem {
-            /// The error class that the call returns.
-            pub const fn class(self) -> i32 {
-                match self {
-                    $(Self::$name => abi::$class,)*
-                }
-            }
-
-            const fn from_number(number: u8) -> Self {
-                match number {
-                    $($number => Self::$name,)*
-                    _ => Self::Unknown,
-                }
-            }
+            const ALL: &[Self] = &[$(Self::$name),*];
+            const CLASSES: &[i16] = &[$(abi::$class as i16),*];
+            const WORDINGS: &[&str] = &[$($wording),*];
         }
     };
 }
 
+// In a wording, `{name}` is the argument at fault. `{handle}` and `{datatype}` are `{value}` and
+// `{limit}` read as handles, `{theirs}` and `{ours}` are the two read as signatures,
+// and `{class}` is the meaning of the error code `{value}`.
 problems! {
-    /// A problem that only a later version knows.
-    Unknown = 1 => MPI_ERR_UNKNOWN,
-    NotInitialised = 2 => MPI_ERR_OTHER,
-    AlreadyInitialised = 3 => MPI_ERR_OTHER,
-    Finalised = 4 => MPI_ERR_OTHER,
-    NullPointer = 5 => MPI_ERR_ARG,
-    /// The buffer is null although it should hold `value` elements.
-    NullBuffer = 6 => MPI_ERR_BUFFER,
-    MisplacedInPlace = 7 => MPI_ERR_BUFFER,
-    /// The operand of a reduction is also its result.
-    AliasedBuffers = 8 => MPI_ERR_BUFFER,
-    /// The count `value` is negative or above `limit`.
-    BadCount = 9 => MPI_ERR_COUNT,
-    /// The rank `value` is negative or above `limit`.
-    BadRank = 10 => MPI_ERR_RANK,
-    /// The root `value` is negative or above `limit`.
-    BadRoot = 11 => MPI_ERR_ROOT,
-    /// The tag `value` is negative; `limit` is the greatest tag.
-    BadTag = 12 => MPI_ERR_TAG,
-    BadComm = 13 => MPI_ERR_COMM,
-    BadDatatype = 14 => MPI_ERR_TYPE,
-    BadOperator = 15 => MPI_ERR_OP,
-    /// The operator `value` is not defined on the datatype `limit`.
-    OperatorOnDatatype = 16 => MPI_ERR_OP,
-    BadRequest = 17 => MPI_ERR_REQUEST,
-    BadErrhandler = 18 => MPI_ERR_ERRHANDLER,
-    BadErrorCode = 19 => MPI_ERR_ARG,
-    BadThreadLevel = 20 => MPI_ERR_ARG,
-    /// A message of `value` bytes met a buffer of `limit` bytes.
-    Truncated = 21 => MPI_ERR_TRUNCATE,
-    /// An integer from an unlike rank does not fit the receiver's narrower type.
-    Overflow = 22 => MPI_ERR_CONVERSION,
-    MessageIdsExhausted = 23 => MOC_ERR_MESSAGE_EXHAUSTED,
-    OutOfMemory = 24 => MPI_ERR_NO_MEM,
+    Unknown: MPI_ERR_UNKNOWN, "failed in a way that only a later version can explain";
+    NotInitialised: MPI_ERR_OTHER, "MPI_Init has not been called";
+    AlreadyInitialised: MPI_ERR_OTHER, "MPI is already initialised";
+    Finalised: MPI_ERR_OTHER, "MPI_Finalize has already been called";
+    Unsupported: MPI_ERR_UNSUPPORTED_OPERATION, "MOC does not support this call";
+    OutOfMemory: MPI_ERR_NO_MEM, "out of memory";
+    Raised: MPI_ERR_OTHER, "the program raised error {value}{class}";
+
+    NullPointer: MPI_ERR_ARG, "{name} is a null pointer";
+    BadValue: MPI_ERR_ARG, "{name} may not be {value}";
+    OutOfRange: MPI_ERR_ARG, "{name} has the value {value}, which is outside 0..{limit}";
+    TooShort: MPI_ERR_ARG, "{name} has room for {value}, but {limit} are needed";
+    TooLarge: MPI_ERR_VALUE_TOO_LARGE, "the result is too large for its type";
+
+    NullBuffer: MPI_ERR_BUFFER, "{name} is a null pointer, but the count is {value}";
+    MisplacedInPlace: MPI_ERR_BUFFER, "{name} may not be MPI_IN_PLACE here";
+    AliasedBuffers: MPI_ERR_BUFFER, "sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf";
+    BufferAttached: MPI_ERR_BUFFER, "a buffer is already attached";
+    BufferFull: MPI_ERR_BUFFER, "the message needs {value} bytes of attached buffer, and {limit} are free";
+    BadCount: MPI_ERR_COUNT, "{name} {value} is outside 0..{limit}";
+    BadRank: MPI_ERR_RANK, "{name} {value} is outside 0..{limit}";
+    RepeatedRank: MPI_ERR_RANK, "{name} has rank {value} twice";
+    BadRoot: MPI_ERR_ROOT, "{name} {value} is outside 0..{limit}";
+    BadTag: MPI_ERR_TAG, "{name} {value} is outside 0..{limit}";
+    Truncated: MPI_ERR_TRUNCATE, "{value} bytes arrived, the buffer holds {limit}";
+    PackedTooShort: MPI_ERR_TRUNCATE, "the data takes {value} bytes, and the packed buffer has {limit} left";
+    Mismatch: MPI_ERR_NOT_SAME, "collectives disagree: rank {peer} calls {theirs}, this rank calls {ours}";
+    SizeMismatch: MPI_ERR_TRUNCATE, "collectives disagree on size: rank {peer} gave {value} bytes, this rank expects {limit}";
+    TypeMismatch: MPI_ERR_TYPE, "rank {peer} sent {handle}, which is received as {datatype}";
+    Overflow: MPI_ERR_CONVERSION, "an integer is too wide for its type on the receiving side";
+    BadDatarep: MPI_ERR_UNSUPPORTED_DATAREP, "{name} is not \"external32\"";
+    MessageIdsExhausted: MOC_ERR_MESSAGE_EXHAUSTED, "every message ID is in use";
+
+    BadComm: MPI_ERR_COMM, "{name} is {handle}, which is not a communicator";
+    NotIntracomm: MPI_ERR_COMM, "{name} is an intercommunicator";
+    NotIntercomm: MPI_ERR_COMM, "{name} is not an intercommunicator";
+    PredefinedComm: MPI_ERR_COMM, "{handle} cannot be freed";
+    ContextsExhausted: MPI_ERR_OTHER, "this rank has made as many communicators as it can";
+    BadGroup: MPI_ERR_GROUP, "{name} is {handle}, which is not a group";
+    NotSubgroup: MPI_ERR_GROUP, "{name} has a rank that the communicator lacks";
+    OverlappingGroups: MPI_ERR_COMM, "rank {value} of the job is in both groups";
+    BadTopology: MPI_ERR_TOPOLOGY, "the communicator has no topology of this kind";
+    TopologyTooLarge: MPI_ERR_ARG, "the topology needs {value} ranks, and there are {limit}";
+    BadDims: MPI_ERR_DIMS, "no grid of {value} ranks has these dimensions";
+
+    BadDatatype: MPI_ERR_TYPE, "{name} is {handle}, which is not a supported datatype";
+    Uncommitted: MPI_ERR_TYPE, "{name} has not been committed";
+    PredefinedDatatype: MPI_ERR_TYPE, "{handle} is predefined";
+    LargeDatatype: MPI_ERR_TYPE, "the datatype was made with large counts; use the _c form of this call";
+    BadOperator: MPI_ERR_OP, "{name} is {handle}, which is not an operator for reductions";
+    OperatorOnDatatype: MPI_ERR_OP, "{handle} is not defined on {datatype}";
+    PredefinedOperator: MPI_ERR_OP, "{handle} is not an operator that the program has made";
+
+    BadRequest: MPI_ERR_REQUEST, "{name} holds {handle}, which is not an active request";
+    WrongRequest: MPI_ERR_REQUEST, "the request is not of the kind, or not in the state, that this call needs";
+    BadMessage: MPI_ERR_REQUEST, "{name} is {handle}, which is not a matched message";
+    BadErrhandler: MPI_ERR_ERRHANDLER, "{name} is {handle}, which is not an error handler";
+    BadErrorCode: MPI_ERR_ARG, "{value} is not an error code that this call takes";
+    BadKeyval: MPI_ERR_KEYVAL, "{value} is not a key of the program's for this kind of object";
+    BadInfo: MPI_ERR_INFO, "{name} is {handle}, which is not an info object";
+    BadInfoKey: MPI_ERR_INFO_KEY, "{name} has {value} characters, outside 1..{limit}";
+    BadInfoValue: MPI_ERR_INFO_VALUE, "{name} has {value} characters, more than {limit}";
+    NoSuchKey: MPI_ERR_INFO_NOKEY, "the info object has no such key";
+}
+
+impl Problem {
+    /// The error class that the call returns.
+    #[inline]
+    pub const fn class(self) -> i32 {
+        Self::CLASSES[self as usize] as i32
+    }
 }
 
 /// A fatal error of an `MPI_` call. Its `Display` is the message, without the rank.
@@ -80,6 +109,8 @@ pub struct Report {
     pub problem: Problem,
     /// The position of the argument at fault, for a problem that has one.
     pub argument: u8,
+    /// The other rank, for a problem that has one.
+    pub peer: u16,
     /// The value at fault.
     pub value: isize,
     /// What the value was held against.
@@ -89,133 +120,88 @@ pub struct Report {
 impl Report {
     /// The report as one quadword. It is exact on an SPE, whose values have 32 bits.
     pub const fn to_words(&self) -> [u32; 4] {
-        let what = (self.problem as u32) << 8 | self.argument as u32;
+        let what = (self.peer as u32) << 16 | (self.problem as u32) << 8 | self.argument as u32;
         [self.call.0, what, self.value as u32, self.limit as u32]
     }
 
     /// Reads what an SPE made with [`to_words`](Self::to_words).
-    pub const fn from_words([call, what, value, limit]: [u32; 4]) -> Self {
+    pub fn from_words([call, what, value, limit]: [u32; 4]) -> Self {
         Self {
             call: CallId(call),
-            problem: Problem::from_number((what >> 8) as u8),
+            problem: *Problem::ALL
+                .get(usize::from((what >> 8) as u8))
+                .unwrap_or(&Problem::Unknown),
             argument: what as u8,
+            peer: (what >> 16) as u16,
             value: value as i32 as isize,
             limit: limit as i32 as isize,
         }
     }
 
     /// The status that the rank exits with: the error class, if it fits.
-    pub fn exit_status(&self) -> i32 {
-        self.problem.class().min(i32::from(u8::MAX))
-    }
-
-    fn explain(&self, argument: Option<&Argument>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { value, limit, .. } = *self;
-        let name = argument.map_or("an argument", |argument| argument.name);
-        let mut bad_handle = |of: &HandleType, wanted| {
-            write!(f, "{name} is {}, which is not {wanted}", Handle(of, value))
-        };
-        match self.problem {
-            Problem::BadComm => bad_handle(&abi::COMM, "a communicator"),
-            Problem::BadDatatype => bad_handle(&abi::DATATYPE, "a supported datatype"),
-            Problem::BadOperator => bad_handle(&abi::OP, "an operator for reductions"),
-            Problem::BadErrhandler => bad_handle(&abi::ERRHANDLER, "an error handler"),
-            Problem::BadRequest => {
-                let is_array = argument.is_some_and(|it| matches!(it.kind, Kind::Requests { .. }));
-                let verb = if is_array { "holds" } else { "is" };
-                let handle = Handle(&abi::REQUEST, value);
-                write!(f, "{name} {verb} {handle}, which is not an active request")
-            }
-            Problem::Unknown => write!(f, "failed in a way that only a later version can explain"),
-            Problem::NotInitialised => write!(f, "MPI_Init has not been called"),
-            Problem::AlreadyInitialised => write!(f, "MPI is already initialised"),
-            Problem::Finalised => write!(f, "MPI_Finalize has already been called"),
-            Problem::NullPointer => write!(f, "{name} is a null pointer"),
-            Problem::NullBuffer => write!(f, "{name} is a null pointer, but the count is {value}"),
-            Problem::MisplacedInPlace => write!(f, "{name} may not be MPI_IN_PLACE here"),
-            Problem::AliasedBuffers => {
-                write!(
-                    f,
-                    "sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf"
-                )
-            }
-            Problem::BadCount | Problem::BadRank | Problem::BadRoot | Problem::BadTag => {
-                write!(f, "{name} {value} is outside 0..{limit}")
-            }
-            Problem::OperatorOnDatatype => {
-                let (operator, datatype) = (Handle(&abi::OP, value), Handle(&abi::DATATYPE, limit));
-                write!(f, "{operator} is not defined on {datatype}")
-            }
-            Problem::BadErrorCode => write!(f, "{name} {value} is not an error code"),
-            Problem::BadThreadLevel => write!(f, "{name} {value} is not one of MPI_THREAD_*"),
-            Problem::Truncated => write!(f, "{value} bytes arrived, the buffer holds {limit}"),
-            Problem::Overflow => write!(f, "an integer arrived that is too wide for its type here"),
-            Problem::MessageIdsExhausted | Problem::OutOfMemory => {
-                f.write_str(abi::error_class(self.problem.class()).map_or("", |it| it.meaning))
-            }
-        }
+    pub fn exit_status(&self) -> u8 {
+        self.problem.class().try_into().unwrap_or(u8::MAX)
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let call = self.call.call();
+        let argument = call
+            .as_ref()
+            .and_then(|it| it.arguments.get(usize::from(self.argument)));
+        let class = abi::error_class(self.value as i32).map(|it| format!(" ({})", it.meaning));
+        let wording = Problem::WORDINGS[self.problem as usize]
+            .replace("{name}", argument.map_or("an argument", |it| it.name))
+            .replace("{value}", &self.value.to_string())
+            .replace("{limit}", &self.limit.to_string())
+            .replace("{handle}", &handle_name(self.value))
+            .replace("{datatype}", &handle_name(self.limit))
+            .replace("{peer}", &self.peer.to_string())
+            .replace("{theirs}", &Signature(self.value as u32).to_string())
+            .replace("{ours}", &Signature(self.limit as u32).to_string())
+            .replace("{class}", &class.unwrap_or_default());
         match call {
-            Some(call) => write!(f, "MPI_{}: ", call.name)?,
-            None => write!(f, "an MPI call: ")?,
+            Some(call) => write!(f, "MPI_{}: {wording}", call.name),
+            None => write!(f, "an MPI call: {wording}"),
         }
-        self.explain(
-            call.and_then(|call| call.arguments.get(usize::from(self.argument))),
-            f,
-        )
     }
 }
 
-/// A handle that was passed as a given type. Shows its name, even if it has another type.
-struct Handle<'a>(&'a HandleType, isize);
-
-impl fmt::Display for Handle<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(expected, handle) = *self;
-        let mistaken = [&abi::COMM, &abi::DATATYPE, &abi::OP];
-        let mut types = core::iter::once(expected).chain(mistaken);
-        match types.find_map(|of| of.name_of(handle as usize)) {
-            Some(name) => f.write_str(name),
-            None => write!(f, "{handle:#x}"),
-        }
-    }
+/// The name of a predefined handle of any type, or else its number.
+fn handle_name(handle: isize) -> String {
+    let mut types = abi::HANDLE_TYPES
+        .iter()
+        .filter(|it| !it.name.starts_with("MPI_T_"));
+    let name = types.find_map(|it| it.name_of(handle as usize));
+    name.map_or_else(|| format!("{handle:#x}"), String::from)
 }
 
 #[cfg(test)]
 mod tests {
-    use alloc::string::ToString;
-
     use super::*;
 
     #[test]
     fn a_report_survives_the_trip_from_an_spe() {
-        let recv = crate::CALLS
-            .iter()
-            .find(|call| call.name == "Recv")
-            .unwrap();
-        let (call, problem) = (CallId::of(recv), Problem::BadRank);
+        let (call, problem) = (CallId::of("Recv"), Problem::BadRank);
         let report = Report {
             call,
             problem,
             argument: 3,
+            peer: 7,
             value: -9,
             limit: 3,
         };
         assert_eq!(Report::from_words(report.to_words()), report);
         assert_eq!(report.to_string(), "MPI_Recv: source -9 is outside 0..3");
-        assert_eq!(report.exit_status(), abi::MPI_ERR_RANK);
+        assert_eq!(i32::from(report.exit_status()), abi::MPI_ERR_RANK);
     }
 
     #[test]
-    fn any_four_words_can_be_worded() {
-        for what in 0..=u32::from(u16::MAX) {
-            let report = Report::from_words([7, what, u32::MAX, 0]);
-            assert!(report.to_string().starts_with("an MPI call: "));
+    fn every_problem_is_worded_in_full() {
+        for number in 0..=Problem::ALL.len() as u32 {
+            let report = Report::from_words([CallId::of("Init").0, number << 8 | 9, u32::MAX, 0]);
+            assert!(!report.to_string().contains('{'), "{report}");
             assert_ne!(report.exit_status(), 0);
         }
     }

@@ -28,3 +28,8 @@ fn the_headers_are_fresh() {
     assert_fresh("capi/include/mpi.h", &render::mpi_h());
     assert_fresh("capi/include/moc.h", &render::moc_h());
 }
+
+#[test]
+fn the_list_of_calls_is_fresh() {
+    assert_fresh("docs/calls.md", &render::call_list());
+}

@@ -41,9 +41,6 @@ int MOC_Init(int *argc, char ***argv);
 int MOC_Finalize(void);
 int MOC_Abort(MOC_Comm comm, int errorcode);
 double MOC_Wtime(void);
-int MOC_Comm_rank(MOC_Comm comm, int *rank);
-int MOC_Comm_size(MOC_Comm comm, int *size);
-int MOC_Get_count(const MOC_Status *status, MOC_Datatype datatype, int *count);
 int MOC_Send(const void *buf, int count, MOC_Datatype datatype, int dest, int tag, MOC_Comm comm);
 int MOC_Ssend(const void *buf, int count, MOC_Datatype datatype, int dest, int tag, MOC_Comm comm);
 int MOC_Bsend(const void *buf, int count, MOC_Datatype datatype, int dest, int tag, MOC_Comm comm);
@@ -54,10 +51,13 @@ int MOC_Probe(int source, int tag, MOC_Comm comm, MOC_Status *status);
 int MOC_Iprobe(int source, int tag, MOC_Comm comm, int *flag, MOC_Status *status);
 int MOC_Wait(MOC_Request *request, MOC_Status *status);
 int MOC_Test(MOC_Request *request, int *flag, MOC_Status *status);
+int MOC_Get_count(const MOC_Status *status, MOC_Datatype datatype, int *count);
 int MOC_Barrier(MOC_Comm comm);
 int MOC_Bcast(void *buffer, int count, MOC_Datatype datatype, int root, MOC_Comm comm);
 int MOC_Reduce(const void *sendbuf, void *recvbuf, int count, MOC_Datatype datatype, MOC_Op op, int root, MOC_Comm comm);
 int MOC_Allreduce(const void *sendbuf, void *recvbuf, int count, MOC_Datatype datatype, MOC_Op op, MOC_Comm comm);
+int MOC_Comm_rank(MOC_Comm comm, int *rank);
+int MOC_Comm_size(MOC_Comm comm, int *size);
 
 /* Status fields and constants */
 #define MOC_SOURCE                     MPI_SOURCE

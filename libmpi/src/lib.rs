@@ -1,3 +1,110 @@
-//! The C interface bound to the host's fabrics.
+//! `libmpi_abi.so.1`: the C interface bound to the host's fabrics.
 //!
-//! This crate is internal to MOC: its interface may change in any release.
+//! A process is a native rank, or the PPU rank of a job on a Cell. It learns which at `MPI_Init`.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use moc_capi::engine::{Job, Machine, Report, Slot};
+use moc_ppu_host::cell::PpuFabric;
+use moc_ppu_host::launch::{self, Role};
+use moc_ppu_host::native::NativeFabric;
+
+static NATIVE: Slot<NativeFabric> = Slot::empty();
+static PPU: Slot<PpuFabric> = Slot::empty();
+/// This process's rank, once it has one.
+static RANK: OnceLock<u32> = OnceLock::new();
+/// The Cell's time when the PPU rank left it, at which its clock stops.
+static END_OF_CELL: OnceLock<f64> = OnceLock::new();
+
+moc_capi::bind!(Host, [NATIVE, PPU]);
+
+struct Host;
+
+/// The PPU's fabric, if the process is that rank.
+fn ppu() -> Option<&'static mut PpuFabric> {
+    // SAFETY: the machine's services are never called while the runtime is in the middle of anything.
+    unsafe { PPU.get() }.map(|runtime| runtime.fabric())
+}
+
+fn end_with(message: impl Display, status: i32) -> ! {
+    ppu().map(PpuFabric::abandon);
+    let rank = RANK
+        .get()
+        .map(|rank| format!("rank {rank}: "))
+        .unwrap_or_default();
+    _ = std::io::stderr().write_all(format!("moc: {rank}{message}\n").as_bytes());
+    launch::fail(status)
+}
+
+fn or_end<T>(result: Result<T, impl Display>) -> T {
+    result.unwrap_or_else(|error| end_with(format_args!("MPI_Init: {error}"), 1))
+}
+
+fn read_clock(
+    read: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int,
+) -> f64 {
+    // SAFETY: a `timespec` is plain integers, and both functions only write one.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        read(libc::CLOCK_MONOTONIC, &mut time);
+        time
+    };
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+}
+
+impl Machine for Host {
+    fn join() -> Job {
+        let job = match or_end(launch::attach()) {
+            Role::Alone => NATIVE.fill(or_end(NativeFabric::alone())),
+            Role::Native(place) => NATIVE.fill(or_end(NativeFabric::join(&place))),
+            Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
+        };
+        RANK.get_or_init(|| job.world.rank());
+        job
+    }
+
+    fn allow_rival_threads() {
+        // SAFETY: as in `ppu`.
+        if let Some(runtime) = unsafe { NATIVE.get() } {
+            runtime.fabric().allow_rival_threads();
+        }
+    }
+
+    fn leave() {
+        if let Some(fabric) = ppu() {
+            END_OF_CELL.get_or_init(|| fabric.seconds());
+            fabric.finish();
+        }
+        NATIVE.clear();
+        PPU.clear();
+        launch::finalised();
+    }
+
+    fn abort(code: i32) -> ! {
+        ppu().map(PpuFabric::abandon);
+        launch::abort(code)
+    }
+
+    fn fail(report: &Report) -> ! {
+        end_with(report, report.exit_status().into())
+    }
+
+    fn seconds() -> f64 {
+        let simulated = ppu().map(PpuFabric::seconds).or(END_OF_CELL.get().copied());
+        simulated.unwrap_or_else(|| read_clock(libc::clock_gettime))
+    }
+
+    fn tick() -> f64 {
+        read_clock(libc::clock_getres)
+    }
+
+    fn host_name(room: &mut [u8]) -> usize {
+        // SAFETY: it writes no more than the room's length.
+        unsafe { libc::gethostname(room.as_mut_ptr().cast(), room.len()) };
+        room.iter()
+            .position(|&byte| byte == 0)
+            .unwrap_or(room.len())
+    }
+}

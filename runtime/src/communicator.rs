@@ -1,5 +1,8 @@
 //! Ranks, communicators, and the labels by which messages are matched.
 
+use core::cell::Cell;
+use core::ptr::NonNull;
+
 /// A rank of the job, as `MPI_COMM_WORLD` numbers them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(pub u32);
@@ -11,16 +14,35 @@ pub struct Context(pub u16);
 impl Context {
     pub const WORLD: Self = Self(0);
     pub const SELF: Self = Self(1);
+    /// The contexts that communicators have lie below this. The rest are their
+    /// [private](Communicator::private) sides.
+    pub const COUNT: u16 = 1 << 14;
 }
 
-/// A group of ranks with a context of its own. Members are numbered from zero.
+/// A member of a communicator, and the context that it receives in.
+///
+/// Only the receiver matches messages, so each member picks a context that is free for itself. The
+/// members tell each other, and never have to agree on one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Member {
+    /// Its rank in the job.
+    pub rank: u16,
+    pub context: u16,
+}
+
+/// The ranks that one rank can exchange messages with, in one context. Members are numbered from
+/// zero. Between two groups they are the other group, and this rank has its number in its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Communicator {
+    /// The context that this rank receives in.
     context: Context,
     /// This rank's number in the communicator.
     rank: u32,
     size: u32,
-    /// The members are this rank and those that follow it.
+    /// The first of `size` members. Without them, the members are `first` and the ranks that
+    /// follow it, and all have this rank's context.
+    members: Option<NonNull<Member>>,
     first: Rank,
 }
 
@@ -31,6 +53,7 @@ impl Communicator {
             context: Context::WORLD,
             rank: me.0,
             size,
+            members: None,
             first: Rank(0),
         }
     }
@@ -48,10 +71,36 @@ impl Communicator {
     pub const fn alone(me: Rank) -> Self {
         Self {
             context: Context::SELF,
-            rank: 0,
-            size: 1,
             first: me,
+            ..Self::world(Rank(0), 1)
         }
+    }
+
+    /// # Safety
+    /// The members are ranks of the job, and outlive every use of the communicator and its copies.
+    pub unsafe fn new(context: Context, rank: u32, members: &[Cell<Member>]) -> Self {
+        let (size, members) = (members.len() as u32, Some(NonNull::from(members).cast()));
+        Self {
+            context,
+            rank,
+            size,
+            members,
+            first: Rank(0),
+        }
+    }
+
+    /// The same members in a second context, for the library's own messages.
+    #[must_use]
+    pub const fn private(self) -> Self {
+        Self {
+            context: Context(self.context.0 | Context::COUNT),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub const fn context(&self) -> Context {
+        self.context
     }
 
     #[inline]
@@ -66,16 +115,31 @@ impl Communicator {
 
     /// The rank in the job of a member.
     #[inline]
-    pub const fn peer(&self, member: u32) -> Rank {
-        Rank(self.first.0 + member)
+    pub fn peer(&self, member: u32) -> Rank {
+        self.locate(member).0
+    }
+
+    #[inline]
+    fn locate(&self, member: u32) -> (Rank, Context) {
+        let Some(members) = self.members else {
+            return (Rank(self.first.0 + member), self.context);
+        };
+        assert!(member < self.size);
+        // SAFETY: there are `size` members, which `new` was promised would last.
+        let Member { rank, context } = unsafe { members.add(member as usize).read() };
+        (
+            Rank(rank.into()),
+            Context(context | self.context.0 & Context::COUNT),
+        )
     }
 
     /// Addresses a message to `member`, with a tag that is not negative.
     #[inline]
-    pub const fn to(&self, member: u32, tag: i32) -> Destination {
+    pub fn to(&self, member: u32, tag: i32) -> Destination {
+        let (peer, context) = self.locate(member);
         Destination {
-            peer: self.peer(member),
-            label: Label::new(self.context, self.rank, tag),
+            peer,
+            label: Label::new(context, self.rank, tag),
         }
     }
 

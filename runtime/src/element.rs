@@ -31,6 +31,7 @@ macro_rules! elements {
             /// Every element, by number.
             pub const ALL: &[Self] = &[$(Self::$name),*];
             const SIZES: &[u8] = &[$(size_of::<$type>() as u8),*];
+            const ALIGNMENTS: &[u8] = &[$(align_of::<$type>() as u8),*];
             const WIDEST_SIZES: &[u8] = &[$($widest),*];
         }
 
@@ -75,6 +76,24 @@ impl Element {
     #[inline]
     pub const fn size(self) -> usize {
         Self::SIZES[self as usize] as usize
+    }
+
+    /// What its address is a multiple of in a C `struct`.
+    pub const fn alignment(self) -> usize {
+        Self::ALIGNMENTS[self as usize] as usize
+    }
+
+    /// The type of the value, if this is a value with an index.
+    pub const fn located_value(self) -> Option<Self> {
+        Some(match self {
+            Self::ShortInt => Self::I16,
+            Self::IntInt => Self::I32,
+            Self::LongInt => Self::Long,
+            Self::FloatInt => Self::F32,
+            Self::DoubleInt => Self::F64,
+            Self::LongDoubleInt => Self::LongDouble,
+            _ => return None,
+        })
     }
 
     /// A bound on [`size`](Self::size) that all machines agree on.

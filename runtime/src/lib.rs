@@ -7,7 +7,8 @@
 //! |---|---|
 //! | What ranks share | `layout`, `envelope`, `queue`, `status` |
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
-//! | Operations | `request`, `send`, `receive`, `stream`, `progress`, `collective`, `testimony` |
+//! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony` |
+//! | On top | `collective`, `schedule`, `datatype`, `element`, `operator` |
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
@@ -19,6 +20,7 @@ pub mod assist;
 pub mod cell;
 mod collective;
 mod communicator;
+pub mod datatype;
 pub mod element;
 mod envelope;
 mod fabric;
@@ -30,8 +32,10 @@ pub mod operator;
 mod posted;
 mod progress;
 mod queue;
+mod recall;
 mod receive;
 mod request;
+pub mod schedule;
 mod send;
 mod spill;
 mod status;
@@ -40,7 +44,7 @@ mod testimony;
 mod unexpected;
 
 pub use collective::Reduction;
-pub use communicator::{Communicator, Context, Destination, Label, Pattern, Rank};
+pub use communicator::{Communicator, Context, Destination, Label, Member, Pattern, Rank};
 pub use element::Element;
 pub use envelope::{Envelope, Kind, TINY_BYTES};
 pub use fabric::{Address, Exported, Fabric, Limits, Order};
@@ -48,6 +52,7 @@ pub use layout::{Geometry, MESSAGE_IDS, Offset, Quad};
 pub use operator::Operator;
 pub use progress::Runtime;
 pub use queue::{Inlet, Outlet};
+pub use recall::Claimed;
 pub use request::{Data, Error, Handle, Status};
 pub use send::{EAGER_BYTES, Mode};
 pub use status::{MessageId, StatusArray};

@@ -3,10 +3,50 @@
 //! On an SPE it is `double`, and on x86-64 the x87 computes it. Other hosts keep it whole in
 //! messages but compute with the precision of `double`.
 
-pub use machine::LongDouble;
+pub use machine::{LongDouble, from_binary128, to_binary128};
+
+#[cfg_attr(spu, allow(clippy::useless_conversion))]
+pub fn to_double(value: LongDouble) -> f64 {
+    value.into()
+}
+
+#[cfg_attr(spu, allow(clippy::useless_conversion))]
+pub fn from_double(value: f64) -> LongDouble {
+    value.into()
+}
+
+/// Converts between `double` and IEEE 754's binary128, towards zero and without subnormals.
+#[cfg(any(spu, not(target_arch = "x86_64")))]
+mod binary128 {
+    /// How many more bits of fraction binary128 has than a double.
+    const EXTRA_BITS: u32 = 112 - 52;
+    /// The difference between the two exponents' biases, in a double's exponent field.
+    const REBIAS: u128 = (16383 - 1023) << 52;
+
+    pub fn widen(value: f64) -> u128 {
+        let magnitude = u128::from(value.abs().to_bits());
+        let magnitude = match magnitude >> 52 {
+            0 => 0,
+            0x7ff => magnitude | 0x7fff << 52,
+            _ => magnitude + REBIAS,
+        };
+        u128::from(value.is_sign_negative()) << 127 | magnitude << EXTRA_BITS
+    }
+
+    pub fn narrow(bits: u128) -> f64 {
+        let magnitude = match bits << 1 >> (EXTRA_BITS + 1) {
+            wide if wide > 0x7fff << 52 => return f64::NAN,
+            wide if wide < REBIAS + (1 << 52) => 0,
+            wide => (wide - REBIAS).min(f64::INFINITY.to_bits().into()),
+        };
+        f64::from_bits((bits >> 127 << 63 | magnitude) as u64)
+    }
+}
 
 #[cfg(spu)]
 mod machine {
+    pub use super::binary128::{narrow as from_binary128, widen as to_binary128};
+
     pub type LongDouble = f64;
 }
 
@@ -20,6 +60,17 @@ mod machine {
     #[derive(Clone, Copy, Debug)]
     #[repr(C, align(16))]
     pub struct LongDouble([u8; 16]);
+
+    /// The two have the same sign and exponent, but the x87 stores its fraction's leading one.
+    pub fn to_binary128(LongDouble(bytes): LongDouble) -> u128 {
+        let bits = u128::from_le_bytes(bytes);
+        (bits >> 64) << 112 | u128::from((bits as u64) << 1) << 48
+    }
+
+    pub fn from_binary128(bits: u128) -> LongDouble {
+        let leading_one = u128::from(bits << 1 >> 113 != 0) << 63;
+        LongDouble((bits >> 112 << 64 | leading_one | bits << 16 >> 65).to_le_bytes())
+    }
 
     /// Runs x87 instructions that leave its stack empty, as they found it.
     macro_rules! x87 {
@@ -103,48 +154,49 @@ mod machine {
     use core::cmp::Ordering;
     use core::ops::{Add, Mul, Sub};
 
+    use super::binary128::{narrow, widen};
+
     /// The sum of two doubles on PowerPC, and IEEE 754's binary128 elsewhere.
     #[derive(Clone, Copy, Debug)]
     #[repr(C, align(16))]
     pub struct LongDouble([u8; 16]);
 
     const IS_PAIR: bool = cfg!(any(target_arch = "powerpc", target_arch = "powerpc64"));
-    /// How many more bits of fraction binary128 has than a double.
-    const EXTRA_BITS: u32 = 112 - 52;
-    /// The difference between the two exponents' biases, in a double's exponent field.
-    const REBIAS: u128 = (16383 - 1023) << 52;
-    const INFINITY: u128 = f64::INFINITY.to_bits() as u128;
+
+    pub fn to_binary128(value: LongDouble) -> u128 {
+        if IS_PAIR {
+            widen(value.into())
+        } else {
+            u128::from_ne_bytes(value.0)
+        }
+    }
+
+    pub fn from_binary128(bits: u128) -> LongDouble {
+        if IS_PAIR {
+            narrow(bits).into()
+        } else {
+            LongDouble(bits.to_ne_bytes())
+        }
+    }
 
     impl From<f64> for LongDouble {
         fn from(value: f64) -> Self {
-            if IS_PAIR {
-                let mut bytes = [0; 16];
-                bytes[..8].copy_from_slice(&value.to_ne_bytes());
-                return Self(bytes);
-            }
-            let magnitude = u128::from(value.abs().to_bits());
-            let magnitude = match value {
-                _ if !value.is_finite() => magnitude | 0x7fff << 52,
-                _ if value.is_normal() => magnitude + REBIAS,
-                _ => 0,
-            };
-            let sign = u128::from(value.is_sign_negative()) << 127;
-            Self((sign | magnitude << EXTRA_BITS).to_ne_bytes())
+            let mut pair = [0; 16];
+            pair[..8].copy_from_slice(&value.to_ne_bytes());
+            Self(if IS_PAIR {
+                pair
+            } else {
+                widen(value).to_ne_bytes()
+            })
         }
     }
 
     impl From<LongDouble> for f64 {
         fn from(LongDouble(bytes): LongDouble) -> Self {
-            if IS_PAIR {
-                return f64::from_ne_bytes(core::array::from_fn(|index| bytes[index]));
+            match IS_PAIR {
+                true => f64::from_ne_bytes(core::array::from_fn(|index| bytes[index])),
+                false => narrow(u128::from_ne_bytes(bytes)),
             }
-            let bits = u128::from_ne_bytes(bytes);
-            let magnitude = match bits << 1 >> (EXTRA_BITS + 1) {
-                wide if wide > 0x7fff << 52 => return f64::NAN,
-                wide if wide < REBIAS + (1 << 52) => 0,
-                wide => (wide - REBIAS).min(INFINITY),
-            };
-            f64::from_bits((bits >> 127 << 63 | magnitude) as u64)
         }
     }
 

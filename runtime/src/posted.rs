@@ -38,6 +38,22 @@ impl Posted {
         self.count = self.count.wrapping_add(1);
     }
 
+    /// Removes a receive, and keeps the order of the others.
+    ///
+    /// # Safety
+    /// The receive is posted.
+    pub unsafe fn remove(&mut self, receive: Handle) {
+        // SAFETY: posted receives are live, and each is pushed just after it was popped.
+        unsafe {
+            let key = receive.get().entry.key;
+            let alike: alloc::vec::Vec<_> = core::iter::from_fn(|| self.index.pop(key)).collect();
+            for entry in alike.into_iter().filter(|&entry| entry != receive.entry()) {
+                self.index.push(entry);
+            }
+            self.wildcards -= usize::from(key.has_wildcard());
+        }
+    }
+
     /// Removes the receive that gets a message with this label.
     #[inline]
     pub fn take(&mut self, message: Label) -> Option<Handle> {

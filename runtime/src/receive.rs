@@ -174,7 +174,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     #[inline]
-    fn find_spilled(&mut self, from: Pattern) -> Option<(Rank, Found)> {
+    pub(crate) fn find_spilled(&mut self, from: Pattern) -> Option<(Rank, Found)> {
         if F::LOCAL_BUDGET.is_none() || self.spilled == 0 {
             return None;
         }
@@ -211,7 +211,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// Copies a message's payload into the receive that has matched it, or asks for a stream.
-    unsafe fn deliver(&mut self, receive: Handle, arrival: &Arrival) {
+    pub(crate) unsafe fn deliver(&mut self, receive: Handle, arrival: &Arrival) {
         let &Arrival {
             ref envelope,
             peer: from,

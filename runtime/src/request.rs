@@ -124,6 +124,8 @@ pub(crate) enum State {
     /// A receive that waits for its payload to be streamed.
     Matched,
     Received,
+    /// A receive that was cancelled before it had matched.
+    Cancelled,
     /// In the pool.
     Free,
 }
@@ -291,7 +293,10 @@ impl<F: Fabric> Runtime<F> {
         if request.state == State::Outstanding && request.envelope.id().is_taken(&mut self.fabric) {
             self.end_send(request);
         }
-        matches!(request.state, State::Sent | State::Received)
+        matches!(
+            request.state,
+            State::Sent | State::Received | State::Cancelled
+        )
     }
 
     /// Waits for a request to end.

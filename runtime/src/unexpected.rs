@@ -31,6 +31,31 @@ impl Message {
         block.as_ptr().wrapping_add(size_of::<Self>())
     }
 
+    /// Makes a block a message that is in no list.
+    ///
+    /// # Safety
+    /// `block` is aligned to a quadword, and has [`block_bytes`](Self::block_bytes).
+    #[inline]
+    pub unsafe fn place(
+        block: NonNull<u8>,
+        envelope: &Envelope,
+        peer: Rank,
+        kept: usize,
+    ) -> NonNull<Self> {
+        let (entry, older, newer) = (Entry::new(envelope.label().key()), null_mut(), null_mut());
+        let message = Self {
+            entry,
+            older,
+            newer,
+            envelope: *envelope,
+            peer,
+            kept: kept as u32,
+        };
+        // SAFETY: as the caller promises.
+        unsafe { block.cast().write(message) };
+        block.cast()
+    }
+
     /// What a message is, and the size of its block.
     ///
     /// # Safety
@@ -89,24 +114,17 @@ impl Unexpected {
         peer: Rank,
         kept: usize,
     ) {
-        let message = block.cast::<Message>();
         // SAFETY: the block has room for a message, and listed messages are live.
         unsafe {
-            message.write(Message {
-                entry: Entry::new(envelope.label().key()),
-                older: self.newest,
-                newer: null_mut(),
-                envelope: *envelope,
-                peer,
-                kept: kept as u32,
-            });
+            let mut message = Message::place(block, envelope, peer, kept);
+            message.as_mut().older = self.newest;
             match self.newest.as_mut() {
                 Some(newest) => newest.newer = message.as_ptr(),
                 None => self.oldest = message.as_ptr(),
             }
             self.index.push(message.cast());
+            self.newest = message.as_ptr();
         }
-        self.newest = message.as_ptr();
     }
 
     /// The oldest message that `pattern` takes.

@@ -12,6 +12,7 @@ pub mod clock;
 pub mod heap;
 mod libc;
 pub mod mfc;
+mod mpi;
 mod program;
 pub mod spu;
 mod support;

@@ -67,6 +67,9 @@ macro_rules! datatypes {
 /// The null datatype. The handles of the predefined ones are among the 255 that follow it.
 pub const MPI_DATATYPE_NULL: usize = 0x200;
 
+/// That of `MPI_SHORT`. Those before it are other names for C's types.
+pub const FIRST_C_DATATYPE: usize = 0x208;
+
 // Fortran's types have the sizes that its compilers use by default.
 datatypes! {
     Integer {

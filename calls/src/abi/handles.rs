@@ -65,19 +65,28 @@ handle_types! {
 
 /// The address that stands for "the operand is in the result's buffer".
 pub const MPI_IN_PLACE: usize = 1;
+/// The addresses that stand for "this graph has no weights" and "this rank has none".
+pub const MPI_UNWEIGHTED: usize = 10;
+pub const MPI_WEIGHTS_EMPTY: usize = 11;
+/// The address that stands for a buffer for buffered sends that never fills.
+pub const MPI_BUFFER_AUTOMATIC: usize = 2;
 
 /// Constants that need a cast: name, C type and value.
 pub const SENTINELS: &[(&str, &str, isize)] = &[
     ("MPI_BOTTOM", "void *", 0),
     ("MPI_IN_PLACE", "void *", MPI_IN_PLACE as isize),
-    ("MPI_BUFFER_AUTOMATIC", "void *", 2),
+    (
+        "MPI_BUFFER_AUTOMATIC",
+        "void *",
+        MPI_BUFFER_AUTOMATIC as isize,
+    ),
     ("MPI_STATUS_IGNORE", "MPI_Status *", 0),
     ("MPI_STATUSES_IGNORE", "MPI_Status *", 0),
     ("MPI_ARGV_NULL", "char **", 0),
     ("MPI_ARGVS_NULL", "char ***", 0),
     ("MPI_ERRCODES_IGNORE", "int *", 0),
-    ("MPI_UNWEIGHTED", "int *", 10),
-    ("MPI_WEIGHTS_EMPTY", "int *", 11),
+    ("MPI_UNWEIGHTED", "int *", MPI_UNWEIGHTED as isize),
+    ("MPI_WEIGHTS_EMPTY", "int *", MPI_WEIGHTS_EMPTY as isize),
     ("MPI_DISPLACEMENT_CURRENT", "MPI_Offset", -1),
 ];
 

@@ -5,12 +5,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::abi::{self, Form};
-use crate::{CALLS, Class};
+use crate::calls;
 
 const MPI_TITLE: &str = "\
 /* mpi.h: MOC's MPI, on the MPI 5.0 standard ABI.
  *
- * It has every type and constant of that ABI, and declares the calls that work.";
+ * It has every type and constant of that ABI, and declares all its calls.
+ * docs/calls.md says which of them raise MPI_ERR_UNSUPPORTED_OPERATION.";
 
 const MOC_TITLE: &str = "\
 /* moc.h: MOC's own interface.
@@ -204,10 +205,7 @@ impl Header {
     }
 
     fn prototypes(&mut self, prefix: &str) {
-        for call in CALLS
-            .iter()
-            .filter(|call| call.prefixes().contains(&prefix))
-        {
+        for call in calls().filter(|call| call.prefixes().contains(&prefix)) {
             let prototype = call.prototype(prefix);
             let own_types = prefix == "MOC_";
             let prototype = if own_types {
@@ -229,7 +227,7 @@ impl Header {
                 &format!("PMPI_Status_{direction}"),
             );
         }
-        for call in CALLS.iter().filter(|call| call.class == Class::Conversion) {
+        for call in calls().filter(|call| call.area == "Handles as integers") {
             let old_name = call.name.replace("toint", "c2f").replace("fromint", "f2c");
             for prefix in call.prefixes() {
                 self.define(

@@ -4,39 +4,55 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::{CALLS, Call, Class};
+use crate::{Call, Form, calls};
 
-/// A Markdown table of the calls in each header.
+/// The text of `docs/calls.md`.
 pub fn call_list() -> String {
-    let mut table =
-        String::from("| Area | `mpi.h`: `MPI_`, `PMPI_` | `moc.h`: `MOC_` |\n|---|---|---|\n");
-    for calls in CALLS.chunk_by(|a, b| area(a.class) == area(b.class)) {
-        let (mpi, moc) = (names(calls, "MPI_"), names(calls, "MOC_"));
-        table.push_str(&format!("| {} | {mpi} | {moc} |\n", area(calls[0].class)));
+    let (unsupported, supported): (Vec<_>, Vec<_>) =
+        calls().partition(|call| call.form == Form::Unsupported);
+    let count = |calls: &[Call]| {
+        calls
+            .iter()
+            .filter(|it| it.prefixes().contains(&"MPI_"))
+            .count()
+    };
+    format!(
+        "# Calls\n\n\
+         <!-- Generated from the table of calls: do not edit. -->\n\n\
+         Of the functions of the MPI 5.0 standard ABI, {} work and {} are unsupported. Each has a\n\
+         `PMPI_` twin. A star marks a call that also has a large-count form, named `_c`.\n\
+         [mpi.md](mpi.md) says how they behave.\n\n\
+         ## `mpi.h`\n\n{}\n## `moc.h`\n\n{}\n## Unsupported\n\n\
+         These are declared and exported, and raise `MPI_ERR_UNSUPPORTED_OPERATION`.\n\n{}",
+        count(&supported),
+        count(&unsupported),
+        table(&supported, "MPI_"),
+        table(&supported, "MOC_"),
+        table(&unsupported, "MPI_"),
+    )
+}
+
+fn table(calls: &[Call], prefix: &str) -> String {
+    let calls: Vec<_> = calls
+        .iter()
+        .filter(|call| call.prefixes().contains(&prefix))
+        .collect();
+    let mut table = format!("| Area | Calls, without `{prefix}` |\n|---|---|\n");
+    for area in calls.chunk_by(|a, b| a.area == b.area) {
+        let entry = |call: &&Call| {
+            let is_twin = |other: &&Call| other.name.strip_suffix("_c") == Some(&call.name);
+            format!(
+                "`{}`{}",
+                call.name,
+                if area.iter().any(is_twin) { "\\*" } else { "" }
+            )
+        };
+        let entries: Vec<_> = area
+            .iter()
+            .filter(|it| !it.name.ends_with("_c"))
+            .map(entry)
+            .collect();
+        table += &format!("| {} | {} |\n", area[0].area, entries.join(", "));
     }
     table
-}
-
-fn names(calls: &[Call], prefix: &str) -> String {
-    let calls = calls
-        .iter()
-        .filter(|call| call.prefixes().contains(&prefix));
-    calls
-        .map(|call| format!("`{}`", call.name))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn area(class: Class) -> &'static str {
-    match class {
-        Class::Lifetime => "Start and end",
-        Class::Environment => "Versions, names and time",
-        Class::Error => "Errors",
-        Class::Communicator => "Communicators",
-        Class::Datatype => "Datatypes",
-        Class::Send | Class::Receive | Class::SendReceive | Class::Probe => "Point-to-point",
-        Class::Completion => "Requests",
-        Class::Collective | Class::Reduction => "Collectives",
-        Class::Conversion => "Handles as integers",
-    }
 }

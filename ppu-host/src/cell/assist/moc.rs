@@ -37,7 +37,7 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         }
         Moc::Fail => {
             let report = moc_calls::Report::from_words(request.words());
-            let status = exit_status(report.exit_status().cast_unsigned());
+            let status = report.exit_status();
             return Ok(Outcome::Failed { cause: report.to_string(), status });
         }
         Moc::Die => {

@@ -1,0 +1,188 @@
+//! Turns the table of calls into entry points and argument checks.
+//!
+//! For each call, `entries.rs` gets a function that takes the C arguments, checks and converts each
+//! with the function of `check` that is named after its kind, and hands them to the call's body in
+//! `calls`; and the exported symbols around it. `datatypes.rs` is the table of predefined types.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+use moc_calls::{Argument, Call, CallId, Faces, Form, abi, calls};
+
+/// The kinds that other arguments are checked against, and the kinds of those others.
+const COMMUNICATORS: &[&str] = &["comm", "intracomm", "intercomm"];
+const RANKS: &[&str] = &["dest", "source", "root"];
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let directory = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(
+        directory.join("entries.rs"),
+        calls().map(|it| entries(&it)).collect::<String>(),
+    )?;
+    fs::write(directory.join("datatypes.rs"), datatypes())
+}
+
+/// The Rust type that is passed like a C type, or like the variable of a C declaration.
+fn rust_type(declaration: &str) -> String {
+    let c_type = declaration
+        .trim_start_matches("const ")
+        .split(' ')
+        .next()
+        .unwrap_or_default();
+    let base = match c_type {
+        "int" => "c_int",
+        "double" => "f64",
+        "MPI_Aint" => "isize",
+        "MPI_Count" | "MPI_Offset" => "i64",
+        "MPI_Status" => "Status",
+        _ if c_type.starts_with("MPI_") && !c_type.contains("_function") => "Handle",
+        _ => "u8",
+    };
+    format!(
+        "{}{base}",
+        if declaration.contains(['*', '[']) {
+            "*mut "
+        } else {
+            ""
+        }
+    )
+}
+
+fn arguments(call: &Call) -> impl Iterator<Item = &Argument> {
+    call.arguments
+        .iter()
+        .filter(|argument| argument.kind != "...")
+}
+
+fn parameters<'a>(arguments: impl Iterator<Item = &'a Argument>) -> String {
+    arguments
+        .map(|it| format!("{}: {}, ", it.name, rust_type(&it.declaration)))
+        .collect()
+}
+
+fn names<'a>(arguments: impl Iterator<Item = &'a Argument>) -> String {
+    arguments.map(|it| format!("{}, ", it.name)).collect()
+}
+
+/// The statements that check a call's arguments and run its body.
+fn checks_and_body(call: &Call) -> String {
+    let is_part = |it: &Argument| {
+        call.arguments
+            .iter()
+            .any(|other| other.parts.contains(&it.name))
+    };
+    let mut text = String::new();
+    for (position, Argument { name, .. }) in arguments(call).enumerate() {
+        text += &format!("    let {name} = At({name}, {position});\n");
+    }
+    let mut checked: Vec<_> = arguments(call).filter(|it| !is_part(it)).collect();
+    let mut passed: Vec<_> = checked
+        .iter()
+        .filter(|it| it.kind != "hints")
+        .map(|it| format!("{}.pass()", it.name))
+        .collect();
+    checked.sort_by_key(|it| !COMMUNICATORS.contains(&it.kind));
+    for Argument {
+        name, kind, parts, ..
+    } in checked.into_iter().filter(|it| it.kind != "plain")
+    {
+        let context = if RANKS.contains(kind) {
+            "comm.0".into()
+        } else {
+            parts.join(", ")
+        };
+        text += &format!("    let {name} = At(check::{kind}({name}, {context})?, {name}.1);\n");
+    }
+    let mut request = || passed.pop().unwrap_or_default();
+    let ending = match call.form {
+        Form::Blocking => "?.run()".into(),
+        Form::Immediate => format!("?.start({})", request()),
+        Form::Persistent => format!("?.keep({})", request()),
+        Form::Plain | Form::Unsupported => String::new(),
+    };
+    format!(
+        "{text}    calls::{}({}){ending}\n",
+        call.body,
+        passed.join(", ")
+    )
+}
+
+/// A call's symbols, and the functions behind them.
+fn entries(call: &Call) -> String {
+    let id = format!("CallId({:#x})", CallId::of(&call.name).0);
+    let comm = arguments(call).position(|it| COMMUNICATORS.contains(&it.kind));
+    let comm_name = comm.map_or("Handle::NO_COMM", |position| call.arguments[position].name);
+    let symbols = |parameters: &str, result: &str, body: &dyn Fn(&str) -> String| -> String {
+        let symbol = |&prefix: &&str| {
+            let (name, body) = (&call.name, body(prefix));
+            format!(
+                "#[unsafe(no_mangle)]\nunsafe extern \"C\" fn {prefix}{name}({parameters}) -> {result} {{ {body} }}\n"
+            )
+        };
+        call.prefixes().iter().map(symbol).collect()
+    };
+    if call.form == Form::Unsupported {
+        let parameters = parameters(arguments(call).take(comm.map_or(0, |position| position + 1)));
+        return symbols(&parameters, "c_int", &|_| {
+            format!("unsupported({id}, {comm_name})")
+        });
+    }
+
+    let (parameters, names) = (parameters(arguments(call)), names(arguments(call)));
+    let function = format!("{}{}", call.prefixes()[0], call.name).to_lowercase();
+    let result = call.returns.as_deref().map(rust_type);
+    let enter = if call.any_time {
+        String::new()
+    } else {
+        format!("    state::enter({id})?;\n")
+    };
+    // An SPE has no room for a second copy of a call that both interfaces have.
+    let inline = if call.faces == Faces::Both {
+        "cfg_attr(not(spu), inline(always))"
+    } else {
+        "inline(always)"
+    };
+    let mut text = format!(
+        "#[{inline}]\nunsafe fn checked_{function}({parameters}) -> {} {{\n{enter}{}}}\n",
+        result.as_deref().unwrap_or("Outcome"),
+        checks_and_body(call),
+    );
+    let outcome = format!("checked_{function}({names})");
+    if let Some(result) = result {
+        return text + &symbols(&parameters, &result, &|_| outcome.clone());
+    }
+    if call.faces != Faces::Moc {
+        text += &format!(
+            "#[inline(never)]\nunsafe extern \"C\" fn {function}({parameters}) -> c_int \
+             {{ handled({id}, {comm_name}, || {outcome}) }}\n"
+        );
+    }
+    text + &symbols(&parameters, "c_int", &|prefix| match prefix {
+        "MOC_" => format!("returned(|| {outcome})"),
+        _ => format!("{function}({names})"),
+    })
+}
+
+/// An array, indexed by a handle's distance from `MPI_DATATYPE_NULL`.
+fn datatypes() -> String {
+    let last = abi::DATATYPES
+        .iter()
+        .map(|datatype| datatype.handle)
+        .max()
+        .unwrap_or(0);
+    let row = |handle| match abi::DATATYPES
+        .iter()
+        .find(|datatype| datatype.handle == handle)
+    {
+        Some(it) => format!(
+            "Some((Element::{}, Family::{:?})),\n",
+            it.element, it.family
+        ),
+        None => "None,\n".into(),
+    };
+    format!(
+        "&[\n{}]\n",
+        (abi::MPI_DATATYPE_NULL..=last).map(row).collect::<String>()
+    )
+}

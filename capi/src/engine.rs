@@ -1,0 +1,205 @@
+//! The seam between the C interface and a machine.
+//!
+//! The interface is not generic. It calls the functions declared here, and the crate that knows the
+//! machine defines them with [`bind!`](crate::bind), as a program supplies a global allocator.
+//! Link-time optimisation inlines across the seam, and unlike a table of methods it lets the linker
+//! drop what a program does not call.
+
+use alloc::boxed::Box;
+use core::cell::Cell;
+use core::ptr::null_mut;
+
+pub use moc_calls::{CallId, Report, Signature};
+pub use moc_runtime::{
+    Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Mode, Pattern, Reduction,
+    Runtime, Status,
+};
+
+/// What a rank learns when it joins its job.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub world: Communicator,
+    /// Whether this is the PPU rank, which converts payloads for the SPEs.
+    pub converts: bool,
+}
+
+/// The place of the runtime for one fabric. It is empty unless the rank runs on that fabric.
+pub struct Slot<F>(Cell<*mut Runtime<F>>);
+
+// SAFETY: one thread at a time is inside the library; see `threads`.
+unsafe impl<F> Sync for Slot<F> {}
+
+impl<F: Fabric> Slot<F> {
+    pub const fn empty() -> Self {
+        Self(Cell::new(null_mut()))
+    }
+
+    /// Starts a runtime on the fabric.
+    pub fn fill(&self, fabric: F) -> Job {
+        let runtime = Box::new(Runtime::new(fabric));
+        let job = Job {
+            world: runtime.world(),
+            converts: F::CONVERTS,
+        };
+        self.0.set(Box::into_raw(runtime));
+        job
+    }
+
+    /// Empties the slot. The runtime stays in memory, where other ranks may still write.
+    pub fn clear(&self) {
+        self.0.set(null_mut());
+    }
+
+    /// # Safety
+    /// Any earlier reference is not used again, or has been [lent](Self::lend).
+    #[inline(always)]
+    pub unsafe fn get<'a>(&self) -> Option<&'a mut Runtime<F>> {
+        // SAFETY: the pointer is null or that of the leaked runtime.
+        unsafe { self.0.get().as_mut() }
+    }
+
+    /// Lets `work` reach the runtime through the slot, while the runtime is calling it.
+    #[inline(always)]
+    pub fn lend<R>(&self, runtime: &mut Runtime<F>, work: impl FnOnce() -> R) -> R {
+        let owner = self.0.replace(runtime);
+        let result = work();
+        self.0.set(owner);
+        result
+    }
+}
+
+/// The work that [`set_background`] turns on.
+#[doc(hidden)]
+pub fn background() -> bool {
+    crate::request::background::turn()
+}
+
+macro_rules! seam {
+    (
+        $d:tt
+        machine { $($(#[$doc:meta])* fn $service:ident($($a:ident: $a_type:ty),*) -> $a_result:ty;)* }
+        |$runtime:ident| {
+            $(fn $name:ident($($b:ident: $b_type:ty),*) -> $b_result:ty $body:block)*
+        }
+    ) => {
+        /// What the C interface needs of a machine, besides a runtime.
+        pub trait Machine {
+            $($(#[$doc])* fn $service($($a: $a_type),*) -> $a_result;)*
+        }
+
+        unsafe extern "Rust" {
+            $(
+                #[link_name = concat!("__moc_", stringify!($service))]
+                pub(crate) safe fn $service($($a: $a_type),*) -> $a_result;
+            )*
+            $(
+                /// The runtime's method of this name, with the same contract. A slot is filled.
+                #[link_name = concat!("__moc_", stringify!($name))]
+                pub(crate) unsafe fn $name($($b: $b_type),*) -> $b_result;
+            )*
+        }
+
+        /// Binds the C interface to a [`Machine`](crate::engine::Machine) and the
+        /// [`Slot`](crate::engine::Slot)s that it may fill, the likeliest first:
+        /// `bind!(Host, [NATIVE, PPU])`.
+        #[macro_export]
+        macro_rules! bind {
+            ($d machine:ty, [$d first:ident $d(, $d other:ident)*]) => {
+                #[allow(unsafe_op_in_unsafe_fn, unused_imports, clippy::unused_unit)]
+                const _: () = {
+                    use ::moc_capi::engine::*;
+                    $(
+                        #[unsafe(export_name = concat!("__moc_", stringify!($service)))]
+                        fn $service($($a: $a_type),*) -> $a_result {
+                            <$d machine as Machine>::$service($($a),*)
+                        }
+                    )*
+                    $(
+                        #[unsafe(export_name = concat!("__moc_", stringify!($name)))]
+                        unsafe fn $name($($b: $b_type),*) -> $b_result {
+                            $d(
+                                #[cold]
+                                #[inline(never)]
+                                #[allow(non_snake_case)]
+                                unsafe fn $d other($($b: $b_type),*) -> $b_result {
+                                    use self::$d other as SLOT;
+                                    let $runtime = SLOT.get().unwrap_unchecked();
+                                    $body
+                                }
+                                if $d first.get().is_none() && self::$d other.get().is_some() {
+                                    return $d other($($b),*);
+                                }
+                            )*
+                            {
+                                use self::$d first as SLOT;
+                                let $runtime = SLOT.get().unwrap_unchecked();
+                                $body
+                            }
+                        }
+                    )*
+                };
+            };
+        }
+    };
+}
+
+seam! { $
+    machine {
+        /// Joins the job and fills a slot, or ends the program with a message.
+        fn join() -> Job;
+        /// Other threads may call the library while one waits.
+        fn allow_rival_threads() -> ();
+        /// Leaves the job, of which the runtime needs nothing more, and clears the slot.
+        fn leave() -> ();
+        /// Ends the job as `MPI_Abort` does.
+        fn abort(code: i32) -> !;
+        /// Ends the job with an error's message.
+        fn fail(report: &Report) -> !;
+        fn seconds() -> f64;
+        /// The resolution of `seconds`.
+        fn tick() -> f64;
+        /// Stores as much of the host's name as fits, and returns that length.
+        fn host_name(room: &mut [u8]) -> usize;
+    }
+    |runtime| {
+        fn enter(call: CallId) -> () { runtime.enter(call.0) }
+        fn send(data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
+            runtime.send(data, to, mode)
+        }
+        fn start_send(data: Data, to: Destination, mode: Mode) -> Result<Handle, Error> {
+            runtime.start_send(data, to, mode)
+        }
+        fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
+        fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }
+        fn start_receive(data: Data, from: Pattern) -> Result<Handle, Error> {
+            runtime.start_receive(data, from)
+        }
+        fn probe(from: Pattern) -> Status { runtime.probe(from) }
+        fn try_probe(from: Pattern) -> Option<Status> { runtime.try_probe(from) }
+        fn claim(from: Pattern) -> Option<Claimed> { runtime.claim(from) }
+        fn start_claimed(data: Data, claimed: Claimed) -> Result<Handle, Error> {
+            runtime.start_claimed(data, claimed)
+        }
+        fn is_done(handle: Handle) -> bool { runtime.is_done(handle) }
+        fn wait(handle: Handle) -> () { runtime.wait(handle) }
+        fn finish(handle: Handle) -> Status { runtime.finish(handle) }
+        fn detach(handle: Handle) -> () { runtime.detach(handle) }
+        fn cancel(handle: Handle) -> () { runtime.cancel(handle) }
+        fn progress() -> () { runtime.progress() }
+        fn wait_until(is_over: &mut dyn FnMut() -> bool) -> () {
+            runtime.wait_until(|runtime| SLOT.lend(runtime, &mut *is_over))
+        }
+        fn set_background(is_on: bool) -> () {
+            runtime.set_background(if is_on { Some(|it| SLOT.lend(it, background)) } else { None })
+        }
+        fn sign_collective(signature: Signature) -> () { runtime.sign_collective(signature.0) }
+        fn barrier(communicator: &Communicator) -> Result<(), Error> { runtime.barrier(communicator) }
+        fn broadcast(communicator: &Communicator, data: Data, root: u32) -> Result<(), Error> {
+            runtime.broadcast(communicator, data, root)
+        }
+        fn reduce(communicator: &Communicator, what: Reduction, root: Option<u32>) -> Result<(), Error> {
+            runtime.reduce(communicator, what, root)
+        }
+        fn finalize() -> Result<(), Error> { runtime.finalize() }
+    }
+}

@@ -1,0 +1,48 @@
+//! The exported symbols. `build.rs` writes them.
+//!
+//! `MPI_X` and `PMPI_X` both jump to a function without a name outside, so that a tool that
+//! redefines one of them never sees a call from the library itself.
+
+use core::ffi::c_int;
+
+use moc_calls::{CallId, Problem, abi};
+
+use crate::error::{self, Error, Outcome};
+use crate::handle::Handle;
+use crate::threads;
+
+/// Runs an `MPI_` call, whose errors go to a handler.
+#[inline(always)]
+fn handled(id: CallId, comm: Handle, call: impl FnOnce() -> Outcome) -> c_int {
+    threads::exclusively(
+        #[inline(always)]
+        || {
+            call().map_or_else(
+                |error| error::handle(error, id, comm),
+                |()| abi::MPI_SUCCESS,
+            )
+        },
+    )
+}
+
+/// Runs a `MOC_` call, which returns its errors.
+#[inline(always)]
+fn returned(call: impl FnOnce() -> Outcome) -> c_int {
+    threads::exclusively(call).map_or_else(Error::code, |()| abi::MPI_SUCCESS)
+}
+
+#[inline(never)]
+fn unsupported(id: CallId, comm: Handle) -> c_int {
+    handled(id, comm, || Err(Error::of(Problem::Unsupported)))
+}
+
+// The standard binds the caller to pass pointers that are valid, or null, and `check` rests on that.
+#[allow(unsafe_op_in_unsafe_fn, unused_variables, clippy::all)]
+mod generated {
+    use super::*;
+    use crate::argument::At;
+    use crate::status::Status;
+    use crate::{calls, check, state};
+
+    include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+}

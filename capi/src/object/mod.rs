@@ -1,0 +1,9 @@
+//! What handles stand for.
+
+pub mod attribute;
+pub mod comm;
+pub mod datatype;
+pub mod group;
+pub mod info;
+pub mod operator;
+pub mod topology;

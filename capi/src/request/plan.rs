@@ -1,0 +1,139 @@
+//! Running a collective's schedule: at once, in the background, or at each `MPI_Start`.
+//!
+//! A run that meets an error goes on to its end, so that the other ranks are not left waiting.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
+
+use moc_runtime::schedule::{Planner, Schedule, Step};
+use moc_runtime::{Context, Mode};
+
+use super::persistent::Persistent;
+use super::{Operation, Request, background, transfer, wait_until};
+use crate::argument::Out;
+use crate::error::{Error, Outcome};
+use crate::handle::Handle;
+use crate::object::operator::Operator;
+use crate::status::StatusOut;
+
+/// A collective that is ready to run.
+pub struct Plan {
+    schedule: Schedule,
+    operator: Option<Operator>,
+    /// That of its communicator, whose handler gets its errors.
+    context: Context,
+}
+
+impl Plan {
+    pub fn new(planner: Planner, context: Context, operator: Option<Operator>) -> Self {
+        Self {
+            schedule: planner.finish(),
+            operator,
+            context,
+        }
+    }
+
+    pub fn run(self) -> Outcome {
+        let mut cursor = Cursor::default();
+        wait_until(|| cursor.advance(&self));
+        cursor.error.map_or(Ok(()), Err)
+    }
+
+    pub fn start(self, request: Out<Handle>) -> Outcome {
+        Rc::new(self).launch().publish(request);
+        Ok(())
+    }
+
+    pub fn keep(self, request: Out<Handle>) -> Outcome {
+        let plan = Rc::new(self);
+        Request::of(Persistent::new(move || Ok(plan.clone().launch()))).publish(request);
+        Ok(())
+    }
+
+    fn launch(self: Rc<Self>) -> Request {
+        let run = Rc::new(Run {
+            plan: self,
+            cursor: RefCell::default(),
+            is_done: Cell::new(false),
+        });
+        background::drive(run.clone());
+        Request::Other(run)
+    }
+}
+
+/// How far a run has come.
+#[derive(Default)]
+struct Cursor {
+    next: usize,
+    started: Vec<Request>,
+    error: Option<Error>,
+}
+
+impl Cursor {
+    /// Takes the steps that need no waiting, and says whether the run has ended.
+    fn advance(&mut self, plan: &Plan) -> bool {
+        loop {
+            let step = plan.schedule.steps.get(self.next);
+            let outcome = match step {
+                None | Some(Step::Wait) => match self.started.pop_if(|request| request.is_done()) {
+                    Some(request) => {
+                        let outcome = request.finish(StatusOut::IGNORE);
+                        self.error = self.error.or(outcome.err());
+                        continue;
+                    }
+                    None if self.started.is_empty() && step.is_some() => Ok(()),
+                    None => return self.started.is_empty(),
+                },
+                Some(Step::Send(buffer, to)) => transfer::start_send(buffer, *to, Mode::Standard)
+                    .map(|it| self.started.push(it)),
+                Some(Step::Receive(buffer, from)) => {
+                    transfer::start_receive(buffer, *from).map(|it| self.started.push(it))
+                }
+                Some(Step::Copy { from, to }) => transfer::copy(from, to).map_err(Error::from),
+                Some(Step::Combine { left, right }) => {
+                    plan.operator.map_or(Ok(()), |it| it.combine(left, right))
+                }
+            };
+            self.error = self.error.or(outcome.err());
+            self.next += 1;
+        }
+    }
+}
+
+/// A run in the background.
+struct Run {
+    plan: Rc<Plan>,
+    cursor: RefCell<Cursor>,
+    is_done: Cell<bool>,
+}
+
+impl Operation for Run {
+    fn is_done(&self) -> bool {
+        // The cursor is taken if a program's operator has called the library.
+        if let Ok(mut cursor) = self.cursor.try_borrow_mut() {
+            let before = cursor.next;
+            self.is_done.set(cursor.advance(&self.plan));
+            if cursor.next != before {
+                background::note_movement();
+            }
+        }
+        self.is_done.get()
+    }
+
+    fn report(&self, status: StatusOut) -> Outcome {
+        status.empty();
+        self.cursor
+            .borrow()
+            .error
+            .map_or(Ok(()), |error| Err(error.within(self.plan.context)))
+    }
+
+    fn abandon(self: Rc<Self>) -> Outcome {
+        Ok(())
+    }
+
+    fn is_owed(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,109 @@
+//! Sending and receiving a [`Buffer`]. Whoever made the buffer has vouched for its memory, and
+//! bodies run only while the library does, which is all that the engine asks.
+
+use moc_calls::Problem;
+use moc_runtime::datatype::Buffer;
+use moc_runtime::{Claimed, Data, Destination, Mode, Pattern};
+
+use super::Request;
+use super::staging::Staging;
+use crate::engine;
+use crate::error::{Error, Outcome};
+use crate::state::HOOKS;
+use crate::status::StatusOut;
+
+/// Only a derived datatype makes a buffer that is not an array, and making one installs this.
+pub fn staging() -> Outcome<&'static Staging> {
+    HOOKS
+        .staging
+        .get()
+        .ok_or_else(|| Error::of(Problem::Unknown))
+}
+
+/// The message that a receive is for.
+pub enum Origin {
+    Matching(Pattern),
+    Claimed(Claimed),
+}
+
+impl Origin {
+    /// # Safety
+    /// `data` is writable until the request is done.
+    pub unsafe fn start(self, data: Data) -> Outcome<moc_runtime::Handle> {
+        // SAFETY: as the caller promises.
+        Ok(unsafe {
+            match self {
+                Self::Matching(from) => engine::start_receive(data, from)?,
+                Self::Claimed(claimed) => engine::start_claimed(data, claimed)?,
+            }
+        })
+    }
+}
+
+#[cfg_attr(not(spu), inline(always))]
+pub fn send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome {
+    match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) => Ok(unsafe { engine::send(data, to, mode)? }),
+        None => (staging()?.send)(buffer, to, mode),
+    }
+}
+
+#[cfg_attr(not(spu), inline(always))]
+pub fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Request> {
+    match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) => Ok(Request::Plain(unsafe {
+            engine::start_send(data, to, mode)?
+        })),
+        None => (staging()?.start_send)(buffer, to, mode),
+    }
+}
+
+#[cfg_attr(not(spu), inline(always))]
+pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut) -> Outcome {
+    match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) => status.message(&unsafe { engine::receive(data, from) }),
+        None => (staging()?.receive)(buffer, from, status),
+    }
+}
+
+#[cfg_attr(not(spu), inline(always))]
+pub fn start_receive(buffer: &Buffer, from: Pattern) -> Outcome<Request> {
+    match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) => Ok(Request::Plain(unsafe {
+            engine::start_receive(data, from)?
+        })),
+        None => (staging()?.start_receive)(buffer, Origin::Matching(from)),
+    }
+}
+
+pub fn start_claimed(buffer: &Buffer, claimed: Claimed) -> Outcome<Request> {
+    match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) => Ok(Request::Plain(unsafe {
+            Origin::Claimed(claimed).start(data)?
+        })),
+        None => (staging()?.start_receive)(buffer, Origin::Claimed(claimed)),
+    }
+}
+
+/// Copies as a message would, and so fails if `to` is too short.
+pub fn copy(from: &Buffer, to: &Buffer) -> Result<(), moc_runtime::Error> {
+    match (from.as_array(), to.as_array(), HOOKS.staging.get()) {
+        // SAFETY: see the module. No more is copied than both have.
+        (Some(from), Some(to), _) => unsafe {
+            to.address.copy_from(from.address, from.bytes.min(to.bytes))
+        },
+        (.., Some(staging)) => (staging.copy)(from, to)?,
+        (.., None) => {}
+    }
+    let (bytes, capacity) = (from.bytes(), to.bytes());
+    if bytes > capacity {
+        Err(moc_runtime::Error::Truncated { bytes, capacity })
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,242 @@
+//! Datatypes: where the elements of a message lie in a program's memory.
+//!
+//! Every constructor of MPI makes the same thing, a list of strided [`Block`]s of older datatypes.
+//! Making one costs as much as reading its arguments, and nothing is left to do at commit. A buffer
+//! whose elements lie in one piece is sent from where it is; any other is packed first.
+
+mod array;
+mod build;
+mod format;
+mod pack;
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+pub use array::{Axis, Share};
+pub use build::Block;
+pub use format::Format;
+
+use crate::{Data, Element};
+
+/// The type of a buffer's items.
+#[derive(Clone, Debug)]
+pub enum Datatype {
+    Basic(Element),
+    Derived(Rc<Derived>),
+}
+
+/// The inside of a datatype that a program has made.
+#[derive(Debug)]
+pub struct Derived {
+    measures: Measures,
+    blocks: Vec<Block>,
+}
+
+/// What is known of one item of a datatype without walking it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measures {
+    /// Its length in a message. A value and index pair travels with its padding.
+    pub bytes: usize,
+    /// Its size as MPI counts it, without that padding.
+    pub size: usize,
+    /// How many numbers it holds. A pair has two.
+    pub values: usize,
+    pub lower_bound: isize,
+    /// The distance from one item to the next.
+    pub extent: isize,
+    /// Where its data starts and ends.
+    pub start: isize,
+    pub end: isize,
+    /// Its element, unless it has several or none.
+    pub element: Option<Element>,
+    /// The padding that its last element has beyond `end`.
+    padding: usize,
+    alignment: usize,
+    /// Whether its elements lie in order and without gaps.
+    is_dense: bool,
+    /// Whether a program has set its bounds. Such bounds prevail over all others.
+    is_resized: bool,
+}
+
+impl Measures {
+    /// Whether `count` items lie in order and without gaps.
+    pub fn are_dense(&self, count: usize) -> bool {
+        self.is_dense && (count <= 1 || self.extent == self.bytes as isize)
+    }
+}
+
+impl Datatype {
+    /// Its measures, if it is derived. This links less than [`measures`](Self::measures).
+    pub fn derived_measures(&self) -> Option<&Measures> {
+        let Self::Derived(derived) = self else {
+            return None;
+        };
+        Some(&derived.measures)
+    }
+
+    pub fn measures(&self) -> Measures {
+        let element = match self {
+            Self::Basic(element) => *element,
+            Self::Derived(derived) => return derived.measures,
+        };
+        let bytes = element.size();
+        let (mut size, mut end, mut values) = (bytes, bytes, 1);
+        if let Some(value) = element.located_value() {
+            (size, end, values) = (value.size() + 4, bytes / 2 + 4, 2);
+        }
+        Measures {
+            bytes,
+            size,
+            values,
+            extent: bytes as isize,
+            end: end as isize,
+            element: Some(element),
+            padding: bytes - end,
+            alignment: element.alignment(),
+            is_dense: true,
+            ..Measures::default()
+        }
+    }
+}
+
+/// Some items in a program's memory.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    address: *mut u8,
+    count: usize,
+    datatype: Datatype,
+}
+
+impl Buffer {
+    pub const EMPTY: Self = Self {
+        address: Data::EMPTY.address,
+        count: 0,
+        datatype: Datatype::Basic(Element::U8),
+    };
+
+    /// # Safety
+    /// For as long as the buffer or a clone is used, the items are readable, and writable if it is
+    /// used as a destination. Their length in a message fits an `isize`.
+    #[inline]
+    pub unsafe fn new(address: *mut u8, count: usize, datatype: Datatype) -> Self {
+        Self {
+            address,
+            count,
+            datatype,
+        }
+    }
+
+    #[inline]
+    pub fn address(&self) -> *mut u8 {
+        self.address
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline]
+    pub fn datatype(&self) -> &Datatype {
+        &self.datatype
+    }
+
+    /// The length of the message that it holds.
+    pub fn bytes(&self) -> usize {
+        self.count * self.datatype.measures().bytes
+    }
+
+    /// Up to `count` items, from the `first` on.
+    #[must_use]
+    pub fn items(&self, first: usize, count: usize) -> Self {
+        let offset = self.datatype.measures().extent.wrapping_mul(first as isize);
+        let count = count.min(self.count.saturating_sub(first));
+        Self {
+            address: self.address.wrapping_offset(offset),
+            count,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the two have the same number of the very same items.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.count == other.count
+            && match (&self.datatype, &other.datatype) {
+                (Datatype::Basic(own), Datatype::Basic(its)) => own == its,
+                (Datatype::Derived(own), Datatype::Derived(its)) => Rc::ptr_eq(own, its),
+                _ => false,
+            }
+    }
+
+    /// The buffer as an array of one element, if it is that.
+    #[inline]
+    pub fn as_array(&self) -> Option<Data> {
+        match &self.datatype {
+            &Datatype::Basic(element) => Some(Data {
+                address: self.address,
+                bytes: self.count * element.size(),
+                element,
+            }),
+            Datatype::Derived(derived) => {
+                let measures = &derived.measures;
+                let element = measures
+                    .element
+                    .filter(|_| measures.are_dense(self.count))?;
+                let address = self.address.wrapping_offset(measures.start);
+                Some(Data {
+                    address,
+                    bytes: self.count * measures.bytes,
+                    element,
+                })
+            }
+        }
+    }
+}
+
+/// Uninitialised memory, aligned for any element.
+#[derive(Debug)]
+pub struct Scratch(Vec<Aligned>);
+
+#[derive(Debug)]
+#[repr(align(16))]
+struct Aligned {
+    _bytes: [u8; 16],
+}
+
+impl Scratch {
+    pub fn new(bytes: usize) -> Result<Self, crate::Error> {
+        let mut room = Vec::new();
+        let reserved = room.try_reserve_exact(bytes.div_ceil(size_of::<Aligned>()));
+        reserved
+            .map(|()| Self(room))
+            .map_err(|_| crate::Error::OutOfMemory)
+    }
+
+    /// Room for items like a buffer's, and the buffer that they make while the room lasts.
+    pub(crate) fn like(model: &Buffer) -> Result<(Self, Buffer), crate::Error> {
+        let Measures {
+            start,
+            end,
+            extent,
+            padding,
+            ..
+        } = model.datatype.measures();
+        let reach = extent.saturating_mul(model.count.saturating_sub(1) as isize);
+        // The items keep their alignment, which a program's own operator may rely on.
+        let lowest = start.saturating_add(reach.min(0)) & -(align_of::<Aligned>() as isize);
+        let highest = end.saturating_add(reach.max(0));
+        let mut scratch = Self::new(highest.abs_diff(lowest).saturating_add(padding))?;
+        let address = scratch.address().wrapping_offset(lowest.wrapping_neg());
+        Ok((
+            scratch,
+            Buffer {
+                address,
+                ..model.clone()
+            },
+        ))
+    }
+
+    pub fn address(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
+    }
+}

@@ -1,0 +1,61 @@
+//! The C interface, bound to the MFC fabric.
+
+use moc_capi::engine::{Job, Machine, Report, Slot};
+use moc_runtime::assist::Moc;
+
+use crate::mfc::MfcFabric;
+use crate::spu::Quad;
+use crate::{assist, clock};
+
+static MFC: Slot<MfcFabric> = Slot::empty();
+
+moc_capi::bind!(Spe, [MFC]);
+
+struct Spe;
+
+/// Asks the host for something that ends the job.
+fn end(operation: Moc, argument: Quad) -> ! {
+    loop {
+        // SAFETY: the argument holds no pointer.
+        unsafe { assist::call(operation, [argument]) };
+    }
+}
+
+impl Machine for Spe {
+    fn join() -> Job {
+        MFC.fill(MfcFabric::join())
+    }
+
+    fn allow_rival_threads() {}
+
+    fn leave() {
+        MFC.clear();
+        // SAFETY: the call has no arguments, and only overwrites the quadword.
+        unsafe { assist::call(Moc::Finalized, [Quad::ZERO]) };
+    }
+
+    fn abort(code: i32) -> ! {
+        end(Moc::Abort, Quad::preferred(code.cast_unsigned()))
+    }
+
+    fn fail(report: &Report) -> ! {
+        end(Moc::Fail, Quad::from_words(report.to_words()))
+    }
+
+    fn seconds() -> f64 {
+        clock::seconds()
+    }
+
+    fn tick() -> f64 {
+        clock::resolution()
+    }
+
+    fn host_name(room: &mut [u8]) -> usize {
+        let arguments = [
+            room.as_mut_ptr().expose_provenance() as u32,
+            room.len() as u32,
+        ];
+        // SAFETY: the host writes no more than the room's length.
+        unsafe { assist::call(Moc::HostName, arguments.map(Quad::preferred)) }.words()[0] as usize
+    }
+}
