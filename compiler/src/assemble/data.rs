@@ -48,15 +48,19 @@ impl Unit<'_> {
                 bytes[..size.min(4)].copy_from_slice(&value[4 - size.min(4)..]);
                 self.repeat(&bytes[..size], count)
             }
-            ".align" | ".p2align" | ".balign" => {
+            ".align" | ".p2align" | ".p2alignl" | ".balign" | ".balignl" => {
                 let number = self.constant(cursor)?;
-                let bytes = if name == ".balign" {
+                let bytes = if name.starts_with(".b") {
                     number
                 } else {
                     1 << number.clamp(0, 62)
                 };
                 let (fill, most) = (self.optional(cursor)?, self.optional(cursor)?);
-                self.align(alignment(bytes)?, fill, most)
+                let word = |fill| match name.ends_with('l') {
+                    true => fill as u32,
+                    false => u32::from_be_bytes([fill as u8; 4]),
+                };
+                self.align(alignment(bytes)?, fill.map(word), most)
             }
             ".org" => self.advance(cursor),
             ".incbin" => {
@@ -93,28 +97,26 @@ impl Unit<'_> {
         self.emit(&number.to_be_bytes()[8 - size..])
     }
 
-    /// Pads to a multiple of `align`, unless that takes more than `most` bytes. Code is padded
-    /// with the no-operation of each word's own pipe.
-    pub fn align(&mut self, align: u32, fill: Option<i64>, most: Option<i64>) -> Parsed<()> {
+    /// Pads to a multiple of `align`, unless that takes more than `most` bytes. Without a word
+    /// to `fill` with, code gets the no-operation of each word's own pipe.
+    pub fn align(&mut self, align: u32, fill: Option<u32>, most: Option<i64>) -> Parsed<()> {
         let section = self.section();
         section.align = section.align.max(align);
         let (start, end) = (section.size(), section.size().next_multiple_of(align));
         if most.is_some_and(|most| most > 0 && i64::from(end - start) > most) {
             return Ok(());
         }
-        if fill.is_some() || section.kind != SectionKind::Text {
-            return self.repeat(&[fill.unwrap_or(0) as u8], (end - start).into());
-        }
-        let first_word = start.next_multiple_of(4).min(end);
-        self.repeat(&[0], (first_word - start).into())?;
-        (first_word..end).step_by(4).try_for_each(|offset| {
-            let op = if offset % 8 == 0 { Op::Nop } else { Op::Lnop };
-            self.emit(
-                &Instruction::new(op)
-                    .encode()
-                    .expect("it has no operands")
-                    .to_be_bytes(),
-            )
+        let is_code = section.kind == SectionKind::Text;
+        (start..end).try_for_each(|offset| {
+            let op = if offset % 8 < 4 { Op::Nop } else { Op::Lnop };
+            let word = match fill {
+                Some(word) => word,
+                None if is_code && offset >= start.next_multiple_of(4) => {
+                    Instruction::new(op).encode().expect("it has no operands")
+                }
+                None => 0,
+            };
+            self.emit(&[word.to_be_bytes()[offset as usize % 4]])
         })
     }
 

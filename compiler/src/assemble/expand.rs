@@ -10,7 +10,7 @@ use super::unit::Unit;
 use super::{Error, Parsed};
 
 /// These stop a runaway source. A local store holds 65,536 instructions.
-const MAX_DEPTH: u32 = 100;
+const MAX_DEPTH: u32 = 400;
 const MAX_STEPS: usize = 2_000_000;
 
 /// What follows a statement.

@@ -116,7 +116,7 @@ fn a_mistake_is_named_with_its_line() {
         ),
         (".bss ; .long 1", ".bss can hold only zeros"),
         (".rept 2", "this block has no `.endr`"),
-        (".macro m ; m ; .endm ; m", "nested over 100 deep"),
+        (".macro m ; m ; .endm ; m", "nested over 400 deep"),
         (".space 1 << 40", "a local store holds 256 KiB"),
         (".include \"absent.s\"", "cannot find `absent.s`"),
     ] {

@@ -92,7 +92,8 @@ constants:
 	.fill	2, 3, 0x123456
 	.space	3, 0xee
 	.balign	8, 0x55
-	.long	shared, private
+	.long	shared, private, 0
+	.balignl 64, 0x01020304
 
 	.data
 	.align	4
