@@ -24,9 +24,11 @@ const TARGET_FLAGS: &[&str] = &[
     "-maix-struct-return",
     "-Wno-deprecate-lax-vec-conv-all",
     "-Wno-deprecated-altivec-src-compat",
-    // The vectorisers would go by the costs of a POWER7.
-    "-fno-vectorize",
-    "-fno-slp-vectorize",
+    // Vectorised loops suit the SPU, but a POWER7's twelve copies of each would only fill its store.
+    "-mllvm",
+    "-force-target-max-vector-interleave=4",
+    "-mllvm",
+    "-force-target-max-scalar-interleave=1",
     "-fno-pic",
     "-fno-stack-protector",
     "-nostdlibinc",
