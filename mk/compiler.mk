@@ -1,0 +1,9 @@
+.PHONY: bench-code bench-scaling
+
+COMPILER_BENCH := $(CARGO) run -q --profile $(PROFILE) -p moc-compiler-bench --
+
+bench-code: tools build ## cycles and bytes of five scalar programs at -O0, -Os and -O2
+	$(COMPILER_BENCH) code "$(MOC)"
+
+bench-scaling: tools build ## how compile time grows with the size of a function
+	$(COMPILER_BENCH) scaling "$(MOC)"
