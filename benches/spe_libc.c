@@ -33,6 +33,9 @@ static void *volatile block;
     X(exponential, "exp", other = exp(real)) \
     X(logarithm, "log", other = log(real)) \
     X(power, "pow", other = pow(real, real)) \
+    X(single_exponential, "expf", other = expf(single)) \
+    X(single_logarithm, "logf", other = logf(single)) \
+    X(single_power, "powf", other = powf(single, single)) \
     X(random_number, "rand", block = (void *)rand()) \
     X(print, "snprintf", snprintf(to, 16, "%u", word))
 

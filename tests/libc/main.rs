@@ -103,3 +103,10 @@ fn programs_of_other_systems_print_and_exit() {
         assert_eq!((outcome.status, &outcome.stdout[..]), (status, text), "{outcome}");
     }
 }
+
+#[test]
+fn quick_float_functions_round_well() {
+    let source = Path::new("tests/libc/spe/floats.c");
+    let program = compiled(moc("cc -O2").arg(NO_BUILTIN), source, "spu");
+    assert_eq!(run(&program, "3000").succeeds(), "passed\n");
+}

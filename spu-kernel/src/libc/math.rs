@@ -20,7 +20,7 @@ fn checked(result: f64, arguments: &[f64]) -> f64 {
 
 #[cold]
 #[inline(never)]
-fn report(result: f64, x: f64, y: f64) {
+pub fn report(result: f64, x: f64, y: f64) {
     if result.is_nan() && !x.is_nan() && !y.is_nan() {
         errno::set(errno::EDOM);
     } else if x.is_finite() && y.is_finite() {
@@ -103,19 +103,30 @@ macro_rules! all_forms {
     )*};
 }
 
-/// Defines all three forms of the crate's functions of reals, with `errno`.
+/// The SPU's arithmetic takes a denormal for zero. An algorithm that also looks at the bits would
+/// see two different numbers, so the argument goes through the arithmetic first.
+#[inline(always)]
+fn flushed(x: f64) -> f64 {
+    support::dfa(x, -0.0)
+}
+
+/// Defines some `forms` of the crate's functions of reals, with `errno`.
 macro_rules! from_libm {
-    ($arguments:tt: $($name:ident)*) => { $(from_libm!(@one $name $arguments);)* };
-    (@one $name:ident ($($argument:ident),*)) => {
-        all_forms! {
-            $name($($argument: f64),*) -> f64 = checked(libm::$name($($argument),*), &[$($argument),*]);
+    ($forms:ident $arguments:tt: $($name:ident)*) => { $(from_libm!($forms $name $arguments);)* };
+    ($forms:ident $name:ident ($($argument:ident),*)) => {
+        $forms! {
+            $name($($argument: f64),*) -> f64 =
+                checked(libm::$name($(flushed($argument)),*), &[$($argument),*]);
         }
     };
 }
 
-from_libm!((x): acos asin atan cos sin tan acosh asinh atanh cosh sinh tanh);
-from_libm!((x): exp exp2 exp10 expm1 log log2 log10 log1p cbrt erf erfc tgamma j0 j1 y0 y1);
-from_libm!((x, y): atan2 pow hypot fmod remainder fdim);
+from_libm!(all_forms (x): acos asin atan acosh asinh atanh cosh sinh tanh);
+from_libm!(all_forms (x): expm1 log1p cbrt erf erfc tgamma j0 j1 y0 y1);
+from_libm!(all_forms (x, y): atan2 hypot fmod remainder fdim);
+// Their `float` forms are in `single`.
+from_libm!(double_forms (x): cos sin tan exp exp2 exp10 log log2 log10);
+from_libm!(double_forms (x, y): pow);
 
 #[unsafe(export_name = "signgam")]
 static mut SIGN_OF_GAMMA: c_int = 0;
@@ -141,7 +152,7 @@ all_forms! {
     ldexp(x: f64, power: c_int) -> f64 = checked(libm::scalbn(x, power), &[x]);
     scalbn(x: f64, power: c_int) -> f64 = ldexp(x, power);
     scalbln(x: f64, power: i32) -> f64 = ldexp(x, power);
-    frexp(x: f64, power: *mut c_int) -> f64 = second_to(power, libm::frexp(x));
+    frexp(x: f64, power: *mut c_int) -> f64 = second_to(power, libm::frexp(flushed(x)));
     ilogb(x: f64) -> c_int = libm::ilogb(x);
     logb(x: f64) -> f64 = match x {
         _ if !x.is_finite() => x.abs(),
@@ -150,7 +161,7 @@ all_forms! {
     };
     remquo(x: f64, y: f64, quotient: *mut c_int) -> f64 =
         checked(second_to(quotient, libm::remquo(x, y)), &[x, y]);
-    lgamma(x: f64) -> f64 = checked(second_to(&raw mut SIGN_OF_GAMMA, libm::lgamma_r(x)), &[x]);
+    lgamma(x: f64) -> f64 = checked(second_to(&raw mut SIGN_OF_GAMMA, libm::lgamma_r(flushed(x))), &[x]);
     jn(order: c_int, x: f64) -> f64 = libm::jn(order, x);
     yn(order: c_int, x: f64) -> f64 = checked(libm::yn(order, x), &[x]);
     nan(_tag: *const u8) -> f64 = f64::NAN;

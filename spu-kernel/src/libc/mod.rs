@@ -19,6 +19,7 @@ mod math;
 mod memory;
 mod random;
 mod search;
+mod single;
 mod sort;
 mod string;
 mod time;

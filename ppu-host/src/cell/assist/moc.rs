@@ -9,7 +9,7 @@ use moc_isa::{Channel, Instruction, Op};
 use moc_runtime::Fact;
 use moc_runtime::assist::{Fatal, Moc};
 
-use super::store::{CallError, CallResult, Quadword, Store};
+use super::store::{CallResult, Quadword, Store};
 use super::{Host, Outcome, Request, calendar, exit_status, signal_status, stdio, with_errno};
 use crate::cell::machine::{EffAddr, Program, SpeId};
 
@@ -48,7 +48,13 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
             Some(address) => address.0.into(),
             None => with_errno(Quadword::default(), libc::ENOMEM),
         }),
-        Moc::EaFree => free(store, EffAddr(request.arguments[0].doubleword())),
+        Moc::EaFree => match request.arguments[0].doubleword() {
+            address if address == 0 || store.machine.free(EffAddr(address)) => Ok(Quadword::default()),
+            address => {
+                let (cause, status) = (bad_free(address), signal_status(libc::SIGABRT));
+                return Ok(Outcome::Crashed { cause, status });
+            }
+        },
         Moc::LsBase => {
             let spe = host.spec.spes.iter().position(|spe| spe.rank == a);
             Ok(spe.map_or(0, |spe| store.machine.store_address(SpeId(spe)).0).into())
@@ -95,6 +101,10 @@ pub fn trap_cause(host: &mut Host) -> String {
     }
 }
 
+fn bad_free(address: u64) -> String {
+    format!("{address:#x} is not a live allocation, and cannot be freed")
+}
+
 fn out_of_store(size: u32) -> String {
     format!("out of local store: no room for {size} more bytes")
 }
@@ -112,17 +122,10 @@ fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<Str
         Some(Fatal::Assertion) => format!("{}:{c}: assertion `{}` failed", text(b)?, text(a)?),
         Some(Fatal::OutOfLocalStore) => out_of_store(a),
         Some(Fatal::Panic) => "Rust code panicked".into(),
-        Some(Fatal::BadFree) => format!("{a:#x} is not a live allocation, and cannot be freed"),
+        Some(Fatal::BadFree) => bad_free(a.into()),
         Some(Fatal::DivisionByZero) => "integer division by zero".into(),
         None => format!("the kernel gave up for the unknown reason {reason}"),
     })
-}
-
-fn free(store: &mut Store, address: EffAddr) -> CallResult<Quadword> {
-    if address.0 == 0 || store.machine.free(address) {
-        return Ok(Quadword::default());
-    }
-    Err(CallError::Misuse(format!("was given {:#x}, which is not a live allocation", address.0)))
 }
 
 fn host_name() -> Vec<u8> {
