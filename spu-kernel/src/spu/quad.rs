@@ -25,7 +25,8 @@ impl Quad {
 
     #[inline(always)]
     pub const fn splat(word: u32) -> Self {
-        Self([word; 4])
+        // A repeat expression would stay a loop in a build for size.
+        Self([word, word, word, word])
     }
 
     /// A byte in all 16 places.
