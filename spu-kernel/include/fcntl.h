@@ -2,7 +2,7 @@
 #ifndef _MOC_FCNTL_H
 #define _MOC_FCNTL_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #define O_RDONLY 0
 #define O_WRONLY 01
@@ -15,19 +15,6 @@
 #define O_APPEND 02000
 #define O_NONBLOCK 04000
 #define O_DSYNC 010000
-
-#define S_IRWXU 0700
-#define S_IRUSR 0400
-#define S_IWUSR 0200
-#define S_IXUSR 0100
-#define S_IRWXG 070
-#define S_IRGRP 040
-#define S_IWGRP 020
-#define S_IXGRP 010
-#define S_IRWXO 07
-#define S_IROTH 04
-#define S_IWOTH 02
-#define S_IXOTH 01
 
 int open(const char *, int, ...);
 

@@ -110,3 +110,8 @@ fn quick_float_functions_round_well() {
     let program = compiled(moc("cc -O2").arg(NO_BUILTIN), source, "spu");
     assert_eq!(run(&program, "3000").succeeds(), "passed\n");
 }
+
+#[test]
+fn rounding_modes_and_flags() {
+    prints_like_host("rounding", &[], "");
+}

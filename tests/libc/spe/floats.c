@@ -17,8 +17,7 @@ static float draw_float(int spread) {
 }
 
 static void compare(const char *name, float x, float y, float quick, double exact) {
-    volatile double found = quick;
-    double least = 0x1p-126;
+    double found = quick, least = 0x1p-126;
     if (fabs(exact) > 0x1.ffffffp127) exact *= HUGE_VAL;
     if (isnan(exact) ? isnan(found) : found == exact) return;
     if (fabs(exact) < least && fabs(found) <= least) return;

@@ -1,0 +1,11 @@
+/* Small macros that came from BSD. */
+#ifndef _MOC_SYS_PARAM_H
+#define _MOC_SYS_PARAM_H
+
+#include <limits.h>
+#include <sys/types.h>
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#endif
