@@ -1,4 +1,5 @@
-//! Builds the SPU kernel's archive, or checks that it is current. `mk/kernel.mk` runs it.
+//! Builds the SPU kernel's archive, or checks that it is current. `mk/kernel.mk` runs it, at the
+//! top of the repository.
 
 use std::error::Error;
 use std::path::Path;
@@ -10,11 +11,7 @@ use moc_compiler::object::Archive;
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
-    let tree = Tree(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .parent()
-            .unwrap_or(Path::new(".")),
-    );
+    let tree = Tree(Path::new("."));
     let outcome = match &words[..] {
         [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
         [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),
