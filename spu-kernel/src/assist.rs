@@ -42,7 +42,11 @@ pub unsafe fn call<L: Library, const N: usize>(operation: L, arguments: [Quad; N
 ///
 /// As for [`call`].
 #[inline(always)]
-pub unsafe fn call_numbered<const N: usize>(code: u16, number: u8, mut arguments: [Quad; N]) -> Quad {
+pub unsafe fn call_numbered<const N: usize>(
+    code: u16,
+    number: u8,
+    mut arguments: [Quad; N],
+) -> Quad {
     let block = arguments.as_mut_ptr().expose_provenance() as u32;
     stop(code, u32::from(number) << 24 | block);
     arguments[0]

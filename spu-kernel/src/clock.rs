@@ -22,7 +22,12 @@ struct Clock {
     period: f64,
 }
 
-static mut CLOCK: Clock = Clock { ticks: 0, decrementer: 0, trusted_gap: 0, period: 0.0 };
+static mut CLOCK: Clock = Clock {
+    ticks: 0,
+    decrementer: 0,
+    trusted_gap: 0,
+    period: 0.0,
+};
 
 impl Clock {
     #[cold]

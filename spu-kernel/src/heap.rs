@@ -6,7 +6,10 @@
 //! touch, and none touches the empty block that ends the heap. No block shares a quadword with
 //! another, so any may be the target of a DMA.
 
-#![allow(unsafe_op_in_unsafe_fn, reason = "all of it rests on the invariants stated above")]
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "all of it rests on the invariants stated above"
+)]
 
 use core::alloc::{GlobalAlloc, Layout};
 use core::hint::cold_path;
@@ -72,7 +75,11 @@ unsafe fn set_size(block: *mut Block, size: usize) {
 #[inline(never)]
 unsafe fn claim(block: *mut Block) {
     let Block { next, previous, .. } = *block;
-    *(if previous.is_null() { &raw mut FREE } else { &raw mut (*previous).next }) = next;
+    *(if previous.is_null() {
+        &raw mut FREE
+    } else {
+        &raw mut (*previous).next
+    }) = next;
     if !next.is_null() {
         (*next).previous = previous;
     }
@@ -81,7 +88,12 @@ unsafe fn claim(block: *mut Block) {
 
 /// Writes the header of a block that is in use.
 unsafe fn create(block: *mut Block, size: usize, size_below: usize) {
-    block.write(Block { size, size_below, next: IN_USE, previous: null_mut() });
+    block.write(Block {
+        size,
+        size_below,
+        next: IN_USE,
+        previous: null_mut(),
+    });
 }
 
 /// The first address that the stack may use, if the heap ends with the header at `end`.
@@ -176,7 +188,11 @@ unsafe fn find(size: usize) -> *mut Block {
         create(END, 0, 0);
     }
     let block = END;
-    if extend(block, size) { block } else { null_mut() }
+    if extend(block, size) {
+        block
+    } else {
+        null_mut()
+    }
 }
 
 /// The size of the block for a request. One for no bytes is a bare header.

@@ -30,7 +30,10 @@ struct Handlers {
 }
 
 impl Handlers {
-    const NONE: Self = Self { count: 0, functions: [None; MOST_HANDLERS] };
+    const NONE: Self = Self {
+        count: 0,
+        functions: [None; MOST_HANDLERS],
+    };
 
     /// # Safety
     ///
@@ -38,7 +41,9 @@ impl Handlers {
     unsafe fn push(this: *mut Self, handler: Handler) -> c_int {
         // SAFETY: the caller vouches for it.
         let this = unsafe { &mut *this };
-        let Some(slot) = this.functions.get_mut(this.count) else { return -1 };
+        let Some(slot) = this.functions.get_mut(this.count) else {
+            return -1;
+        };
         *slot = Some(handler);
         this.count += 1;
         0
@@ -66,7 +71,10 @@ static mut AT_QUICK_EXIT: Handlers = Handlers::NONE;
 static mut BEFORE_EXIT: Option<Handler> = None;
 
 /// The linker's table between two of its symbols.
-fn table(start: *const [Handler; 0], end: *const [Handler; 0]) -> impl DoubleEndedIterator<Item = Handler> {
+fn table(
+    start: *const [Handler; 0],
+    end: *const [Handler; 0],
+) -> impl DoubleEndedIterator<Item = Handler> {
     let first: *const Handler = core::ptr::with_exposed_provenance(start.expose_provenance());
     let length = (end.addr() - start.addr()) / size_of::<Handler>();
     // SAFETY: the linker fills the space between the symbols with addresses of functions.
@@ -104,7 +112,9 @@ extern "C" fn exit(status: c_int) -> ! {
     if let Some(run) = unsafe { (&raw const BEFORE_EXIT).read_volatile() } {
         run();
     }
-    table(&raw const __fini_array_start, &raw const __fini_array_end).rev().for_each(|run| run());
+    table(&raw const __fini_array_start, &raw const __fini_array_end)
+        .rev()
+        .for_each(|run| run());
     _Exit(status)
 }
 
@@ -133,7 +143,11 @@ extern "C" fn abort() -> ! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __moc_assert_failed(condition: *const c_char, file: *const c_char, line: c_uint) -> ! {
+extern "C" fn __moc_assert_failed(
+    condition: *const c_char,
+    file: *const c_char,
+    line: c_uint,
+) -> ! {
     assist::die(Fatal::Assertion, condition as u32, file as u32, line)
 }
 

@@ -14,7 +14,11 @@ const NO_BUILTIN: &str = "-fno-builtin";
 fn prints_like_host(name: &str, arguments: &[&str], input: &str) {
     let source = format!("tests/libc/like_host/{name}.c");
     let source = Path::new(&source);
-    let native = compiled(Command::new("cc").args(["-O1", NO_BUILTIN]), source, "native");
+    let native = compiled(
+        Command::new("cc").args(["-O1", NO_BUILTIN]),
+        source,
+        "native",
+    );
     let spu = compiled(moc("cc -O2").arg(NO_BUILTIN), source, "spu");
     let [expected, found] = [&mut Command::new(native), moc("run").arg(spu)].map(|program| {
         let mut running = program.args(arguments).env("TZ", "UTC").start();
@@ -65,13 +69,19 @@ fn run(program: &Path, argument: &str) -> Outcome {
 
 #[test]
 fn the_heap_loses_nothing() {
-    assert_eq!(run(&spu("tests/libc/spe/heap.c"), "").succeeds(), "passed\n");
+    assert_eq!(
+        run(&spu("tests/libc/spe/heap.c"), "").succeeds(),
+        "passed\n"
+    );
 }
 
 #[test]
 fn clocks_keep_simulated_time() {
     let source = Path::new("tests/libc/spe/clocks.c");
-    for program in [spu(source), compiled(&mut moc("cc -DOWN_DECREMENTER"), source, "own")] {
+    for program in [
+        spu(source),
+        compiled(&mut moc("cc -DOWN_DECREMENTER"), source, "own"),
+    ] {
         assert_eq!(run(&program, "").succeeds(), "passed\n");
     }
 }
@@ -80,7 +90,11 @@ fn clocks_keep_simulated_time() {
 fn a_bad_end_is_explained_and_loses_no_output() {
     let program = spu("tests/libc/spe/endings.c");
     for (way, status, words) in [
-        ("assert", 134, &["endings.c:", "strcmp(way, \"assert\")"][..]),
+        (
+            "assert",
+            134,
+            &["endings.c:", "strcmp(way, \"assert\")"][..],
+        ),
         ("abort", 134, &["aborted", "main"]),
         ("free", 134, &["not a live allocation", "main"]),
         ("divide", 134, &["division by zero", "main"]),
@@ -99,8 +113,15 @@ fn a_bad_end_is_explained_and_loses_no_output() {
 fn programs_of_other_systems_print_and_exit() {
     for (system, status, text) in [("newlib", 2, "word\n"), ("gameos", 13, "-5 100000002\n")] {
         let source = format!("tests/libc/spe/{system}.s");
-        let outcome = run(&compiled(&mut moc("cc -nostdlib"), source.as_ref(), "spu"), "word");
-        assert_eq!((outcome.status, &outcome.stdout[..]), (status, text), "{outcome}");
+        let outcome = run(
+            &compiled(&mut moc("cc -nostdlib"), source.as_ref(), "spu"),
+            "word",
+        );
+        assert_eq!(
+            (outcome.status, &outcome.stdout[..]),
+            (status, text),
+            "{outcome}"
+        );
     }
 }
 

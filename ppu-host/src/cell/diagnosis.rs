@@ -31,11 +31,18 @@ pub fn function(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Str
 pub fn caller_of_library(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
     let mut names = backtrace(machine, spe, program);
     names.retain(|name| !name.starts_with("MPI_") && !name.starts_with("MOC_"));
-    if names.is_empty() { String::new() } else { chain(&names) }
+    if names.is_empty() {
+        String::new()
+    } else {
+        chain(&names)
+    }
 }
 
 fn chain(names: &[String]) -> String {
-    format!("in {}", names[..names.len().min(1 + CALLERS_SHOWN)].join(", called from "))
+    format!(
+        "in {}",
+        names[..names.len().min(1 + CALLERS_SHOWN)].join(", called from ")
+    )
 }
 
 /// The active functions, innermost first, without the kernel's inner ones.
@@ -58,7 +65,9 @@ fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<St
         returns.push(word_at(outer + 16));
         frame = outer;
     }
-    let calls = returns.into_iter().filter_map(|address| address.checked_sub(4).map(LsAddr));
+    let calls = returns
+        .into_iter()
+        .filter_map(|address| address.checked_sub(4).map(LsAddr));
     let mut names: Vec<_> = std::iter::once(context.pc)
         .chain(calls)
         .filter_map(|address| function_at(program, address))
@@ -71,13 +80,26 @@ fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<St
 fn function_at(program: &Program, address: LsAddr) -> Option<String> {
     let name = program.function_at(address)?;
     // `MPI_Recv` and `PMPI_Recv` are one function; the program calls it by the first name.
-    Some(name.strip_prefix('P').filter(|rest| rest.starts_with("MPI_")).unwrap_or(name).to_owned())
+    Some(
+        name.strip_prefix('P')
+            .filter(|rest| rest.starts_with("MPI_"))
+            .unwrap_or(name)
+            .to_owned(),
+    )
 }
 
 /// Whether a name is start-up code or one of the kernel's Rust functions.
 fn is_internal(name: &str) -> bool {
-    const CRATES: [&str; 6] =
-        ["moc_spu_kernel::", "moc_runtime::", "moc_capi::", "core::", "alloc::", "libm::"];
+    const CRATES: [&str; 6] = [
+        "moc_spu_kernel::",
+        "moc_runtime::",
+        "moc_capi::",
+        "core::",
+        "alloc::",
+        "libm::",
+    ];
     let path = name.trim_start_matches('<');
-    name == "_start" || name.starts_with("__moc_") || CRATES.iter().any(|&root| path.starts_with(root))
+    name == "_start"
+        || name.starts_with("__moc_")
+        || CRATES.iter().any(|&root| path.starts_with(root))
 }

@@ -25,26 +25,39 @@ pub fn has_kernel(program: &Program) -> bool {
 }
 
 fn layout_address(program: &Program) -> Option<LsAddr> {
-    program.symbol("__moc_layout").filter(|address| address.0 <= LOCAL_STORE_SIZE - 4)
+    program
+        .symbol("__moc_layout")
+        .filter(|address| address.0 <= LOCAL_STORE_SIZE - 4)
 }
 
 /// Loads the program of `spec` into `spe`, and starts it.
 pub fn launch(machine: &mut dyn Machine, spe: SpeId, spec: &SpeSpec) -> Result<Program, CellError> {
     let path = || spec.program.clone();
-    let file = std::fs::read(path()).map_err(|source| CellError::Read { path: path(), source })?;
-    let program =
-        Program::parse(&file).map_err(|source| CellError::Program { path: path(), source })?;
+    let file = std::fs::read(path()).map_err(|source| CellError::Read {
+        path: path(),
+        source,
+    })?;
+    let program = Program::parse(&file).map_err(|source| CellError::Program {
+        path: path(),
+        source,
+    })?;
     machine.load(spe, &program);
 
     let store_address = Quadword::from(machine.store_address(spe).0).0;
     let speid = Quadword::from(u64::from(spec.rank)).0;
-    let mut entry = Entry { arguments: [speid, 0, 0, store_address], tracks_stack: false };
+    let mut entry = Entry {
+        arguments: [speid, 0, 0, store_address],
+        tracks_stack: false,
+    };
     if let Some(address) = layout_address(&program) {
         let mut version = [0; 4];
         machine.read_store(spe, address, &mut version);
         let found = u32::from_be_bytes(version);
         if found != LAYOUT_VERSION {
-            return Err(CellError::Layout { path: path(), found });
+            return Err(CellError::Layout {
+                path: path(),
+                found,
+            });
         }
         entry.tracks_stack = true;
         if program.symbol("__moc_main_spe").is_none() {
@@ -64,9 +77,14 @@ pub fn launch(machine: &mut dyn Machine, spe: SpeId, spec: &SpeSpec) -> Result<P
 /// Whether a program starts as newlib's stand-alone ones do: its second instruction begins the
 /// DMA that fetches its arguments.
 fn is_spulet(program: &Program) -> bool {
-    let second = program.image().get(program.entry().0 as usize + 4..).and_then(<[u8]>::first_chunk);
+    let second = program
+        .image()
+        .get(program.entry().0 as usize + 4..)
+        .and_then(<[u8]>::first_chunk);
     let second = second.and_then(|&bytes| Instruction::decode(u32::from_be_bytes(bytes)));
-    second.is_some_and(|i| i.op == Op::Wrch && i.imm == Channel::LocalAddress as i32 && i.rt == Reg::new(4))
+    second.is_some_and(|i| {
+        i.op == Op::Wrch && i.imm == Channel::LocalAddress as i32 && i.rt == Reg::new(4)
+    })
 }
 
 /// The arrays `argv` and `envp` with their strings, made to stand at the top of the local store.
@@ -78,15 +96,26 @@ struct Arguments {
 
 impl Arguments {
     fn new(spec: &SpeSpec, program: &Program, environment: &[Vec<u8>]) -> Result<Self, CellError> {
-        let arguments: Vec<_> = spec.arguments.iter().map(|text| text.clone().into_vec()).collect();
+        let arguments: Vec<_> = spec
+            .arguments
+            .iter()
+            .map(|text| text.clone().into_vec())
+            .collect();
         let lists = [&arguments[..], environment];
         let size = string_lists(&lists, 0).len();
         let needed = program.end().0 as usize + MINIMAL_STACK + size;
         if let Some(excess @ 1..) = needed.checked_sub(LOCAL_STORE_SIZE as usize) {
-            return Err(CellError::NoRoom { path: spec.program.clone(), excess });
+            return Err(CellError::NoRoom {
+                path: spec.program.clone(),
+                excess,
+            });
         }
         let argv = LOCAL_STORE_SIZE - size as u32;
-        Ok(Self { argc: arguments.len() as u32, argv, bytes: string_lists(&lists, argv) })
+        Ok(Self {
+            argc: arguments.len() as u32,
+            argv,
+            bytes: string_lists(&lists, argv),
+        })
     }
 
     fn envp(&self) -> u32 {
@@ -103,7 +132,9 @@ fn pass_arguments(
     program: &Program,
     entry: &mut Entry,
 ) -> Result<(), CellError> {
-    let environ = program.symbol("environ").filter(|address| address.0 <= LOCAL_STORE_SIZE - 4);
+    let environ = program
+        .symbol("environ")
+        .filter(|address| address.0 <= LOCAL_STORE_SIZE - 4);
     let mut environment = Vec::new();
     if environ.or(program.symbol("__moc_main_envp")).is_some() {
         let variables = std::env::vars_os();

@@ -13,7 +13,11 @@ use crate::spu::Quad;
 /// Passes on the heap's answer to a request for `size` bytes.
 #[inline(always)]
 fn checked(memory: *mut u8, size: usize) -> *mut u8 {
-    if memory.is_null() { refuse(size) } else { memory }
+    if memory.is_null() {
+        refuse(size)
+    } else {
+        memory
+    }
 }
 
 /// A store through a null pointer overwrites the program, so the host is told while it can be.

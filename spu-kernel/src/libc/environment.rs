@@ -36,8 +36,15 @@ unsafe fn add(name: *const u8, size: usize) -> Option<*mut u8> {
     }
     let text = variable.add(1).cast::<u8>();
     text.copy_from_nonoverlapping(name, name_size);
-    let value = if size == 0 { null_mut() } else { text.add(name_size) };
-    variable.write(Variable { older: NEWEST, value });
+    let value = if size == 0 {
+        null_mut()
+    } else {
+        text.add(name_size)
+    };
+    variable.write(Variable {
+        older: NEWEST,
+        value,
+    });
     NEWEST = variable;
     Some(value)
 }
@@ -68,7 +75,9 @@ unsafe fn change(name: *const u8, value: *const u8, size: usize) -> c_int {
         errno::set(errno::EINVAL);
         return -1;
     }
-    let Some(room) = add(name, size) else { return -1 };
+    let Some(room) = add(name, size) else {
+        return -1;
+    };
     room.copy_from_nonoverlapping(value, size);
     0
 }

@@ -30,7 +30,15 @@ unsafe extern "C" fn request(a: u32, b: u32, c: u32, d: u32, e: u32, stop: u16, 
 unsafe fn ask_wide<L: Library, const N: usize>(operation: L, arguments: [u32; N]) -> u64 {
     let argument = |index: usize| arguments.get(index).copied().unwrap_or(0);
     let (stop, number) = (L::STOP, operation.number());
-    request(argument(0), argument(1), argument(2), argument(3), argument(4), stop, number)
+    request(
+        argument(0),
+        argument(1),
+        argument(2),
+        argument(3),
+        argument(4),
+        stop,
+        number,
+    )
 }
 
 /// Performs `operation`, sets `errno` if it fails, and returns its result.
@@ -105,7 +113,11 @@ unsafe extern "C" fn perror(prefix: Text) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tmpnam(buffer: Buffer) -> Buffer {
     static mut NAME: [c_char; 20] = [0; _];
-    let buffer = if buffer.is_null() { (&raw mut NAME).cast() } else { buffer };
+    let buffer = if buffer.is_null() {
+        (&raw mut NAME).cast()
+    } else {
+        buffer
+    };
     ask(C99::Tmpnam, [buffer as u32]) as Buffer
 }
 
@@ -114,7 +126,10 @@ unsafe extern "C" fn strerror(number: c_int) -> Buffer {
     const SIZE: usize = 64;
     static mut TEXT: [c_char; SIZE] = [0; _];
     let buffer: Buffer = (&raw mut TEXT).cast();
-    ask(Moc::Strerror, [number.cast_unsigned(), buffer as u32, SIZE as u32]);
+    ask(
+        Moc::Strerror,
+        [number.cast_unsigned(), buffer as u32, SIZE as u32],
+    );
     buffer
 }
 

@@ -48,7 +48,11 @@ unsafe fn parse(text: *const u8, end: *mut *const u8, base: u32, max: u64, signe
         // A signed type's least value has the same bits as its magnitude.
         return limit;
     }
-    if negative { magnitude.wrapping_neg() } else { magnitude }
+    if negative {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    }
 }
 
 /// The value of a digit or a letter, and more than any base for other bytes.

@@ -12,7 +12,10 @@ const QUAD: usize = size_of::<Quad>();
 /// The quadword that holds the byte at `address`.
 #[inline(always)]
 pub fn containing(address: *const u8) -> *mut Quad {
-    address.map_addr(|address| address & !(QUAD - 1)).cast_mut().cast()
+    address
+        .map_addr(|address| address & !(QUAD - 1))
+        .cast_mut()
+        .cast()
 }
 
 /// The 16 bytes from `address` on.
@@ -76,7 +79,12 @@ unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u
     if size == 0 {
         return to;
     }
-    let Span { first: mut out, last, head, tail } = Span::new(to, size);
+    let Span {
+        first: mut out,
+        last,
+        head,
+        tail,
+    } = Span::new(to, size);
     let start = from.wrapping_sub(to.addr() % QUAD);
     let (mut source, pattern) = (containing(start), realignment(start.addr()));
     let mut held = load(source, 1);
@@ -88,7 +96,12 @@ unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u
     merge(out, opening, head);
     (out, source) = (out.wrapping_add(1), source.wrapping_add(2));
     while out.wrapping_add(4) <= last {
-        let [a, b, c, d] = [load(source, 0), load(source, 1), load(source, 2), load(source, 3)];
+        let [a, b, c, d] = [
+            load(source, 0),
+            load(source, 1),
+            load(source, 2),
+            load(source, 3),
+        ];
         store(out, 0, spu::shufb(held, a, pattern));
         store(out, 1, spu::shufb(a, b, pattern));
         store(out, 2, spu::shufb(b, c, pattern));
@@ -110,7 +123,12 @@ unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut 
     if distance >= size {
         return memcpy(to, from, size);
     }
-    let Span { first, last: mut out, head, tail: mut mask } = Span::new(to, size);
+    let Span {
+        first,
+        last: mut out,
+        head,
+        tail: mut mask,
+    } = Span::new(to, size);
     let start = out.cast::<u8>().wrapping_sub(distance);
     let (mut source, pattern) = (containing(start), realignment(start.addr()));
     let mut held = load(source, 1);
@@ -120,7 +138,11 @@ unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut 
         (held, mask) = (next, Quad::ONES);
         (out, source) = (out.wrapping_sub(1), source.wrapping_sub(1));
     }
-    merge(first, spu::shufb(load(source, 0), held, pattern), mask & head);
+    merge(
+        first,
+        spu::shufb(load(source, 0), held, pattern),
+        mask & head,
+    );
     to
 }
 
@@ -129,7 +151,12 @@ unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
     if size == 0 {
         return to;
     }
-    let Span { first, last, head, tail } = Span::new(to, size);
+    let Span {
+        first,
+        last,
+        head,
+        tail,
+    } = Span::new(to, size);
     let filling = Quad::splat_byte(byte as u8);
     if first == last {
         merge(first, filling, head & tail);

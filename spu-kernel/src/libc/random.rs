@@ -32,7 +32,13 @@ impl Additive {
     }
 
     fn next(&mut self) -> i32 {
-        let wrap = |place| if place < Self::LONG_LAG { place } else { place - Self::LONG_LAG };
+        let wrap = |place| {
+            if place < Self::LONG_LAG {
+                place
+            } else {
+                place - Self::LONG_LAG
+            }
+        };
         let (rear, front) = (self.rear, wrap(self.rear + Self::SHORT_LAG));
         self.terms[front] = self.terms[front].wrapping_add(self.terms[rear]);
         self.rear = wrap(rear + 1);
@@ -40,7 +46,11 @@ impl Additive {
     }
 }
 
-static mut ADDITIVE: Additive = Additive { is_seeded: false, rear: 0, terms: [0; _] };
+static mut ADDITIVE: Additive = Additive {
+    is_seeded: false,
+    rear: 0,
+    terms: [0; _],
+};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn srand(seed: c_uint) {
@@ -84,7 +94,10 @@ static mut STATE_48: State48 = [0; 3];
 
 /// Advances POSIX's linear congruential generator, and returns its 48 bits.
 fn step(state: &mut State48) -> u64 {
-    let old = state.iter().rev().fold(0, |all, &part| all << 16 | u64::from(part));
+    let old = state
+        .iter()
+        .rev()
+        .fold(0, |all, &part| all << 16 | u64::from(part));
     let new = old.wrapping_mul(0x5_deec_e66d).wrapping_add(0xb) & ((1 << 48) - 1);
     *state = [new as u16, (new >> 16) as u16, (new >> 32) as u16];
     new

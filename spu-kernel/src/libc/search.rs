@@ -75,13 +75,19 @@ pub unsafe extern "C" fn strnlen(text: *const u8, limit: usize) -> usize {
 pub unsafe extern "C" fn memchr(memory: *const u8, byte: c_int, size: usize) -> *const u8 {
     let wanted = Quad::splat_byte(byte as u8);
     let index = find(memory, size, |quad| equal(quad, wanted));
-    if index < size { memory.add(index) } else { null() }
+    if index < size {
+        memory.add(index)
+    } else {
+        null()
+    }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strchr(text: *const u8, byte: c_int) -> *const u8 {
     let wanted = Quad::splat_byte(byte as u8);
-    let found = text.add(find(text, usize::MAX, |quad| equal(quad, wanted) | zeros(quad)));
+    let found = text.add(find(text, usize::MAX, |quad| {
+        equal(quad, wanted) | zeros(quad)
+    }));
     if *found == byte as u8 { found } else { null() }
 }
 

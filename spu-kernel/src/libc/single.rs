@@ -39,7 +39,11 @@ fn exp2(power: f64) -> f32 {
     };
     if power.abs().to_bits() >= 256.0_f64.to_bits() {
         cold_path();
-        return if power < 0.0 { 0.0 } else { (power * f64::INFINITY) as f32 };
+        return if power < 0.0 {
+            0.0
+        } else {
+            (power * f64::INFINITY) as f32
+        };
     }
     let rounded = power + ROUNDER;
     let fraction = power - (rounded - ROUNDER);

@@ -36,7 +36,10 @@ impl Sorter {
     /// Moves a pivot to its final place, with nothing greater before it and nothing less after.
     /// Both scans stop at equal elements, which splits a run of them evenly.
     unsafe fn partition(&mut self, first: *mut u8, count: usize) -> usize {
-        self.random = self.random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.random = self
+            .random
+            .wrapping_mul(1_664_525)
+            .wrapping_add(1_013_904_223);
         let chosen = ((u64::from(self.random) * count as u64) >> 32) as usize;
         self.swap(first, first.add(chosen * self.size));
         let (mut low, mut high) = (first.add(self.size), first.add((count - 1) * self.size));
@@ -82,7 +85,12 @@ impl Sorter {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn qsort(first: *mut u8, count: usize, size: usize, compare: Comparison) {
     if size != 0 {
-        Sorter { size, compare, random: 0 }.sort(first, count);
+        Sorter {
+            size,
+            compare,
+            random: 0,
+        }
+        .sort(first, count);
     }
 }
 

@@ -56,9 +56,17 @@ unsafe extern "C" fn strncat(to: *mut u8, from: *const u8, limit: usize) -> *mut
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memccpy(to: *mut u8, from: *const u8, last: c_int, size: usize) -> *mut u8 {
     let found = memchr(from, last, size);
-    let length = if found.is_null() { size } else { found.offset_from_unsigned(from) + 1 };
+    let length = if found.is_null() {
+        size
+    } else {
+        found.offset_from_unsigned(from) + 1
+    };
     to.copy_from_nonoverlapping(from, length);
-    if found.is_null() { null_mut() } else { to.add(length) }
+    if found.is_null() {
+        null_mut()
+    } else {
+        to.add(length)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -116,7 +124,11 @@ unsafe extern "C" fn strrchr(text: *const u8, byte: c_int) -> *const u8 {
 unsafe extern "C" fn strstr(mut text: *const u8, wanted: *const u8) -> *const u8 {
     let length = strlen(wanted);
     while !text.is_null() && strncmp(text, wanted, length) != 0 {
-        text = if *text == 0 { null() } else { strchr(text.add(1), (*wanted).into()) };
+        text = if *text == 0 {
+            null()
+        } else {
+            strchr(text.add(1), (*wanted).into())
+        };
     }
     text
 }
@@ -142,7 +154,11 @@ unsafe extern "C" fn strsep(rest: *mut *mut u8, separators: *const u8) -> *mut u
     let token = *rest;
     if !token.is_null() {
         let end = token.add(span(token, separators, false));
-        *rest = if end.replace(0) == 0 { null_mut() } else { end.add(1) };
+        *rest = if end.replace(0) == 0 {
+            null_mut()
+        } else {
+            end.add(1)
+        };
     }
     token
 }
@@ -154,7 +170,11 @@ unsafe extern "C" fn strtok_r(text: *mut u8, separators: *const u8, rest: *mut *
         return null_mut();
     }
     *rest = text.add(span(text, separators, true));
-    if **rest == 0 { null_mut() } else { strsep(rest, separators) }
+    if **rest == 0 {
+        null_mut()
+    } else {
+        strsep(rest, separators)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -165,5 +185,9 @@ unsafe extern "C" fn strtok(text: *mut u8, separators: *const u8) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 extern "C" fn ffs(bits: c_int) -> c_int {
-    if bits == 0 { 0 } else { bits.trailing_zeros().cast_signed() + 1 }
+    if bits == 0 {
+        0
+    } else {
+        bits.trailing_zeros().cast_signed() + 1
+    }
 }

@@ -28,14 +28,20 @@ struct Timespec {
 impl Timespec {
     fn from_seconds(all: f64) -> Self {
         let seconds = all as Time;
-        Self { seconds, nanoseconds: ((all - f64::from(seconds)) * 1e9) as u32 }
+        Self {
+            seconds,
+            nanoseconds: ((all - f64::from(seconds)) * 1e9) as u32,
+        }
     }
 
     fn time_of_day() -> Self {
         let mut timeval = [0_u32; 2];
         // SAFETY: the host writes the two words of a `struct timeval`.
         unsafe { ask(Posix::Gettimeofday, [timeval.as_mut_ptr() as u32]) };
-        Self { seconds: timeval[0].cast_signed(), nanoseconds: timeval[1] * 1000 }
+        Self {
+            seconds: timeval[0].cast_signed(),
+            nanoseconds: timeval[1] * 1000,
+        }
     }
 
     fn sleep(self) -> c_int {
@@ -83,14 +89,22 @@ unsafe extern "C" fn timespec_get(result: *mut Timespec, base: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn sleep(seconds: c_uint) -> c_uint {
-    Timespec { seconds: seconds.try_into().unwrap_or(Time::MAX), nanoseconds: 0 }.sleep();
+    Timespec {
+        seconds: seconds.try_into().unwrap_or(Time::MAX),
+        nanoseconds: 0,
+    }
+    .sleep();
     0
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn usleep(microseconds: c_uint) -> c_int {
     let seconds = (microseconds / MILLION).cast_signed();
-    Timespec { seconds, nanoseconds: microseconds % MILLION * 1000 }.sleep()
+    Timespec {
+        seconds,
+        nanoseconds: microseconds % MILLION * 1000,
+    }
+    .sleep()
 }
 
 #[unsafe(no_mangle)]
@@ -125,7 +139,15 @@ unsafe extern "C" fn asctime(time: *const BrokenDown) -> *mut u8 {
     const SIZE: usize = 26;
     static mut TEXT: [u8; SIZE] = [0; _];
     let (text, format) = (&raw mut TEXT, c"%a %b %e %T %Y\n");
-    ask(Moc::Strftime, [text as u32, SIZE as u32, format.as_ptr() as u32, time as u32]);
+    ask(
+        Moc::Strftime,
+        [
+            text as u32,
+            SIZE as u32,
+            format.as_ptr() as u32,
+            time as u32,
+        ],
+    );
     text.cast()
 }
 

@@ -41,7 +41,10 @@ extern "C" fn __muldc3(a: f64, b: f64, c: f64, d: f64) -> Complex<f64> {
     let (x, y) = (Complex(a, b), Complex(c, d));
     let product = x.times(y);
     if product.is_nan() && (x.is_infinite() || y.is_infinite()) {
-        return x.direction().times(y.direction()).map(|part| part * f64::INFINITY);
+        return x
+            .direction()
+            .times(y.direction())
+            .map(|part| part * f64::INFINITY);
     }
     product
 }
@@ -58,7 +61,11 @@ extern "C" fn __divdc3(a: f64, b: f64, c: f64, d: f64) -> Complex<f64> {
         return x.times(conjugate.direction()).map(|part| part * 0.0);
     }
     // Scaling the divisor by a power of two keeps its squared length in range.
-    let exponent = if largest.is_finite() { libm::ilogb(largest) } else { 0 };
+    let exponent = if largest.is_finite() {
+        libm::ilogb(largest)
+    } else {
+        0
+    };
     let scaled = conjugate.map(|part| libm::scalbn(part, -exponent));
     let length = scaled.0 * scaled.0 + scaled.1 * scaled.1;
     __muldc3(a, b, scaled.0, scaled.1).map(|part| libm::scalbn(part / length, -exponent))

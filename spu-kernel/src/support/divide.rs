@@ -26,7 +26,10 @@ fn divide_u32(dividend: u32, divisor: u32) -> (u32, u32) {
     let second = cfltu(cuflt(rest, 0) * inverse, 0);
     let rest = rest - second * divisor;
     let short = rest >= divisor;
-    (first + second + u32::from(short), if short { rest - divisor } else { rest })
+    (
+        first + second + u32::from(short),
+        if short { rest - divisor } else { rest },
+    )
 }
 
 /// Long division for a wide type, from the leading 32 bits of the remainder and of the divisor.
@@ -73,13 +76,21 @@ macro_rules! routines {
         #[unsafe(no_mangle)]
         extern "C" fn $div(a: $signed, b: $signed) -> $signed {
             let quotient = $divide(a.unsigned_abs(), b.unsigned_abs()).0.cast_signed();
-            if (a ^ b) < 0 { quotient.wrapping_neg() } else { quotient }
+            if (a ^ b) < 0 {
+                quotient.wrapping_neg()
+            } else {
+                quotient
+            }
         }
 
         #[unsafe(no_mangle)]
         extern "C" fn $mod(a: $signed, b: $signed) -> $signed {
             let remainder = $divide(a.unsigned_abs(), b.unsigned_abs()).1.cast_signed();
-            if a < 0 { remainder.wrapping_neg() } else { remainder }
+            if a < 0 {
+                remainder.wrapping_neg()
+            } else {
+                remainder
+            }
         }
     };
 }

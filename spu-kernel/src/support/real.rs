@@ -86,7 +86,12 @@ fn divide(a: u64, b: u64) -> u64 {
     }
     let half_unit = b - scale(53);
     let step = u64::from(error > half_unit);
-    (if too_large { quotient - step } else { quotient + step }).wrapping_add(scale(exponent))
+    (if too_large {
+        quotient - step
+    } else {
+        quotient + step
+    })
+    .wrapping_add(scale(exponent))
 }
 
 /// Shifts a significand right by `places`, at least one, rounding to nearest and ties to even.
@@ -101,7 +106,11 @@ pub fn sqrt(x: f64) -> f64 {
     let bits = x.to_bits();
     if is_special(bits) {
         core::hint::cold_path();
-        return if bits & !SIGN == 0 || bits == INFINITY { x } else { f64::NAN };
+        return if bits & !SIGN == 0 || bits == INFINITY {
+            x
+        } else {
+            f64::NAN
+        };
     }
     // An even exponent leaves a significand in [1, 4), whose root is in [1, 2).
     let (significand, exponent) = unpack(bits);

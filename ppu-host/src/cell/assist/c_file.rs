@@ -13,12 +13,18 @@ unsafe impl Send for CFile {}
 
 /// Turns the C convention, negative for failure, into a `Result`.
 pub fn checked<T: Default + PartialOrd>(result: T) -> io::Result<T> {
-    if result < T::default() { Err(io::Error::last_os_error()) } else { Ok(result) }
+    if result < T::default() {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
 }
 
 impl CFile {
     fn adopt(file: *mut libc::FILE) -> io::Result<Self> {
-        NonNull::new(file).map(Self).ok_or_else(io::Error::last_os_error)
+        NonNull::new(file)
+            .map(Self)
+            .ok_or_else(io::Error::last_os_error)
     }
 
     pub fn open(path: &CStr, mode: &CStr) -> io::Result<Self> {
@@ -43,7 +49,12 @@ impl CFile {
     /// The process's standard input, which stays open when this stream is closed.
     pub fn standard_input() -> io::Result<Self> {
         // SAFETY: the stream becomes the only owner of the duplicate descriptor.
-        unsafe { Self::adopt(libc::fdopen(checked(libc::dup(libc::STDIN_FILENO))?, c"r".as_ptr())) }
+        unsafe {
+            Self::adopt(libc::fdopen(
+                checked(libc::dup(libc::STDIN_FILENO))?,
+                c"r".as_ptr(),
+            ))
+        }
     }
 
     pub fn temporary() -> io::Result<Self> {
@@ -119,7 +130,11 @@ impl CFile {
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         // SAFETY: the stream is open, and the length is the slice's.
         let written = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.as_ptr()) };
-        if written == bytes.len() { Ok(()) } else { Err(io::Error::last_os_error()) }
+        if written == bytes.len() {
+            Ok(())
+        } else {
+            Err(io::Error::last_os_error())
+        }
     }
 
     /// Lends `access` the descriptor beneath the stream, for unbuffered input and output.

@@ -6,9 +6,20 @@ use super::store::{CallError, CallResult, Store};
 /// The fields of an SPE's `struct tm`, in order.
 fn fields(tm: &mut libc::tm) -> [&mut i32; 9] {
     let libc::tm {
-        tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst, ..
+        tm_sec,
+        tm_min,
+        tm_hour,
+        tm_mday,
+        tm_mon,
+        tm_year,
+        tm_wday,
+        tm_yday,
+        tm_isdst,
+        ..
     } = tm;
-    [tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst]
+    [
+        tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst,
+    ]
 }
 
 fn broken_down(time: i32) -> libc::tm {

@@ -33,7 +33,11 @@ pub struct Files(Vec<Option<Stream>>);
 impl Files {
     /// The three standard streams. Unless `has_input`, standard input is empty.
     pub fn new(has_input: bool) -> Self {
-        let input = if has_input { CFile::standard_input() } else { CFile::open(c"/dev/null", c"r") };
+        let input = if has_input {
+            CFile::standard_input()
+        } else {
+            CFile::open(c"/dev/null", c"r")
+        };
         Self(vec![
             input.ok().map(Stream::File),
             Some(Stream::Console(Channel::Output)),
@@ -52,7 +56,10 @@ impl Files {
     }
 
     pub fn get(&mut self, descriptor: Descriptor) -> CallResult<&mut Stream> {
-        let entry = self.0.get_mut(descriptor.0 as usize).and_then(Option::as_mut);
+        let entry = self
+            .0
+            .get_mut(descriptor.0 as usize)
+            .and_then(Option::as_mut);
         entry.ok_or(CallError::errno(libc::EBADF))
     }
 
@@ -70,7 +77,9 @@ impl Files {
         match self.get(descriptor) {
             Ok(_) => Ok(descriptor),
             Err(_) if stream == 0 => Err(CallError::Misuse("was given a null stream".into())),
-            Err(_) => Err(CallError::Misuse("was given a stream that is not open".into())),
+            Err(_) => Err(CallError::Misuse(
+                "was given a stream that is not open".into(),
+            )),
         }
     }
 
@@ -113,7 +122,10 @@ impl Host<'_> {
 
     pub(super) fn close(&mut self, descriptor: Descriptor) -> CallResult<()> {
         let flushed = self.flush(descriptor);
-        self.files.0.get_mut(descriptor.0 as usize).and_then(Option::take);
+        self.files
+            .0
+            .get_mut(descriptor.0 as usize)
+            .and_then(Option::take);
         flushed
     }
 }

@@ -16,7 +16,11 @@ impl VaList {
     const FRAME_HEAD: u32 = 32;
 
     pub fn new(first: u32, caller_frame: u32) -> Self {
-        Self { first, caller_frame, taken: 0 }
+        Self {
+            first,
+            caller_frame,
+            taken: 0,
+        }
     }
 
     /// The argument at `position`, counted from 1 as in `%2$d`, or else the next one.
@@ -70,11 +74,16 @@ impl<'a> Cursor<'a> {
 
     /// Steps over `prefix`, if it is next.
     pub fn eat(&mut self, prefix: &str) -> bool {
-        self.0.strip_prefix(prefix.as_bytes()).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(prefix.as_bytes())
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     pub fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a [u8] {
-        let (taken, rest) = self.0.split_at(self.0.iter().take_while(|&&b| belongs(b)).count());
+        let (taken, rest) = self
+            .0
+            .split_at(self.0.iter().take_while(|&&b| belongs(b)).count());
         self.0 = rest;
         taken
     }
@@ -107,6 +116,9 @@ impl<'a> Cursor<'a> {
             ("j", LongLong),
             ("L", LongLong),
         ];
-        modifiers.into_iter().find(|(text, _)| self.eat(text)).map_or(Plain, |(_, length)| length)
+        modifiers
+            .into_iter()
+            .find(|(text, _)| self.eat(text))
+            .map_or(Plain, |(_, length)| length)
     }
 }

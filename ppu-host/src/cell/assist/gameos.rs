@@ -37,7 +37,9 @@ pub fn serve_mailbox(host: &mut Host) -> Result<(), String> {
     if host.store.machine.read_interrupt_mailbox(spe) != Some(PRINTF_EVENT) {
         return Ok(());
     }
-    let Some(block) = host.store.machine.read_mailbox(spe) else { return Ok(()) };
+    let Some(block) = host.store.machine.read_mailbox(spe) else {
+        return Ok(());
+    };
     let printed = host.store.word(block).and_then(|format| {
         let text = printf::format(&mut host.store, format, VaList::new(block + 16, 0))?;
         host.write(Descriptor::OUTPUT, &text)

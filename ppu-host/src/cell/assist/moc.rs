@@ -19,37 +19,63 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
     let result = match operation {
         Moc::Join => return Ok(Outcome::Join(request)),
         Moc::Finalized => {
-            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            request.answer(
+                store.machine,
+                store.spe,
+                Quadword::default(),
+                Duration::ZERO,
+            );
             return Ok(Outcome::Finalized);
         }
         Moc::Testify => {
             let facts = read_facts(store, a, b)?;
-            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            request.answer(
+                store.machine,
+                store.spe,
+                Quadword::default(),
+                Duration::ZERO,
+            );
             return Ok(Outcome::Testified(facts));
         }
         Moc::Refused => {
-            request.answer(store.machine, store.spe, Quadword::default(), Duration::ZERO);
+            request.answer(
+                store.machine,
+                store.spe,
+                Quadword::default(),
+                Duration::ZERO,
+            );
             return Ok(Outcome::Refused(a));
         }
         Moc::Abort => {
             let cause = format!("called MPI_Abort with code {}", a.cast_signed());
-            return Ok(Outcome::Failed { cause, status: exit_status(a) });
+            return Ok(Outcome::Failed {
+                cause,
+                status: exit_status(a),
+            });
         }
         Moc::Fail => {
             let report = moc_calls::Report::from_words(request.words());
             let status = report.exit_status();
-            return Ok(Outcome::Failed { cause: report.to_string(), status });
+            return Ok(Outcome::Failed {
+                cause: report.to_string(),
+                status,
+            });
         }
         Moc::Die => {
             let cause = fatal_cause(store, [a, b, c, d])?;
-            return Ok(Outcome::Crashed { cause, status: signal_status(libc::SIGABRT) });
+            return Ok(Outcome::Crashed {
+                cause,
+                status: signal_status(libc::SIGABRT),
+            });
         }
         Moc::EaAlloc => Ok(match store.machine.allocate(a.max(1).into()) {
             Some(address) => address.0.into(),
             None => with_errno(Quadword::default(), libc::ENOMEM),
         }),
         Moc::EaFree => match request.arguments[0].doubleword() {
-            address if address == 0 || store.machine.free(EffAddr(address)) => Ok(Quadword::default()),
+            address if address == 0 || store.machine.free(EffAddr(address)) => {
+                Ok(Quadword::default())
+            }
             address => {
                 let (cause, status) = (bad_free(address), signal_status(libc::SIGABRT));
                 return Ok(Outcome::Crashed { cause, status });
@@ -57,7 +83,9 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         },
         Moc::LsBase => {
             let spe = host.spec.spes.iter().position(|spe| spe.rank == a);
-            Ok(spe.map_or(0, |spe| store.machine.store_address(SpeId(spe)).0).into())
+            Ok(spe
+                .map_or(0, |spe| store.machine.store_address(SpeId(spe)).0)
+                .into())
         }
         Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
         Moc::Timebase => {
@@ -66,12 +94,19 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
             let ticks = store.machine.now().0 / divisor;
             let rate = u64::from(spec.clock_khz) * 1000 / divisor;
             let gap = trusted_gap(host.program);
-            Ok(Quadword::from_words([(ticks >> 32) as u32, ticks as u32, rate as u32, gap]))
+            Ok(Quadword::from_words([
+                (ticks >> 32) as u32,
+                ticks as u32,
+                rate as u32,
+                gap,
+            ]))
         }
         Moc::Getenv => getenv(store, a, b, c).map(Quadword::from),
         Moc::Strtod => parse_real(store, a, b, libc::strtod, |real| real.to_bits().into()),
         Moc::Strtof => parse_real(store, a, b, libc::strtof, |real| real.to_bits().into()),
-        Moc::Strerror => store.write_text(b, c, &stdio::describe(a.cast_signed())).map(Into::into),
+        Moc::Strerror => store
+            .write_text(b, c, &stdio::describe(a.cast_signed()))
+            .map(Into::into),
         Moc::Gmtime => calendar::gmtime(store, a.cast_signed(), b).map(Quadword::from),
         Moc::Mktime => calendar::mktime(store, a).map(Quadword::from),
         Moc::Strftime => calendar::strftime(store, [a, b, c, d]).map(Quadword::from),
@@ -86,10 +121,17 @@ fn trusted_gap(program: &Program) -> u32 {
         Instruction::decode(u32::from_be_bytes(**bytes))
             .is_some_and(|i| i.op == Op::Wrch && i.imm == Channel::WriteDecrementer as i32)
     };
-    let code = program.code().iter().map(|code| code.start.0 as usize..code.end.0 as usize);
+    let code = program
+        .code()
+        .iter()
+        .map(|code| code.start.0 as usize..code.end.0 as usize);
     let words = code.flat_map(|range| program.image()[range].as_chunks().0);
     // One such instruction is the kernel's own.
-    if words.filter(sets_decrementer).count() > 1 { 0 } else { 1 << 20 }
+    if words.filter(sets_decrementer).count() > 1 {
+        0
+    } else {
+        1 << 20
+    }
 }
 
 /// Why an SPE has trapped. Rust's allocator traps when it finds no room, and leaves the size.
@@ -110,13 +152,27 @@ fn out_of_store(size: u32) -> String {
 }
 
 fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<Fact>> {
-    let addresses = (address..=u32::MAX).step_by(4).take(5 * Fact::LIMIT.min(count as usize));
-    let words = addresses.map(|address| store.word(address)).collect::<CallResult<Vec<_>>>()?;
-    Ok(words.as_chunks().0.iter().copied().filter_map(Fact::from_words).collect())
+    let addresses = (address..=u32::MAX)
+        .step_by(4)
+        .take(5 * Fact::LIMIT.min(count as usize));
+    let words = addresses
+        .map(|address| store.word(address))
+        .collect::<CallResult<Vec<_>>>()?;
+    Ok(words
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .filter_map(Fact::from_words)
+        .collect())
 }
 
 fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<String> {
-    let mut text = |address| store.c_string(address).map(|text| text.to_string_lossy().into_owned());
+    let mut text = |address| {
+        store
+            .c_string(address)
+            .map(|text| text.to_string_lossy().into_owned())
+    };
     Ok(match Fatal::from_number(reason) {
         Some(Fatal::Abort) => "the program aborted".into(),
         Some(Fatal::Assertion) => format!("{}:{c}: assertion `{}` failed", text(b)?, text(a)?),
@@ -132,7 +188,10 @@ fn host_name() -> Vec<u8> {
     let mut name = [0_u8; 256];
     // SAFETY: the length is the buffer's.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
-    CStr::from_bytes_until_nul(&name).unwrap_or(c"localhost").to_bytes().to_vec()
+    CStr::from_bytes_until_nul(&name)
+        .unwrap_or(c"localhost")
+        .to_bytes()
+        .to_vec()
 }
 
 fn getenv(store: &mut Store, name: u32, buffer: u32, size: u32) -> CallResult<i32> {
@@ -159,7 +218,10 @@ fn parse_real<T>(
         (parse(text.as_ptr(), &mut end), *libc::__errno_location())
     };
     if end_address != 0 {
-        store.write_words(end_address, &[address + (end.addr() - text.as_ptr().addr()) as u32])?;
+        store.write_words(
+            end_address,
+            &[address + (end.addr() - text.as_ptr().addr()) as u32],
+        )?;
     }
     Ok(with_errno(encode(real), errno))
 }

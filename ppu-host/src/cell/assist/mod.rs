@@ -75,7 +75,12 @@ impl Request {
             *argument = store.quadword(address).unwrap_or_default();
         }
         let operation = (word >> 24) as u8;
-        Ok(Self { operation, arguments, block: LsAddr(block), resume_at: LsAddr(next.0 + 4) })
+        Ok(Self {
+            operation,
+            arguments,
+            block: LsAddr(block),
+            resume_at: LsAddr(next.0 + 4),
+        })
     }
 
     /// The words of the first quadword.
@@ -113,7 +118,10 @@ impl Host<'_> {
             // A native program would die of SIGPIPE, rather than print for ever to no one.
             Err(CallError::Os(error)) if error.raw_os_error() == Some(libc::EPIPE) => {
                 let cause = "the reader of its output has gone".into();
-                return Ok(Outcome::Failed { cause, status: signal_status(libc::SIGPIPE) });
+                return Ok(Outcome::Failed {
+                    cause,
+                    status: signal_status(libc::SIGPIPE),
+                });
             }
             Err(CallError::Os(error)) => {
                 with_errno(failure.into(), error.raw_os_error().unwrap_or(libc::EIO))
@@ -134,7 +142,11 @@ impl Host<'_> {
         let request = Request::read(&mut self.store, next)
             .map_err(|error| format!("the assisted call of stop {:#x} {error}", L::STOP))?;
         let operation = decode(request.operation).ok_or_else(|| {
-            format!("assisted call {} of stop {:#x} is not supported", request.operation, L::STOP)
+            format!(
+                "assisted call {} of stop {:#x} is not supported",
+                request.operation,
+                L::STOP
+            )
         })?;
         serve(self, operation, request)
             .map_err(|error| format!("{} {error}", format!("{operation:?}").to_lowercase()))
@@ -164,5 +176,8 @@ pub fn serve_stop(host: &mut Host, code: u16, next: LsAddr) -> Outcome {
             _ => format!("stopped with the unknown code {code:#x}"),
         }),
     };
-    served.unwrap_or_else(|cause| Outcome::Crashed { cause, status: CellError::FAILURE })
+    served.unwrap_or_else(|cause| Outcome::Crashed {
+        cause,
+        status: CellError::FAILURE,
+    })
 }

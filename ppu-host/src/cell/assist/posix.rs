@@ -12,7 +12,12 @@ use super::{Host, Outcome, Request, stdio};
 
 pub fn serve(host: &mut Host, operation: Posix, request: Request) -> CallResult<Outcome> {
     let mut pause = Duration::ZERO;
-    let result = perform(host, operation, request.arguments.map(Quadword::word), &mut pause);
+    let result = perform(
+        host,
+        operation,
+        request.arguments.map(Quadword::word),
+        &mut pause,
+    );
     host.reply(request, result.map(Quadword::from), -1, pause)
 }
 
@@ -30,13 +35,19 @@ fn perform(
     Ok(match operation {
         Posix::Open => {
             let flags = (b & OPEN_FLAGS).cast_signed();
-            host.files.add(CFile::open_with_flags(&host.store.c_string(a)?, flags, c)?).0
+            host.files
+                .add(CFile::open_with_flags(&host.store.c_string(a)?, flags, c)?)
+                .0
         }
         Posix::Close => host.close(descriptor).map(|()| 0)?,
         Posix::Read => {
             let mut bytes = vec![0; (c as usize).min(Store::room_at(b) + 1)];
-            let length = host.input(descriptor)?.unbuffered(|file| file.read(&mut bytes))?;
-            host.store.write(b, &bytes[..length]).map(|()| length as u32)?
+            let length = host
+                .input(descriptor)?
+                .unbuffered(|file| file.read(&mut bytes))?;
+            host.store
+                .write(b, &bytes[..length])
+                .map(|()| length as u32)?
         }
         Posix::Write => {
             let bytes = host.store.bytes(b, c as usize)?;
@@ -54,7 +65,10 @@ fn perform(
                 libc::SEEK_END => SeekFrom::End(offset),
                 _ => return Err(CallError::errno(libc::EINVAL)),
             };
-            let reached = host.files.file(descriptor)?.unbuffered(|file| file.seek(target))?;
+            let reached = host
+                .files
+                .file(descriptor)?
+                .unbuffered(|file| file.seek(target))?;
             stdio::position(reached.cast_signed())?
         }
         Posix::Unlink => std::fs::remove_file(stdio::path(&mut host.store, a)?).map(|()| 0)?,
@@ -65,7 +79,10 @@ fn perform(
         }
         Posix::Gettimeofday => {
             let now = host.store.machine.time_of_day();
-            for (address, words) in [(a, [now.as_secs() as u32, now.subsec_micros()]), (b, [0, 0])] {
+            for (address, words) in [
+                (a, [now.as_secs() as u32, now.subsec_micros()]),
+                (b, [0, 0]),
+            ] {
                 if address != 0 {
                     host.store.write_words(address, &words)?;
                 }

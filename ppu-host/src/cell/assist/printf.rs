@@ -56,7 +56,10 @@ pub fn format(store: &mut Store, address: u32, mut arguments: VaList) -> CallRes
             b'c' if length == Length::Long => field.pad(wide_character(argument.word())?.into()),
             b'c' => field.pad(vec![argument.word() as u8]),
             b's' => field.pad(string(store, argument.word(), length, field.precision)?),
-            _ => field.number(conversion, Number::Real(f64::from_bits(argument.doubleword())))?,
+            _ => field.number(
+                conversion,
+                Number::Real(f64::from_bits(argument.doubleword())),
+            )?,
         };
         output.extend(piece);
     }
@@ -71,7 +74,9 @@ fn string(
 ) -> CallResult<Vec<u8>> {
     let limit = precision.map_or(usize::MAX, |precision| precision as usize);
     if address == 0 {
-        return Ok(Some(b"(null)".to_vec()).filter(|text| text.len() <= limit).unwrap_or_default());
+        return Ok(Some(b"(null)".to_vec())
+            .filter(|text| text.len() <= limit)
+            .unwrap_or_default());
     }
     if length != Length::Long {
         return store.text_within(address, limit);
@@ -88,7 +93,9 @@ fn string(
 }
 
 fn wide_character(code: u32) -> CallResult<String> {
-    char::from_u32(code).map(String::from).ok_or(CallError::errno(libc::EILSEQ))
+    char::from_u32(code)
+        .map(String::from)
+        .ok_or(CallError::errno(libc::EILSEQ))
 }
 
 #[derive(Clone, Copy)]
@@ -123,20 +130,36 @@ impl Field {
         if width < 0 {
             flags.push(b'-');
         }
-        let precision = if cursor.eat(".") { u32::try_from(amount(cursor)?).ok() } else { None };
-        Ok(Self { flags, width: width.unsigned_abs() as u32, precision })
+        let precision = if cursor.eat(".") {
+            u32::try_from(amount(cursor)?).ok()
+        } else {
+            None
+        };
+        Ok(Self {
+            flags,
+            width: width.unsigned_abs() as u32,
+            precision,
+        })
     }
 
     fn pad(&self, text: Vec<u8>) -> Vec<u8> {
         let padding = vec![b' '; (self.width as usize).saturating_sub(text.len())];
-        if self.flags.contains(&b'-') { [text, padding].concat() } else { [padding, text].concat() }
+        if self.flags.contains(&b'-') {
+            [text, padding].concat()
+        } else {
+            [padding, text].concat()
+        }
     }
 
     fn number(&self, conversion: u8, number: Number) -> CallResult<Vec<u8>> {
         /// The longest number at the default precision is `%f` of the largest double.
         const LONGEST_NUMBER: usize = 400;
 
-        let length: &[u8] = if matches!(number, Number::Integer(_)) { b"ll" } else { b"" };
+        let length: &[u8] = if matches!(number, Number::Integer(_)) {
+            b"ll"
+        } else {
+            b""
+        };
         let format = [b"%", &self.flags[..], b"*.*", length, &[conversion]].concat();
         let format = CString::new(format).expect("flags and conversions are printable");
         let width = self.width as c_int;

@@ -39,7 +39,11 @@ pub fn scan(
             assigned += i32::from(conversion.letter != b'n');
         }
     };
-    Ok(if failure == Failure::EndOfInput && assigned == 0 { libc::EOF } else { assigned })
+    Ok(if failure == Failure::EndOfInput && assigned == 0 {
+        libc::EOF
+    } else {
+        assigned
+    })
 }
 
 struct Conversion {
@@ -68,9 +72,16 @@ impl Conversion {
         };
         if !known {
             let letter = letter.escape_ascii();
-            return Err(CallError::Misuse(format!("has an unsupported conversion, at `{letter}`")));
+            return Err(CallError::Misuse(format!(
+                "has an unsupported conversion, at `{letter}`"
+            )));
         }
-        Ok(Self { width, length, letter, set: start[..start.len() - cursor.0.len()].to_vec() })
+        Ok(Self {
+            width,
+            length,
+            letter,
+            set: start[..start.len() - cursor.0.len()].to_vec(),
+        })
     }
 }
 
@@ -98,7 +109,12 @@ impl Input<'_> {
 
     /// Reads one value, and returns it as the SPE stores it.
     fn convert(&mut self, conversion: &Conversion) -> Result<Vec<u8>, Failure> {
-        let &Conversion { width, length, letter, .. } = conversion;
+        let &Conversion {
+            width,
+            length,
+            letter,
+            ..
+        } = conversion;
         Ok(match letter {
             b'%' => self.literal(b"%%").map(|()| Vec::new())?,
             b'n' => length.encode(self.consumed as u64),
@@ -111,15 +127,21 @@ impl Input<'_> {
             }
             _ if length == Length::Plain => {
                 // SAFETY: the conversions that remain store a `float`.
-                unsafe { self.number::<f32>(width, "", letter) }?.to_be_bytes().to_vec()
+                unsafe { self.number::<f32>(width, "", letter) }?
+                    .to_be_bytes()
+                    .to_vec()
             }
             // SAFETY: with `l`, they store a `double`.
-            _ => unsafe { self.number::<f64>(width, "l", letter) }?.to_be_bytes().to_vec(),
+            _ => unsafe { self.number::<f64>(width, "l", letter) }?
+                .to_be_bytes()
+                .to_vec(),
         })
     }
 
     fn text(&mut self, conversion: &Conversion) -> Result<Vec<u8>, Failure> {
-        let Conversion { width, letter, set, .. } = conversion;
+        let Conversion {
+            width, letter, set, ..
+        } = conversion;
         let unlimited = if *letter == b'c' { 1 } else { LOCAL_STORE_SIZE };
         let width = width.unwrap_or(unlimited).min(LOCAL_STORE_SIZE);
         if *letter == b's' {
@@ -171,7 +193,11 @@ impl Input<'_> {
                 None => libc::fscanf(file, format, &raw mut count),
             }
         };
-        let failure = if result == libc::EOF { Failure::EndOfInput } else { Failure::Mismatch };
+        let failure = if result == libc::EOF {
+            Failure::EndOfInput
+        } else {
+            Failure::Mismatch
+        };
         let count = usize::try_from(count).map_err(|_| failure)?;
         self.consumed += count;
         Ok(count)

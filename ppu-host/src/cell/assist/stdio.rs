@@ -37,7 +37,11 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
         Freopen => freopen(host, a, b, c)?,
         Tmpfile => host.files.add(CFile::temporary()?).stream(),
         Tmpnam => tmpnam(&mut host.store, a)?,
-        Fclose => host.files.of_stream(a).and_then(|file| host.close(file)).map(|()| 0)?,
+        Fclose => host
+            .files
+            .of_stream(a)
+            .and_then(|file| host.close(file))
+            .map(|()| 0)?,
         Fflush => fflush(host, a).map(|()| 0)?,
         // Buffers are the host's, so the program's choice of one changes nothing that it can see.
         Setbuf | Setvbuf => host.files.of_stream(a).map(|_| 0)?,
@@ -52,9 +56,14 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
         Clearerr => on_file(host, a, CFile::clear_flags).map(|()| 0)?,
 
         Ftell => tell(host, a)?,
-        Fgetpos => tell(host, a).and_then(|at| host.store.write_words(b, &[at])).map(|()| 0)?,
+        Fgetpos => tell(host, a)
+            .and_then(|at| host.store.write_words(b, &[at]))
+            .map(|()| 0)?,
         Fseek => seek(host, a, b, c.cast_signed())?,
-        Fsetpos => host.store.word(b).and_then(|at| seek(host, a, at, libc::SEEK_SET))?,
+        Fsetpos => host
+            .store
+            .word(b)
+            .and_then(|at| seek(host, a, at, libc::SEEK_SET))?,
         Rewind => {
             on_file(host, a, CFile::clear_flags)?;
             seek(host, a, 0, libc::SEEK_SET)?
@@ -74,16 +83,30 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
 
         Fputc | Putc => write(host, b, &[a as u8]).map(|_| a & 0xff)?,
         Putchar => write(host, stdout, &[a as u8]).map(|_| a & 0xff)?,
-        Fputs => host.store.text(a).and_then(|text| write(host, b, &text)).map(|_| 1)?,
-        Puts => host.store.text(a).and_then(|text| write(host, stdout, &line(&[&text])))?,
+        Fputs => host
+            .store
+            .text(a)
+            .and_then(|text| write(host, b, &text))
+            .map(|_| 1)?,
+        Puts => host
+            .store
+            .text(a)
+            .and_then(|text| write(host, stdout, &line(&[&text])))?,
         Fwrite => {
             let bytes = host.store.bytes(a, b as usize * c as usize)?;
             write(host, d, &bytes)?.checked_div(b).unwrap_or(0)
         }
         Perror => {
-            let prefix = if a == 0 { Vec::new() } else { host.store.text(a)? };
+            let prefix = if a == 0 {
+                Vec::new()
+            } else {
+                host.store.text(a)?
+            };
             let colon: &[u8] = if prefix.is_empty() { b"" } else { b": " };
-            host.write(Descriptor::ERROR, &line(&[&prefix, colon, &describe(b.cast_signed())]))?
+            host.write(
+                Descriptor::ERROR,
+                &line(&[&prefix, colon, &describe(b.cast_signed())]),
+            )?
         }
 
         Vprintf => vfprintf(host, stdout, a, VaList::new(b, c))?,
@@ -110,7 +133,10 @@ pub fn describe(errno: i32) -> Vec<u8> {
     let mut text = [0_u8; 128];
     // SAFETY: the length is the buffer's.
     unsafe { libc::strerror_r(errno, text.as_mut_ptr().cast(), text.len()) };
-    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_bytes().to_vec()
+    CStr::from_bytes_until_nul(&text)
+        .unwrap_or_default()
+        .to_bytes()
+        .to_vec()
 }
 
 fn line(parts: &[&[u8]]) -> Vec<u8> {
@@ -150,9 +176,14 @@ fn freopen(host: &mut Host, path: u32, mode: u32, stream: u32) -> CallResult<u32
 }
 
 fn fflush(host: &mut Host, stream: u32) -> CallResult<()> {
-    let chosen =
-        if stream == 0 { host.files.descriptors() } else { vec![host.files.of_stream(stream)?] };
-    chosen.into_iter().try_for_each(|descriptor| host.flush(descriptor))
+    let chosen = if stream == 0 {
+        host.files.descriptors()
+    } else {
+        vec![host.files.of_stream(stream)?]
+    };
+    chosen
+        .into_iter()
+        .try_for_each(|descriptor| host.flush(descriptor))
 }
 
 /// Stores a random name that fills `L_tmpnam`, 20 bytes.
@@ -174,7 +205,9 @@ fn remove(path: &std::path::Path) -> std::io::Result<()> {
 
 /// A file position as an SPE's 32-bit `long`.
 pub fn position(offset: i64) -> CallResult<u32> {
-    i32::try_from(offset).map(i32::cast_unsigned).map_err(|_| CallError::errno(libc::EOVERFLOW))
+    i32::try_from(offset)
+        .map(i32::cast_unsigned)
+        .map_err(|_| CallError::errno(libc::EOVERFLOW))
 }
 
 fn tell(host: &mut Host, stream: u32) -> CallResult<u32> {
@@ -187,7 +220,9 @@ fn seek(host: &mut Host, stream: u32, offset: u32, whence: i32) -> CallResult<u3
 }
 
 fn getc(host: &mut Host, stream: u32) -> CallResult<u32> {
-    Ok(read(host, stream, 1, None)?.first().map_or(EOF, |&byte| byte.into()))
+    Ok(read(host, stream, 1, None)?
+        .first()
+        .map_or(EOF, |&byte| byte.into()))
 }
 
 fn fgets(host: &mut Host, buffer: u32, size: u32, stream: u32) -> CallResult<u32> {
@@ -202,12 +237,19 @@ fn fgets(host: &mut Host, buffer: u32, size: u32, stream: u32) -> CallResult<u32
 }
 
 fn gets(host: &mut Host, buffer: u32) -> CallResult<u32> {
-    let line = read(host, Descriptor::INPUT.stream(), Store::room_at(buffer), Some(b'\n'))?;
+    let line = read(
+        host,
+        Descriptor::INPUT.stream(),
+        Store::room_at(buffer),
+        Some(b'\n'),
+    )?;
     if line.is_empty() {
         return Ok(0);
     }
     let text = line.strip_suffix(b"\n").unwrap_or(&line);
-    host.store.write_text(buffer, u32::MAX, text).map(|_| buffer)
+    host.store
+        .write_text(buffer, u32::MAX, text)
+        .map(|_| buffer)
 }
 
 fn vfprintf(host: &mut Host, stream: u32, format: u32, arguments: VaList) -> CallResult<u32> {

@@ -31,7 +31,11 @@ pub struct Quadword(pub u128);
 
 impl Quadword {
     pub fn from_words(words: [u32; 4]) -> Self {
-        Self(words.iter().fold(0, |all, &word| all << 32 | u128::from(word)))
+        Self(
+            words
+                .iter()
+                .fold(0, |all, &word| all << 32 | u128::from(word)),
+        )
     }
 
     pub fn words(self) -> [u32; 4] {
@@ -103,7 +107,8 @@ impl Store<'_> {
 
     fn array<const N: usize>(&mut self, address: u32) -> CallResult<[u8; N]> {
         let mut bytes = [0; N];
-        self.machine.read_store(self.spe, Self::check(address, N)?, &mut bytes);
+        self.machine
+            .read_store(self.spe, Self::check(address, N)?, &mut bytes);
         Ok(bytes)
     }
 
@@ -112,7 +117,8 @@ impl Store<'_> {
     }
 
     pub fn quadword(&mut self, address: u32) -> CallResult<Quadword> {
-        self.array(address).map(|bytes| Quadword(u128::from_be_bytes(bytes)))
+        self.array(address)
+            .map(|bytes| Quadword(u128::from_be_bytes(bytes)))
     }
 
     /// The C string at `address`, or its first `limit` bytes.
@@ -140,18 +146,27 @@ impl Store<'_> {
     }
 
     pub fn write(&mut self, address: u32, bytes: &[u8]) -> CallResult<()> {
-        self.machine.write_store(self.spe, Self::check(address, bytes.len())?, bytes);
+        self.machine
+            .write_store(self.spe, Self::check(address, bytes.len())?, bytes);
         Ok(())
     }
 
     pub fn write_words(&mut self, address: u32, words: &[u32]) -> CallResult<()> {
-        self.write(address, &words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>())
+        self.write(
+            address,
+            &words
+                .iter()
+                .flat_map(|word| word.to_be_bytes())
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Stores as much of `text` as fits a buffer of `size` bytes, as a C string. Returns the
     /// length of that string.
     pub fn write_text(&mut self, address: u32, size: u32, text: &[u8]) -> CallResult<u32> {
-        let Some(room) = size.checked_sub(1) else { return Ok(0) };
+        let Some(room) = size.checked_sub(1) else {
+            return Ok(0);
+        };
         let kept = &text[..text.len().min(room as usize)];
         self.write(address, &[kept, &[0]].concat())?;
         Ok(kept.len() as u32)
