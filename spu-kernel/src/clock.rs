@@ -9,6 +9,7 @@ use moc_runtime::assist::Moc;
 use crate::assist;
 use crate::spu::Quad;
 use crate::spu::channel::{DECREMENTER, SET_DECREMENTER};
+use crate::support::{dfma, dfnms, reciprocal};
 
 #[repr(C, align(16))]
 struct Clock {
@@ -39,7 +40,9 @@ impl Clock {
         let [.., rate, trusted_gap] = answer.words();
         self.ticks = self.ticks.max(answer.doubleword());
         self.trusted_gap = trusted_gap;
-        self.period = 1.0 / f64::from(rate);
+        // Two steps of Newton's method take far less room than the routine for division.
+        let refine = |period| dfma(dfnms(rate.into(), period, 1.0), period, period);
+        self.period = refine(refine(reciprocal(rate as f32).into()));
     }
 
     /// Leaves the cost of the first stop before the first reading.

@@ -20,7 +20,7 @@ int main(int argc, char **argv) {
     if (!strcmp(way, "free")) free(block), free(block);
     if (!strcmp(way, "divide")) return argc / zero;
     if (!strcmp(way, "null")) puts((char *)zero);
-    if (!strcmp(way, "malloc")) memset(block = malloc(100000), 0, 100000), puts(block);
+    if (!strcmp(way, "malloc")) puts(block = malloc(100000));
     /* This would fit, but for the heap. */
     if (!strcmp(way, "stack")) return recurse(500);
     return 7;
