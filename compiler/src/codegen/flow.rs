@@ -3,17 +3,9 @@
 //! Dominators are found as by Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm";
 //! frequencies as by Wu and Larus, "Static Branch Frequency and Program Profile Analysis".
 
-use super::mir::{Block, BlockId, Function, Goal, Imm, Inst, Opcode, SymbolId};
+use super::mir::{Block, BlockId, Function, Opcode};
 use crate::ir::{Table, cfg, legal};
 
-/// The assumed chance that a branch leaves its loop.
-const LOOP_EXIT: f32 = 0.1;
-/// The assumed chance that a branch leads to the program's abnormal end.
-const FATAL: f32 = 0.001;
-/// The assumed chance that a branch leads to the call of a cold function.
-const COLD: f32 = 0.01;
-/// The assumed odds that the index of a jump table is in range.
-const IN_TABLE: f32 = 6.0;
 /// No loop is assumed to repeat more often than this each time that it is entered.
 const MOST_TRIPS: f32 = 16.0;
 
@@ -203,39 +195,6 @@ impl Flow {
             trips[header] = 1.0 / (1.0 - repeats).max(1.0 / MOST_TRIPS);
         }
         self.frequency = frequency;
-    }
-}
-
-/// Guesses the probabilities of branches for which the program gives none: they avoid fatal
-/// errors and cold functions, and stay in their loops.
-pub fn estimate_branches(function: &mut Function, goals: &Table<SymbolId, Goal>) {
-    let flow = Flow::of(function);
-    let mut fatal = function.blocks.filled(false);
-    let ends_in_table = |block: &Block| block.exit.opcode == Opcode::Table;
-    let is_table: Table<BlockId, bool> = function.blocks.values().map(ends_in_table).collect();
-    let mut cold = function.blocks.filled(false);
-    let is_cold_call = |inst: &Inst| matches!(inst.imm, Imm::Symbol(callee, _) if inst.is_call() && goals[callee] == Goal::LeastSize);
-    for &id in flow.order.iter().rev() {
-        let block = &mut function.blocks[id];
-        cold[id] = function.goal != Goal::LeastSize && block.insts().any(is_cold_call)
-            || !block.edges.is_empty() && block.edges.iter().all(|edge| cold[edge.target]);
-        fatal[id] = !matches!(block.exit.opcode, Opcode::Return | Opcode::TailCall)
-            && block.edges.iter().all(|edge| fatal[edge.target]);
-        if block.exit.opcode != Opcode::Branch || block.expected {
-            continue;
-        }
-        let weight = |target: BlockId| match flow.header[id] {
-            _ if fatal[target] => FATAL,
-            _ if cold[target] => COLD,
-            Some(header) if flow.loops(target).all(|other| other != header) => LOOP_EXIT,
-            _ if is_table[target] => IN_TABLE,
-            _ => 1.0,
-        };
-        let [first, second] = [0, 1].map(|edge| weight(block.edges[edge].target));
-        if first != second {
-            block.edges[0].probability = first / (first + second);
-            block.edges[1].probability = second / (first + second);
-        }
     }
 }
 

@@ -4,6 +4,8 @@
 //! registers in it are the stack and frame pointers. Afterwards every register is physical, and
 //! parameters have become moves.
 
+use std::collections::HashSet;
+
 use moc_isa::{Class, Field, Op};
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +13,7 @@ use super::abi::{self, RegSet};
 use super::alias::Place;
 use super::flow::Flow;
 use crate::ir::Table;
-pub use crate::ir::legal::{BlockId, Goal, SymbolId};
+pub use crate::ir::legal::{BlockId, Goal, SlotId, SymbolId};
 
 /// A register: one of the 128 physical ones, or a virtual one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -188,6 +190,14 @@ impl Inst {
         }
     }
 
+    /// The quadword that it loads or stores.
+    pub fn place(&self) -> Option<Place> {
+        match self.effect {
+            Effect::Load(place) | Effect::Store(place) => Some(place),
+            _ => None,
+        }
+    }
+
     pub fn is_copy(&self) -> bool {
         (self.op(), self.imm) == (Some(Op::Ori), Imm::Number(0))
     }
@@ -358,6 +368,8 @@ pub struct Frame {
     pub inspected: bool,
     /// In a variadic function, how many argument registers hold named parameters.
     pub named_arguments: Option<usize>,
+    /// The slots whose addresses get into registers.
+    pub exposed: HashSet<SlotId>,
 }
 
 impl Frame {
@@ -396,6 +408,15 @@ impl Function {
     /// A new virtual register.
     pub fn new_reg(&mut self) -> Reg {
         self.regs.push(())
+    }
+
+    /// The cycles that an instruction must save, for each call, to be worth its space.
+    pub fn exchange_rate(&self) -> f32 {
+        match self.goal {
+            Goal::Speed => 1.0,
+            Goal::Size => 4.0,
+            _ => 50.0,
+        }
     }
 
     /// After allocation, the registers that the function's own instructions write.

@@ -4,6 +4,7 @@ mod abi;
 mod alias;
 mod allocate;
 mod emit;
+mod estimate;
 mod flow;
 mod frame;
 mod hints;
@@ -14,6 +15,7 @@ mod pairing;
 mod prepare;
 mod schedule;
 mod select;
+mod tails;
 
 use abi::RegSet;
 use alias::Globals;
@@ -48,7 +50,7 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
         let symbol = &module.symbols[source.symbol];
         let failure = |message| Error::in_function(&symbol.name, message);
         let mut function = select::select(source, &globals).map_err(failure)?;
-        flow::estimate_branches(&mut function, &goals);
+        estimate::estimate_branches(&mut function, &goals);
         let (lines, clobbered) = finish(&mut function, &clobbers);
         (emitter.function(source, &function, &lines)).map_err(failure)?;
         // The linker may put another function in the place of a weak one.
@@ -66,6 +68,8 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
     let flow = Flow::of(function);
     optimise::remove_dead_code(function, &flow);
     if optimises {
+        optimise::remove_dead_stores(function, &flow);
+        optimise::remove_dead_code(function, &flow);
         optimise::hoist_invariants(function, &flow);
         optimise::share_repeats(function, &flow);
         optimise::sink_from_loops(function, &flow);
@@ -75,6 +79,10 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
     let clobbered = allocate::allocate(function, &flow, clobbers);
     frame::build_frame(function, &flow);
     layout::straighten(function);
+    if optimises {
+        tails::merge_tails(function);
+        layout::straighten(function);
+    }
     let flow = Flow::of(function);
     if optimises {
         schedule::schedule(function, &flow);

@@ -1,10 +1,11 @@
 //! Clean-up after instruction selection, which writes out every constant and address computation
 //! at each use: code leaves loops, repeats are shared, and what is unused goes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::alias::{Object, Place};
 use super::flow::Flow;
-use super::mir::{BlockId, Function, Imm, Inst, Opcode, Reg, Sources};
+use super::mir::{BlockId, Frame, Function, Imm, Inst, Opcode, Reg, Sources};
 use crate::ir::Table;
 
 /// Values that may be hoisted to one block, apart from constants. More would only be spilled.
@@ -118,6 +119,33 @@ pub fn share_repeats(function: &mut Function, flow: &Flow) {
         for reg in args.chain(&mut block.exit.sources) {
             *reg = replacement[*reg];
         }
+    }
+}
+
+/// Drops the stores to the frame that no load can see, now that loads have been served from registers.
+pub fn remove_dead_stores(function: &mut Function, flow: &Flow) {
+    let hidden = |inst: &Inst, frame: &Frame| match inst.place()? {
+        Place {
+            object: Object::Slot(slot),
+            offset,
+            volatile: false,
+            ..
+        } if !frame.exposed.contains(&slot) => Some((slot, offset >> 4)),
+        _ => None,
+    };
+    let insts = flow.order.iter().flat_map(|&id| &function.blocks[id].body);
+    let loads = insts
+        .filter(|inst| !inst.results.is_empty())
+        .filter_map(Inst::place);
+    let loaded: HashSet<_> = (loads.filter_map(|place| match place.object {
+        Object::Slot(slot) => Some((slot, place.offset >> 4)),
+        _ => None,
+    }))
+    .collect();
+    for &id in &flow.order {
+        let is_seen =
+            |inst: &Inst| hidden(inst, &function.frame).is_none_or(|at| loaded.contains(&at));
+        function.blocks[id].body.retain(is_seen);
     }
 }
 

@@ -286,7 +286,7 @@ pub struct Access {
     pub size: u8,
     /// The address modulo 16, if known.
     pub position: Option<u8>,
-    /// The position is 0 and the rest of the quadword is padding, which a store may overwrite.
+    /// The position is known and the rest of the quadword holds nothing, so a store may overwrite it.
     pub owns_quadword: bool,
     /// Must happen exactly once, in order with other volatile accesses.
     pub volatile: bool,

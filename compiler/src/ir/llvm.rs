@@ -33,6 +33,8 @@ pub struct Global {
     pub name: String,
     /// The line that declares it.
     pub line: u32,
+    /// How often its address is an operand, of a call or of anything else.
+    pub uses: u32,
     /// Its linkage, as ELF has it.
     pub binding: Binding,
     /// Its alignment, section and so on.
@@ -117,6 +119,8 @@ pub struct Attributes {
     pub by_value: Option<u32>,
     /// `sret(TYPE)`: the size of the result that is written through the pointer.
     pub struct_result: Option<u32>,
+    /// From `!align`: the alignment of the pointer that is loaded.
+    pub loaded_align: Option<u32>,
     /// From `!prof`: how often a branch takes its first edge.
     pub percent_taken: Option<u8>,
 }

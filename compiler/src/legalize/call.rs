@@ -50,12 +50,15 @@ fn check_result_count(count: usize) -> Result<()> {
 
 impl Lowerer<'_> {
     /// Gives the parameters their values, in the entry block.
-    pub fn receive_parameters(&mut self, params: &[Argument]) -> Result<()> {
+    pub fn receive_parameters(&mut self, params: &[Argument], passed: &[u32]) -> Result<()> {
         let mut registers = Vec::new();
-        for Argument {
-            operand,
-            attributes,
-        } in params
+        for (
+            index,
+            Argument {
+                operand,
+                attributes,
+            },
+        ) in params.iter().enumerate()
         {
             check_holdable(&operand.ty)?;
             let align = attributes.align.unwrap_or(1);
@@ -71,6 +74,7 @@ impl Lowerer<'_> {
                 let flags = attributes.flags | self.convention;
                 let value = self.builder.receive(&operand.ty, flags, &mut registers);
                 if let Ok(pointer) = value.expect(&Type::WORD) {
+                    let align = passed.get(index).map_or(align, |&passed| passed.max(align));
                     self.builder.assume(pointer, Facts::with_zeros(align - 1));
                 }
                 value
@@ -137,6 +141,15 @@ impl Lowerer<'_> {
                         .next_argument(list.expect(&Type::WORD)?, size.expect(&Type::WORD)?);
                 }
             }
+            let facts = &self.builder.facts;
+            let align = |value: &Held| match value.expect(&Type::WORD) {
+                Ok(word) => 1 << facts[word].zeros.trailing_ones().min(4),
+                Err(_) => 1,
+            };
+            self.builder
+                .symbols
+                .callers
+                .record(id, values.iter().map(align).collect());
         }
         self.builder.function.calls_returns_twice |= all_flags.contains(Flags::RETURNS_TWICE);
         let callee = self.operand(&Type::WORD, callee)?.registers[0];

@@ -40,7 +40,8 @@ pub fn lower(
     }
     let mut lowerer = Lowerer::new(source, symbols, id);
     lowerer.locals = vec![None; function.local_count].into();
-    lowerer.receive_parameters(&function.params)?;
+    let aligns = lowerer.builder.symbols.callers.aligns(source, id);
+    lowerer.receive_parameters(&function.params, &aligns)?;
     lowerer.body(function)?;
     finish(legal::Function {
         section: attributes.section.as_deref().map(str::to_owned),
@@ -142,6 +143,13 @@ impl<'a> Lowerer<'a> {
             Op::Unreachable => self.builder.terminate(Terminator::Unreachable),
             _ => {
                 let value = self.evaluate(instruction)?;
+                let promised = match instruction.op {
+                    Op::Call(..) => instruction.attributes.align,
+                    _ => instruction.attributes.loaded_align,
+                };
+                if let (Some(align), Ok(pointer)) = (promised, value.expect(&Type::WORD)) {
+                    self.builder.assume(pointer, Facts::with_zeros(align - 1));
+                }
                 instruction
                     .result
                     .map_or(Ok(()), |local| self.define(local, value))?;

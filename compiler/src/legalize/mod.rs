@@ -10,6 +10,7 @@ mod bits;
 mod builder;
 mod bytes;
 mod call;
+mod callers;
 mod control;
 mod convention;
 mod convert;
@@ -40,7 +41,17 @@ pub fn lower(ir_text: &str) -> Result<legal::Module> {
     }
     let mut symbols = Symbols::of(&source);
     let mut module = legal::Module::default();
-    for (id, global) in source.globals.iter() {
+    let is_function = |&id: &_| matches!(source.globals[id].kind, GlobalKind::Function(Some(_)));
+    let functions = callers::callers_first(&source)
+        .into_iter()
+        .filter(is_function);
+    for id in source
+        .globals
+        .ids()
+        .filter(|id| !is_function(id))
+        .chain(functions)
+    {
+        let global = &source.globals[id];
         let (kind, outcome) = match &global.kind {
             GlobalKind::Function(Some(body)) => {
                 let lowered = function::lower(&source, &mut symbols, id, body);
@@ -53,6 +64,7 @@ pub fn lower(ir_text: &str) -> Result<legal::Module> {
         };
         outcome.map_err(|error| error.within(kind, &global.name).at_line(global.line))?;
     }
+    module.functions.sort_by_key(|function| function.symbol);
     module.symbols = symbols.into_table();
     Ok(module)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::callers::Callers;
 use crate::ir::Table;
 use crate::ir::legal::{Binding, Symbol, SymbolId};
 use crate::ir::llvm::{Global, GlobalKind, Module};
@@ -49,6 +50,7 @@ pub struct Symbols {
     by_name: HashMap<String, SymbolId>,
     /// Only for the definitions that the linker cannot replace.
     extents: HashMap<SymbolId, Extent>,
+    pub callers: Callers,
 }
 
 impl Symbols {
@@ -57,6 +59,7 @@ impl Symbols {
             table: Table::default(),
             by_name: HashMap::new(),
             extents: HashMap::new(),
+            callers: Callers::new(source),
         };
         for global in source.globals.values() {
             let id = symbols.named(&global.name, global.binding);

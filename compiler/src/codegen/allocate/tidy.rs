@@ -9,7 +9,7 @@ use super::{Clobbers, clobbered_by};
 use crate::codegen::abi::{self, RegSet};
 use crate::codegen::alias::Object;
 use crate::codegen::flow::Flow;
-use crate::codegen::mir::{BlockId, Effect, Function, Imm, Inst, Opcode, Reg};
+use crate::codegen::mir::{BlockId, Function, Imm, Inst, Opcode, Reg};
 use crate::ir::Table;
 
 /// How many places of the frame are remembered.
@@ -54,12 +54,8 @@ pub fn tidy(function: &mut Function, flow: &Flow, clobbers: &Clobbers) {
 
 /// The offset in the frame that a spill or a reload uses.
 fn spill_place(inst: &Inst) -> Option<i32> {
-    match inst.effect {
-        Effect::Load(place) | Effect::Store(place) if place.object == Object::Private => {
-            Some(place.offset)
-        }
-        _ => None,
-    }
+    let private = inst.place().filter(|place| place.object == Object::Private);
+    private.map(|place| place.offset)
 }
 
 impl Numbering {

@@ -7,11 +7,9 @@ use std::ops::Range;
 
 use moc_isa::{Class, Pipe};
 
-use super::{Hint, LONGEST_GAP, Planner, SHORTEST_GAP, exchange_rate, is_call, target_register};
+use super::{Hint, LONGEST_GAP, MISS, Planner, SHORTEST_GAP, is_call, target_register};
 use crate::codegen::mir::BlockId;
 
-/// What a branch costs that goes where no hint said.
-pub const MISS: f32 = 18.0;
 /// A hint this many cycles ahead of its branch is never waited for.
 const LEAD: u32 = Class::Hint.latency() + 2;
 /// Paths that bring a smaller share of a branch's executions are not followed.
@@ -101,7 +99,7 @@ impl Planner<'_> {
         }
         let profit = |plan: &Plan| {
             let padding = plan.places.iter().map(Place::padding).max().unwrap_or(0);
-            plan.gain - (plan.places.len() + padding) as f32 * exchange_rate(self.function)
+            plan.gain - (plan.places.len() + padding) as f32 * self.function.exchange_rate()
         };
         plans.retain(|plan| !plan.places.is_empty() || plan.stretches.is_empty());
         let best = plans

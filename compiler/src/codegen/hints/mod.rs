@@ -11,10 +11,12 @@ use moc_isa::Op;
 
 use super::flow::Flow;
 use super::layout::Line;
-use super::mir::{BlockId, Function, Goal, Imm, Inst, Opcode, Reg};
+use super::mir::{BlockId, Function, Imm, Inst, Opcode, Reg};
 use super::pairing::issue_cycles;
 use crate::ir::Table;
 
+/// What a branch costs that goes where no hint said.
+pub const MISS: f32 = 18.0;
 /// A hint with fewer instructions between it and its branch is ignored.
 const SHORTEST_GAP: usize = 8;
 /// Lines between a hint and its branch, at most. Its field reaches 255, and padding is still to come.
@@ -53,8 +55,8 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
         }
         spans[line.block].end = index + 1;
     }
-    let loss = |line: &Line| ahead::MISS * (2.0 * line.taken - 1.0) * flow.frequency[line.block];
-    let wants_hint = |line: &Line| line.taken > LIKELY && loss(line) >= exchange_rate(function);
+    let loss = |line: &Line| MISS * (2.0 * line.taken - 1.0) * flow.frequency[line.block];
+    let wants_hint = |line: &Line| line.taken > LIKELY && loss(line) >= function.exchange_rate();
     let mut planner = Planner {
         function,
         flow,
@@ -69,15 +71,6 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
     branches.sort_by(|&a, &b| loss(&lines[b]).total_cmp(&loss(&lines[a])));
     hints.extend(branches.into_iter().flat_map(|at| planner.hint_ahead(at)));
     insert(lines, hints)
-}
-
-/// The cycles that an instruction must save, for each call of the function, to be worth its space.
-fn exchange_rate(function: &Function) -> f32 {
-    match function.goal {
-        Goal::Speed => 1.0,
-        Goal::Size => 5.0,
-        _ => 50.0,
-    }
 }
 
 fn is_call(line: &Line) -> bool {

@@ -1,6 +1,7 @@
 //! Passes over legal IR that suit it to the SPU before instructions are selected.
 
 mod bits;
+mod fresh;
 mod if_convert;
 mod induction;
 mod linear;
@@ -18,6 +19,9 @@ pub fn prepare(function: &mut Function, globals: &Globals) {
     let known = bits::analyse(function, globals);
     bits::simplify(function, &known);
     positions::infer_positions(function, &flow, &known);
+    if !function.calls_returns_twice {
+        fresh::mark_first_stores(function);
+    }
     if function.goal == Goal::Speed {
         induction::reduce_strength(function, &flow);
     }

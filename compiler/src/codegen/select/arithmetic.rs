@@ -4,7 +4,7 @@ use moc_isa::{Immediate, Op as Spu};
 
 use super::Selector;
 use crate::codegen::mir::Reg;
-use crate::ir::legal::{BinaryOp, Op, Value};
+use crate::ir::legal::{BinaryOp, Constant, Op, Value};
 
 /// The instructions that do the work of `op` with an immediate for its second source, each with the
 /// bits in the lanes over which it repeats that immediate.
@@ -153,6 +153,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn choose(&mut self, mask: Value, ones: Value, zeros: Value) -> Reg {
+        if self.source.constant(zeros) == Some(Constant::Undefined) {
+            return self.reg(ones);
+        } else if self.source.constant(ones) == Some(Constant::Undefined) {
+            return self.reg(zeros);
+        }
         let (mask, complemented) = self.mask(mask);
         let (ones, zeros) = if complemented {
             (zeros, ones)

@@ -149,6 +149,7 @@ impl<'a> Selector<'a> {
             (_, Some(Constant::Quad(quad))) => self.quad(quad),
             (_, Some(Constant::Symbol(symbol, offset))) => self.address_of(symbol, offset),
             (_, Some(Constant::Slot(slot, offset))) => {
+                self.function.frame.exposed.insert(slot);
                 let offset = self.slots[slot].wrapping_add(offset);
                 self.add_number(self.function.frame.base(), offset)
             }

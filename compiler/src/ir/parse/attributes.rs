@@ -102,6 +102,15 @@ impl Parser<'_> {
                 }
             }
             Token::Hash(group) => attributes.flags |= self.group_flags(group),
+            Token::Metadata("align") => {
+                if let Token::Metadata(node) = self.next() {
+                    let mut numbers = self.definition('!', node).filter_map(|token| match token {
+                        Token::Word(word) => word.parse::<u32>().ok(),
+                        _ => None,
+                    });
+                    attributes.loaded_align = numbers.find(|align| align.is_power_of_two());
+                }
+            }
             Token::Metadata("prof") => {
                 if let Token::Metadata(node) = self.next() {
                     attributes.percent_taken = self.percent_taken(node);

@@ -60,7 +60,11 @@ impl<'a> Parser<'a> {
         let members = |parser: &mut Self, close| parser.list(close, Self::typed);
         Ok(match self.next() {
             Token::Local(name) => Operand::Local(self.locals.id(name)),
-            Token::Global(name) => Operand::Global(self.global_id(name)),
+            Token::Global(name) => {
+                let id = self.global_id(name);
+                self.module.globals[id].uses += 1;
+                Operand::Global(id)
+            }
             Token::Mark('[') => Operand::Members(members(self, ']')?),
             Token::Mark('{') => Operand::Members(members(self, '}')?),
             Token::Mark('<') if self.accept_mark('{') => {

@@ -55,6 +55,7 @@ impl Parser<'_> {
         let id = self.module.globals.push(Global {
             name: name.to_owned(),
             line: self.line_of_previous(),
+            uses: 0,
             binding: Binding::Global,
             attributes: Attributes::default(),
             kind: GlobalKind::Unknown,
