@@ -4,17 +4,15 @@ use std::collections::HashMap;
 
 use moc_isa::{Features, Immediate, Instruction, Op};
 
-use super::abi;
 use super::layout::Line;
-use super::mir::{Address, BlockId, Function, Imm, Inst, Opcode, SymbolId};
+use super::mir::{BlockId, Function, Imm, Inst, Opcode, SymbolId};
+use super::routines::Routine;
 use crate::ir::{Table, legal};
 use crate::object::{
     self, Binding, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind,
     Symbol, SymbolKind,
 };
 
-/// The routine that variadic functions call to put their argument registers in memory.
-const SAVE_ARGUMENTS: &str = "__moc_save_arguments";
 /// Functions start at a fetch pair, so that their code knows which instructions can issue together.
 const FUNCTION_ALIGN: u32 = 8;
 
@@ -131,9 +129,7 @@ impl<'a> Emitter<'a> {
             Imm::Pool(quad) => reference = Some((self.constant(quad), 0)),
             // A table that is not there belonged to a block that turned out to be unreachable.
             Imm::Table(block) => reference = at.tables.get(&block).map(|&table| (table, 0)),
-            Imm::SaveArguments(named) => {
-                reference = Some((self.save_arguments()?, 4 * named as i32))
-            }
+            Imm::Routine(routine, offset) => reference = Some((self.routine(routine)?, offset)),
         }
         if let Some((symbol, addend)) = reference {
             let kind = match instruction.op.spec().immediate() {
@@ -180,23 +176,19 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// Stores `$3` to `$74` just below the stack pointer. It is entered after the named arguments.
-    fn save_arguments(&mut self) -> Result<object::SymbolId, String> {
-        if let Some(symbol) = self.object.find_symbol(SAVE_ARGUMENTS) {
+    fn routine(&mut self, routine: Routine) -> Result<object::SymbolId, String> {
+        let name = routine.name();
+        if let Some(symbol) = self.object.find_symbol(name) {
             return Ok(symbol);
         }
-        let mut section = Section::new(format!(".text.{SAVE_ARGUMENTS}"), SectionKind::Text, 4);
-        for index in 0..abi::ARGUMENT_REGISTERS {
-            let below = (abi::ARGUMENT_REGISTERS - index) as i32 * abi::QUADWORD;
-            let store = Address::Displaced(abi::STACK, -below).store(abi::argument(index));
-            append(&mut section, instruction(&store))?;
+        let mut section = Section::new(format!(".text.{name}"), SectionKind::Text, 4);
+        for inst in routine.code() {
+            append(&mut section, instruction(&inst))?;
         }
-        let back = Inst::spu(Op::Bi, &abi::OPERAND_SCRATCH[..1], Imm::None);
-        append(&mut section, instruction(&back))?;
         let size = section.size();
         let section = self.object.add_section(section);
         Ok(self.object.define(Symbol {
-            name: SAVE_ARGUMENTS.to_owned(),
+            name: name.to_owned(),
             binding: Binding::Weak,
             kind: SymbolKind::Function,
             place: Place::Section { section, offset: 0 },

@@ -11,90 +11,13 @@ use moc_isa::{Class, Immediate, Op};
 use super::abi::{self, OFFSET_SCRATCH, QUADWORD, RegSet};
 use super::alias::Place;
 use super::flow::Flow;
-use super::mir::{Address, Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode, Reg};
+use super::hints::MISS;
+use super::mir::{Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode, Reg};
+use super::routines::{ROUTINE_LINK, Routine};
+use super::writer::Writer;
 
 /// The shuffle pattern that copies word 0 to all four.
 pub const FIRST_WORD: u32 = 0x0001_0203;
-
-/// Collects instructions on physical registers.
-pub struct Writer {
-    insts: Vec<Inst>,
-    /// Points at the bottom of the frame.
-    base: Reg,
-}
-
-impl Writer {
-    pub fn new(base: Reg) -> Self {
-        let insts = Vec::new();
-        Self { insts, base }
-    }
-
-    /// The instructions so far.
-    pub fn take(&mut self) -> Vec<Inst> {
-        std::mem::take(&mut self.insts)
-    }
-
-    /// Adds `inst`, or the real instructions for which it stands.
-    pub fn push(&mut self, inst: Inst) {
-        match (inst.opcode, inst.imm) {
-            (Opcode::Undefined, _) => {}
-            (Opcode::Word, Imm::Number(word)) => {
-                let result = inst.results[0];
-                let high = Inst::spu(Op::Ilhu, &[], Imm::Number(word >> 16 & 0xffff));
-                let low = Inst::spu(Op::Iohl, &[result], Imm::Number(word & 0xffff));
-                (self.insts).extend([high, low].map(|half| half.defining(result)));
-            }
-            _ => self.insts.push(inst),
-        }
-    }
-
-    pub fn copy(&mut self, to: Reg, from: Reg) {
-        if to != from {
-            self.push(Inst::copy(to, from));
-        }
-    }
-
-    pub fn spill(&mut self, reg: Reg, offset: i32) {
-        self.store(reg, self.base, offset, Place::private(offset));
-    }
-
-    pub fn reload(&mut self, reg: Reg, offset: i32) {
-        self.load(reg, self.base, offset, Place::private(offset));
-    }
-
-    fn store(&mut self, reg: Reg, base: Reg, offset: i32, place: Place) {
-        let store = self.address(base, offset).store(reg);
-        self.push(store.with_effect(Effect::Store(place)));
-    }
-
-    fn load(&mut self, reg: Reg, base: Reg, offset: i32, place: Place) {
-        let load = self.address(base, offset).load().defining(reg);
-        self.push(load.with_effect(Effect::Load(place)));
-    }
-
-    fn address(&mut self, base: Reg, offset: i32) -> Address {
-        if Immediate::Quadwords.fits(offset) {
-            return Address::Displaced(base, offset);
-        }
-        self.push(Inst::splat(offset as u32).defining(OFFSET_SCRATCH));
-        Address::Indexed(base, OFFSET_SCRATCH)
-    }
-
-    fn move_stack(&mut self, change: i32) {
-        let sum = if Immediate::S10.fits(change) {
-            Inst::spu(Op::Ai, &[abi::STACK], Imm::Number(change))
-        } else {
-            self.push(Inst::splat(change as u32).defining(OFFSET_SCRATCH));
-            Inst::spu(Op::A, &[abi::STACK, OFFSET_SCRATCH], Imm::None)
-        };
-        // A frame that fits the red zone may be used for a moment after it is freed.
-        let effect = match change > abi::RED_ZONE {
-            true => Effect::Barrier,
-            false => Effect::Pure,
-        };
-        self.push(sum.defining(abi::STACK).with_effect(effect));
-    }
-}
 
 /// What the prologue does and the epilogue undoes.
 struct Plan {
@@ -103,10 +26,14 @@ struct Plan {
     /// The registers to save, each with its offset from the stack pointer on entry.
     saves: Vec<(Reg, i32)>,
     frame: super::mir::Frame,
+    /// The saves are the link and the first callee-saved registers, as the shared routines have them.
+    is_regular: bool,
+    /// The cycles that one instruction less is worth, each time that the frame is built.
+    allowance: f32,
 }
 
 impl Plan {
-    fn of(function: &Function, flow: &Flow, calls: bool) -> Self {
+    fn of(function: &Function, flow: &Flow, start: BlockId, calls: bool) -> Self {
         let frame = function.frame.clone();
         let mut written = function.written(flow);
         written.insert(frame.base());
@@ -121,7 +48,26 @@ impl Plan {
         }
         let moves = calls || frame.inspected || frame.dynamic || frame.size > abi::FRAME_HEADER;
         let size = if moves { frame.size + top } else { 0 };
-        Self { size, saves, frame }
+        let regular = [abi::LINK].into_iter().chain(RegSet::CALLEE_SAVED.iter());
+        let is_regular = saves
+            .iter()
+            .map(|save| save.0)
+            .eq(regular.take(saves.len()));
+        Self {
+            size,
+            is_regular: is_regular && calls && !frame.inspected && !frame.dynamic,
+            allowance: match function.goal {
+                Goal::Size | Goal::LeastSize => function.exchange_rate() / flow.frequency[start],
+                _ => 0.0,
+            },
+            saves,
+            frame,
+        }
+    }
+
+    /// Whether to call on a shared routine, which saves so many instructions and adds so many branches.
+    fn shares(&self, instructions: usize, branches: f32) -> bool {
+        self.is_regular && instructions as f32 * self.allowance > branches * MISS
     }
 
     /// The place `offset` bytes from the stack pointer on entry.
@@ -134,12 +80,22 @@ impl Plan {
 
     fn prologue(&self) -> Vec<Inst> {
         let mut out = Writer::new(abi::STACK);
+        let call = |entry| {
+            Inst::spu(Op::Brsl, &[], entry)
+                .defining(ROUTINE_LINK)
+                .with_effect(Effect::Boundary)
+        };
         if let Some(named) = self.frame.named_arguments {
-            let save = Inst::spu(Op::Brsl, &[], Imm::SaveArguments(named));
-            out.push((save.defining(abi::OPERAND_SCRATCH[0])).with_effect(Effect::Boundary));
+            out.push(call(
+                Routine::SaveArguments.entry(abi::ARGUMENT_REGISTERS - named),
+            ));
         }
-        for &(reg, offset) in &self.saves {
-            out.store(reg, abi::STACK, offset, self.place(offset));
+        if self.shares(self.saves.len().saturating_sub(1), 2.0) {
+            out.push(call(Routine::SaveRegisters.entry(self.saves.len() - 1)));
+        } else {
+            for &(reg, offset) in &self.saves {
+                out.store(reg, abi::STACK, offset, self.place(offset));
+            }
         }
         if self.size > 0 {
             out.store(abi::STACK, abi::STACK, -self.size, self.place(-self.size));
@@ -147,6 +103,18 @@ impl Plan {
             out.copy(self.frame.base(), abi::STACK);
         }
         out.take()
+    }
+
+    /// Adds the epilogue to a block that leaves the function.
+    fn leave(&self, block: &mut Block) {
+        if block.exit.opcode != Opcode::Return || !self.shares(self.saves.len(), 1.5) {
+            return block.body.extend(self.epilogue());
+        }
+        let mut out = Writer::new(abi::STACK);
+        out.move_stack(self.size);
+        block.body.extend(out.take());
+        let entry = Routine::RestoreRegisters.entry(self.saves.len() - 1);
+        block.exit = Inst::new(Opcode::TailCall, &[], entry).with_effect(Effect::Boundary);
     }
 
     fn epilogue(&self) -> Vec<Inst> {
@@ -189,13 +157,13 @@ pub fn build_frame(function: &mut Function, flow: &Flow) {
     };
     let framed = blocks().filter(|&(id, _)| flow.dominates(start, id));
     let calls = framed.into_iter().any(|(_, block)| calls(block, true));
-    let plan = Plan::of(function, flow, calls);
+    let plan = Plan::of(function, flow, start, calls);
 
     function.blocks[start].body.splice(..0, plan.prologue());
     let mut epilogues = HashMap::new();
     for &id in flow.order.iter().filter(|&&id| flow.dominates(start, id)) {
         if returns(&function.blocks[id]) {
-            function.blocks[id].body.extend(plan.epilogue());
+            plan.leave(&mut function.blocks[id]);
         }
         for index in 0..function.blocks[id].edges.len() {
             let target = function.blocks[id].edges[index].target;

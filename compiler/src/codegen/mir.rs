@@ -12,6 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::abi::{self, RegSet};
 use super::alias::Place;
 use super::flow::Flow;
+use super::routines::Routine;
 use crate::ir::Table;
 pub use crate::ir::legal::{BlockId, Goal, SlotId, SymbolId};
 
@@ -100,8 +101,8 @@ pub enum Imm {
     Table(BlockId),
     /// The address of a block.
     Block(BlockId),
-    /// The place in the module's routine for variadic functions that saves this argument and the rest.
-    SaveArguments(usize),
+    /// A shared routine and an offset in it.
+    Routine(Routine, i32),
 }
 
 /// What limits the movement of an instruction, apart from its registers.

@@ -13,9 +13,11 @@ mod mir;
 mod optimise;
 mod pairing;
 mod prepare;
+mod routines;
 mod schedule;
 mod select;
 mod tails;
+mod writer;
 
 use abi::RegSet;
 use alias::Globals;

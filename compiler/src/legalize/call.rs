@@ -146,10 +146,11 @@ impl Lowerer<'_> {
                 Ok(word) => 1 << facts[word].zeros.trailing_ones().min(4),
                 Err(_) => 1,
             };
+            let goal = self.builder.function.goal;
             self.builder
                 .symbols
                 .callers
-                .record(id, values.iter().map(align).collect());
+                .record(id, goal, values.iter().map(align).collect());
         }
         self.builder.function.calls_returns_twice |= all_flags.contains(Flags::RETURNS_TWICE);
         let callee = self.operand(&Type::WORD, callee)?.registers[0];

@@ -1,18 +1,21 @@
-//! What the callers of a local function say about the alignment of its arguments.
+//! What the callers of a local function say about it.
 //!
-//! Every stack slot and variable starts a quadword, whatever its type promises. So callers are
-//! lowered first, and a function whose calls have all been seen may count on what they pass.
+//! Every stack slot and variable starts a quadword, whatever its type promises, and what only cold
+//! code calls is cold. So callers are lowered first, and a function whose calls have all been seen
+//! may count on them.
 
-use crate::ir::legal::{Binding, SymbolId};
+use crate::ir::legal::{Binding, Goal, SymbolId};
 use crate::ir::llvm::{GlobalKind, Module, Op, Operand};
 use crate::ir::{Id, Table, cfg};
 
 /// The calls of one function so far.
 #[derive(Clone, Default)]
-struct Calls {
+pub struct Calls {
     count: u32,
-    /// The least alignment of each argument.
-    aligns: Vec<u32>,
+    /// The least alignment of each of the first arguments.
+    pub aligns: Vec<u32>,
+    /// Whether there are some, and all are in cold functions.
+    pub are_cold: bool,
 }
 
 pub struct Callers(Table<SymbolId, Calls>);
@@ -22,28 +25,27 @@ impl Callers {
         Self(source.globals.filled(Calls::default()))
     }
 
-    /// Takes note of a direct call.
-    pub fn record(&mut self, callee: SymbolId, mut aligns: Vec<u32>) {
+    /// Takes note of a direct call from a function with this goal.
+    pub fn record(&mut self, callee: SymbolId, goal: Goal, aligns: Vec<u32>) {
         let calls = &mut self.0[callee];
-        if calls.count > 0 {
-            aligns = (aligns.iter().zip(&calls.aligns))
-                .map(|(&a, &b)| a.min(b))
-                .collect();
+        if calls.count == 0 {
+            (calls.aligns, calls.are_cold) = (aligns.clone(), true);
         }
-        *calls = Calls {
-            count: calls.count + 1,
-            aligns,
-        };
+        calls.count += 1;
+        calls.are_cold &= goal == Goal::LeastSize;
+        calls.aligns = (calls.aligns.iter().zip(aligns))
+            .map(|(&a, b)| a.min(b))
+            .collect();
     }
 
-    /// The alignment of the first arguments of a function, or of none if it may have other callers.
-    pub fn aligns(&self, source: &Module, function: SymbolId) -> Vec<u32> {
+    /// The calls of a function, or none if there may be others.
+    pub fn of(&self, source: &Module, function: SymbolId) -> Calls {
         let (global, calls) = (&source.globals[function], &self.0[function]);
         let is_complete = global.binding == Binding::Local && global.uses == calls.count;
         if is_complete {
-            calls.aligns.clone()
+            calls.clone()
         } else {
-            Vec::new()
+            Calls::default()
         }
     }
 }

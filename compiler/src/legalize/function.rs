@@ -40,8 +40,11 @@ pub fn lower(
     }
     let mut lowerer = Lowerer::new(source, symbols, id);
     lowerer.locals = vec![None; function.local_count].into();
-    let aligns = lowerer.builder.symbols.callers.aligns(source, id);
-    lowerer.receive_parameters(&function.params, &aligns)?;
+    let calls = lowerer.builder.symbols.callers.of(source, id);
+    if calls.are_cold && lowerer.builder.function.goal == Goal::Size {
+        lowerer.builder.function.goal = Goal::LeastSize;
+    }
+    lowerer.receive_parameters(&function.params, &calls.aligns)?;
     lowerer.body(function)?;
     finish(legal::Function {
         section: attributes.section.as_deref().map(str::to_owned),

@@ -231,6 +231,7 @@ impl Builder<'_> {
                     self.word(from.wrapping_sub(to) as u32)
                 }
                 (And | Or, ..) if a == b => a,
+                (Eq, ..) if a == b => self.word_like(a, u32::MAX),
                 (Mul, ..) if self.is_mask(a) || self.is_mask(b) => {
                     let magnitude = self.binary(And, a, b);
                     self.negate(magnitude)

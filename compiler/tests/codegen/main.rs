@@ -29,7 +29,7 @@ fn compile(name: &str, language: Language, level: &str) -> Module {
 }
 
 fn check(name: &str) {
-    for level in ["-O0", "-O2", "-Os"] {
+    for level in ["-O0", "-O2", "-Os", "-Oz"] {
         let objects = vec![
             compile("start.s", Language::Assembly, level),
             compile("support.c", Language::C, level),

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::Home;
 use super::live::Lives;
 use crate::codegen::abi::{CYCLE_SCRATCH, OPERAND_SCRATCH};
-use crate::codegen::frame::Writer;
 use crate::codegen::mir::Reg;
+use crate::codegen::writer::Writer;
 
 /// `to = from`.
 #[derive(Clone, Copy)]

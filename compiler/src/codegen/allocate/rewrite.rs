@@ -6,8 +6,8 @@ use super::live::{Lives, Point};
 use super::moves::{self, Move};
 use crate::codegen::abi::{self, OPERAND_SCRATCH, RegSet};
 use crate::codegen::flow::Flow;
-use crate::codegen::frame::Writer;
 use crate::codegen::mir::{BlockId, Function, Goal, Inst, Opcode, Reg, Sources};
+use crate::codegen::writer::Writer;
 
 /// The moves of an edge that is at least this likely are worth doing before the branch.
 const LIKELY_ENOUGH: f32 = 0.3;
