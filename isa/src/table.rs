@@ -52,6 +52,19 @@ impl Op {
 // Columns: name, mnemonic, format, opcode (the word's top 11 bits), class, registers read,
 // register written, assembler operands.
 instructions! {
+    // Control and channels.
+    Stop      "stop"      Rr    0x000 Branch    []      []  [Imm(StopCode)];
+    Stopd     "stopd"     Rr    0x140 Branch    [A B T] []  [Rt, Ra, Rb];
+    Lnop      "lnop"      Rr    0x001 Lnop      []      []  [];
+    Nop       "nop"       Rr    0x201 Nop       []      []  [IgnoredRt];
+    Sync      "sync"      Rr    0x002 Branch    []      []  [];
+    Dsync     "dsync"     Rr    0x003 Branch    []      []  [];
+    Mfspr     "mfspr"     Rr    0x00c Channel   []      [T] [Rt, Imm(Spr)];
+    Mtspr     "mtspr"     Rr    0x10c Channel   [T]     []  [Imm(Spr), Rt];
+    Rdch      "rdch"      Rr    0x00d Channel   []      [T] [Rt, Imm(Channel)];
+    Rchcnt    "rchcnt"    Rr    0x00f Channel   []      [T] [Rt, Imm(Channel)];
+    Wrch      "wrch"      Rr    0x10d Channel   [T]     []  [Imm(Channel), Rt];
+
     // Loads, stores and insertion controls.
     Lqd       "lqd"       Ri10  0x1a0 LoadStore [A]     [T] [Rt, Offset(Quadwords)];
     Lqx       "lqx"       Rr    0x1c4 LoadStore [A B]   [T] [Rt, Ra, Rb];
@@ -143,13 +156,13 @@ instructions! {
 
     // Shifts and rotates.
     Shlh      "shlh"      Rr    0x05f WordShift [A B]   [T] [Rt, Ra, Rb];
-    Shlhi     "shlhi"     Ri7   0x07f WordShift [A]     [T] [Rt, Ra, Imm(S7)];
+    Shlhi     "shlhi"     Ri7   0x07f WordShift [A]     [T] [Rt, Ra, Imm(U7)];
     Shl       "shl"       Rr    0x05b WordShift [A B]   [T] [Rt, Ra, Rb];
-    Shli      "shli"      Ri7   0x07b WordShift [A]     [T] [Rt, Ra, Imm(S7)];
+    Shli      "shli"      Ri7   0x07b WordShift [A]     [T] [Rt, Ra, Imm(U7)];
     Shlqbi    "shlqbi"    Rr    0x1db Shuffle   [A B]   [T] [Rt, Ra, Rb];
-    Shlqbii   "shlqbii"   Ri7   0x1fb Shuffle   [A]     [T] [Rt, Ra, Imm(S7)];
+    Shlqbii   "shlqbii"   Ri7   0x1fb Shuffle   [A]     [T] [Rt, Ra, Imm(U7)];
     Shlqby    "shlqby"    Rr    0x1df Shuffle   [A B]   [T] [Rt, Ra, Rb];
-    Shlqbyi   "shlqbyi"   Ri7   0x1ff Shuffle   [A]     [T] [Rt, Ra, Imm(S7)];
+    Shlqbyi   "shlqbyi"   Ri7   0x1ff Shuffle   [A]     [T] [Rt, Ra, Imm(U7)];
     Shlqbybi  "shlqbybi"  Rr    0x1cf Shuffle   [A B]   [T] [Rt, Ra, Rb];
     Roth      "roth"      Rr    0x05c WordShift [A B]   [T] [Rt, Ra, Rb];
     Rothi     "rothi"     Ri7   0x07c WordShift [A]     [T] [Rt, Ra, Imm(S7)];
@@ -159,7 +172,7 @@ instructions! {
     Rotqbyi   "rotqbyi"   Ri7   0x1fc Shuffle   [A]     [T] [Rt, Ra, Imm(S7)];
     Rotqbybi  "rotqbybi"  Rr    0x1cc Shuffle   [A B]   [T] [Rt, Ra, Rb];
     Rotqbi    "rotqbi"    Rr    0x1d8 Shuffle   [A B]   [T] [Rt, Ra, Rb];
-    Rotqbii   "rotqbii"   Ri7   0x1f8 Shuffle   [A]     [T] [Rt, Ra, Imm(S7)];
+    Rotqbii   "rotqbii"   Ri7   0x1f8 Shuffle   [A]     [T] [Rt, Ra, Imm(U7)];
     Rothm     "rothm"     Rr    0x05d WordShift [A B]   [T] [Rt, Ra, Rb];
     Rothmi    "rothmi"    Ri7   0x07d WordShift [A]     [T] [Rt, Ra, Imm(S7)];
     Rotm      "rotm"      Rr    0x059 WordShift [A B]   [T] [Rt, Ra, Rb];
@@ -257,17 +270,4 @@ instructions! {
     Dftsv     "dftsv"     Ri7   0x3bf Fixed     [A]     [T] [Rt, Ra, Imm(U7)];
     Fscrrd    "fscrrd"    Rr    0x398 Double    []      [T] [Rt];
     Fscrwr    "fscrwr"    Rr    0x3ba FloatInt  [A]     []  [IgnoredRt, Ra];
-
-    // Control and channels.
-    Stop      "stop"      Rr    0x000 Branch    []      []  [Imm(StopCode)];
-    Stopd     "stopd"     Rr    0x140 Branch    [A B T] []  [Rt, Ra, Rb];
-    Lnop      "lnop"      Rr    0x001 Lnop      []      []  [];
-    Nop       "nop"       Rr    0x201 Nop       []      []  [IgnoredRt];
-    Sync      "sync"      Rr    0x002 Branch    []      []  [];
-    Dsync     "dsync"     Rr    0x003 Branch    []      []  [];
-    Mfspr     "mfspr"     Rr    0x00c Channel   []      [T] [Rt, Imm(Spr)];
-    Mtspr     "mtspr"     Rr    0x10c Channel   [T]     []  [Imm(Spr), Rt];
-    Rdch      "rdch"      Rr    0x00d Channel   []      [T] [Rt, Imm(Channel)];
-    Rchcnt    "rchcnt"    Rr    0x00f Channel   []      [T] [Rt, Imm(Channel)];
-    Wrch      "wrch"      Rr    0x10d Channel   [T]     []  [Imm(Channel), Rt];
 }

@@ -11,7 +11,8 @@ use moc_isa::{Class, Instruction, Op, Pipe, Reg};
 
 use super::{addresses, is_no_op};
 use crate::spu::pipeline::Pipeline;
-use crate::spu::slot::{Kind, RegIndex, Slot};
+use crate::spu::registers::RegIndex;
+use crate::spu::slot::Slot;
 use crate::stats::{Bucket, Buckets};
 use crate::{LsAddr, MachineSpec, Program};
 
@@ -59,19 +60,20 @@ impl Placed {
 
     /// Issues it, and gives the cycle.
     fn issue(&self, pipeline: &mut Pipeline) -> u64 {
-        let at = pipeline.claim_unit(
-            self.instruction.op,
-            &self.slot,
-            self.address.0,
-            pipeline.earliest(&self.slot),
-        );
-        pipeline.issue(&self.slot, at);
-        if matches!(self.slot.kind, Kind::Op(op) if op.class() == Class::Hint) {
+        let Placed {
+            address,
+            instruction,
+            slot,
+        } = self;
+        let at = pipeline.claim_unit(instruction.op, slot, address.0, pipeline.earliest(slot));
+        if slot.op.class() == Class::Hint {
             pipeline.hint(
-                self.slot.extra,
-                self.instruction.target(self.address.0).unwrap_or(INDIRECT),
+                at,
+                slot.hinted_branch(address.0),
+                instruction.target(address.0).unwrap_or(INDIRECT),
             );
         }
+        pipeline.issue(slot, at);
         at
     }
 }
@@ -133,7 +135,7 @@ impl Timing<'_> {
         let (placed, earlier) = code.split_last()?;
         let (next, frontier, before) = (pipeline.next(), pipeline.frontier().0, pipeline.buckets());
         let mut notes = Vec::new();
-        let ready = |register: &Reg| pipeline.ready(RegIndex(register.number()));
+        let ready = |register: &Reg| pipeline.ready(RegIndex::of(*register));
         if let Some(register) = placed
             .instruction
             .reads()
@@ -154,6 +156,7 @@ impl Timing<'_> {
             ));
         }
         let at = placed.issue(pipeline);
+
         let is_structural = |bucket| matches!(bucket, Bucket::FloatConflict | Bucket::FetchMiss);
         notes.push(growth(&before, &pipeline.buckets(), is_structural, 1));
         let mut since = frontier.min(at);
@@ -277,6 +280,7 @@ impl fmt::Display for Timing<'_> {
                 writeln!(f, "         {summary}")?;
             }
         }
+
         let no_ops = code
             .iter()
             .filter(|placed| is_no_op(placed.instruction))

@@ -8,7 +8,7 @@ use self::profile::Profile;
 
 use crate::spu::{Access, Observer, Spu};
 use crate::stats::FunctionStats;
-use crate::{Options, Program, SpeId};
+use crate::{Cycles, Options, Program, SpeId};
 
 /// A mistake that the hardware would let pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,16 +48,16 @@ impl Watcher {
 
 impl Observer for Watcher {
     #[inline(always)]
-    fn access(&mut self, _spu: &Spu, pc: u32, address: u32, access: Access) {
+    fn access(&mut self, pc: u32, address: u32, access: Access) {
         if let Some(hazards) = &mut self.hazards {
             hazards.access(pc, address, access);
         }
     }
 
     #[inline(always)]
-    fn issued(&mut self, spu: &Spu, pc: u32) {
+    fn issued(&mut self, pc: u32, frontier: Cycles) {
         if let Some(profile) = &mut self.profile {
-            profile.issued(pc, spu.pipeline.frontier());
+            profile.issued(pc, frontier);
         }
     }
 }

@@ -23,7 +23,7 @@ use crate::memory::Memory;
 use crate::mfc::EntryId;
 use crate::spe::{EventKinds, Spe, Surroundings};
 use crate::spu::quad::Quad;
-use crate::spu::slot::RegIndex;
+use crate::spu::registers::RegIndex;
 use crate::{
     Cycles, EffAddr, Fault, Finding, LsAddr, MachineSpec, Program, Signal, SignalMode, SpeId,
     State, Stats,
@@ -276,12 +276,12 @@ impl Simulator {
 
     /// A register's contents.
     pub fn register(&self, spe: SpeId, register: Reg) -> u128 {
-        self.spes[spe.0].spu.registers[RegIndex(register.number())].bits()
+        self.spes[spe.0].spu.registers[RegIndex::of(register)].bits()
     }
 
     /// Sets a register of a stopped SPE.
     pub fn set_register(&mut self, spe: SpeId, register: Reg, value: u128) {
-        self.spes[spe.0].spu.registers[RegIndex(register.number())] = Quad::from_bits(value);
+        self.spes[spe.0].spu.registers[RegIndex::of(register)] = Quad::from_bits(value);
     }
 
     /// Sets what writes to a signal register do.

@@ -5,7 +5,7 @@ use moc_isa::{Channel, Direction, Features, Instruction, Op};
 use super::{Spe, State, Surroundings};
 use crate::simulator::Event;
 use crate::spu::quad::Quad;
-use crate::spu::slot::{Kind, Slot};
+use crate::spu::slot::Slot;
 use crate::spu::{Observer, wrap_pc};
 use crate::{Cycles, Fault, Wake};
 
@@ -20,19 +20,19 @@ impl Spe {
             return Ok(());
         }
         let slot = *self.spu.slot();
-        self.spu.pc = wrap_pc(match slot.kind {
-            Kind::MoveStack => return self.spu.check_stack(),
-            Kind::Op(op @ (Op::Rdch | Op::Wrch | Op::Rchcnt)) => {
+        self.spu.pc = wrap_pc(match slot.op {
+            _ if slot.moves_stack() => return Ok(self.spu.check_stack()?),
+            op @ (Op::Rdch | Op::Wrch | Op::Rchcnt) => {
                 if !self.access_channel(op, &slot, at, around)? {
                     return Ok(());
                 }
-                self.spu.pipeline.issue(&slot, at.0);
+                self.spu.issue(at);
                 pc + 4
             }
             _ => self.control_flow(&slot, at)?,
         });
         if let Some(watcher) = &mut self.watcher {
-            watcher.issued(&self.spu, pc);
+            watcher.issued(pc, self.spu.pipeline.frontier());
         }
         Ok(())
     }
@@ -65,7 +65,7 @@ impl Spe {
             }
             (Op::Rdch, Some(channel)) => self.read_channel(channel, at),
             (_, Some(channel)) => {
-                let value = self.spu.registers[slot.sources[2]].preferred();
+                let value = self.spu.registers[slot.c].preferred();
                 return self
                     .write_channel(channel, value, at, around)
                     .map(|()| true);
@@ -79,9 +79,8 @@ impl Spe {
     fn control_flow(&mut self, slot: &Slot, at: Cycles) -> Result<u32, Fault> {
         use Op::*;
         let (instruction, pc) = (self.instruction()?, self.spu.pc);
-        let [address, _, tested] = slot
-            .sources
-            .map(|source| self.spu.registers[source].preferred());
+        let [address, tested] =
+            [slot.a, slot.c].map(|source| self.spu.registers[source].preferred());
         let target = match instruction.op {
             Bi | Bisl => Some(address),
             Biz => (tested == 0).then_some(address),
@@ -91,7 +90,7 @@ impl Spe {
             Bisled => self.events.are_waiting().then_some(address),
             Iret => Some(self.events.return_address),
             op @ (Stop | Stopd | Sync | Dsync) => {
-                self.spu.pipeline.issue(slot, at.0);
+                self.spu.issue(at);
                 match op {
                     Stop => self.stop(instruction.imm as u16),
                     Stopd => self.stop(BREAKPOINT),
@@ -107,7 +106,9 @@ impl Spe {
         if target.is_some() && !instruction.features.is_empty() {
             self.events.interrupts_enabled = instruction.features == Features::ENABLE_INTERRUPTS;
         }
-        Ok(self.spu.branch(pc, at.0, target))
+        self.spu.issue(at);
+        self.spu.pipeline.branch(pc, target.map(wrap_pc));
+        Ok(target.unwrap_or(pc + 4))
     }
 
     fn stop(&mut self, code: u16) {

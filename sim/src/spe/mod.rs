@@ -64,7 +64,7 @@ pub struct Surroundings<'a> {
 /// An SPE.
 pub struct Spe {
     id: SpeId,
-    pub spu: Box<Spu>,
+    pub spu: Spu,
     pub mfc: Mfc,
     pub channels: Channels,
     pub events: Events,
@@ -81,7 +81,7 @@ impl Spe {
     pub fn new(id: SpeId, spec: &MachineSpec, options: Options, chaos: Chaos) -> Spe {
         Spe {
             id,
-            spu: Box::new(Spu::new(spec)),
+            spu: Spu::new(spec),
             mfc: Mfc::new(spec, chaos),
             channels: Channels::default(),
             events: Events::new(spec),
@@ -124,9 +124,7 @@ impl Spe {
     /// When anything in it next does.
     pub fn due(&self) -> Cycles {
         match self.state {
-            State::Running => self
-                .next_event()
-                .min(Cycles(self.spu.pipeline.earliest(self.spu.slot()))),
+            State::Running => self.next_event().min(self.spu.due()),
             _ => self.next_event(),
         }
     }

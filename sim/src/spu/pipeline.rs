@@ -6,9 +6,12 @@
 
 use moc_isa::{Class, Op};
 
-use super::slot::{RegIndex, Slot};
+use super::registers::{RegIndex, Scoreboard};
+use super::slot::Slot;
 use crate::stats::{Bucket, Buckets};
 use crate::{Cycles, MachineSpec};
+
+const NEVER: u64 = u64::MAX;
 
 /// The one live branch hint.
 #[derive(Clone, Copy)]
@@ -33,15 +36,14 @@ impl Hint {
 /// The issue logic of one SPU. Times are bare cycle numbers here.
 #[derive(Clone)]
 pub struct Pipeline {
-    /// When each register can be read.
-    ready: [u64; 256],
+    ready: Scoreboard,
     /// The earliest cycle for the next instruction.
     next: u64,
     /// The cycle of the last instruction.
     last: u64,
     hint: Hint,
-    /// The cycle in which the float unit cannot take a single-precision instruction.
-    float_unit_busy: u64,
+    /// The cycle of the last instruction that keeps a single-precision one out of the next.
+    last_multiply: u64,
     /// The cycle after the last load or store.
     port_free: u64,
     /// Where the present run of a load or store in every cycle began.
@@ -49,8 +51,8 @@ pub struct Pipeline {
 
     instructions: u64,
     nops: u64,
-    /// Dual issues, by how many of the two were no-ops.
-    pairs: [u64; 256],
+    /// Dual issues without a no-op, and with one.
+    pairs: [u64; 2],
     stalls: Buckets,
 
     branch_miss: u64,
@@ -60,21 +62,19 @@ pub struct Pipeline {
     fetch_latency: u64,
 }
 
-const NEVER: u64 = u64::MAX;
-
 impl Pipeline {
     pub fn new(spec: &MachineSpec) -> Pipeline {
         Pipeline {
-            ready: [0; 256],
+            ready: Scoreboard::default(),
             next: 0,
             last: NEVER,
             hint: Hint::NONE,
-            float_unit_busy: NEVER,
+            last_multiply: NEVER - 1,
             port_free: NEVER,
             port_run_start: 0,
             instructions: 0,
             nops: 0,
-            pairs: [0; 256],
+            pairs: [0; 2],
             stalls: Buckets::default(),
             branch_miss: spec.branch_miss.into(),
             hint_latency: spec.hint_latency.into(),
@@ -84,115 +84,14 @@ impl Pipeline {
         }
     }
 
-    /// The first cycle at which order and operands let `slot` issue.
-    #[inline(always)]
-    pub fn earliest(&self, slot: &Slot) -> u64 {
-        let [a, b, c] = slot.sources.map(|source| self.ready[usize::from(source.0)]);
-        self.next.max(a).max(b).max(c)
-    }
-
     /// The first cycle at which order alone lets an instruction issue.
+    #[inline(always)]
     pub fn next(&self) -> u64 {
         self.next
     }
 
-    /// When a register can be read.
-    pub fn ready(&self, register: RegIndex) -> u64 {
-        self.ready[usize::from(register.0)]
-    }
-
-    /// Issues `slot` in cycle `at`.
-    #[inline(always)]
-    pub fn issue(&mut self, slot: &Slot, at: u64) {
-        self.ready[usize::from(slot.target.0)] = at.wrapping_add(slot.latency.into());
-        self.next = at.wrapping_add(slot.gap.into());
-        if at == self.last {
-            let pairs = &mut self.pairs[usize::from(slot.nops_in_pair)];
-            *pairs = pairs.wrapping_add(1);
-        }
-        self.last = at;
-        self.instructions = self.instructions.wrapping_add(1);
-    }
-
-    /// Books the unit that `op` runs in, and gives the cycle, `at` or later, when it can issue.
-    #[inline(always)]
-    pub fn claim_unit(&mut self, op: Op, slot: &Slot, pc: u32, mut at: u64) -> u64 {
-        match op.class() {
-            Class::Nop | Class::Lnop => self.nops += 1,
-            Class::FloatInt => self.float_unit_busy = at + 1,
-            Class::Single if at == self.float_unit_busy => {
-                at = self.delay(at, 1, Bucket::FloatConflict)
-            }
-            Class::Double => {
-                self.stalls[Bucket::DoublePrecision] += u64::from(slot.gap.saturating_sub(1))
-            }
-            Class::LoadStore => {
-                // Fetch has the port only when nothing else wants it.
-                if at != self.port_free {
-                    self.port_run_start = pc;
-                } else if pc.wrapping_sub(self.port_run_start) >= self.fetch_buffer_bytes {
-                    at = self.delay(at, self.fetch_latency, Bucket::FetchMiss);
-                    self.port_run_start = pc;
-                }
-                self.port_free = at.wrapping_add(1);
-            }
-            _ => {}
-        }
-        at
-    }
-
-    /// Delays an instruction that was due in cycle `at`, and gives its new cycle.
-    #[cold]
-    fn delay(&mut self, at: u64, cycles: u64, cause: Bucket) -> u64 {
-        self.stall(Cycles(at), Cycles(at + cycles), cause);
-        at + cycles
-    }
-
-    /// Lets nothing issue before `until`, and charges `cause` with the idle cycles since `from`.
-    pub fn stall(&mut self, from: Cycles, until: Cycles, cause: Bucket) {
-        self.stalls[cause] += until.0.saturating_sub(from.max(self.frontier()).0);
-        self.next = self.next.max(until.0);
-    }
-
-    /// Takes note of a hint that has just issued.
-    #[inline(always)]
-    pub fn hint(&mut self, branch: u32, target: u32) {
-        self.hint = Hint {
-            branch,
-            target,
-            ready: self.last + self.hint_latency,
-            usable_from: self.instructions + self.hint_distance,
-        };
-    }
-
-    /// Charges for the branch at `pc`, which has just issued and goes to `target` if taken.
-    #[inline(always)]
-    pub fn branch(&mut self, pc: u32, target: Option<u32>) {
-        let hinted = self.hint.branch == pc && self.instructions >= self.hint.usable_from;
-        if hinted && self.hint.ready > self.last {
-            self.stalls[Bucket::HintWait] += self.hint.ready - self.last;
-            self.next = self.hint.ready + 1;
-        }
-        if target != hinted.then_some(self.hint.target) {
-            self.refetch();
-        }
-    }
-
-    /// Throws away the instructions that have been fetched.
-    #[inline(always)]
-    pub fn refetch(&mut self) {
-        self.stalls[Bucket::BranchMiss] += self.branch_miss;
-        self.next = self.frontier().0 + self.branch_miss;
-    }
-
     pub fn forget_hint(&mut self) {
         self.hint = Hint::NONE;
-    }
-
-    /// The first cycle that is not yet accounted for.
-    #[inline(always)]
-    pub fn frontier(&self) -> Cycles {
-        Cycles(self.next.max(self.last.wrapping_add(1)))
     }
 
     pub fn instructions(&self) -> u64 {
@@ -201,12 +100,141 @@ impl Pipeline {
 
     /// Where the cycles before the frontier went.
     pub fn buckets(&self) -> Buckets {
-        let [working_pairs, half_pairs, idle_pairs, ..] = self.pairs;
+        let Pipeline {
+            pairs: [working_pairs, other_pairs],
+            nops,
+            ..
+        } = *self;
         let mut buckets = self.stalls.clone();
         buckets[Bucket::DualIssue] = working_pairs;
-        buckets[Bucket::SingleIssue] = self.instructions - self.nops - 2 * working_pairs;
-        buckets[Bucket::Nop] = self.nops - half_pairs - idle_pairs;
+        buckets[Bucket::SingleIssue] = self.instructions - nops - 2 * working_pairs;
+        buckets[Bucket::Nop] = nops - other_pairs;
         buckets[Bucket::Dependency] = self.frontier().0 - buckets.total();
         buckets
+    }
+
+    /// When a register can be read.
+    #[inline(always)]
+    pub fn ready(&self, register: RegIndex) -> u64 {
+        self.ready[register]
+    }
+
+    /// The first cycle at which its operands let `slot` issue.
+    #[inline(always)]
+    pub fn operands_ready(&self, slot: &Slot) -> u64 {
+        self.ready(slot.a)
+            .max(self.ready(slot.b))
+            .max(self.ready(slot.c))
+    }
+
+    /// The first cycle at which order does too.
+    pub fn earliest(&self, slot: &Slot) -> u64 {
+        self.operands_ready(slot).max(self.next)
+    }
+
+    /// Issues `slot` in cycle `at`.
+    #[inline(always)]
+    pub fn issue(&mut self, slot: &Slot, at: u64) {
+        self.ready[slot.target] = at + u64::from(slot.latency);
+        if at == self.last {
+            self.pairs[usize::from(slot.paired_with_no_op)] += 1;
+        }
+        (self.next, self.last) = (at + u64::from(slot.gap), at);
+        self.instructions += 1;
+    }
+
+    /// Books the unit that `op` runs in, and gives the cycle, `at` or later, when it can issue.
+    #[inline(always)]
+    pub fn claim_unit(&mut self, op: Op, slot: &Slot, pc: u32, at: u64) -> u64 {
+        match op.class() {
+            Class::Nop | Class::Lnop => self.nops += 1,
+            Class::FloatInt => self.last_multiply = at,
+            Class::Single if at == self.last_multiply + 1 => {
+                return self.delay(at, 1, Bucket::FloatConflict);
+            }
+            Class::Double => {
+                self.stalls[Bucket::DoublePrecision] += u64::from(slot.gap.saturating_sub(1))
+            }
+            // Fetch has the port only when nothing else wants it.
+            Class::LoadStore if at != self.port_free => {
+                (self.port_run_start, self.port_free) = (pc, at + 1)
+            }
+            Class::LoadStore if pc.wrapping_sub(self.port_run_start) < self.fetch_buffer_bytes => {
+                self.port_free = at + 1
+            }
+            Class::LoadStore => {
+                let latency = self.fetch_latency;
+                (self.port_run_start, self.port_free) = (pc, at + latency + 1);
+                return self.delay(at, latency, Bucket::FetchMiss);
+            }
+            _ => {}
+        }
+        at
+    }
+
+    /// Delays an instruction that was due in cycle `at`, and gives its new cycle.
+    #[inline(always)]
+    fn delay(&mut self, at: u64, cycles: u64, cause: Bucket) -> u64 {
+        std::hint::cold_path();
+        self.stall(Cycles(at), Cycles(at + cycles), cause);
+        at + cycles
+    }
+
+    /// Lets nothing issue before `until`, and charges `cause` with the idle cycles since `from`.
+    #[inline(always)]
+    pub fn stall(&mut self, from: Cycles, until: Cycles, cause: Bucket) {
+        let idle = until - from.max(self.frontier());
+        self.stalls[cause] += idle.0;
+        self.next = self.next.max(until.0);
+    }
+
+    /// Takes note of a hint that is about to issue in cycle `at`.
+    #[inline(always)]
+    pub fn hint(&mut self, at: u64, branch: u32, target: u32) {
+        let (ready, usable_from) = (
+            at + self.hint_latency,
+            self.instructions + 1 + self.hint_distance,
+        );
+        self.hint = Hint {
+            branch,
+            target,
+            ready,
+            usable_from,
+        };
+    }
+
+    /// Charges for the branch at `pc`, which has just issued and goes to `target` if taken.
+    #[inline(always)]
+    pub fn branch(&mut self, pc: u32, target: Option<u32>) {
+        let Pipeline { hint, stalls, .. } = self;
+        let mut expected = None;
+        if hint.branch == pc && self.instructions >= hint.usable_from {
+            expected = Some(hint.target);
+            if hint.ready > self.last {
+                stalls[Bucket::HintWait] += hint.ready - self.last;
+                self.next = hint.ready + 1;
+            }
+        }
+        if target != expected {
+            self.miss();
+        }
+    }
+
+    /// Throws away the instructions that have been fetched.
+    pub fn refetch(&mut self) {
+        self.next = self.frontier().0;
+        self.miss();
+    }
+
+    #[inline(always)]
+    fn miss(&mut self) {
+        self.stalls[Bucket::BranchMiss] += self.branch_miss;
+        self.next += self.branch_miss;
+    }
+
+    /// The first cycle that is not yet accounted for.
+    #[inline(always)]
+    pub fn frontier(&self) -> Cycles {
+        Cycles(self.next.max(self.last.wrapping_add(1)))
     }
 }

@@ -39,8 +39,8 @@ impl Quad {
     pub const ZERO: Quad = Quad([0; 4]);
 
     #[inline(always)]
-    pub fn from_bits(bits: u128) -> Quad {
-        cast(bits)
+    pub const fn from_bits(bits: u128) -> Quad {
+        bytemuck::must_cast(bits)
     }
 
     #[inline(always)]

@@ -74,6 +74,12 @@ pub fn multiply_add(a: Quad, b: Quad, c: Quad, status: &mut FloatStatus) -> Quad
     })
 }
 
+/// Four singles with their signs changed.
+#[inline(always)]
+pub fn opposite(x: &Quad) -> Quad {
+    x.map(|x: u32| x ^ SIGN)
+}
+
 /// `x` as an integer that orders as the number does.
 #[inline(always)]
 pub fn rank(x: u32) -> i32 {

@@ -1,30 +1,13 @@
 //! An instruction decoded once, with all that the pipeline needs to time it.
 
+use bytemuck::Zeroable;
 use moc_isa::{Class, Field, Instruction, Op, Pipe};
 
+use super::registers::RegIndex;
 use crate::MachineSpec;
 
-/// A register's number, or one of two numbers that stand for no register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RegIndex(pub u8);
-
-impl RegIndex {
-    pub const STACK: RegIndex = RegIndex(moc_isa::Reg::STACK.number());
-    /// Never written, so it is zero and always ready.
-    pub const NO_SOURCE: RegIndex = RegIndex(128);
-    /// Never read.
-    pub const NO_TARGET: RegIndex = RegIndex(129);
-}
-
-/// How the SPU's loop treats an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Op(Op),
-    /// It sets the stack pointer to `(ra ^ extra) + rb + imm`, in each word.
-    MoveStack,
-    /// The word is not yet decoded or is illegal, or it switches interrupts.
-    Other,
-}
+/// Where a hint's immediate keeps the distance to its branch, above the address of its target.
+const HINT_DISTANCE_SHIFT: u32 = 18;
 
 /// A decoded instruction.
 #[derive(Clone, Copy, Debug)]
@@ -32,30 +15,42 @@ pub enum Kind {
 pub struct Slot {
     /// The immediate. One that names an address holds that address.
     pub imm: i32,
-    /// For a hint, the address of its branch. See also [`Kind::MoveStack`].
-    pub extra: u32,
-    pub kind: Kind,
-    /// `ra`, `rb`, and `rc` or an `rt` that is read.
-    pub sources: [RegIndex; 3],
+    /// `ra`, or no register.
+    pub a: RegIndex,
+    /// `rb`, or no register.
+    pub b: RegIndex,
+    /// `rc`, or an `rt` that is read, or no register.
+    pub c: RegIndex,
     pub target: RegIndex,
+    /// The loop leaves `Stop` and `Iret` undone, so they stand for others too: `Iret` for a branch
+    /// that switches interrupts, and `Stop` for a word that is not yet decoded or is illegal. With
+    /// the stack pointer as its target, `Stop` [moves the stack](Slot::moves_stack).
+    pub op: Op,
     /// Cycles until the target can be read.
     pub latency: u8,
     /// Cycles until the next instruction may issue: 0 if the two can pair.
     pub gap: u8,
-    /// For the second of a pair, how many of the two are no-ops.
-    pub nops_in_pair: u8,
+    /// For the second of a pair, whether either of the two is a no-op.
+    pub paired_with_no_op: bool,
 }
 
+const _: () = assert!(Op::Stop as u8 == 0);
+
+// SAFETY: zeros are the operation `Stop`, `false`, and numbers or register offsets.
+#[allow(unsafe_code)]
+unsafe impl Zeroable for Slot {}
+
 impl Slot {
-    pub const EMPTY: Slot = Slot {
+    const EMPTY: Slot = Slot {
         imm: 0,
-        extra: 0,
-        kind: Kind::Other,
-        sources: [RegIndex::NO_SOURCE; 3],
+        a: RegIndex::NO_SOURCE,
+        b: RegIndex::NO_SOURCE,
+        c: RegIndex::NO_SOURCE,
         target: RegIndex::NO_TARGET,
+        op: Op::Stop,
         latency: 0,
         gap: 1,
-        nops_in_pair: 0,
+        paired_with_no_op: false,
     };
 
     /// Decodes the fetch group at `address`, a multiple of 8.
@@ -69,8 +64,7 @@ impl Slot {
             let takes_both_pipes = slots[0].gap > 1;
             if first.op.pipe() == Pipe::Even && second.op.pipe() == Pipe::Odd && !takes_both_pipes {
                 slots[0].gap = 0;
-                slots[1].nops_in_pair =
-                    u8::from(first.op == Op::Nop) + u8::from(second.op == Op::Lnop);
+                slots[1].paired_with_no_op = first.op == Op::Nop || second.op == Op::Lnop;
             }
         }
         slots
@@ -81,12 +75,12 @@ impl Slot {
             return Slot::EMPTY;
         };
         let op = instruction.op;
+        let imm = instruction
+            .target(address)
+            .map_or(instruction.imm, |target| target as i32);
         let mut slot = Slot {
-            kind: Kind::Op(op),
-            imm: instruction
-                .target(address)
-                .map_or(instruction.imm, |target| target as i32),
-            extra: super::wrap_pc(address.wrapping_add_signed(instruction.hinted_branch)),
+            op,
+            imm: imm | instruction.hinted_branch << HINT_DISTANCE_SHIFT,
             latency: op.latency() as u8,
             ..Slot::EMPTY
         };
@@ -95,36 +89,52 @@ impl Slot {
                 // `hbrp` hints nothing: its use is to leave the local store free for a fetch.
                 Op::Hbr => {
                     return Slot {
-                        kind: Kind::Op(Op::Mtspr),
+                        op: Op::Mtspr,
                         ..slot
                     };
                 }
-                _ => slot.kind = Kind::Other,
+                _ => slot.op = Op::Iret,
             }
         }
         for &field in op.spec().reads {
-            let place = match field {
-                Field::A => 0,
-                Field::B => 1,
-                Field::C | Field::T => 2,
-            };
-            slot.sources[place] = RegIndex(instruction.register(field).number());
+            *match field {
+                Field::A => &mut slot.a,
+                Field::B => &mut slot.b,
+                Field::C | Field::T => &mut slot.c,
+            } = RegIndex::of(instruction.register(field));
         }
         if let Some(target) = instruction.writes() {
-            slot.target = RegIndex(target.number());
-        }
-        if slot.target == RegIndex::STACK {
-            (slot.kind, slot.extra, slot.imm) = match (op, slot.imm) {
-                (Op::A | Op::Ai, imm) | (Op::Ori, imm @ 0) => (Kind::MoveStack, 0, imm),
-                (Op::Sf, _) => (Kind::MoveStack, !0, 1),
-                _ => (slot.kind, slot.extra, slot.imm),
-            };
+            slot.target = RegIndex::of(target);
         }
         if op.class() == Class::Double {
             slot.latency = spec.double_latency as u8;
             slot.gap = 1 + spec.double_stall as u8;
         }
-        slot
+        match (op, imm, slot.target) {
+            (Op::A | Op::Ai, _, RegIndex::STACK) | (Op::Ori, 0, RegIndex::STACK) => Slot {
+                op: Op::Stop,
+                ..slot
+            },
+            (Op::Sf, _, RegIndex::STACK) => Slot {
+                op: Op::Stop,
+                a: slot.c,
+                c: slot.a,
+                ..slot
+            },
+            _ => slot,
+        }
+    }
+
+    /// Whether it sets each word of the stack pointer to `a + b - c + imm`.
+    #[inline(always)]
+    pub fn moves_stack(&self) -> bool {
+        self.op == Op::Stop && self.target == RegIndex::STACK
+    }
+
+    /// For the hint at `pc`, the address of its branch.
+    #[inline(always)]
+    pub fn hinted_branch(&self, pc: u32) -> u32 {
+        super::wrap_pc(pc.wrapping_add_signed(self.imm >> HINT_DISTANCE_SHIFT))
     }
 }
 

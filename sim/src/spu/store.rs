@@ -3,6 +3,7 @@
 //! Programs write and load their own code, so every write, by a store or by DMA, looks at a byte
 //! that says what its quadword is used for, and drops any instructions decoded from it.
 
+use bytemuck::Zeroable;
 use moc_isa::LOCAL_STORE_SIZE;
 
 use super::slot::Slot;
@@ -11,28 +12,19 @@ use crate::{LsAddr, MachineSpec};
 const SIZE: usize = LOCAL_STORE_SIZE as usize;
 const QUADWORDS: usize = SIZE / 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    Data,
-    Unwritten,
-    Code,
+/// What a quadword holds.
+mod usage {
+    pub const UNWRITTEN: u8 = 0;
+    pub const DATA: u8 = 1;
+    pub const CODE: u8 = 2;
 }
-
-/// One decoded instruction for each word of the local store.
-pub type Slots = [Slot; SIZE / 4];
 
 /// The local store's contents.
+#[derive(Zeroable)]
 pub struct LocalStore {
-    quadwords: Box<[[u8; 16]; QUADWORDS]>,
-    uses: Box<[Use; QUADWORDS]>,
-    slots: Box<Slots>,
-}
-
-fn boxed<T: Clone, const N: usize>(value: T) -> Box<[T; N]> {
-    let Ok(array) = vec![value; N].try_into() else {
-        unreachable!("the vector has N elements")
-    };
-    array
+    slots: [Slot; SIZE / 4],
+    quadwords: [[u8; 16]; QUADWORDS],
+    uses: [u8; QUADWORDS],
 }
 
 #[inline(always)]
@@ -41,12 +33,8 @@ fn quadword_index(address: u32) -> usize {
 }
 
 impl LocalStore {
-    pub fn new() -> LocalStore {
-        LocalStore {
-            quadwords: boxed([0; 16]),
-            uses: boxed(Use::Unwritten),
-            slots: boxed(Slot::EMPTY),
-        }
+    pub fn new() -> Box<LocalStore> {
+        bytemuck::zeroed_box()
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -66,7 +54,7 @@ impl LocalStore {
     /// Decodes the quadword around `pc`, and says whether that was still to do.
     pub fn decode(&mut self, pc: u32, spec: &MachineSpec) -> bool {
         let index = quadword_index(pc);
-        if std::mem::replace(&mut self.uses[index], Use::Code) == Use::Code {
+        if std::mem::replace(&mut self.uses[index], usage::CODE) == usage::CODE {
             return false;
         }
         for address in [pc & !15, pc & !15 | 8] {
@@ -86,14 +74,14 @@ impl LocalStore {
     #[inline(always)]
     pub fn plain_quadword(&mut self, address: u32) -> Option<&mut [u8; 16]> {
         let index = quadword_index(address);
-        (self.uses[index] == Use::Data).then_some(&mut self.quadwords[index])
+        (self.uses[index] == usage::DATA).then_some(&mut self.quadwords[index])
     }
 
     /// The quadword at `address`, to be written.
     pub fn quadword_mut(&mut self, address: u32) -> &mut [u8; 16] {
         let index = quadword_index(address);
-        if std::mem::replace(&mut self.uses[index], Use::Data) == Use::Code {
-            self.slots[index * 4..][..4].fill(Slot::EMPTY);
+        if std::mem::replace(&mut self.uses[index], usage::DATA) == usage::CODE {
+            self.slots[index * 4..][..4].fill(Slot::zeroed());
         }
         &mut self.quadwords[index]
     }
@@ -127,7 +115,7 @@ impl LocalStore {
         let below = &self.uses[..(limit as usize / 16).min(QUADWORDS)];
         below
             .iter()
-            .rposition(|&used| used != Use::Unwritten)
+            .rposition(|&used| used != usage::UNWRITTEN)
             .map_or(0, |index| (index as u32 + 1) * 16)
     }
 }

@@ -146,7 +146,7 @@ pub fn small_dma(command: &str, far: Far) -> f64 {
         * 1e9
 }
 
-/// The size up to which the PPU is never slower by memcpy than by DMA, in one direction.
+/// The largest size at which the PPU is no slower by memcpy than by DMA, in one direction.
 pub fn crossover(gets: bool) -> u32 {
     let mut cell = machine("cell");
     let main = cell.allocate(4096).unwrap();
@@ -174,5 +174,5 @@ pub fn crossover(gets: bool) -> u32 {
         assert_eq!(cell.proxy_idle_tags(SPE), !0);
         memcpy <= cell.now() - start
     };
-    (1..=4096).take_while(memcpy_wins).count() as u32
+    (1..=4096).rfind(memcpy_wins).unwrap()
 }
