@@ -9,6 +9,7 @@ mod examples;
 mod hosts;
 mod mistakes;
 mod options;
+mod simulator;
 mod streams;
 mod wrappers;
 

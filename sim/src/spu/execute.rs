@@ -24,9 +24,9 @@ pub fn run(
     observer: &mut impl Observer,
 ) -> Option<Cycles> {
     let (mut pc, store) = (wrap_pc(spu.pc), &mut *spu.store);
-    let mut next_cycle = spu.pipeline.next();
+
     let unfinished = loop {
-        let at = spu.pipeline.operands_ready(store.slot(pc)).max(next_cycle);
+        let at = spu.pipeline.earliest(store.slot(pc));
         if at >= horizon.0 {
             break None;
         }
@@ -52,7 +52,7 @@ pub fn run(
             break Some(Cycles(at));
         };
         observer.issued(pc, spu.pipeline.frontier());
-        (pc, next_cycle) = (wrap_pc(next), spu.pipeline.next());
+        pc = wrap_pc(next);
     };
     spu.pc = pc;
     unfinished
@@ -117,8 +117,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     #[inline(always)]
     pub fn write(mut self, op: Op, result: Quad) -> Option<u32> {
         let target = self.slot().target;
+        let next = self.issue(op);
         self.registers[target] = result;
-        self.issue(op)
+        next
     }
 
     #[inline(always)]

@@ -119,17 +119,13 @@ impl Pipeline {
         self.ready[register]
     }
 
-    /// The first cycle at which its operands let `slot` issue.
+    /// The first cycle at which order and operands let `slot` issue.
     #[inline(always)]
-    pub fn operands_ready(&self, slot: &Slot) -> u64 {
+    pub fn earliest(&self, slot: &Slot) -> u64 {
         self.ready(slot.a)
             .max(self.ready(slot.b))
             .max(self.ready(slot.c))
-    }
-
-    /// The first cycle at which order does too.
-    pub fn earliest(&self, slot: &Slot) -> u64 {
-        self.operands_ready(slot).max(self.next)
+            .max(self.next)
     }
 
     /// Issues `slot` in cycle `at`.
@@ -173,15 +169,14 @@ impl Pipeline {
     }
 
     /// Delays an instruction that was due in cycle `at`, and gives its new cycle.
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn delay(&mut self, at: u64, cycles: u64, cause: Bucket) -> u64 {
-        std::hint::cold_path();
         self.stall(Cycles(at), Cycles(at + cycles), cause);
         at + cycles
     }
 
     /// Lets nothing issue before `until`, and charges `cause` with the idle cycles since `from`.
-    #[inline(always)]
     pub fn stall(&mut self, from: Cycles, until: Cycles, cause: Bucket) {
         let idle = until - from.max(self.frontier());
         self.stalls[cause] += idle.0;

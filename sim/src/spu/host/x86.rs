@@ -103,10 +103,11 @@ impl Host for Avx2 {
     }
 }
 
-/// The method of [`single::multiply_add`] on four lanes at once, or `None` if an operand or
-/// the result is neither zero nor a normal IEEE number, and so raises a flag.
+/// The method of [`single::multiply_add`] on four lanes at once, or `None` if a flag might be due.
 #[inline(always)]
 fn ordinary_multiply_add(_: Avx2, a: __m128, b: __m128, c: __m128) -> Option<__m128> {
+    /// Two to the -39. If no operand but zero is smaller, no result can underflow.
+    const SMALL: i32 = (127 - 39) << 23;
     // SAFETY: an `Avx2` exists only where AVX2 was detected.
     unsafe {
         let product = _mm256_mul_pd(_mm256_cvtps_pd(a), _mm256_cvtps_pd(b));
@@ -114,30 +115,25 @@ fn ordinary_multiply_add(_: Avx2, a: __m128, b: __m128, c: __m128) -> Option<__m
         let sum = _mm256_add_pd(product, addend);
         // Subtracting the larger term is exact, so one of these shows which way the sum was
         // rounded; the other shows the same or nothing.
-        let sign = _mm256_and_pd(sum, _mm256_set1_pd(-0.0));
         let first = _mm256_sub_pd(_mm256_sub_pd(sum, product), addend);
         let second = _mm256_sub_pd(_mm256_sub_pd(sum, addend), product);
-        let excess = _mm256_max_pd(_mm256_xor_pd(first, sign), _mm256_xor_pd(second, sign));
-        let rounded_away = _mm256_cmp_pd::<_CMP_GT_OQ>(excess, _mm256_setzero_pd());
+        let outward = _mm256_mul_pd(_mm256_add_pd(first, second), sum);
+        let rounded_away = _mm256_cmp_pd::<_CMP_GT_OQ>(outward, _mm256_setzero_pd());
         let toward_zero = _mm256_add_epi64(cast(sum), cast(rounded_away));
-        let truncated = _mm256_and_si256(toward_zero, _mm256_set1_epi64x(!0 << 29));
-        let result = _mm256_cvtpd_ps(cast(truncated));
+        let result = _mm256_cvtpd_ps(cast(_mm256_and_si256(
+            toward_zero,
+            _mm256_set1_epi64x(!0 << 29),
+        )));
 
-        // A result that did not survive narrowing was out of range, or came from exponent 255.
-        let changed = _mm256_cmp_pd::<_CMP_NEQ_UQ>(_mm256_cvtps_pd(result), cast(truncated));
-        // Less one, a doubled zero is the largest number and a doubled denormal among the least.
-        let doubled = |x: __m128| _mm_add_epi32(cast(x), cast(x));
-        let key = |x| _mm_sub_epi32(doubled(x), _mm_set1_epi32(1));
-        let least = _mm_min_epu32(
-            _mm_min_epu32(key(a), key(b)),
-            _mm_min_epu32(key(c), key(result)),
-        );
-        let denormal = _mm_cmpeq_epi32(_mm_min_epu32(least, _mm_set1_epi32(0x00ff_fffe)), least);
-        let infinite = _mm_cmpeq_epi32(doubled(result), _mm_set1_epi32(0xff << 24));
-        let unusual =
-            _mm256_movemask_pd(changed) | _mm_movemask_epi8(_mm_or_si128(denormal, infinite));
+        // Doubled, a number has no sign; less one, a zero is the largest of all.
+        let key = |x| _mm_sub_epi32(_mm_add_epi32(cast(x), cast(x)), _mm_set1_epi32(1));
+        let least = _mm_min_epu32(_mm_min_epu32(key(a), key(b)), key(c));
+        let is_small = _mm_cmpeq_epi32(_mm_min_epu32(least, _mm_set1_epi32(2 * SMALL)), least);
+        // Exponent 255 anywhere leaves an infinity or a NaN, which less itself is not zero.
+        let zero = _mm_sub_ps(result, result);
+        let unusual = _mm_or_si128(is_small, cast(zero));
         // Adding zero makes -0 positive.
-        (unusual == 0).then_some(_mm_add_ps(result, _mm_setzero_ps()))
+        (_mm_testz_si128(unusual, unusual) == 1).then_some(_mm_add_ps(result, zero))
     }
 }
 
@@ -152,6 +148,7 @@ mod tests {
             0 => rng.choice([0, 1, 254, 255]).unwrap(),
             1 => rng.u32(..256),
             2 => return rng.u32(..2) << 31,
+            3 => rng.u32(85..92),
             _ => rng.u32(90..165),
         };
         let fraction = [0, 1, 0x7f_ffff, rng.u32(..1 << 23)][rng.usize(..4)];
@@ -166,6 +163,13 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..300_000 {
             let [a, b, c] = [(); 3].map(|()| Quad::from_fn(|_| awkward(&mut rng)));
+            // Half of the sums all but cancel.
+            let product = Portable.multiply_add(&a, &b, &Quad::ZERO, &mut FloatStatus::default());
+            let c = if rng.bool() {
+                c
+            } else {
+                product.zip(&c, |x: u32, y| x ^ single::SIGN ^ y >> 30)
+            };
             let (mut ours, mut theirs) = Default::default();
             assert_eq!(
                 (avx2.multiply_add(&a, &b, &c, &mut ours), ours),
