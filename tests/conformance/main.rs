@@ -1,0 +1,33 @@
+//! Checks `moc cc` against outside references. `docs/conformance.md` describes the suites.
+//!
+//! A sample of each runs by default, and `--include-ignored` runs the rest.
+
+mod csmith;
+mod operations;
+mod programs;
+mod templates;
+mod torture;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::Arguments;
+use moc_tests::{Outcome, Run, moc};
+
+/// A program that is still running after this many cycles is taken to hang.
+const MAX_CYCLES: u64 = 20_000_000_000;
+
+fn main() -> ExitCode {
+    let suites = [programs::trials(), operations::trials(), torture::trials(), csmith::trials()];
+    libtest_mimic::run(&Arguments::from_args(), suites.into_iter().flatten().collect()).exit_code()
+}
+
+/// Finishes a `moc cc` command and runs the program on one SPE. Gives the first step that fails.
+fn build_and_run(compiler: &mut Command, scratch: &Path) -> Outcome {
+    let program = scratch.join("program.spu");
+    let built = compiler.arg("-o").arg(&program).run();
+    if built.status != 0 {
+        return built;
+    }
+    moc(&format!("run --max-cycles {MAX_CYCLES}")).arg(program).current_dir(scratch).run()
+}

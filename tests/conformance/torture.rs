@@ -1,0 +1,62 @@
+//! GCC's `gcc.c-torture/execute`. A program passes if it exits with 0.
+
+use std::fs;
+use std::path::Path;
+
+use libtest_mimic::{Completion, Failed, Trial};
+use moc_tests::{moc, target};
+
+use crate::build_and_run;
+
+/// One program in this many is in the default sample.
+const SAMPLE: usize = 64;
+
+/// The programs are in GNU C89, and some rely on signed overflow. GCC's own harness defines
+/// `STACK_SIZE` for small machines.
+const FLAGS: &str = "-w -std=gnu89 -fwrapv -DSTACK_SIZE=65536";
+
+pub fn trials() -> Vec<Trial> {
+    let Ok(files) = fs::read_dir(target().join("torture/execute")) else {
+        let skip = || Ok(Completion::ignored_with("`make torture-suite` fetches the programs"));
+        return vec![Trial::ignorable_test("torture", skip)];
+    };
+    let mut sources: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
+    sources.sort();
+
+    let mut trials = Vec::new();
+    for level in ["-O2", "-O0"] {
+        for (index, source) in sources.iter().cloned().enumerate() {
+            let name = source.file_stem().unwrap().display().to_string();
+            let exception = exception(&name, level);
+            let run = move || check(&source, level, exception);
+            let trial = Trial::ignorable_test(format!("torture{level}::{name}"), run);
+            trials.push(trial.with_ignored_flag(index % SAMPLE != 0));
+        }
+    }
+    trials
+}
+
+/// The reason that `torture-exceptions.txt` gives for a program's failure at this level.
+fn exception(name: &str, level: &str) -> Option<&'static str> {
+    let (mut reason, at_level) = (None, format!("{name}:{level}"));
+    for line in include_str!("torture-exceptions.txt").lines().filter(|line| !line.starts_with('#')) {
+        if !line.starts_with(' ') {
+            reason = Some(line);
+        } else if line.split_whitespace().any(|word| word == name || word == at_level) {
+            return reason;
+        }
+    }
+    None
+}
+
+fn check(source: &Path, level: &str, exception: Option<&str>) -> Result<Completion, Failed> {
+    let scratch = tempfile::tempdir()?;
+    let outcome = build_and_run(moc(&format!("cc {level} {FLAGS}")).arg(source), scratch.path());
+    match (outcome.status, exception) {
+        (0, None) => Ok(Completion::Completed),
+        (0, Some(_)) => Err("passes, but is listed in torture-exceptions.txt".into()),
+        (_, None) => Err(outcome.into()),
+        (_, Some(reason)) => Ok(Completion::ignored_with(reason)),
+    }
+}
