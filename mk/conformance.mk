@@ -1,6 +1,6 @@
 # The compiler against outside references; docs/conformance.md describes the suites.
 
-.PHONY: test-torture test-csmith test-operations torture-suite csmith-tools
+.PHONY: test-torture test-csmith test-operations test-fuzz torture-suite csmith-tools
 
 CONFORMANCE := $(CARGO) test -p moc-tests --test conformance -- --include-ignored
 
@@ -30,3 +30,6 @@ torture-suite:
 	        tar -xJ -C partial --strip-components=5 --wildcards '*/gcc.c-torture/execute' && \
 	    mv partial execute && rm gcc-12-source_*.deb \
 	) || echo "missing: Debian's gcc-12-source; its torture tests will be skipped" >&2
+
+test-fuzz: ## give the compiler a million damaged modules of LLVM IR
+	MOC_FUZZ_CASES=1000000 $(CARGO) test -p moc-compiler --test ir fuzz

@@ -19,7 +19,8 @@ const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 pub fn trials() -> Vec<Trial> {
     let trial = |seed| {
         let level = LEVELS[seed % LEVELS.len()];
-        let trial = Trial::ignorable_test(format!("csmith::{seed}{level}"), move || check(seed, level));
+        let trial =
+            Trial::ignorable_test(format!("csmith::{seed}{level}"), move || check(seed, level));
         trial.with_ignored_flag(seed > SAMPLE)
     };
     (1..=SEEDS).map(trial).collect()
@@ -27,17 +28,28 @@ pub fn trials() -> Vec<Trial> {
 
 fn check(seed: usize, level: &str) -> Result<Completion, Failed> {
     let scratch = tempfile::tempdir()?;
-    let shell = |script: &str| Command::new("sh").args(["-c", script]).current_dir(&scratch).run();
+    let shell = |script: &str| {
+        Command::new("sh")
+            .args(["-c", script])
+            .current_dir(&scratch)
+            .run()
+    };
     for tool in ["csmith", "qemu-ppc", REFERENCE_COMPILER] {
         if shell(&format!("command -v {tool}")).status != 0 {
             return Ok(Completion::ignored_with(format!("missing: {tool}")));
         }
     }
     shell(&format!("csmith --seed {seed} --max-funcs 5 -o random.c")).succeeds();
-    shell(&format!("{REFERENCE_COMPILER} {} -static random.c", FLAGS.join(" "))).succeeds();
+    shell(&format!(
+        "{REFERENCE_COMPILER} {} -static random.c",
+        FLAGS.join(" ")
+    ))
+    .succeeds();
     let reference = shell("ulimit -t 1; exec qemu-ppc a.out");
     if reference.status == 128 + nix::sys::signal::SIGKILL as i32 {
-        return Ok(Completion::ignored_with("runs for over a second under qemu"));
+        return Ok(Completion::ignored_with(
+            "runs for over a second under qemu",
+        ));
     }
     let source = scratch.path().join("random.c");
     let outcome = build_and_run(moc("cc").arg(level).args(FLAGS).arg(source), scratch.path());

@@ -18,8 +18,17 @@ use moc_tests::{Outcome, Run, moc};
 const MAX_CYCLES: u64 = 20_000_000_000;
 
 fn main() -> ExitCode {
-    let suites = [programs::trials(), operations::trials(), torture::trials(), csmith::trials()];
-    libtest_mimic::run(&Arguments::from_args(), suites.into_iter().flatten().collect()).exit_code()
+    let suites = [
+        programs::trials(),
+        operations::trials(),
+        torture::trials(),
+        csmith::trials(),
+    ];
+    libtest_mimic::run(
+        &Arguments::from_args(),
+        suites.into_iter().flatten().collect(),
+    )
+    .exit_code()
 }
 
 /// Finishes a `moc cc` command and runs the program on one SPE. Gives the first step that fails.
@@ -29,5 +38,8 @@ fn build_and_run(compiler: &mut Command, scratch: &Path) -> Outcome {
     if built.status != 0 {
         return built;
     }
-    moc(&format!("run --max-cycles {MAX_CYCLES}")).arg(program).current_dir(scratch).run()
+    moc(&format!("run --max-cycles {MAX_CYCLES}"))
+        .arg(program)
+        .current_dir(scratch)
+        .run()
 }

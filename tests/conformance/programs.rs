@@ -10,12 +10,22 @@ const PROGRAMS: [&str; 2] = ["convention", "unaligned"];
 pub fn trials() -> Vec<Trial> {
     let trial = |name: &'static str, level: &'static str| {
         Trial::test(format!("programs::{name}{level}"), move || {
-            let source = root().join("tests/conformance").join(name).with_extension("c");
+            let source = root()
+                .join("tests/conformance")
+                .join(name)
+                .with_extension("c");
             let helper = Some(source.with_extension("s")).filter(|path| path.exists());
             let scratch = tempfile::tempdir()?;
-            build_and_run(moc("cc").arg(level).arg(source).args(helper), scratch.path()).succeeds();
+            build_and_run(
+                moc("cc").arg(level).arg(source).args(helper),
+                scratch.path(),
+            )
+            .succeeds();
             Ok(())
         })
     };
-    PROGRAMS.iter().flat_map(|name| ["-O0", "-O2"].map(|level| trial(name, level))).collect()
+    PROGRAMS
+        .iter()
+        .flat_map(|name| ["-O0", "-O2"].map(|level| trial(name, level)))
+        .collect()
 }

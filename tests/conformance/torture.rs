@@ -17,7 +17,11 @@ const FLAGS: &str = "-w -std=gnu89 -fwrapv -DSTACK_SIZE=65536";
 
 pub fn trials() -> Vec<Trial> {
     let Ok(files) = fs::read_dir(target().join("torture/execute")) else {
-        let skip = || Ok(Completion::ignored_with("`make torture-suite` fetches the programs"));
+        let skip = || {
+            Ok(Completion::ignored_with(
+                "`make torture-suite` fetches the programs",
+            ))
+        };
         return vec![Trial::ignorable_test("torture", skip)];
     };
     let mut sources: Vec<_> = files.map(|file| file.unwrap().path()).collect();
@@ -40,10 +44,16 @@ pub fn trials() -> Vec<Trial> {
 /// The reason that `torture-exceptions.txt` gives for a program's failure at this level.
 fn exception(name: &str, level: &str) -> Option<&'static str> {
     let (mut reason, at_level) = (None, format!("{name}:{level}"));
-    for line in include_str!("torture-exceptions.txt").lines().filter(|line| !line.starts_with('#')) {
+    for line in include_str!("torture-exceptions.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+    {
         if !line.starts_with(' ') {
             reason = Some(line);
-        } else if line.split_whitespace().any(|word| word == name || word == at_level) {
+        } else if line
+            .split_whitespace()
+            .any(|word| word == name || word == at_level)
+        {
             return reason;
         }
     }
@@ -52,7 +62,10 @@ fn exception(name: &str, level: &str) -> Option<&'static str> {
 
 fn check(source: &Path, level: &str, exception: Option<&str>) -> Result<Completion, Failed> {
     let scratch = tempfile::tempdir()?;
-    let outcome = build_and_run(moc(&format!("cc {level} {FLAGS}")).arg(source), scratch.path());
+    let outcome = build_and_run(
+        moc(&format!("cc {level} {FLAGS}")).arg(source),
+        scratch.path(),
+    );
     match (outcome.status, exception) {
         (0, None) => Ok(Completion::Completed),
         (0, Some(_)) => Err("passes, but is listed in torture-exceptions.txt".into()),

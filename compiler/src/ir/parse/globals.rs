@@ -58,7 +58,12 @@ impl Parser<'_> {
             uses: 0,
             binding: Binding::Global,
             attributes: Attributes::default(),
-            kind: GlobalKind::Unknown,
+            // An intrinsic needs no declaration.
+            kind: if name.starts_with("llvm.") {
+                GlobalKind::Function(None)
+            } else {
+                GlobalKind::Unknown
+            },
         });
         self.global_ids.insert(name.to_owned(), id);
         id
