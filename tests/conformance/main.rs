@@ -11,7 +11,7 @@ mod torture;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use libtest_mimic::Arguments;
+use libtest_mimic::{Arguments, Trial};
 use moc_tests::{Outcome, Run, moc};
 
 /// A program that is still running after this many cycles is taken to hang.
@@ -24,11 +24,11 @@ fn main() -> ExitCode {
         torture::trials(),
         csmith::trials(),
     ];
-    libtest_mimic::run(
-        &Arguments::from_args(),
-        suites.into_iter().flatten().collect(),
-    )
-    .exit_code()
+    let arguments = Arguments::from_args();
+    // Thousands of lines that say "ignored" would bury the results.
+    let is_wanted = |trial: &Trial| arguments.include_ignored || !trial.has_ignored_flag();
+    let trials = suites.into_iter().flatten().filter(is_wanted).collect();
+    libtest_mimic::run(&arguments, trials).exit_code()
 }
 
 /// Finishes a `moc cc` command and runs the program on one SPE. Gives the first step that fails.
