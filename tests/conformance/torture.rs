@@ -11,9 +11,9 @@ use crate::build_and_run;
 /// One program in this many is in the default sample.
 const SAMPLE: usize = 64;
 
-/// The programs are in GNU C89, and some rely on signed overflow. GCC's own harness defines
+/// Some programs rely on C89's `inline`, or on signed overflow. GCC's own harness defines
 /// `STACK_SIZE` for small machines.
-const FLAGS: &str = "-w -std=gnu89 -fwrapv -DSTACK_SIZE=65536";
+const FLAGS: &str = "-w -fgnu89-inline -fwrapv -DSTACK_SIZE=65536";
 
 pub fn trials() -> Vec<Trial> {
     let Ok(files) = fs::read_dir(target().join("torture/execute")) else {

@@ -37,6 +37,7 @@ const TARGET_FLAGS: &[&str] = &[
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
+    "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-function-pointer-types",
     "-D__SPU__",
     // Clang would expand `va_arg` by PowerPC's convention. The legaliser expands this call.

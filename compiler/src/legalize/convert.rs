@@ -3,7 +3,8 @@
 use moc_isa::Op as Spu;
 
 use super::builder::Builder;
-use super::float::{INFINITY, is_double};
+use super::float::is_double;
+use super::float_order::INFINITY;
 use super::integer::Int;
 use super::shape::Held;
 use crate::ir::legal::BinaryOp::*;

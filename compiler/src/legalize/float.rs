@@ -1,21 +1,18 @@
 //! Floating point. What is written for one register serves a scalar and a vector alike.
 //!
 //! Single precision is the SPU's own: it truncates, and has no infinity or NaN. Doubles follow
-//! IEEE 754, but the first Cell cannot compare them, so that is done on their bits.
+//! IEEE 754, except that the hardware reads a denormal as zero.
 
 use moc_isa::Op as Spu;
 
 use super::builder::Builder;
-use super::integer::Int;
-use super::shape::{Held, Shape, check_type};
+use super::shape::{Held, Shape};
 use crate::ir::legal::BinaryOp::*;
-use crate::ir::legal::Value;
-use crate::ir::llvm::{BinaryOp, Flags, Predicate};
+use crate::ir::legal::{Op, Value};
+use crate::ir::llvm::{BinaryOp, Flags};
 use crate::ir::{Error, Result, Type};
 
-const SIGN: u32 = 1 << 31;
-/// The high word of an infinite double.
-pub const INFINITY: u32 = 0x7ff0_0000;
+pub const SIGN: u32 = 1 << 31;
 
 /// The intrinsics that are the function of the C library with the same name.
 const LIBRARY: &[&str] = &[
@@ -148,114 +145,6 @@ impl Builder<'_> {
         ))
     }
 
-    /// Compares two floats, or two vectors of four.
-    pub fn compare_floats(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
-        let equal = |builder: &mut Self| builder.apply(Spu::Fceq, [a, b]);
-        self.decide(predicate, equal, |builder, swapped| {
-            builder.apply(Spu::Fcgt, if swapped { [b, a] } else { [a, b] })
-        })
-    }
-
-    /// The high word of a double without its sign, plus one if the low word is not zero. It is zero
-    /// only for zeros, and above [`INFINITY`] only for NaNs.
-    pub fn rounded_magnitude(&mut self, double: &Int) -> Value {
-        let high = self.with(And, double.limbs[1], !SIGN);
-        let has_low = self.with(Ugt, double.limbs[0], 0);
-        self.binary(Sub, high, has_low)
-    }
-
-    pub fn compare_scalars(
-        &mut self,
-        predicate: Predicate,
-        flags: Flags,
-        a: &Held,
-        b: &Held,
-    ) -> Result<Value> {
-        if !is_double(&a.ty)? {
-            return Ok(self.compare_floats(predicate, a.registers[0], b.registers[0]));
-        }
-        let [a, b] = [a, b].map(|double| self.limbs_of(double));
-        let magnitudes = [&a, &b].map(|double| self.rounded_magnitude(double));
-        let zeros = magnitudes.map(|magnitude| self.with(Eq, magnitude, 0));
-        let both_zero = self.reduce(And, &zeros);
-        let equal = |builder: &mut Self| {
-            let same = builder.compare(Predicate::EQUAL, &a, &b);
-            builder.binary(Or, same, both_zero)
-        };
-        let greater = |builder: &mut Self, swapped: bool| {
-            let (a, b) = if swapped { (&b, &a) } else { (&a, &b) };
-            // Read as signed integers, doubles are in order unless both are negative.
-            let order = Predicate::GREATER | Predicate::SIGNED;
-            let signs = [a, b].map(|double| builder.sign(double));
-            let both_negative = builder.reduce(And, &signs);
-            let (above, below) = (builder.compare(order, a, b), builder.compare(order, b, a));
-            let greater = builder.select(both_negative, below, above);
-            builder.and_not(greater, both_zero)
-        };
-        let ordered = self.decide(predicate, equal, greater);
-        if flags.contains(Flags::NO_NAN) {
-            return Ok(ordered);
-        }
-        let nans = magnitudes.map(|magnitude| self.with(Ugt, magnitude, INFINITY));
-        let unordered = self.reduce(Or, &nans);
-        Ok(if predicate.contains(Predicate::UNORDERED) {
-            self.binary(Or, ordered, unordered)
-        } else {
-            self.and_not(ordered, unordered)
-        })
-    }
-
-    /// `llvm.is.fpclass`: whether the bits of a scalar are in one of the classes.
-    fn is_in_class(&mut self, value: &Held, classes: u32) -> Result<Value> {
-        let (least_normal, infinity): (u64, u64) = match is_double(&value.ty)? {
-            true => (f64::MIN_POSITIVE.to_bits(), f64::INFINITY.to_bits()),
-            false => (
-                f32::MIN_POSITIVE.to_bits().into(),
-                f32::INFINITY.to_bits().into(),
-            ),
-        };
-        // Where each class starts among the magnitudes, and its bit for either sign.
-        let starts = [
-            (0, 6, 5),
-            (1, 7, 4),
-            (least_normal, 8, 3),
-            (infinity, 9, 2),
-            (infinity + 1, 0, 0),
-            (infinity + least_normal / 2, 1, 1),
-        ];
-        let int = self.limbs_of(value);
-        let magnitude = self.resize(&int, int.bits - 1, false);
-        let [positive, negative] = [false, true].map(|is_negative| {
-            let (mut result, mut inside) = (self.word(0), false);
-            for (start, if_positive, if_negative) in starts {
-                let wanted = classes
-                    >> if is_negative {
-                        if_negative
-                    } else {
-                        if_positive
-                    }
-                    & 1
-                    != 0;
-                if std::mem::replace(&mut inside, wanted) != wanted {
-                    let start =
-                        self.int_constant(magnitude.bits, &[start as u32, (start >> 32) as u32]);
-                    let reached =
-                        self.compare(Predicate::GREATER | Predicate::EQUAL, &magnitude, &start);
-                    result = self.binary(Xor, result, reached);
-                }
-            }
-            result
-        });
-        if starts
-            .iter()
-            .all(|&(_, one, other)| classes >> one & 1 == classes >> other & 1)
-        {
-            return Ok(positive);
-        }
-        let sign = self.sign(&int);
-        Ok(self.select(sign, negative, positive))
-    }
-
     /// The intrinsic of this family, if it is a few instructions on a whole register.
     pub fn float_instruction(
         &mut self,
@@ -283,7 +172,7 @@ impl Builder<'_> {
     /// `a * b + c`, taking in a negation where an instruction has it.
     fn multiply_add(&mut self, double: bool, signs: Value, [a, b, c]: [Value; 3]) -> Value {
         let negated = |value| match *self.op(value) {
-            crate::ir::legal::Op::Binary(Xor, inner, mask) if mask == signs => Some(inner),
+            Op::Binary(Xor, inner, mask) if mask == signs => Some(inner),
             _ => None,
         };
         // `dfnms` negates after subtracting, which gives a zero the wrong sign.
@@ -336,29 +225,5 @@ impl Builder<'_> {
             _ if LIBRARY.contains(&family) => self.routine(&in_library(family), args, ty),
             _ => return Ok(None),
         }))
-    }
-
-    /// A minimum or maximum. Those whose names end in `num` prefer a number to a NaN.
-    fn extreme(&mut self, family: &str, flags: Flags, a: &Held, b: &Held) -> Result<Held> {
-        check_type(&a.ty, &b.ty)?;
-        let is_maximum = family.starts_with("max");
-        let better = if is_maximum {
-            Predicate::GREATER
-        } else {
-            Predicate::LESS
-        };
-        let loser = if family.ends_with("num") { a } else { b };
-        let is_better = self.compare_scalars(better, flags, b, a)?;
-        let is_nan = self.compare_scalars(Predicate::UNORDERED, flags, loser, loser)?;
-        let takes_second = self.binary(Or, is_better, is_nan);
-        let [first, second] = [a.registers[0], b.registers[0]];
-        let mut result = self.choose(takes_second, second, first);
-        if family.contains("imum") {
-            // These put -0 below +0.
-            let are_equal = self.compare_scalars(Predicate::EQUAL, flags, a, b)?;
-            let merged = self.binary(if is_maximum { And } else { Or }, first, second);
-            result = self.choose(are_equal, merged, result);
-        }
-        Ok(Held::new(&a.ty, result))
     }
 }

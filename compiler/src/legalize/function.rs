@@ -1,13 +1,14 @@
 //! The walk over a function's blocks, instructions and operands.
 
+use std::collections::HashMap;
+
 use super::builder::Builder;
-use super::bytes::Byte;
 use super::finish::finish;
 use super::memory::Address;
-use super::shape::{Held, check_holdable, check_type, stored_size};
+use super::operand::shuffle_picks;
+use super::shape::{Held, check_holdable, check_type};
 use super::symbols::Symbols;
-use super::words::Facts;
-use crate::ir::legal::{self, BinaryOp, BlockId, Constant, Goal, SymbolId, Terminator, Ty, Value};
+use crate::ir::legal::{self, BlockId, Goal, SymbolId, Terminator, Value};
 use crate::ir::llvm::{
     Attributes, Flags, Function, Instruction, Label, Local, Module, Op, Operand, Typed,
 };
@@ -25,7 +26,9 @@ pub struct Lowerer<'a> {
     pub convention: Flags,
     /// The address and size of a structure that is loaded into registers on return.
     pub result_place: Option<(Value, usize)>,
-    locals: Table<Local, Option<Held>>,
+    /// The addresses of the variables that share a slot.
+    pub shared_places: HashMap<Local, Value>,
+    pub locals: Table<Local, Option<Held>>,
 }
 
 pub fn lower(
@@ -73,6 +76,7 @@ impl<'a> Lowerer<'a> {
             label: Label::new(0),
             convention: flags & Flags::OWN_CONVENTION,
             result_place: None,
+            shared_places: HashMap::new(),
             locals: Table::default(),
         }
     }
@@ -83,7 +87,9 @@ impl<'a> Lowerer<'a> {
             .blocks
             .values()
             .map(|block| block.instructions.last()?.op.successors());
-        let order = cfg::reverse_postorder(&exits.map(Option::unwrap_or_default).collect());
+        let successors = exits.map(Option::unwrap_or_default).collect();
+        let order = cfg::reverse_postorder(&successors);
+        self.shared_places = self.share_slots(function, &successors);
         self.blocks = function.blocks.filled(None);
         for &label in &order[1..] {
             let block = self.builder.new_block();
@@ -161,7 +167,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn evaluate(&mut self, instruction: &Instruction) -> Result<Held> {
+    pub fn evaluate(&mut self, instruction: &Instruction) -> Result<Held> {
         let Instruction {
             ty, op, attributes, ..
         } = instruction;
@@ -225,7 +231,7 @@ impl<'a> Lowerer<'a> {
                 self.builder
                     .shuffle_vectors(ty, &a, &b, &shuffle_picks(&operands[2])?)?
             }
-            Op::Allocate(element, count) => self.allocate(element, count, attributes)?,
+            Op::Allocate(element, count) => self.allocate(instruction, element, count)?,
             Op::Load(pointer) => {
                 let address = self.address(pointer, ty, attributes)?;
                 self.builder.load(address, ty)
@@ -276,137 +282,5 @@ impl<'a> Lowerer<'a> {
         Ok(self
             .builder
             .address(pointer, align, attributes.flags.contains(Flags::VOLATILE)))
-    }
-
-    fn allocate(&mut self, element: &Type, count: &Typed, attributes: &Attributes) -> Result<Held> {
-        let count = self.value(count)?;
-        let count = self.builder.as_word(&count, false)?;
-        let align = attributes.align.unwrap_or(element.align());
-        let place = match self.builder.number(count) {
-            Some(count) if self.label.index() == 0 => {
-                self.local_variable(count.saturating_mul(element.size()), align)
-            }
-            _ => {
-                let builder = &mut self.builder;
-                let size = builder.with(BinaryOp::Mul, count, element.size());
-                let size = builder.with(BinaryOp::Add, size, align.max(16) - 1);
-                let size = builder.with(BinaryOp::And, size, !15);
-                let start = builder.emit(Ty::Word, legal::Op::StackAllocate(size));
-                builder.assume(start, Facts::with_zeros(15));
-                self.round_up(start, align)
-            }
-        };
-        Ok(Held::new(&Type::WORD, place))
-    }
-
-    /// The address of a fixed area in the frame.
-    pub fn local_variable(&mut self, size: u32, align: u32) -> Value {
-        let start = self
-            .builder
-            .slot(size.saturating_add(align.saturating_sub(16)));
-        self.round_up(start, align)
-    }
-
-    /// The first multiple of `align` from `start` on, which is a multiple of 16.
-    fn round_up(&mut self, start: Value, align: u32) -> Value {
-        let beyond = self
-            .builder
-            .with(BinaryOp::Add, start, align.saturating_sub(16));
-        self.builder
-            .with(BinaryOp::And, beyond, align.max(16).wrapping_neg())
-    }
-
-    pub fn zero(&mut self, ty: &Type) -> Held {
-        self.builder.fill(ty, &mut |builder, ty| {
-            builder.constant(ty, Constant::Word(0))
-        })
-    }
-
-    pub fn value(&mut self, typed: &Typed) -> Result<Held> {
-        self.operand(&typed.ty, &typed.value)
-    }
-
-    fn values<const N: usize>(&mut self, operands: [&Typed; N]) -> Result<[Held; N]> {
-        let mut values = [(); N].map(|()| Held::void());
-        for (value, operand) in values.iter_mut().zip(operands) {
-            *value = self.value(operand)?;
-        }
-        Ok(values)
-    }
-
-    pub fn operand(&mut self, ty: &Type, operand: &Operand) -> Result<Held> {
-        check_holdable(ty)?;
-        let value = match operand {
-            &Operand::Local(local) => {
-                let value = self
-                    .locals
-                    .values()
-                    .as_slice()
-                    .get(local.index())
-                    .cloned()
-                    .flatten();
-                value.ok_or_else(|| Error::new("a value is used before it is defined"))?
-            }
-            &Operand::Global(symbol) => Held::new(
-                &Type::WORD,
-                self.builder.constant(Ty::Word, Constant::Symbol(symbol, 0)),
-            ),
-            Operand::Bits(words) => {
-                let int = self.builder.int_constant(ty.bits().max(1), words);
-                let int = self.builder.hold(int);
-                if int.ty == *ty {
-                    int
-                } else {
-                    self.builder.cast(crate::ir::llvm::CastOp::Bits, &int, ty)?
-                }
-            }
-            Operand::Zero => self.zero(ty),
-            Operand::Undefined => self.undefined(ty)?,
-            Operand::Bytes(bytes) if bytes.len() == stored_size(ty) => {
-                let image: Vec<Byte> = bytes.iter().copied().map(Byte::Known).collect();
-                self.builder.read_image(ty, &image)
-            }
-            Operand::Bytes(_) => {
-                return Err(Error::new(format!("a string does not have the type {ty}")));
-            }
-            Operand::Members(members) => {
-                let members = members
-                    .iter()
-                    .map(|member| self.value(member))
-                    .collect::<Result<Vec<_>>>()?;
-                self.builder.join(ty, &members)?
-            }
-            Operand::Expression(expression) => self.evaluate(expression)?,
-        };
-        check_type(ty, &value.ty).map(|()| value)
-    }
-
-    /// Any value, except that masks are valid.
-    fn undefined(&mut self, ty: &Type) -> Result<Held> {
-        if ty.is_aggregate() {
-            let members = ty
-                .members()
-                .map(|(_, ty)| self.undefined(ty))
-                .collect::<Result<Vec<_>>>()?;
-            self.builder.join(ty, &members)
-        } else if *ty.scalar() == Type::BOOL {
-            Ok(self.zero(ty))
-        } else {
-            Ok(self.builder.fill(ty, &mut Builder::undefined))
-        }
-    }
-}
-
-/// The indices in the mask of a `shufflevector`.
-fn shuffle_picks(mask: &Typed) -> Result<Vec<Option<u32>>> {
-    let pick = |operand: &Operand| match operand {
-        Operand::Bits(words) => Ok(words.first().copied()),
-        Operand::Zero => Ok(Some(0)),
-        Operand::Undefined => Ok(None),
-        _ => Err(Error::new("the mask of a shuffle is not constant")),
-    };
-    match &mask.value {
-        Operand::Members(members) => members.iter().map(|member| pick(&member.value)).collect(),
-        same => mask.ty.members().map(|_| pick(same)).collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! Calls of `llvm.*`, and atomic operations. An SPE has one thread, so the latter are plain ones.
 
 use super::function::Lowerer;
+use super::integer::Int;
 use super::memory::Address;
 use super::shape::{Held, check_type};
 use crate::ir::legal::{Op, Terminator, Ty};
@@ -101,11 +102,15 @@ impl Lowerer<'_> {
                     _ => self.zero(ty),
                 });
             }
+            ("eh.sjlj.setjmp" | "eh.sjlj.longjmp", [buffer]) => {
+                return Ok(
+                    self.builtin_jump(family.ends_with("setjmp"), buffer.expect(&Type::WORD)?)
+                );
+            }
             ("is.constant", _) => return Ok(self.zero(ty)),
             ("objectsize", [_, least, ..]) => {
                 let unknown = builder.not(least.expect(&Type::BOOL)?);
-                let size =
-                    builder.resize(&super::integer::Int::word(unknown), ty.bits().max(1), true);
+                let size = builder.resize(&Int::word(unknown), ty.bits().max(1), true);
                 return Ok(builder.hold(size));
             }
             ("ptrmask", [a, b]) => {

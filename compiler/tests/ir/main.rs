@@ -24,8 +24,8 @@ fn an_unsupported_construct_is_named_with_its_function() {
     refuses_instruction("%x = load fp128, ptr %p", "the type `fp128`");
     refuses_instruction("%x = udiv i256 1, 3", "a division of 256 bits");
     refuses_instruction(
-        "%x = call i32 @llvm.eh.sjlj.setjmp(ptr %p)",
-        "llvm.eh.sjlj.setjmp",
+        "%x = call i64 @llvm.readcyclecounter()",
+        "llvm.readcyclecounter",
     );
     refuses_instruction("%x = va_arg ptr %p, i32", "va_arg");
     refuses_instruction("%x = landingpad { ptr, i32 } cleanup", "exception handling");
