@@ -22,7 +22,7 @@ fn refuses_instruction(instruction: &str, construct: &str) {
 #[test]
 fn an_unsupported_construct_is_named_with_its_function() {
     refuses_instruction("%x = load fp128, ptr %p", "the type `fp128`");
-    refuses_instruction("%x = udiv i256 1, 3", "a division of 256 bits");
+    refuses_instruction("%x = udiv i256 -1, 3", "a division of 256 bits");
     refuses_instruction(
         "%x = call i64 @llvm.readcyclecounter()",
         "llvm.readcyclecounter",
