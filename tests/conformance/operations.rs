@@ -18,7 +18,7 @@ use crate::templates::{Template, Type};
 const SCALARS: [&str; 12] = [
     "i1", "i8", "i16", "i24", "i32", "i47", "i64", "i96", "i128", "i200", "float", "double",
 ];
-const VECTORS: [(u32, &str); 9] = [
+const VECTORS: [(u32, &str); 14] = [
     (16, "i8"),
     (8, "i16"),
     (4, "i32"),
@@ -28,6 +28,11 @@ const VECTORS: [(u32, &str); 9] = [
     (8, "i1"),
     (3, "i16"),
     (4, "i5"),
+    (4, "i8"),
+    (2, "i32"),
+    (8, "i32"),
+    (2, "float"),
+    (4, "double"),
 ];
 
 /// Only the first seed runs by default.

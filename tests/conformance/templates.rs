@@ -216,6 +216,12 @@ impl List {
         self.add_each(&doubles, "uitofp sitofp", |op| {
             format!("%r = {op} T %a to {doubles}")
         });
+        if bits <= 24 {
+            let floats = ty.of("float");
+            self.add_each(&floats, "uitofp sitofp", |op| {
+                format!("%r = {op} T %a to {floats}")
+            });
+        }
         if ty.lanes.is_none() {
             self.add_each("i8", "scmp ucmp", |name| {
                 format!("%r = call i8 @llvm.{name}(T %a, T %b)")
@@ -299,7 +305,12 @@ impl List {
                 format!("%r = shufflevector T %a, T %b, {} {picks}", mask.name()),
             );
         }
-        if self.ty.integer_bits().is_some() {
+        if let Some(bits) = self.ty.integer_bits() {
+            let count = rng.u32(..bits);
+            let counts = self.ty.constant(|| count.to_string());
+            self.add_each("T", "shl lshr ashr", |op| {
+                format!("%r = {op} T %a, {counts}")
+            });
             self.add_each(scalar, "add mul and or xor smax umin", |op| {
                 format!("%r = call {scalar} @llvm.vector.reduce.{op}(T %a)")
             });

@@ -7,9 +7,10 @@
 //! |---|---|
 //! | `i1` | a word of all ones or all zeros |
 //! | `i2` to `i32`, `ptr`, `float` | a word; extensions are explicit operations |
-//! | wider integers | several words, packed into quads at calls and in memory |
+//! | `i128` | a quad |
+//! | other wide integers | several words, packed into quads at calls and in memory |
 //! | `double` | a quad whose left half matters |
-//! | 128-bit vectors | a quad |
+//! | vectors of 8-, 16-, 32- or 64-bit elements | quads, as in memory |
 //! | other vectors, aggregates | their elements, one by one |
 //!
 //! Floating point, carries and most vector operations arrive as [`Op::Spu`], and division as calls.

@@ -4,13 +4,15 @@ use moc_isa::Op as Spu;
 
 use super::builder::Builder;
 use super::divide::Division;
+use super::float::is_double;
 use super::shape::{Held, Shape, check_type};
+use super::vector::lane_type;
 use crate::ir::legal::{self, Ty};
 use crate::ir::llvm::{BinaryOp, Flags, Predicate};
 use crate::ir::{Error, Result, Type};
 
 /// The operation on words that has the same name.
-pub fn word_operation(op: BinaryOp) -> Option<legal::BinaryOp> {
+fn word_operation(op: BinaryOp) -> Option<legal::BinaryOp> {
     Some(match op {
         BinaryOp::Add => legal::BinaryOp::Add,
         BinaryOp::Sub => legal::BinaryOp::Sub,
@@ -29,23 +31,35 @@ impl Builder<'_> {
     pub fn arithmetic(&mut self, op: BinaryOp, flags: Flags, a: Held, b: Held) -> Result<Held> {
         use BinaryOp::*;
         check_type(&a.ty, &b.ty)?;
-        let is_float = matches!(op, FAdd | FSub | FMul | FDiv | FRem);
-        if is_float && Shape::of(&a.ty) != Shape::Members {
-            if let Some(result) = self.float_binary(op, flags, &a, &b)? {
-                return Ok(result);
+        let (ty, args) = (a.ty.clone(), [a, b]);
+        let whole = match (ty.scalar(), word_operation(op)) {
+            (Type::Float | Type::Double, _) => {
+                let double = is_double(&ty)?;
+                self.by_register(&args, |builder, pair| {
+                    builder.float_binary(op, flags, double, [pair[0], pair[1]])
+                })
             }
-        } else if let Some(result) = self.quad_binary(op, &a, &b) {
-            return Ok(Held::new(&a.ty, result));
+            _ if Shape::of(&ty) == Shape::Word
+                || ty == Type::Int(128) && self.are_in_pieces(&args) =>
+            {
+                None
+            }
+            (&Type::Int(bits), Some(op)) => self.by_register(&args, |builder, pair| {
+                builder.lane_arithmetic(op, bits, pair[0], pair[1])
+            }),
+            _ => None,
+        };
+        if let Some(result) = whole {
+            return Ok(result);
         }
-        let ty = a.ty.clone();
         match (&ty, op) {
-            (Type::Vector(..), _) => self.by_element(&ty, &[a, b], |builder, _, args| {
+            (Type::Vector(..), _) => self.by_element(&ty, &args, |builder, _, args| {
                 builder.arithmetic(op, flags, args[0].clone(), args[1].clone())
             }),
-            (Type::Double, FDiv) => Ok(self.routine("__divdf3", &[a, b], &ty)),
-            (Type::Double, FRem) => Ok(self.routine("fmod", &[a, b], &ty)),
-            (Type::Float, FRem) => Ok(self.routine("fmodf", &[a, b], &ty)),
-            _ => self.integer_arithmetic(op, flags, &a, &b),
+            (Type::Double, FDiv) => Ok(self.routine("__divdf3", &args, &ty)),
+            (Type::Double, FRem) => Ok(self.routine("fmod", &args, &ty)),
+            (Type::Float, FRem) => Ok(self.routine("fmodf", &args, &ty)),
+            _ => self.integer_arithmetic(op, flags, &args[0], &args[1]),
         }
     }
 
@@ -90,16 +104,16 @@ impl Builder<'_> {
         b: Held,
     ) -> Result<Held> {
         check_type(&a.ty, &b.ty)?;
-        let ty = a.ty.with_scalar(Type::BOOL);
-        if let Some(masks) = self.vector_comparison(predicate, &a, &b) {
-            return Ok(Held::new(&ty, masks));
+        let (ty, args) = (a.ty.with_scalar(Type::BOOL), [a, b]);
+        if let Some(masks) = self.lane_comparison(predicate, &args) {
+            return Ok(masks);
         }
-        self.by_element(&ty, &[a, b], |builder, ty, args| {
+        self.by_element(&ty, &args, |builder, ty, args| {
             let (a, b) = (&args[0], &args[1]);
             let is_equality =
                 predicate.contains(Predicate::LESS) == predicate.contains(Predicate::GREATER);
             let mask = match a.ty {
-                Type::Int(128) if is_equality && !builder.are_in_pieces(a, b) => {
+                Type::Int(128) if is_equality && !builder.are_in_pieces(args) => {
                     let same = builder.binary(legal::BinaryOp::Eq, a.registers[0], b.registers[0]);
                     let lanes = builder.spu(Ty::Word, Spu::Gb, &[same]);
                     let equal = builder.with(legal::BinaryOp::Eq, lanes, 0b1111);
@@ -116,8 +130,8 @@ impl Builder<'_> {
     }
 
     /// Whether both of two `i128`s are constant or put together from words, which are then at hand.
-    pub fn are_in_pieces(&self, a: &Held, b: &Held) -> bool {
-        [a.registers[0], b.registers[0]].iter().all(|quad| {
+    fn are_in_pieces(&self, args: &[Held]) -> bool {
+        args.iter().flat_map(|arg| &arg.registers).all(|quad| {
             self.arrangements.contains_key(quad) || self.function.constant(*quad).is_some()
         })
     }
@@ -133,11 +147,8 @@ impl Builder<'_> {
             return Ok(Held { ty, registers });
         }
         check_type(&ty.with_scalar(Type::BOOL), &condition.ty)?;
-        if let (Shape::Masks(_), Shape::Quad | Shape::Masks(_)) =
-            (Shape::of(&condition.ty), Shape::of(&ty))
-        {
-            let result = self.select(condition.registers[0], a.registers[0], b.registers[0]);
-            return Ok(Held::new(&ty, result));
+        if let Some(result) = self.lane_selection(&condition, &a, &b) {
+            return Ok(result);
         }
         self.by_element(&ty, &[condition, a, b], |builder, _, args| {
             builder.selection(args[0].clone(), args[1].clone(), args[2].clone())
@@ -145,12 +156,36 @@ impl Builder<'_> {
     }
 
     pub fn negation(&mut self, value: Held) -> Result<Held> {
-        if Shape::of(&value.ty) != Shape::Members {
-            return self.float_negate(&value);
+        let (double, mut result) = (is_double(&value.ty)?, value);
+        for register in &mut result.registers {
+            let signs = self.sign_bits(double, *register);
+            *register = self.binary(legal::BinaryOp::Xor, *register, signs);
         }
-        self.by_element(&value.ty.clone(), &[value], |builder, _, args| {
-            builder.float_negate(&args[0])
-        })
+        Ok(result)
+    }
+
+    /// The maximum, minimum or magnitude of integer vectors, which need not be taken apart for it.
+    pub fn vector_extreme(&mut self, family: &str, args: &[Held]) -> Result<Option<Held>> {
+        let (a, b) = match (family, args) {
+            _ if lane_type(&args[0].ty).is_none() => return Ok(None),
+            ("smax" | "umax" | "smin" | "umin", [a, b]) => (a.clone(), b.clone()),
+            ("abs", [a, _]) => {
+                let zero = self.zero(&a.ty);
+                (
+                    a.clone(),
+                    self.arithmetic(BinaryOp::Sub, Flags::empty(), zero, a.clone())?,
+                )
+            }
+            _ => return Ok(None),
+        };
+        let mut order = if family.ends_with("min") {
+            Predicate::LESS
+        } else {
+            Predicate::GREATER
+        };
+        order.set(Predicate::SIGNED, !family.starts_with('u'));
+        let takes_first = self.comparison(order, Flags::empty(), a.clone(), b.clone())?;
+        self.selection(takes_first, a, b).map(Some)
     }
 
     /// `getelementptr` on scalars. The constant part is added last, where an access can absorb it.

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
             self.builder.emit(None, Op::Barrier);
         }
 
-        let zero = self.zero(ty);
+        let zero = self.builder.zero(ty);
         let mut results = if ty.is_aggregate() {
             self.builder.members(&zero)
         } else {

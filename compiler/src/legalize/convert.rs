@@ -25,8 +25,8 @@ impl Builder<'_> {
             let image = self.image(value);
             return Ok(self.read_image(ty, &image));
         }
-        if let Some(result) = self.vector_cast(op, value, ty) {
-            return Ok(Held::new(ty, result));
+        if let Some(result) = self.lane_cast(op, value, ty) {
+            return Ok(result);
         }
         self.by_element(ty, std::slice::from_ref(value), |builder, ty, args| {
             let value = &args[0];

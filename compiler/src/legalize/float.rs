@@ -6,13 +6,15 @@
 use moc_isa::Op as Spu;
 
 use super::builder::Builder;
-use super::shape::{Held, Shape};
+use super::shape::Held;
 use crate::ir::legal::BinaryOp::*;
 use crate::ir::legal::{Op, Value};
 use crate::ir::llvm::{BinaryOp, Flags};
 use crate::ir::{Error, Result, Type};
 
 pub const SIGN: u32 = 1 << 31;
+/// A power of two that is far from 1, and far from the ends of a float's range.
+const FAR: f32 = (1u64 << 40) as f32;
 
 /// The intrinsics that are the function of the C library with the same name.
 const LIBRARY: &[&str] = &[
@@ -60,41 +62,64 @@ pub fn is_double(ty: &Type) -> Result<bool> {
 }
 
 impl Builder<'_> {
-    /// Arithmetic on values in one register each, unless it needs a routine.
+    /// Arithmetic on two registers, unless it needs a routine.
     pub fn float_binary(
         &mut self,
         op: BinaryOp,
         flags: Flags,
-        a: &Held,
-        b: &Held,
-    ) -> Result<Option<Held>> {
-        let operands = [a.registers[0], b.registers[0]];
-        let instruction = match (op, is_double(&a.ty)?) {
+        double: bool,
+        operands: [Value; 2],
+    ) -> Option<Value> {
+        let instruction = match (op, double) {
             (BinaryOp::FAdd, false) => Spu::Fa,
             (BinaryOp::FSub, false) => Spu::Fs,
             (BinaryOp::FMul, false) => Spu::Fm,
             (BinaryOp::FAdd, true) => Spu::Dfa,
             (BinaryOp::FSub, true) => Spu::Dfs,
             (BinaryOp::FMul, true) => Spu::Dfm,
-            (BinaryOp::FDiv, false) => {
-                return Ok(Some(Held::new(&a.ty, self.divide_floats(operands, flags))));
-            }
-            _ => return Ok(None),
+            (BinaryOp::FDiv, false) => return Some(self.divide_floats(operands, flags)),
+            _ => return None,
         };
-        Ok(Some(Held::new(&a.ty, self.apply(instruction, operands))))
+        Some(self.apply(instruction, operands))
     }
 
-    /// One step of Newton's method on the hardware's estimate of the reciprocal.
-    fn divide_floats(&mut self, [a, b]: [Value; 2], flags: Flags) -> Value {
-        let estimate = self.apply(Spu::Frest, [b]);
-        let reciprocal = self.apply(Spu::Fi, [b, estimate]);
+    /// Multiplies by a reciprocal, and improves the product by one step of Newton's method.
+    fn divide_floats(&mut self, [mut a, mut b]: [Value; 2], flags: Flags) -> Value {
+        let is_moderate = |divisor: &f32| (FAR.recip()..FAR).contains(&divisor.abs());
+        let reciprocal = match self.number(b).map(f32::from_bits).filter(is_moderate) {
+            // Rounded down, so that the quotient is never too large.
+            Some(divisor) => self.word_like(b, divisor.recip().to_bits() - 1),
+            None => {
+                if !flags.contains(Flags::APPROXIMATE) {
+                    [a, b] = self.rescale(a, b);
+                }
+                let estimate = self.apply(Spu::Frest, [b]);
+                self.apply(Spu::Fi, [b, estimate])
+            }
+        };
         let rough = self.apply(Spu::Fm, [a, reciprocal]);
         let error = self.apply(Spu::Fnms, [rough, b, a]);
         let quotient = self.apply(Spu::Fma, [error, reciprocal, rough]);
         self.correct_last_place(quotient, flags, a, Some(b))
     }
 
+    /// The reciprocal of a huge divisor would underflow, and so would the remainder of a tiny
+    /// dividend. Scaling both by a power of two prevents that.
+    fn rescale(&mut self, a: Value, b: Value) -> [Value; 2] {
+        let [large, small, one] =
+            [FAR, FAR.recip(), 1.0].map(|number| self.word_like(a, number.to_bits()));
+        let (is_tiny, is_huge) = (
+            self.apply(Spu::Fcmgt, [small, a]),
+            self.apply(Spu::Fcmgt, [b, large]),
+        );
+        let scale = self.select(is_tiny, large, one);
+        let scale = self.select(is_huge, small, scale);
+        [a, b].map(|operand| self.apply(Spu::Fm, [operand, scale]))
+    }
+
+    /// There is no NaN to give for a negative number, so its sign is ignored.
     fn square_root(&mut self, a: Value, flags: Flags) -> Value {
+        let a = self.with(And, a, !SIGN);
         let [half, one] = [0.5f32, 1.0].map(|number| self.word_like(a, number.to_bits()));
         let estimate = self.apply(Spu::Frsqest, [a]);
         let reciprocal = self.apply(Spu::Fi, [a, estimate]);
@@ -123,50 +148,41 @@ impl Builder<'_> {
         let signs = self.binary(Xor, excess, target);
         let is_short = self.with(Sgt, signs, u32::MAX);
         let fits = self.binary(Or, is_exact, is_short);
-        let is_zero = self.with(Eq, result, 0);
-        let fits = self.and_not(fits, is_zero);
+        // After zero comes a denormal, and after the largest number a zero.
+        let zero = self.word_like(next, 0);
+        let exists = self.apply(Spu::Fcmgt, [next, zero]);
+        let fits = self.binary(And, fits, exists);
         self.binary(Sub, result, fits)
     }
 
-    /// A one in the sign bit of each number in the register of `value`.
-    fn sign_bits(&mut self, value: &Held) -> Result<Value> {
-        Ok(if is_double(&value.ty)? {
+    /// A one in the sign bit of each number in a register like `model`.
+    pub fn sign_bits(&mut self, double: bool, model: Value) -> Value {
+        if double {
             self.doublewords(1 << 63)
         } else {
-            self.word_like(value.registers[0], SIGN)
-        })
+            self.word_like(model, SIGN)
+        }
     }
 
-    pub fn float_negate(&mut self, value: &Held) -> Result<Held> {
-        let signs = self.sign_bits(value)?;
-        Ok(Held::new(
-            &value.ty,
-            self.binary(Xor, value.registers[0], signs),
-        ))
-    }
-
-    /// The intrinsic of this family, if it is a few instructions on a whole register.
+    /// The intrinsic of this family, if it is a few instructions on each register.
     pub fn float_instruction(
         &mut self,
         family: &str,
         flags: Flags,
         args: &[Held],
     ) -> Result<Option<Held>> {
-        let ty = &args[0].ty;
-        if Shape::of(ty) == Shape::Members || args.iter().any(|arg| arg.ty != *ty) {
-            return Ok(None);
-        }
-        let registers: Vec<Value> = args.iter().map(|arg| arg.registers[0]).collect();
-        let (double, signs) = (is_double(ty)?, self.sign_bits(&args[0])?);
-        let result = match (family, &registers[..]) {
-            ("fabs", &[a]) => self.and_not(a, signs),
-            ("copysign", &[a, b]) => self.select(signs, b, a),
-            ("fma" | "fmuladd", &[a, b, c]) => self.multiply_add(double, signs, [a, b, c]),
-            ("sqrt", &[a]) if !double => self.square_root(a, flags),
-            ("canonicalize" | "arithmetic.fence", &[a]) => a,
-            _ => return Ok(None),
-        };
-        Ok(Some(Held::new(ty, result)))
+        let double = is_double(&args[0].ty)?;
+        Ok(self.by_register(args, |builder, registers| {
+            let signs = builder.sign_bits(double, registers[0]);
+            Some(match (family, registers) {
+                ("fabs", &[a]) => builder.and_not(a, signs),
+                ("copysign", &[a, b]) => builder.select(signs, b, a),
+                ("fma" | "fmuladd", &[a, b, c]) => builder.multiply_add(double, signs, [a, b, c]),
+                ("sqrt", &[a]) if !double => builder.square_root(a, flags),
+                ("canonicalize" | "arithmetic.fence", &[a]) => a,
+                _ => return None,
+            })
+        }))
     }
 
     /// `a * b + c`, taking in a negation where an instruction has it.

@@ -195,7 +195,7 @@ impl<'a> Lowerer<'a> {
             Op::Freeze(Typed {
                 value: Operand::Undefined,
                 ..
-            }) => self.zero(ty),
+            }) => self.builder.zero(ty),
             Op::Freeze(value) => self.value(value)?,
             Op::ElementAddress(pointee, base, indices) => {
                 let operands = [base]

@@ -71,7 +71,7 @@ impl Lowerer<'_> {
         let builder = &mut self.builder;
         let word = |word| Held::new(&Type::WORD, word);
         match (family, values) {
-            _ if IGNORED.contains(&family) => return Ok(self.zero(ty)),
+            _ if IGNORED.contains(&family) => return Ok(builder.zero(ty)),
             (_, [first, ..]) if TRANSPARENT.contains(&family) => return Ok(first.clone()),
             ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", [_, _, _, _]) => {
                 self.block_operation(family.trim_end_matches(".inline"), args, values)?;
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
                 // As in GCC, the frames of callers give null.
                 return Ok(match builder.number(depth.expect(&Type::WORD)?) {
                     Some(0) => word(builder.emit(Ty::Word, op)),
-                    _ => self.zero(ty),
+                    _ => builder.zero(ty),
                 });
             }
             ("eh.sjlj.setjmp" | "eh.sjlj.longjmp", [buffer]) => {
@@ -107,7 +107,9 @@ impl Lowerer<'_> {
                     self.builtin_jump(family.ends_with("setjmp"), buffer.expect(&Type::WORD)?)
                 );
             }
-            ("is.constant", _) => return Ok(self.zero(ty)),
+            // `FLT_ROUNDS`: doubles round to nearest.
+            ("get.rounding", []) => return Ok(word(builder.word(1))),
+            ("is.constant", _) => return Ok(builder.zero(ty)),
             ("objectsize", [_, least, ..]) => {
                 let unknown = builder.not(least.expect(&Type::BOOL)?);
                 let size = builder.resize(&Int::word(unknown), ty.bits().max(1), true);
@@ -160,7 +162,12 @@ impl Lowerer<'_> {
             return operands.try_fold(start, |sum, next| self.combine(operation, flags, sum, next));
         }
         let is_float = matches!(first.ty.scalar(), Type::Float | Type::Double);
-        if is_float && let Some(result) = self.builder.float_instruction(family, flags, args)? {
+        let whole = if is_float {
+            self.builder.float_instruction(family, flags, args)?
+        } else {
+            self.builder.vector_extreme(family, args)?
+        };
+        if let Some(result) = whole {
             return Ok(result);
         }
         self.builder.by_element(ty, args, |builder, ty, args| {

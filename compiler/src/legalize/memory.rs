@@ -182,7 +182,7 @@ impl Builder<'_> {
                         leading_bytes(size) >> (8 * position)
                     };
                     let mask = self.quad(mask);
-                    self.store_masked(at.plus(-(position as i32)), mask, new);
+                    self.store_masked([(at.plus(-(position as i32)), mask)], new);
                 }
                 None => self.store_straddling(at, bytes),
             }
@@ -201,10 +201,13 @@ impl Builder<'_> {
         self.emit(Ty::Quad, Op::Load(address.access(16)))
     }
 
-    fn store_masked(&mut self, address: Address, mask: Value, new: Value) {
-        let old = self.load_quadword(address);
-        let merged = self.select(mask, new, old);
-        self.emit(None, Op::Store(address.access(16), merged));
+    /// Stores the bytes of `new` that a mask selects, in each of some quadwords.
+    fn store_masked<const N: usize>(&mut self, parts: [(Address, Value); N], new: Value) {
+        let old = parts.map(|(address, _)| self.load_quadword(address));
+        for ((address, mask), old) in parts.into_iter().zip(old) {
+            let merged = self.select(mask, new, old);
+            self.emit(None, Op::Store(address.access(16), merged));
+        }
     }
 
     /// `address` modulo 16. Pieces a quadword apart get the same operations, which are then shared.
@@ -230,8 +233,14 @@ impl Builder<'_> {
         let rotated = self.apply(Spu::Rotqby, [value, back]);
         let head = self.apply(Spu::Rotqmby, [mask, back]);
         let tail = self.apply(Spu::Shlqby, [mask, rest]);
-        self.store_masked(address, head, rotated);
-        self.store_masked(address.plus(bytes.len() as i32 - 1), tail, rotated);
+        // If both are one quadword, the tail is empty, and so the head must be stored last.
+        self.store_masked(
+            [
+                (address.plus(bytes.len() as i32 - 1), tail),
+                (address, head),
+            ],
+            rotated,
+        );
     }
 
     /// `length`, if it is a number of bytes that can be written without a call.

@@ -9,12 +9,6 @@ use crate::ir::llvm::{CastOp, Operand, Typed};
 use crate::ir::{Error, Id, Result, Type};
 
 impl Lowerer<'_> {
-    pub fn zero(&mut self, ty: &Type) -> Held {
-        self.builder.fill(ty, &mut |builder, ty| {
-            builder.constant(ty, Constant::Word(0))
-        })
-    }
-
     pub fn value(&mut self, typed: &Typed) -> Result<Held> {
         self.operand(&typed.ty, &typed.value)
     }
@@ -53,7 +47,7 @@ impl Lowerer<'_> {
                     self.builder.cast(CastOp::Bits, &int, ty)?
                 }
             }
-            Operand::Zero => self.zero(ty),
+            Operand::Zero => self.builder.zero(ty),
             Operand::Undefined => self.undefined(ty)?,
             Operand::Bytes(bytes) if bytes.len() == stored_size(ty) => {
                 let image: Vec<Byte> = bytes.iter().copied().map(Byte::Known).collect();
@@ -83,7 +77,7 @@ impl Lowerer<'_> {
                 .collect::<Result<Vec<_>>>()?;
             self.builder.join(ty, &members)
         } else if *ty.scalar() == Type::BOOL {
-            Ok(self.zero(ty))
+            Ok(self.builder.zero(ty))
         } else {
             Ok(self.builder.fill(ty, &mut Builder::undefined))
         }

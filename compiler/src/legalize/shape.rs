@@ -1,12 +1,11 @@
-//! How a value of each LLVM type is held in registers, and how it looks in memory.
+//! How a value of each LLVM type is held in registers.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::builder::Builder;
 use super::bytes::Byte;
-use super::integer::Int;
 use super::words::Facts;
-use crate::ir::legal::{BinaryOp, Ty, Value};
+use crate::ir::legal::{Constant, Ty, Value};
 use crate::ir::{Error, Result, Type};
 
 /// The most elements and fields in one value. Each is compiled on its own.
@@ -58,8 +57,8 @@ pub fn check_type(wanted: &Type, found: &Type) -> Result<()> {
 pub enum Shape {
     /// In a word, with arbitrary bits to the left of a narrow integer; an `i1` is a mask.
     Word,
-    /// In a quad, as in memory.
-    Quad,
+    /// In this many quads, as in memory. The last may end in arbitrary bytes.
+    Quads(usize),
     /// A vector of `i1`, in a quad whose lanes have this many bytes, all ones or all zeros.
     Masks(usize),
     /// An integer in this many words, the least significant first.
@@ -72,12 +71,14 @@ impl Shape {
     pub fn of(ty: &Type) -> Self {
         match ty {
             Type::Int(..=32) | Type::Float => Self::Word,
-            Type::Int(128) | Type::Double => Self::Quad,
+            Type::Int(128) | Type::Double => Self::Quads(1),
             Type::Int(bits) => Self::Limbs(bits.div_ceil(32) as usize),
             Type::Vector(count @ (2 | 4 | 8 | 16), lane) if **lane == Type::BOOL => {
                 Self::Masks(16 / *count as usize)
             }
-            Type::Vector(..=16, _) if ty.bits() == 128 => Self::Quad,
+            Type::Vector(2.., lane) if matches!(lane.bits(), 8 | 16 | 32 | 64) => {
+                Self::Quads(ty.bits().div_ceil(128) as usize)
+            }
             _ => Self::Members,
         }
     }
@@ -101,7 +102,8 @@ pub fn check_holdable(ty: &Type) -> Result<()> {
 pub fn register_types(ty: &Type) -> SmallVec<[Ty; 4]> {
     match Shape::of(ty) {
         Shape::Word => smallvec![Ty::Word],
-        Shape::Quad | Shape::Masks(_) => smallvec![Ty::Quad],
+        Shape::Quads(count) => smallvec![Ty::Quad; count],
+        Shape::Masks(_) => smallvec![Ty::Quad],
         Shape::Limbs(count) => smallvec![Ty::Word; count],
         Shape::Members => ty
             .members()
@@ -119,13 +121,8 @@ pub fn stored_size(ty: &Type) -> usize {
     }
 }
 
-/// Whether `ty` is a vector whose elements are not whole bytes.
-fn is_bit_packed(ty: &Type) -> bool {
-    matches!(ty, Type::Vector(_, lane) if !lane.bits().is_multiple_of(8))
-}
-
 /// The offsets in memory of the members of `ty`. Vectors have no padding.
-fn member_offsets(ty: &Type) -> impl Iterator<Item = (usize, &Type)> {
+pub fn member_offsets(ty: &Type) -> impl Iterator<Item = (usize, &Type)> {
     ty.members()
         .enumerate()
         .map(move |(index, (offset, member))| match ty {
@@ -160,8 +157,8 @@ impl Builder<'_> {
     pub fn members(&mut self, whole: &Held) -> Vec<Held> {
         let members = member_offsets(&whole.ty);
         match Shape::of(&whole.ty) {
-            Shape::Quad => {
-                let bytes = self.bytes(whole.registers[0]);
+            Shape::Quads(_) => {
+                let bytes = self.image(whole);
                 members
                     .map(|(offset, ty)| self.read_image(ty, &bytes[offset..]))
                     .collect()
@@ -202,9 +199,9 @@ impl Builder<'_> {
         Ok(self.join_unchecked(ty, members))
     }
 
-    fn join_unchecked(&mut self, ty: &Type, members: &[Held]) -> Held {
+    pub fn join_unchecked(&mut self, ty: &Type, members: &[Held]) -> Held {
         let bytes: Vec<Byte> = match Shape::of(ty) {
-            Shape::Quad => members
+            Shape::Quads(_) => members
                 .iter()
                 .flat_map(|member| self.image(member))
                 .collect(),
@@ -223,82 +220,12 @@ impl Builder<'_> {
                 };
             }
         };
-        Held::new(ty, self.quad_of(&bytes))
+        self.in_quads(ty, &bytes)
     }
 
-    /// The bytes of `value` as they stand in memory.
-    pub fn image(&mut self, value: &Held) -> Vec<Byte> {
-        let (ty, size) = (&value.ty, stored_size(&value.ty));
-        match (Shape::of(ty), ty) {
-            (Shape::Quad, _) | (_, Type::Float) => self.bytes(value.registers[0])[..size].to_vec(),
-            (_, &Type::Int(bits)) => self.integer_image(&Int {
-                bits,
-                limbs: value.registers.clone(),
-            }),
-            _ if is_bit_packed(ty) => {
-                let mut all = self.int_constant(ty.bits(), &[]);
-                for member in self.members(value) {
-                    let lane = self.limbs_of(&member);
-                    let low = self.resize(&lane, all.bits, false);
-                    let high = self.shift_by(BinaryOp::Shl, &all, lane.bits);
-                    all = self.bitwise(BinaryOp::Or, &high, &low);
-                }
-                self.integer_image(&all)
-            }
-            _ => {
-                let mut image = vec![Byte::Any; size];
-                for ((offset, _), member) in member_offsets(ty).zip(self.members(value)) {
-                    let bytes = self.image(&member);
-                    image[offset..][..bytes.len()].copy_from_slice(&bytes);
-                }
-                image
-            }
-        }
-    }
-
-    fn integer_image(&mut self, int: &Int) -> Vec<Byte> {
-        let size = int.bits.div_ceil(8) as usize;
-        let limbs = self.resize(int, 8 * size as u32, false).limbs;
-        let bytes = limbs
-            .iter()
-            .rev()
-            .flat_map(|&limb| self.bytes(limb).into_iter().take(4));
-        bytes.skip(4 * limbs.len() - size).collect()
-    }
-
-    /// The value of type `ty` with which `image` starts.
-    pub fn read_image(&mut self, ty: &Type, image: &[Byte]) -> Held {
-        let image = &image[..stored_size(ty)];
-        let read_integer = |builder: &mut Self| {
-            let limbs = image
-                .rchunks(4)
-                .map(|bytes| builder.word_of(bytes))
-                .collect();
-            Int {
-                bits: ty.bits(),
-                limbs,
-            }
-        };
-        let members: Vec<Held> = match (Shape::of(ty), ty) {
-            (Shape::Quad, _) => return Held::new(ty, self.quad_of(image)),
-            (_, Type::Float) => return Held::new(ty, self.word_of(image)),
-            (_, Type::Int(_)) => {
-                let int = read_integer(self);
-                return self.hold(int);
-            }
-            (_, Type::Vector(count, lane)) if is_bit_packed(ty) => {
-                let all = read_integer(self);
-                let field = |index| {
-                    let shifted = self.shift_by(BinaryOp::LShr, &all, index * lane.bits());
-                    let field = self.resize(&shifted, lane.bits(), false);
-                    self.hold(field)
-                };
-                (0..*count).rev().map(field).collect()
-            }
-            _ => member_offsets(ty)
-                .map(|(at, ty)| self.read_image(ty, &image[at..]))
-                .collect(),
-        };
-        self.join_unchecked(ty, &members)
+    pub fn zero(&mut self, ty: &Type) -> Held {
+        self.fill(ty, &mut |builder, ty| {
+            builder.constant(ty, Constant::Word(0))
+        })
     }
 }

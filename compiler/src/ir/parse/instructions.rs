@@ -277,12 +277,18 @@ impl<'a> Parser<'a> {
                 Op::Assembly(text, self.text()?.into(), self.arguments()?),
             ));
         }
+        if let Token::Global(name) = self.peek()
+            && let Some(operation) = name.strip_prefix("llvm.experimental.constrained.")
+        {
+            self.next();
+            return Ok((ty, self.constrained_operation(operation)?));
+        }
         let callee = self.operand_of(Type::WORD)?.value;
         Ok((ty, Op::Call(callee, self.arguments()?)))
     }
 
     /// The arguments of a call, without those that are metadata.
-    fn arguments(&mut self) -> Result<Vec<Argument>> {
+    pub(super) fn arguments(&mut self) -> Result<Vec<Argument>> {
         self.expect_mark('(')?;
         let arguments = self.list(')', |parser| {
             if parser.accept(Token::Word("metadata")) {

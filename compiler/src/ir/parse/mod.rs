@@ -6,6 +6,7 @@
 
 mod attributes;
 mod constants;
+mod constrained;
 mod globals;
 mod instructions;
 mod lexer;
