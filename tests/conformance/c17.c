@@ -43,7 +43,8 @@ int main(void) {
     real *= 3;
     assert(real == 4.5);
     atomic_store(&pair, ((struct pair){1, 2}));
-    assert(atomic_exchange(&pair, ((struct pair){3, 4})).b == 2);
+    struct pair old = atomic_exchange(&pair, ((struct pair){3, 4}));
+    assert(old.b == 2);
     assert(!atomic_flag_test_and_set(&flag) && atomic_flag_test_and_set(&flag));
     atomic_thread_fence(memory_order_seq_cst);
 

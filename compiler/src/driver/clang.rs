@@ -33,6 +33,7 @@ const TARGET_FLAGS: &[&str] = &[
     "-fno-stack-protector",
     "-nostdlibinc",
     "-Qunused-arguments",
+    "-Wno-atomic-alignment",
     // The compilers of the Cell's day only warned of these.
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",

@@ -16,12 +16,42 @@ use crate::ir::llvm::{Flags, Predicate};
 pub const INFINITY: u32 = 0x7ff0_0000;
 
 impl Builder<'_> {
-    /// Compares two floats, or two vectors of four.
+    /// Compares two floats, or two vectors of four. The SPU knows no NaNs. But LLVM rewrites tests
+    /// of a float's bits as tests for NaN and comparisons with infinity, so those must see them.
     pub fn compare_floats(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         let equal = |builder: &mut Self| builder.apply(Spu::Fceq, [a, b]);
-        self.decide(predicate, equal, |builder, swapped| {
+        let ordered = self.decide(predicate, equal, |builder, swapped| {
             builder.apply(Spu::Fcgt, if swapped { [b, a] } else { [a, b] })
-        })
+        });
+        let infinity = f32::INFINITY.to_bits();
+        let orders = Predicate::EQUAL | Predicate::GREATER | Predicate::LESS;
+        let asks_order = predicate.intersects(orders) && !predicate.contains(orders);
+        let is_infinite = |operand| {
+            self.number(operand)
+                .is_some_and(|bits| bits & !SIGN == infinity)
+        };
+        if asks_order && !is_infinite(a) && !is_infinite(b) {
+            return ordered;
+        }
+        let magnitudes = [a, b].map(|operand| self.with(And, operand, !SIGN));
+        self.unless_unordered(predicate, ordered, magnitudes, infinity)
+    }
+
+    /// The answer `ordered`, or what `predicate` says of NaNs if a magnitude is above `infinity`.
+    fn unless_unordered(
+        &mut self,
+        predicate: Predicate,
+        ordered: Value,
+        magnitudes: [Value; 2],
+        infinity: u32,
+    ) -> Value {
+        let nans = magnitudes.map(|magnitude| self.with(Ugt, magnitude, infinity));
+        let unordered = self.reduce(Or, &nans);
+        if predicate.contains(Predicate::UNORDERED) {
+            self.binary(Or, ordered, unordered)
+        } else {
+            self.and_not(ordered, unordered)
+        }
     }
 
     /// The high word of a double without its sign, plus one if the low word is not zero. It is zero
@@ -64,13 +94,7 @@ impl Builder<'_> {
         if flags.contains(Flags::NO_NAN) {
             return Ok(ordered);
         }
-        let nans = magnitudes.map(|magnitude| self.with(Ugt, magnitude, INFINITY));
-        let unordered = self.reduce(Or, &nans);
-        Ok(if predicate.contains(Predicate::UNORDERED) {
-            self.binary(Or, ordered, unordered)
-        } else {
-            self.and_not(ordered, unordered)
-        })
+        Ok(self.unless_unordered(predicate, ordered, magnitudes, INFINITY))
     }
 
     /// `llvm.is.fpclass`: whether the bits of a scalar are in one of the classes.

@@ -22,7 +22,7 @@ impl Builder<'_> {
             (Shape::Quads(_), _) | (_, Type::Float) => {
                 self.all_bytes(&value.registers).take(size).collect()
             }
-            (Shape::Masks(width @ ..=4), _) => {
+            (Shape::Masks(width @ ..=4), _) if self.quad_number(value.registers[0]).is_none() => {
                 let gather = [Spu::Gbb, Spu::Gbh, Spu::Gb][width.ilog2() as usize];
                 let gathered = self.spu(Ty::Word, gather, &value.registers);
                 self.bytes(gathered)[4 - size..4].to_vec()
