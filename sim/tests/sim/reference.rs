@@ -26,9 +26,11 @@ fn build(width: u32, value: impl Fn(u32) -> i128) -> u128 {
     })
 }
 
-/// Moves the bits of each field of `width` left by `count`. `fill` gives a bit that comes from
-/// outside the field, given the field's first bit and the bit that a rotate would bring.
-fn slide(a: u128, width: u32, count: impl Fn(u32) -> i128, fill: fn(i128, i128) -> i128) -> u128 {
+/// A bit that comes from outside a field, given the field's first bit and what a rotate would bring.
+type Fill = fn(i128, i128) -> i128;
+
+/// Moves the bits of each field of `width` left by `count`.
+fn slide(a: u128, width: u32, count: impl Fn(u32) -> i128, fill: Fill) -> u128 {
     build(1, |bit| {
         let (first, from) = (
             bit / width * width,
@@ -65,8 +67,7 @@ fn expected(op: Op, a: u128, b: u128, c: u128, imm: i128) -> Option<u128> {
             -i128::from(read(x).cmp(&read(y)) == wanted)
         })
     };
-    let (zeros, round, sign): (fn(_, _) -> _, fn(_, _) -> _, fn(_, _) -> _) =
-        (|_, _| 0, |_, bit| bit, |first, _| first);
+    let [zeros, round, sign]: [Fill; 3] = [|_, _| 0, |_, bit| bit, |first, _| first];
     let left =
         |width: u32, fill| slide(a, width, |i| second(width, i) % i128::from(2 * width), fill);
     let right = |width: u32, fill| {
