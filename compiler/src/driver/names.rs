@@ -1,7 +1,6 @@
 //! Readable names for what rustc compiles.
 //!
-//! Its own names hold hashes of the directories that it ran in. Without them a profile can be
-//! read, and an object is the same wherever it was built.
+//! Profiles, diagnoses and `nm` then show Rust's paths, without mangling or hashes.
 
 use std::collections::HashMap;
 

@@ -5,6 +5,7 @@
 //! bare trap, so no message and no formatting code takes room in the local store.
 
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -58,10 +59,8 @@ impl RustBuild<'_> {
         if !has_rust_source()? {
             return Err(RustError::NoRustSource);
         }
-        let target = self.write_target().map_err(|cause| RustError::Io {
-            path: self.target_dir.to_owned(),
-            cause,
-        })?;
+        let target = self.install("spu.json", include_str!("spu.json"))?;
+        let wrapper = self.install("rustc-wrapper", include_str!("rustc-wrapper"))?;
         let ir = target.with_file_name("module.ll");
         let mut emit = OsString::from("--emit=llvm-ir=");
         emit.push(&ir);
@@ -78,6 +77,7 @@ impl RustBuild<'_> {
             .arg("--")
             .arg(emit)
             .env("RUSTC_BOOTSTRAP", "1")
+            .env("RUSTC_WRAPPER", wrapper)
             .env("CARGO_ENCODED_RUSTFLAGS", RUSTC_FLAGS.join("\x1f"))
             .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", self.opt_level)
             .env("CARGO_PROFILE_RELEASE_LTO", "fat")
@@ -93,16 +93,22 @@ impl RustBuild<'_> {
         }
     }
 
-    /// Puts the target's description where Cargo can read it, and returns its absolute path.
-    fn write_target(&self) -> io::Result<PathBuf> {
-        const DESCRIPTION: &str = include_str!("spu.json");
-        fs::create_dir_all(self.target_dir)?;
-        let path = self.target_dir.canonicalize()?.join("spu.json");
-        // Cargo rebuilds everything when the file is touched.
-        if fs::read_to_string(&path).ok().as_deref() != Some(DESCRIPTION) {
-            fs::write(&path, DESCRIPTION)?;
-        }
-        Ok(path)
+    /// Puts a file where Cargo can read or run it, and returns its absolute path.
+    fn install(&self, name: &str, text: &str) -> Result<PathBuf, RustError> {
+        let write = || {
+            fs::create_dir_all(self.target_dir)?;
+            let path = self.target_dir.canonicalize()?.join(name);
+            // Cargo rebuilds everything when the target's description is touched.
+            if fs::read_to_string(&path).ok().as_deref() != Some(text) {
+                fs::write(&path, text)?;
+                fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
+            }
+            Ok(path)
+        };
+        write().map_err(|cause| RustError::Io {
+            path: self.target_dir.to_owned(),
+            cause,
+        })
     }
 }
 
