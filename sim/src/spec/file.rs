@@ -107,7 +107,7 @@ impl MachineSpec {
                 .rfind('\n')
                 .map_or(0, |newline| newline + 1);
             let line: String = text[start..]
-                .lines()
+                .split(['\r', '\n'])
                 .next()
                 .unwrap_or("")
                 .chars()
