@@ -137,14 +137,8 @@ fn entries(call: &Call) -> String {
     } else {
         format!("    state::enter({id})?;\n")
     };
-    // An SPE has no room for a second copy of a call that both interfaces have.
-    let inline = if call.faces == Faces::Both {
-        "cfg_attr(not(spu), inline(always))"
-    } else {
-        "inline(always)"
-    };
     let mut text = format!(
-        "#[{inline}]\nunsafe fn checked_{function}({parameters}) -> {} {{\n{enter}{}}}\n",
+        "#[inline(always)]\nunsafe fn checked_{function}({parameters}) -> {} {{\n{enter}{}}}\n",
         result.as_deref().unwrap_or("Outcome"),
         checks_and_body(call),
     );
@@ -155,11 +149,11 @@ fn entries(call: &Call) -> String {
     if call.faces != Faces::Moc {
         text += &format!(
             "#[inline(never)]\nunsafe extern \"C\" fn {function}({parameters}) -> c_int \
-             {{ handled({id}, {comm_name}, || {outcome}) }}\n"
+             {{ handled({id}, {comm_name}, #[inline(always)] || {outcome}) }}\n"
         );
     }
     text + &symbols(&parameters, "c_int", &|prefix| match prefix {
-        "MOC_" => format!("returned(|| {outcome})"),
+        "MOC_" => format!("returned(#[inline(always)] || {outcome})"),
         _ => format!("{function}({names})"),
     })
 }

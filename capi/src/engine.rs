@@ -54,8 +54,9 @@ impl<F: Fabric> Slot<F> {
     /// Any earlier reference is not used again, or has been [lent](Self::lend).
     #[inline(always)]
     pub unsafe fn get<'a>(&self) -> Option<&'a mut Runtime<F>> {
+        // The mask tells the SPU's compiler where each field is in its quadword.
         // SAFETY: the pointer is null or that of the leaked runtime.
-        unsafe { self.0.get().as_mut() }
+        unsafe { self.0.get().map_addr(|address| address & !15).as_mut() }
     }
 
     /// Lets `work` reach the runtime through the slot, while the runtime is calling it.
@@ -79,7 +80,7 @@ macro_rules! seam {
         $d:tt
         machine { $($(#[$doc:meta])* fn $service:ident($($a:ident: $a_type:ty),*) -> $a_result:ty;)* }
         |$runtime:ident| {
-            $(fn $name:ident($($b:ident: $b_type:ty),*) -> $b_result:ty $body:block)*
+            $($(#[$hint:meta])* fn $name:ident($($b:ident: $b_type:ty),*) -> $b_result:ty $body:block)*
         }
     ) => {
         /// What the C interface needs of a machine, besides a runtime.
@@ -105,7 +106,7 @@ macro_rules! seam {
         #[macro_export]
         macro_rules! bind {
             ($d machine:ty, [$d first:ident $d(, $d other:ident)*]) => {
-                #[allow(unsafe_op_in_unsafe_fn, unused_imports, clippy::unused_unit)]
+                #[allow(unsafe_op_in_unsafe_fn, unused_imports, unused_attributes, clippy::unused_unit)]
                 const _: () = {
                     use ::moc_capi::engine::*;
                     $(
@@ -116,6 +117,7 @@ macro_rules! seam {
                     )*
                     $(
                         #[unsafe(export_name = concat!("__moc_", stringify!($name)))]
+                        $(#[$hint])*
                         unsafe fn $name($($b: $b_type),*) -> $b_result {
                             $d(
                                 #[cold]
@@ -162,7 +164,9 @@ seam! { $
         fn host_name(room: &mut [u8]) -> usize;
     }
     |runtime| {
+        #[inline(always)]
         fn enter(call: CallId) -> () { runtime.enter(call.0) }
+        #[inline(always)]
         fn send(data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
             runtime.send(data, to, mode)
         }
@@ -170,6 +174,7 @@ seam! { $
             runtime.start_send(data, to, mode)
         }
         fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
+        #[inline(always)]
         fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }
         fn start_receive(data: Data, from: Pattern) -> Result<Handle, Error> {
             runtime.start_receive(data, from)
@@ -192,6 +197,7 @@ seam! { $
         fn set_background(is_on: bool) -> () {
             runtime.set_background(if is_on { Some(|it| SLOT.lend(it, background)) } else { None })
         }
+        #[inline(always)]
         fn sign_collective(signature: Signature) -> () { runtime.sign_collective(signature.0) }
         fn barrier(communicator: &Communicator) -> Result<(), Error> { runtime.barrier(communicator) }
         fn broadcast(communicator: &Communicator, data: Data, root: u32) -> Result<(), Error> {

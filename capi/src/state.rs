@@ -52,8 +52,7 @@ impl Phase {
 }
 
 /// Begins a call that needs the library to be running.
-#[cfg_attr(not(spu), inline(always))]
-#[cfg_attr(spu, inline(never))]
+#[inline(always)]
 pub fn enter(call: CallId) -> Outcome {
     if !Phase::Running.is_now() {
         return Err(not_running());
@@ -89,6 +88,8 @@ pub struct Hooks {
     pub finish_background: Cell<Option<fn()>>,
 }
 
+// Were it private, the optimiser would see that each has only one value, and link them all.
+#[cfg_attr(spu, unsafe(export_name = "__moc_hooks"))]
 pub static HOOKS: Global<Hooks> = Global(Hooks {
     staging: Cell::new(None),
     fallbacks: Cell::new(None),

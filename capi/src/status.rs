@@ -39,8 +39,7 @@ pub struct StatusOut<'a>(pub Option<&'a Status>);
 impl StatusOut<'_> {
     pub const IGNORE: Self = Self(None);
 
-    #[cfg_attr(not(spu), inline(always))]
-    #[cfg_attr(spu, inline(never))]
+    #[inline(always)]
     fn set(self, source: c_int, tag: c_int, bytes: usize, is_cancelled: bool) {
         if let Some(status) = self.0 {
             status.source.set(source);

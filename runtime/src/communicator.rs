@@ -34,6 +34,7 @@ pub struct Member {
 /// The ranks that one rank can exchange messages with, in one context. Members are numbered from
 /// zero. Between two groups they are the other group, and this rank has its number in its own.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub struct Communicator {
     /// The context that this rank receives in.
     context: Context,
@@ -98,32 +99,33 @@ impl Communicator {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn context(&self) -> Context {
         self.context
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn rank(&self) -> u32 {
         self.rank
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn size(&self) -> u32 {
         self.size
     }
 
     /// The rank in the job of a member.
-    #[inline]
+    #[inline(always)]
     pub fn peer(&self, member: u32) -> Rank {
         self.locate(member).0
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(&self, member: u32) -> (Rank, Context) {
         let Some(members) = self.members else {
             return (Rank(self.first.0 + member), self.context);
         };
+        core::hint::cold_path();
         assert!(member < self.size);
         // SAFETY: there are `size` members, which `new` was promised would last.
         let Member { rank, context } = unsafe { members.add(member as usize).read() };
@@ -134,7 +136,7 @@ impl Communicator {
     }
 
     /// Addresses a message to `member`, with a tag that is not negative.
-    #[inline]
+    #[inline(always)]
     pub fn to(&self, member: u32, tag: i32) -> Destination {
         let (peer, context) = self.locate(member);
         Destination {
@@ -144,7 +146,7 @@ impl Communicator {
     }
 
     /// Describes the messages to receive. `None` is a wildcard.
-    #[inline]
+    #[inline(always)]
     pub fn from(&self, member: Option<u32>, tag: Option<i32>) -> Pattern {
         let (source, tag) = (
             member.unwrap_or(Label::ANY_SOURCE),
@@ -159,6 +161,7 @@ impl Communicator {
 
 /// Where a message goes, and how it is labelled.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub struct Destination {
     pub(crate) peer: Rank,
     pub(crate) label: Label,
@@ -166,7 +169,7 @@ pub struct Destination {
 
 impl Destination {
     /// The same for the runtime's own traffic.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn special(self) -> Self {
         Self {
@@ -178,6 +181,7 @@ impl Destination {
 
 /// The messages that a receive or a probe is for.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub struct Pattern {
     /// The sender, unless the label takes any.
     pub(crate) peer: Rank,
@@ -186,7 +190,7 @@ pub struct Pattern {
 
 impl Pattern {
     /// The same for the runtime's own traffic.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn special(self) -> Self {
         Self {
@@ -195,7 +199,7 @@ impl Pattern {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sender(&self) -> Option<Rank> {
         (self.label.source() != Label::ANY_SOURCE).then_some(self.peer)
     }
@@ -217,7 +221,7 @@ impl Label {
     /// The bits of a special tag that tell concurrent collectives apart. Blocking ones use zero.
     pub const SEQUENCE: i32 = 0x7ff;
 
-    #[inline]
+    #[inline(always)]
     const fn new(context: Context, source: u32, tag: i32) -> Self {
         Self {
             route: (context.0 as u32) << 16 | source,
@@ -226,7 +230,7 @@ impl Label {
     }
 
     /// The same label for the runtime's own traffic, which no program's receive can match.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub(crate) const fn special(self) -> Self {
         Self {
@@ -235,18 +239,18 @@ impl Label {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn is_special(self) -> bool {
         self.route & Self::SPECIAL != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn context(self) -> Context {
         Context(((self.route & !Self::SPECIAL) >> 16) as u16)
     }
 
     /// The sender's number in the communicator.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn source(self) -> u32 {
         self.route & Self::ANY_SOURCE
     }
@@ -273,7 +277,7 @@ impl Label {
 
     /// What of a message's label is matched. Of a special message's tag that is only the low bits.
     /// The rest is compared afterwards, so that ranks that disagree about a collective find out.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn key(self) -> Self {
         Self {
             tag: if self.is_special() {
@@ -285,7 +289,7 @@ impl Label {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn has_wildcard(self) -> bool {
         (self.source() == Self::ANY_SOURCE) | (self.tag == Self::ANY_TAG)
     }
@@ -307,7 +311,7 @@ impl Label {
     }
 
     /// Whether this pattern takes a message with that label.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn takes(self, message: Self) -> bool {
         ((self.route == message.route) | (self.route == message.route | Self::ANY_SOURCE))
             & ((self.tag == message.key().tag) | (self.tag == Self::ANY_TAG))

@@ -8,6 +8,8 @@
 //!
 //! The queue adds the stamps. Each quadword has one, so that a single DMA can carry both.
 
+use core::hint::cold_path;
+
 use crate::communicator::{Label, Rank};
 use crate::element::Element;
 use crate::fabric::Address;
@@ -35,13 +37,13 @@ impl Kind {
 
     const MASK: u32 = 7;
 
-    #[inline]
+    #[inline(always)]
     pub const fn has_body(self) -> bool {
         self.0 & 1 != 0
     }
 
     /// Whether it is to be matched, rather than part of a stream.
-    #[inline]
+    #[inline(always)]
     pub const fn is_message(self) -> bool {
         self.0 & 4 == 0
     }
@@ -65,7 +67,7 @@ pub(crate) enum Flag {
 pub struct Envelope(pub(crate) [Quad; 2]);
 
 impl Envelope {
-    #[inline]
+    #[inline(always)]
     pub fn new(kind: Kind, label: Label, element: Element, bytes: usize) -> Self {
         let first = [
             (element as u32) << 16 | kind.0,
@@ -78,12 +80,12 @@ impl Envelope {
         envelope
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn kind(&self) -> Kind {
         Kind(self.0[0].0[0] & Kind::MASK)
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn label(&self) -> Label {
         Label {
             route: self.0[0].0[1],
@@ -91,55 +93,55 @@ impl Envelope {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn element(&self) -> Element {
         Element::from_number((self.0[0].0[0] >> 16) as u8).unwrap_or(Element::U8)
     }
 
     /// The size of the payload.
-    #[inline]
+    #[inline(always)]
     pub const fn bytes(&self) -> usize {
         let [high, low, ..] = self.0[1].0;
         (((high & 0xff_ffff) as u64) << 32 | low as u64) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_bytes(&mut self, bytes: usize) {
         self.0[1].0[0] = (bytes as u64 >> 32) as u32;
         self.0[1].0[1] = bytes as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn has(&self, flag: Flag) -> bool {
         self.0[0].0[0] & flag as u32 != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, flag: Flag, value: bool) {
         self.0[0].0[0] &= !(flag as u32);
         self.0[0].0[0] |= if value { flag as u32 } else { 0 };
     }
 
     /// The ID of a tracked message.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn id(&self) -> MessageId {
         MessageId::from_word(self.0[0].0[3])
     }
 
     /// Asks for an acknowledgement under `id`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn track(&mut self, id: MessageId) {
         self.set(Flag::Tracked, true);
         self.0[0].0[3] = id.to_word();
     }
 
     /// Where an offer's payload is.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn address(&self) -> Address {
         Address(self.0[1].doubleword())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_address(&mut self, address: Address) {
         let [high, low, ..] = self.0[1].0;
         self.0[1] = Quad::with_doubleword(high, low, address.0);
@@ -149,7 +151,7 @@ impl Envelope {
     ///
     /// # Safety
     /// `from` is readable for `bytes`, which is at most [`TINY_BYTES`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn set_tiny(&mut self, from: *const u8, bytes: usize) {
         // SAFETY: each arm reads exactly `bytes` bytes, into room for eight.
         let [first, second] = unsafe {
@@ -158,6 +160,7 @@ impl Envelope {
                 4 => [from.cast::<u32>().read_unaligned(), 0],
                 0 => return,
                 _ => {
+                    cold_path();
                     let mut words = [0_u32; 2];
                     from.copy_to_nonoverlapping(words.as_mut_ptr().cast(), bytes);
                     words
@@ -171,7 +174,7 @@ impl Envelope {
     ///
     /// # Safety
     /// `to` is writable for `bytes`, which is at most [`TINY_BYTES`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn copy_tiny(&self, to: *mut u8, bytes: usize) {
         let words = [self.0[1].0[2], self.0[1].0[3]];
         // SAFETY: each arm writes exactly `bytes` bytes, out of eight.
@@ -180,7 +183,10 @@ impl Envelope {
                 8 => to.cast::<[u32; 2]>().write_unaligned(words),
                 4 => to.cast::<u32>().write_unaligned(words[0]),
                 0 => {}
-                _ => to.copy_from_nonoverlapping({ words }.as_ptr().cast(), bytes),
+                _ => {
+                    cold_path();
+                    to.copy_from_nonoverlapping({ words }.as_ptr().cast(), bytes);
+                }
             }
         }
     }

@@ -66,6 +66,10 @@ pub trait Fabric {
     fn size(&self) -> u32;
     /// Whether all ranks compute alike, bit for bit.
     fn is_uniform(&self) -> bool;
+    /// Whether ranks must take turns on the cores. All of them say the same.
+    fn is_crowded(&self) -> bool {
+        false
+    }
     /// Whether the job runs under `--check`.
     fn is_checked(&self) -> bool;
     /// What may travel to `peer` without being offered.
@@ -85,6 +89,8 @@ pub trait Fabric {
     /// # Safety
     /// `from` is readable for `bytes`, and `peer` has finished with that part of its region.
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize);
+    /// A hint that the next [`put`](Self::put) may be this one, whose place is free.
+    fn expect_put(&mut self, _peer: Rank, _at: Offset, _bytes: usize) {}
     /// Writes quadwords into `peer`'s region, and wakes it. Whoever sees the first two words of one
     /// sees all four, but the quadwords may arrive one by one.
     fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order);
@@ -106,6 +112,11 @@ pub trait Fabric {
     /// # Safety
     /// `into` is writable, and `peer` offers at least as much at `from`.
     unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool;
+
+    /// Does a part of a pull from this rank, if its receiver has asked, and returns whether it did.
+    fn help(&mut self) -> bool {
+        false
+    }
 
     /// A copy of `data` in the form that `peer` needs, if that is not this rank's.
     ///

@@ -19,13 +19,13 @@ impl Quad {
     pub const BYTES: u32 = 16;
 
     /// Two words and then a doubleword.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn with_doubleword(first: u32, second: u32, doubleword: u64) -> Self {
         Self([first, second, (doubleword >> 32) as u32, doubleword as u32])
     }
 
     /// The last two words.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn doubleword(self) -> u64 {
         (self.0[2] as u64) << 32 | self.0[3] as u64
     }
@@ -36,7 +36,7 @@ impl Quad {
 pub struct Offset(pub i32);
 
 impl Offset {
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn plus(self, bytes: u32) -> Self {
         Self(self.0 + bytes as i32)
@@ -81,7 +81,7 @@ impl Geometry {
     }
 
     /// How much `peer` has taken from the queue that this region's owner fills.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn credit(&self, peer: Rank) -> Offset {
         let lane = self.control_bytes() + self.queue_size * ENVELOPE_BYTES + self.body_bytes;
         self.status_array()
@@ -89,19 +89,19 @@ impl Geometry {
     }
 
     /// Where `peer` asks for an offered payload to be streamed.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn answer(&self, peer: Rank) -> Offset {
         self.credit(peer).plus(Quad::BYTES)
     }
 
     /// Two quadwords, which begin with the head and with the tail of what `peer` has placed.
-    #[inline]
+    #[inline(always)]
     pub const fn edges(&self, peer: Rank) -> Offset {
         self.credit(peer).plus(2 * Quad::BYTES)
     }
 
     /// The place of `sender`'s envelope with this number.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn envelope(&self, sender: Rank, number: u32) -> Offset {
         let slot = number % self.queue_size;
         self.credit(sender)
@@ -109,7 +109,7 @@ impl Geometry {
     }
 
     /// The place of the body at this position in the stream of `sender`'s bodies.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn body(&self, sender: Rank, position: u32) -> Offset {
         self.envelope(sender, 0)
             .plus(self.queue_size * ENVELOPE_BYTES + position % self.body_bytes)

@@ -36,13 +36,14 @@ pub(crate) struct Peer {
 
 impl Peer {
     /// Whether a new envelope may go straight into the queue.
-    #[inline]
+    #[inline(always)]
     pub fn is_clear(&self) -> bool {
         self.backlog.first().is_none() & self.is_open
     }
 }
 
 /// One rank of a job.
+#[repr(align(16))]
 pub struct Runtime<F> {
     pub(crate) fabric: F,
     pub(crate) call: u32,
@@ -213,7 +214,7 @@ impl<F: Fabric> Runtime<F> {
         while let Some(caller) = self.fabric.next_caller() {
             self.start_polling(caller);
         }
-        let mut progressed = false;
+        let mut progressed = self.sends_under_way > 0 && self.fabric.help();
         for index in 0..if F::DOORBELL {
             self.polled.len()
         } else {

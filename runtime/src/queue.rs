@@ -5,6 +5,8 @@
 //! room from credits, which the receiver writes into the sender's region. So each end reads only
 //! its own memory, and a tiny message costs one remote write.
 
+use core::hint::cold_path;
+
 use crate::communicator::Rank;
 use crate::envelope::Envelope;
 use crate::fabric::{Fabric, Order};
@@ -22,13 +24,13 @@ struct Position {
 
 impl Position {
     /// The stamp of the envelope here. It differs from the last lap's, and from fresh memory.
-    #[inline]
+    #[inline(always)]
     fn stamp<F: Fabric>(self) -> u32 {
         (1 + self.envelopes / F::GEOMETRY.queue_size % 2) << STAMP_SHIFT
     }
 
     /// Where a body of this size begins and ends. One that would wrap skips the ring's end.
-    #[inline]
+    #[inline(always)]
     fn body<F: Fabric>(self, bytes: usize) -> (u32, u32) {
         let size = (bytes as u32).next_multiple_of(F::GEOMETRY.alignment);
         let room = F::GEOMETRY.body_bytes - self.bytes % F::GEOMETRY.body_bytes;
@@ -37,7 +39,7 @@ impl Position {
     }
 
     /// The place after this envelope.
-    #[inline]
+    #[inline(always)]
     fn after<F: Fabric>(self, envelope: &Envelope) -> Self {
         Self {
             envelopes: self.envelopes.wrapping_add(1),
@@ -49,7 +51,7 @@ impl Position {
     }
 
     /// Whether it is more than so many envelopes or so many bytes ahead of `earlier`.
-    #[inline]
+    #[inline(always)]
     fn leads(self, earlier: Self, envelopes: u32, bytes: u32) -> bool {
         (self.envelopes.wrapping_sub(earlier.envelopes) > envelopes)
             | (self.bytes.wrapping_sub(earlier.bytes) > bytes)
@@ -67,15 +69,24 @@ pub struct Outlet {
 
 impl Outlet {
     /// Whether `envelope` and its body fit now.
-    #[inline]
+    #[inline(always)]
     pub fn has_room<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) -> bool {
-        let end = self.sent.after::<F>(envelope);
-        let fits = |credited| !end.leads(credited, F::GEOMETRY.queue_size, F::GEOMETRY.body_bytes);
-        fits(self.credited) || {
+        self.fits::<F>(envelope) || {
+            cold_path();
             let [envelopes, bytes, ..] = fabric.load(F::GEOMETRY.credit(peer)).0;
             self.credited = Position { envelopes, bytes };
-            fits(self.credited)
+            self.fits::<F>(envelope)
         }
+    }
+
+    #[inline(always)]
+    fn fits<F: Fabric>(&self, envelope: &Envelope) -> bool {
+        let end = self.sent.after::<F>(envelope);
+        !end.leads(
+            self.credited,
+            F::GEOMETRY.queue_size,
+            F::GEOMETRY.body_bytes,
+        )
     }
 
     /// Sends an envelope, and its body if its kind has one. Returns false if there is no room.
@@ -92,8 +103,24 @@ impl Outlet {
         body: *const u8,
     ) -> bool {
         if !self.has_room(fabric, peer, envelope) {
+            cold_path();
             return false;
         }
+        // SAFETY: the caller vouches for the body, and there is room.
+        unsafe { self.write(fabric, peer, envelope, body) };
+        true
+    }
+
+    /// # Safety
+    /// As for [`push`](Self::push), and [`has_room`](Self::has_room) has said yes.
+    #[inline(always)]
+    pub(crate) unsafe fn write<F: Fabric>(
+        &mut self,
+        fabric: &mut F,
+        peer: Rank,
+        envelope: &Envelope,
+        body: *const u8,
+    ) {
         let (sent, me, kind) = (self.sent, fabric.rank(), envelope.kind());
         if kind.has_body() {
             let at = F::GEOMETRY.body(me, sent.body::<F>(envelope.bytes()).0);
@@ -108,7 +135,10 @@ impl Outlet {
         let quads = [stamped(envelope.0[0]), stamped(envelope.0[1])];
         fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
         self.sent = sent.after::<F>(envelope);
-        true
+        if kind.has_body() && self.fits::<F>(envelope) {
+            let next = F::GEOMETRY.body(me, self.sent.body::<F>(envelope.bytes()).0);
+            fabric.expect_put(peer, next, envelope.bytes());
+        }
     }
 }
 
@@ -135,7 +165,7 @@ impl Inlet {
     }
 
     /// Where the body of the oldest envelope is.
-    #[inline]
+    #[inline(always)]
     pub fn body<F: Fabric>(&self, peer: Rank, envelope: &Envelope) -> Offset {
         F::GEOMETRY.body(peer, self.taken.body::<F>(envelope.bytes()).0)
     }
@@ -153,6 +183,7 @@ impl Inlet {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn give_credit<F: Fabric>(&mut self, fabric: &mut F, peer: Rank) {
         self.credited = self.taken;

@@ -1,5 +1,7 @@
 //! Receiving: matching messages with receives, and copying their payloads.
 
+use core::hint::cold_path;
+
 use crate::Runtime;
 use crate::communicator::{Pattern, Rank};
 use crate::element::Element;
@@ -21,7 +23,10 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             match self.receive_from_queue(data, from) {
                 Some(envelope) => Status::of(&envelope, data.bytes),
-                None => self.receive_and_wait(data, from),
+                None => {
+                    cold_path();
+                    self.receive_and_wait(data, from)
+                }
             }
         }
     }
@@ -92,7 +97,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// The fast path. If the rank has nothing else to see to, it watches the sender's queue for a
-    /// while, and takes a small message straight from there.
+    /// while, and takes the message straight from there.
     #[inline(always)]
     unsafe fn receive_from_queue(&mut self, data: Data, from: Pattern) -> Option<Envelope> {
         let sender = from.sender()?;
@@ -109,18 +114,25 @@ impl<F: Fabric> Runtime<F> {
             fabric.spin();
         };
         let (kind, bytes) = (envelope.kind(), envelope.bytes().min(data.bytes));
-        if !from.label.takes(envelope.label()) | (kind == Kind::OFFER) {
+        if !from.label.takes(envelope.label()) {
+            cold_path();
             return None;
-        }
-        if envelope.has(Flag::Tracked) {
-            envelope.id().acknowledge(fabric, sender);
         }
         // SAFETY: no more is copied than the buffer and the payload both have.
         unsafe {
-            match kind {
-                Kind::TINY => envelope.copy_tiny(data.address, bytes),
-                _ => fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes),
+            if kind == Kind::TINY {
+                envelope.copy_tiny(data.address, bytes);
+            } else if kind == Kind::INLINE {
+                cold_path();
+                fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes);
+            } else {
+                cold_path();
+                pull(fabric, sender, &envelope, data.address, bytes).then_some(())?;
             }
+        }
+        if envelope.has(Flag::Tracked) {
+            cold_path();
+            envelope.id().acknowledge(fabric, sender);
         }
         peer.inlet.pop(fabric, sender, &envelope);
         Some(envelope)

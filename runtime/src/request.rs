@@ -12,6 +12,7 @@ use crate::{Runtime, memory};
 
 /// A program's buffer.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 pub struct Data {
     pub address: *mut u8,
     pub bytes: usize,
@@ -81,6 +82,7 @@ pub enum Error {
 
 /// What a receive or a probe found. That of a send is all zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(align(16))]
 pub struct Status {
     /// The sender's number in the communicator.
     pub source: u32,
@@ -92,11 +94,14 @@ pub struct Status {
 
 impl Status {
     /// The outcome of receiving this message into `capacity` bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(envelope: &Envelope, capacity: usize) -> Self {
         let (label, bytes) = (envelope.label(), envelope.bytes());
         let error = match bytes > capacity {
-            true => Some(Error::Truncated { bytes, capacity }),
+            true => {
+core::hint::cold_path();
+Some(Error::Truncated { bytes, capacity })
+}
             false => envelope.has(Flag::Overflow).then_some(Error::Overflow),
         };
         Self {

@@ -1,5 +1,7 @@
 //! Sending: choosing how a payload travels, and getting its envelope into the queue.
 
+use core::hint::cold_path;
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use crate::Runtime;
@@ -10,7 +12,7 @@ use crate::layout::Quad;
 use crate::request::{Buffered, Data, Error, Handle, Request, State};
 
 /// On every machine, a standard send of up to so many bytes does not wait for its receive.
-pub const EAGER_BYTES: usize = 8192;
+pub const EAGER_BYTES: usize = 16384;
 
 /// When a send ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,12 @@ pub enum Mode {
     Buffered,
 }
 
+/// Whether the sender must hear that the message was taken.
+#[inline(always)]
+fn needs_id(envelope: &Envelope, mode: Mode) -> bool {
+    (envelope.kind() == Kind::OFFER) | (mode == Mode::Synchronous)
+}
+
 impl<F: Fabric> Runtime<F> {
     /// Sends a message, and waits for the send to end.
     ///
@@ -32,8 +40,11 @@ impl<F: Fabric> Runtime<F> {
     pub unsafe fn send(&mut self, data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
         // SAFETY: as the caller promises.
         unsafe {
+            if mode != Mode::Synchronous && self.send_at_once(data, to) {
+                return Ok(());
+            }
+            cold_path();
             match mode {
-                Mode::Standard | Mode::Buffered if self.send_at_once(data, to) => Ok(()),
                 Mode::Buffered => self.send_copy(data, to),
                 _ => self.send_and_wait(data, to, mode),
             }
@@ -55,7 +66,7 @@ impl<F: Fabric> Runtime<F> {
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
         unsafe {
             let started = match mode {
-                Mode::Standard | Mode::Buffered if self.send_at_once(data, to) => Ok(()),
+                _ if mode != Mode::Synchronous && self.send_at_once(data, to) => Ok(()),
                 Mode::Buffered => self.send_copy(data, to),
                 _ => self.launch(handle, mode),
             };
@@ -85,6 +96,7 @@ impl<F: Fabric> Runtime<F> {
         let limits = self.fabric.limits(to.peer);
         let (peer, fabric) = self.peer_and_fabric(to.peer);
         if F::CONVERTS || !peer.is_clear() {
+            cold_path();
             return false;
         }
         // SAFETY: the caller vouches for `data`, whose size suits the envelope's kind.
@@ -94,6 +106,7 @@ impl<F: Fabric> Runtime<F> {
                 envelope.set_tiny(data.address, data.bytes);
                 return peer.outlet.push(fabric, to.peer, &envelope, data.address);
             }
+            cold_path();
             data.bytes <= limits.inline && {
                 let envelope = Envelope::new(Kind::INLINE, to.label, data.element, data.bytes);
                 self.push(to.peer, &envelope, data.address)
@@ -116,14 +129,68 @@ impl<F: Fabric> Runtime<F> {
         to: Destination,
         mode: Mode,
     ) -> Result<(), Error> {
-        let mut request = Request::new(State::Sent, to.label, to.peer, data);
-        let handle = Handle::of(&mut request);
-        // SAFETY: the request outlives the wait, after which no list holds it.
+        let mut place = MaybeUninit::<Request>::uninit();
+        // SAFETY: the request outlives the wait, after which no list holds it. An answer can name
+        // it only during the wait.
         unsafe {
-            self.launch(handle, mode)?;
+            // The envelope leaves first, so that it travels while the request is filled in.
+            let sent = self.track_at_once(data, to, mode, place.as_mut_ptr().expose_provenance());
+            let request = place.write(Request::new(State::Sent, to.label, to.peer, data));
+            if let Some(envelope) = sent {
+                (request.state, request.envelope) = (State::Outstanding, envelope);
+                self.count_send(to.peer);
+            }
+            let handle = Handle::of(request);
+            if sent.is_none() {
+                self.launch(handle, mode)?;
+            }
             self.wait(handle);
         }
         Ok(())
+    }
+
+    /// Sends an envelope that needs an ID, if it can enter the queue now.
+    #[inline(always)]
+    unsafe fn track_at_once(
+        &mut self,
+        data: Data,
+        to: Destination,
+        mode: Mode,
+        request: usize,
+    ) -> Option<Envelope> {
+        // SAFETY: the caller vouches for `data`.
+        let mut envelope = unsafe { self.envelope_for(to.peer, to.label, data) };
+        let (peer, fabric) = self.peer_and_fabric(to.peer);
+        let can_go =
+            !F::CONVERTS && peer.is_clear() && peer.outlet.has_room(fabric, to.peer, &envelope);
+        if !(can_go && needs_id(&envelope, mode) && self.track(&mut envelope, mode, request)) {
+            cold_path();
+            return None;
+        }
+        let (peer, fabric) = self.peer_and_fabric(to.peer);
+        // SAFETY: there is room, and the size of `data` suits the envelope's kind.
+        unsafe { peer.outlet.write(fabric, to.peer, &envelope, data.address) };
+        Some(envelope)
+    }
+
+    /// Gives an envelope an ID, whose entry notes the request. Returns false if memory is out.
+    #[inline(always)]
+    fn track(&mut self, envelope: &mut Envelope, mode: Mode, request: usize) -> bool {
+        let Some(id) = self.ids.take(&mut self.fabric, request as u64) else {
+            return false;
+        };
+        envelope.track(id);
+        envelope.set(
+            Flag::Eager,
+            (mode != Mode::Synchronous) & (envelope.bytes() <= EAGER_BYTES),
+        );
+        true
+    }
+
+    #[inline(always)]
+    fn count_send(&mut self, to: Rank) {
+        self.sends_under_way += 1;
+        self.peer(to).sends_under_way += 1;
     }
 
     /// Sends a copy of `data`, which nobody waits for.
@@ -213,7 +280,7 @@ impl<F: Fabric> Runtime<F> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn envelope_for(&self, peer: Rank, label: Label, data: Data) -> Envelope {
         let limits = self.fabric.limits(peer);
         let envelope = |kind| Envelope::new(kind, label, data.element, data.bytes);
@@ -235,21 +302,17 @@ impl<F: Fabric> Runtime<F> {
     unsafe fn enqueue(&mut self, handle: Handle, mode: Mode) -> Result<(), Error> {
         // SAFETY: the caller vouches for the request.
         let request = unsafe { handle.get() };
-        let (to, is_offer) = (request.peer, request.envelope.kind() == Kind::OFFER);
-        if is_offer || mode == Mode::Synchronous {
-            let Some(id) = self.ids.take(&mut self.fabric, handle.to_address() as u64) else {
-                self.free_copy(request);
-                return Err(Error::OutOfMemory);
-            };
-            request.envelope.track(id);
-            let is_eager = mode != Mode::Synchronous && request.data.bytes <= EAGER_BYTES;
-            request.envelope.set(Flag::Eager, is_eager);
+        let to = request.peer;
+        if needs_id(&request.envelope, mode)
+            && !self.track(&mut request.envelope, mode, handle.to_address())
+        {
+            self.free_copy(request);
+            return Err(Error::OutOfMemory);
         }
         if !self.peer(to).is_open {
             self.introduce(to);
         }
-        self.sends_under_way += 1;
-        self.peer(to).sends_under_way += 1;
+        self.count_send(to);
         // SAFETY: the request stays where it is until it is done, and is in no list.
         unsafe {
             if self.peer(to).backlog.first().is_some() || !self.dispatch(request) {

@@ -27,13 +27,13 @@ impl MessageId {
         Self((entry.0 - F::GEOMETRY.status_array().0) / Quad::BYTES as i32)
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry<F: Fabric>(self) -> Offset {
         Offset(F::GEOMETRY.status_array().0 + self.0 * Quad::BYTES as i32)
     }
 
     /// As the receiver: tells `sender` that the message has been taken, and its buffer is free.
-    #[inline]
+    #[cfg_attr(spu, inline(never))]
     pub fn acknowledge<F: Fabric>(self, fabric: &mut F, sender: Rank) {
         fabric.publish(
             sender,
@@ -44,7 +44,7 @@ impl MessageId {
     }
 
     /// As the sender: whether the message has been taken.
-    #[inline]
+    #[inline(always)]
     pub fn is_taken<F: Fabric>(self, fabric: &mut F) -> bool {
         fabric.load(self.entry::<F>()).0[0] == TAKEN
     }
@@ -83,7 +83,7 @@ impl StatusArray {
     }
 
     /// Takes an ID, and marks its entry as outstanding with a note. Fails only if memory is out.
-    #[inline]
+    #[inline(always)]
     pub fn take<F: Fabric>(&mut self, fabric: &mut F, note: u64) -> Option<MessageId> {
         let id = if self.returned > 0 {
             let id = self.last_returned;
@@ -99,7 +99,7 @@ impl StatusArray {
     }
 
     /// Frees an ID whose entry no receiver will write any more.
-    #[inline]
+    #[inline(always)]
     pub fn release<F: Fabric>(&mut self, fabric: &mut F, id: MessageId) {
         fabric.store(
             id.entry::<F>(),

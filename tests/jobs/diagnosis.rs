@@ -58,7 +58,7 @@ fn debug_information_gives_the_line() {
 
 #[test]
 fn large_sends_wait_for_their_receives() {
-    deadlocks("", "large", &["rank 1 waits in MPI_Send(dest=2, tag=3,", "16384 bytes"]);
+    deadlocks("", "large", &["rank 1 waits in MPI_Send(dest=2, tag=3,", "32768 bytes"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@
 #include <spu_mfcio.h>
 #endif
 
-static char large[16384];
+static char large[32768];
 
 int main(int argc, char **argv) {
     int rank, size, value = 0;
@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
     if (!strcmp(how, "receives")) {
         MPI_Recv(&value, 1, MPI_INT, next, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* THE LINE */
     } else if (!strcmp(how, "large") || !strcmp(how, "small")) {
-        int count = how[0] == 'l' ? sizeof large : 8192;
+        int count = how[0] == 'l' ? sizeof large : 16384;
         MPI_Send(large, count, MPI_BYTE, next, 3, MPI_COMM_WORLD);
         MPI_Recv(large, count, MPI_BYTE, previous, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (!strcmp(how, "tag")) {

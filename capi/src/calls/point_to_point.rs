@@ -35,9 +35,10 @@ pub(super) fn pattern(source: Source, tag: AnyTag, comm: &Comm) -> Option<Patter
     }
 }
 
-#[cfg_attr(not(spu), inline(always))]
+#[inline(always)]
 pub(super) fn send_to(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> Outcome {
-    to.map_or(Ok(()), |to| transfer::send(buffer, to, mode))
+    let Some(to) = to else { return Ok(()) };
+    transfer::send(buffer, to, mode)
 }
 
 #[cfg_attr(not(spu), inline(always))]
@@ -65,6 +66,7 @@ pub fn send(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome {
     send_to(&buffer, destination(dest, tag, comm), Mode::Standard)
 }
 
+#[inline(always)]
 pub fn ssend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome {
     send_to(&buffer, destination(dest, tag, comm), Mode::Synchronous)
 }

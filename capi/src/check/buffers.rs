@@ -13,8 +13,7 @@ use crate::error::{Error, Outcome};
 use crate::handle::Handle;
 use crate::object::datatype;
 
-#[cfg_attr(not(spu), inline(always))]
-#[cfg_attr(spu, inline(never))]
+#[inline(always)]
 pub unsafe fn data<T: Integer>(
     address: At<*mut u8>,
     count: At<T>,
@@ -103,7 +102,8 @@ impl Even {
     }
 
     /// The first block.
-    #[inline(always)]
+    #[cfg_attr(not(spu), inline(always))]
+    #[cfg_attr(spu, inline(never))]
     pub fn one(&self) -> Outcome<Buffer> {
         // SAFETY: the caller of `blocks` has vouched for it.
         unsafe { data(self.address, self.count, self.datatype) }

@@ -40,7 +40,7 @@ impl Origin {
     }
 }
 
-#[cfg_attr(not(spu), inline(always))]
+#[inline(always)]
 pub fn send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome {
     match buffer.as_array() {
         // SAFETY: see the module.
@@ -60,7 +60,7 @@ pub fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Reque
     }
 }
 
-#[cfg_attr(not(spu), inline(always))]
+#[inline(always)]
 pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut) -> Outcome {
     match buffer.as_array() {
         // SAFETY: see the module.

@@ -36,6 +36,7 @@ struct Block {
 pub struct Header {
     version: u32,
     pub size: u32,
+    pub cores: u32,
     pub queues: Inherited,
     pid_namespace: u64,
 }
@@ -186,6 +187,7 @@ impl Control {
         let header = Header {
             version: VERSION,
             size,
+            cores: std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
             queues: Inherited::of(&queues)?,
             pid_namespace: pid_namespace(),
         };

@@ -29,6 +29,8 @@ pub enum Role {
 pub struct NativeRank {
     pub rank: u32,
     pub size: u32,
+    /// How many cores the launcher may use, and so the job.
+    pub cores: u32,
     /// The file that all ranks share for their queues. It starts empty.
     pub queues: File,
 }
@@ -67,6 +69,7 @@ pub fn attach() -> Result<Role, Error> {
     Ok(Role::Native(NativeRank {
         rank: *rank,
         size: header.size,
+        cores: header.cores,
         queues,
     }))
 }

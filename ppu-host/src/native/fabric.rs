@@ -11,14 +11,17 @@ use super::deadlock::Watch;
 use super::header::{self, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::shim::{self, Ordering, Region};
+use super::single_copy;
 use super::sleep::{self, Policy, Sleeper};
-use super::{cores, single_copy};
 use crate::diagnosis;
 use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
 
 /// The status entries after the lanes, which cost address space alone until they are used. They
 /// bound the synchronous and large sends that one rank has under way.
 const MORE_STATUS_ENTRIES: u32 = if usize::BITS < 64 { 1 << 16 } else { 1 << 21 };
+
+/// How much of the next body's place is claimed in advance. The hardware prefetches a longer one.
+const PREPARED_BYTES: usize = 4096;
 
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
@@ -41,22 +44,32 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
 impl NativeFabric {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &NativeRank) -> io::Result<Self> {
-        Self::open(Some(&place.queues), Rank(place.rank), place.size)
+        Self::open(
+            Some(&place.queues),
+            Rank(place.rank),
+            place.size,
+            place.cores,
+        )
     }
 
     /// Makes a job of one rank.
     pub fn alone() -> io::Result<Self> {
-        Self::open(None, Rank(0), 1)
+        Self::open(None, Rank(0), 1, 1)
     }
 
-    fn open(file: Option<&std::fs::File>, rank: Rank, size: u32) -> io::Result<Self> {
+    fn open(file: Option<&std::fs::File>, rank: Rank, size: u32, cores: u32) -> io::Result<Self> {
         let bytes = Self::GEOMETRY.region_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES;
         let regions = Regions::map(file, size, bytes as usize)?;
-        cores::contribute(regions.of(Rank(0)));
-        let mut fabric = Self::new(regions, rank, size, Policy::CROWDED);
-        fabric.is_crowded = true;
-        fabric.count_cores();
-        Ok(fabric)
+        let is_crowded = size > cores;
+        let policy = if is_crowded {
+            Policy::CROWDED
+        } else {
+            Policy::ROOMY
+        };
+        Ok(Self {
+            is_crowded,
+            ..Self::new(regions, rank, size, policy)
+        })
     }
 }
 
@@ -92,13 +105,6 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
     pub fn allow_rival_threads(&mut self) {
         self.watch.has_rival_threads = true;
     }
-
-    /// A job is taken to be crowded until enough ranks have shown their cores.
-    fn count_cores(&mut self) {
-        if self.is_crowded && cores::count(self.regions.of(Rank(0))) >= self.size {
-            (self.is_crowded, self.sleeper.policy) = (false, Policy::ROOMY);
-        }
-    }
 }
 
 /// A quadword as two doublewords.
@@ -132,6 +138,10 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     #[inline]
     fn is_checked(&self) -> bool {
         self.is_checked
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.is_crowded
     }
 
     fn is_uniform(&self) -> bool {
@@ -181,6 +191,11 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
         unsafe { self.regions.of(peer).write(at, from, bytes) }
+    }
+
+    #[inline]
+    fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
+        self.regions.of(peer).prepare(at, bytes.min(PREPARED_BYTES));
     }
 
     #[inline]
@@ -242,11 +257,16 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
             unsafe { into.address.copy_from(from, into.bytes) };
             return true;
         }
-        // ORDER: relaxed, since the offer was published after it.
-        let process = self.regions.of(peer).word(PROCESS).load(Ordering::Relaxed);
+        let sender = self.regions.of(peer);
         // SAFETY: as the caller promises.
-        self.may_pull = self.may_pull && unsafe { single_copy::pull(process, from, into) };
+        self.may_pull = self.may_pull
+            && unsafe { single_copy::pull(self.own, sender, from, into, !self.is_crowded) };
         self.may_pull
+    }
+
+    #[inline]
+    fn help(&mut self) -> bool {
+        single_copy::help(self.own)
     }
 
     #[inline]
@@ -260,7 +280,6 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     }
 
     fn relax(&mut self) {
-        self.count_cores();
         if self.is_crowded {
             shim::yield_now();
         }
@@ -268,7 +287,6 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
 
     #[inline]
     fn idle(&mut self) -> bool {
-        self.count_cores();
         if self.sleeper.has_slept_in_vain() {
             self.watch.get_stuck(self.regions, self.rank, self.size);
         }

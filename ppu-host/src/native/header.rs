@@ -13,13 +13,12 @@ pub const SLEEP: Offset = Offset(0);
 pub const PROCESS: Offset = Offset(4);
 /// Doublewords with a bit for each rank that has ever sent to this one.
 pub const DOORBELL: Offset = Offset(LINE_BYTES as i32);
-/// In rank 0 alone: doublewords with a bit for each core that some rank may run on.
-pub const CORES: Offset = DOORBELL.plus(MAX_RANKS / 8);
-/// The number of cores that are told apart.
-pub const MAX_CORES: u32 = 1024;
-
+/// A word with the state of a receiver's plea for help. See [`super::single_copy`].
+pub const PLEA: Offset = DOORBELL.plus(MAX_RANKS / 8);
+/// Four doublewords that say what to copy.
+pub const PLEA_DETAILS: Offset = PLEA.plus(8);
 /// In rank 0 alone: a word that counts the ranks that have ever been stuck.
-pub const STUCK_RANKS: Offset = CORES.plus(MAX_CORES / 8);
+pub const STUCK_RANKS: Offset = PLEA.plus(LINE_BYTES);
 /// A word with the length of the rank's testimony, once it has given one.
 pub const TESTIMONY_LENGTH: Offset = STUCK_RANKS.plus(4);
 /// What the rank says about a deadlock.

@@ -1,7 +1,8 @@
 //! The fabric of ranks that are Linux processes. Their regions lie side by side in one file that
 //! has no name, and whose pages exist only once they are touched.
 
-mod cores;
+#[cfg(not(loom))]
+mod copy;
 mod deadlock;
 mod fabric;
 mod header;

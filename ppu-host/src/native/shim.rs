@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use moc_runtime::Offset;
 
+use super::copy::{claim_lines, copy};
+
 /// One rank's region of the job's memory.
 #[derive(Clone, Copy)]
 pub struct Region(NonNull<u8>);
@@ -43,7 +45,7 @@ impl Region {
     #[inline]
     pub unsafe fn read(self, at: Offset, to: *mut u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { to.copy_from_nonoverlapping(self.at(at), bytes) }
+        unsafe { copy(self.at(at), to, bytes) }
     }
 
     /// # Safety
@@ -51,7 +53,13 @@ impl Region {
     #[inline]
     pub unsafe fn write(self, at: Offset, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { self.at(at).copy_from_nonoverlapping(from, bytes) }
+        unsafe { copy(from, self.at(at), bytes) }
+    }
+
+    /// Says that this part of the region is about to be written.
+    #[inline]
+    pub fn prepare(self, at: Offset, bytes: usize) {
+        claim_lines(self.at(at), bytes);
     }
 }
 

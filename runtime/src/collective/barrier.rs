@@ -1,4 +1,5 @@
-//! The dissemination barrier: ⌈log₂ p⌉ steps of one empty message each way.
+//! The dissemination barrier: ⌈log₂ p⌉ steps of one empty message each way. Ranks that take turns on
+//! the cores meet at the first one instead, so that each needs only one turn.
 
 use super::Round;
 use crate::{Communicator, Data, Error, Fabric, Runtime};
@@ -8,6 +9,23 @@ impl<F: Fabric> Runtime<F> {
     pub fn barrier(&mut self, communicator: &Communicator) -> Result<(), Error> {
         let (me, size) = (communicator.rank(), communicator.size());
         let mut round = Round::new(self, communicator);
+        if round.is_crowded() {
+            let others = if me == 0 { 1..size } else { 0..1 };
+            // SAFETY: nothing is read or written.
+            unsafe {
+                others
+                    .clone()
+                    .filter(|_| me == 0)
+                    .for_each(|other| round.receive(Data::EMPTY, other));
+                others
+                    .clone()
+                    .for_each(|other| round.send(Data::EMPTY, other));
+                others
+                    .filter(|_| me != 0)
+                    .for_each(|first| round.receive(Data::EMPTY, first));
+            }
+            return round.outcome;
+        }
         let mut distance = 1;
         while distance < size {
             // SAFETY: nothing is read or written.

@@ -5,6 +5,7 @@
 //! error goes on to its end, so that the other ranks are not left waiting, and returns the first;
 //! but one that finds another rank in a different operation stops at once.
 
+mod all_reduce;
 mod barrier;
 mod broadcast;
 mod reduce;
@@ -38,6 +39,12 @@ impl<'a, F: Fabric> Round<'a, F> {
 
     fn from(&self, member: u32) -> Pattern {
         self.communicator.from(Some(member), Some(0)).special()
+    }
+
+    /// Whether it pays to have few steps rather than few messages.
+    #[inline(always)]
+    fn is_crowded(&self) -> bool {
+        self.runtime.fabric.is_crowded() && self.communicator.size() > 2
     }
 
     fn is_abandoned(&self) -> bool {

@@ -1,14 +1,16 @@
 //! Reductions with the predefined operators, which all commute.
 //!
-//! A reduction goes up a binomial tree, in ⌈log₂ p⌉ steps. Where all ranks compute alike, a
-//! reduction for all uses recursive doubling, in as many: partners combine the same operands in the
-//! same order, so they get the same bits. Between a PPU and SPEs, whose floats differ, one rank's
-//! result is broadcast instead. Long vectors go in segments, which bounds the scratch memory.
+//! A reduction goes up a binomial tree, in ⌈log₂ p⌉ steps. One for all ranks does so too between a
+//! PPU and SPEs, whose floats differ, and then broadcasts the one result; elsewhere it is done by
+//! [`super::all_reduce`]. Long vectors go in segments, which bounds the scratch memory.
 
 use core::mem::MaybeUninit;
 
 use super::Round;
 use crate::{Communicator, Data, Error, Fabric, Operator, Quad, Runtime, memory};
+
+/// Up to this size, the number of steps matters more than the bytes that they move.
+const SHORT_BYTES: usize = 2048;
 
 /// What a reduction combines, and how.
 #[derive(Clone, Copy)]
@@ -22,7 +24,8 @@ pub struct Reduction {
 
 impl Reduction {
     /// The operand's shape, elsewhere.
-    fn at(&self, address: *mut u8) -> Data {
+    #[inline(always)]
+    pub(super) fn at(&self, address: *mut u8) -> Data {
         Data {
             address,
             ..self.operand
@@ -31,7 +34,8 @@ impl Reduction {
 
     /// # Safety
     /// All three have room for the operand.
-    unsafe fn combine(&self, left: *const u8, right: *const u8, result: *mut u8) {
+    #[inline(always)]
+    pub(super) unsafe fn combine(&self, left: *const u8, right: *const u8, result: *mut u8) {
         let Data { element, bytes, .. } = self.operand;
         // SAFETY: as the caller promises.
         unsafe {
@@ -39,9 +43,65 @@ impl Reduction {
                 .combine(element, left, right, result, bytes / element.size())
         }
     }
+
+    /// Up to `bytes` bytes of it, from `start` on.
+    #[inline(always)]
+    pub(super) fn part(&self, start: usize, bytes: usize) -> Self {
+        Self {
+            operand: self.operand.part(start, bytes),
+            result: self.result.wrapping_add(start),
+            ..*self
+        }
+    }
+
+    /// Combines this rank's values and another's into the result, the lower rank's on the left.
+    ///
+    /// # Safety
+    /// All three have room for the operand.
+    #[inline(always)]
+    pub(super) unsafe fn combine_in_order(
+        &self,
+        is_lower: bool,
+        mine: *const u8,
+        theirs: *const u8,
+    ) {
+        let (left, right) = if is_lower {
+            (mine, theirs)
+        } else {
+            (theirs, mine)
+        };
+        // SAFETY: as the caller promises.
+        unsafe { self.combine(left, right, self.result) }
+    }
+
+    /// Makes `partial` the result, if it is not yet.
+    ///
+    /// # Safety
+    /// Both have room for the operand.
+    #[inline(always)]
+    pub(super) unsafe fn settle(&self, partial: *const u8) {
+        if partial != self.result {
+            // SAFETY: as the caller promises.
+            unsafe {
+                self.result
+                    .copy_from_nonoverlapping(partial, self.operand.bytes)
+            };
+        }
+    }
 }
 
 impl<F: Fabric> Runtime<F> {
+    /// Half of a segment fits a queue, unless that is too little for DMA or for a turn on a core.
+    #[inline(always)]
+    fn segment_bytes(&self) -> usize {
+        let fitting = (2 * F::GEOMETRY.largest_body() as usize).max(4096);
+        if self.fabric.is_crowded() {
+            16 * fitting
+        } else {
+            fitting
+        }
+    }
+
     /// Combines all members' operands into the result of `root`, or of every member.
     ///
     /// # Safety
@@ -53,9 +113,11 @@ impl<F: Fabric> Runtime<F> {
         root: Option<u32>,
     ) -> Result<(), Error> {
         let Data { element, bytes, .. } = whole.operand;
-        // A segment is as large as a queue's ring, but large enough for DMA to be worth it.
-        let elements = (F::GEOMETRY.body_bytes as usize).max(4096) / element.widest_size();
-        let segment = bytes.min(elements * element.size());
+        let segment = if bytes <= SHORT_BYTES && self.fabric.is_uniform() {
+            bytes
+        } else {
+            bytes.min(self.segment_bytes() / element.widest_size() * element.size())
+        };
         let stride = segment.next_multiple_of(size_of::<Quad>());
         let mut small = MaybeUninit::<[Quad; 32]>::uninit();
         let heap = match 2 * stride > size_of_val(&small) {
@@ -69,20 +131,15 @@ impl<F: Fabric> Runtime<F> {
         // SAFETY: each segment lies within the caller's buffers, and fits either half of the scratch.
         unsafe {
             while start < bytes && round.outcome.is_ok() {
-                let (operand, result) = (
-                    whole.operand.part(start, segment),
-                    whole.result.wrapping_add(start),
-                );
-                let part = Reduction {
-                    operand,
-                    result,
-                    ..whole
-                };
+                let part = whole.part(start, segment);
+                // An SPE has no room for the code of a second algorithm.
+                let is_long = F::LOCAL_BUDGET.is_none() && part.operand.bytes > SHORT_BYTES;
                 match root {
-                    None if is_uniform => round.reduce_by_doubling(part, incoming),
+                    None if round.is_crowded() && !is_long => round.reduce_through_first(part),
+                    None if is_uniform => round.reduce_in_pairs(part, incoming, is_long),
                     None => {
                         round.reduce_to(0, part, incoming);
-                        round.broadcast(part.at(result), 0);
+                        round.broadcast(part.at(part.result), 0);
                     }
                     Some(root) if root == communicator.rank() => {
                         round.reduce_to(root, part, incoming)
@@ -122,60 +179,7 @@ impl<F: Fabric> Round<'_, F> {
                 }
                 distance *= 2;
             }
-            settle(reduction, partial);
+            reduction.settle(partial);
         }
-    }
-
-    /// # Safety
-    /// The result and `incoming` have room for the operand.
-    unsafe fn reduce_by_doubling(&mut self, reduction: Reduction, incoming: *mut u8) {
-        let (me, size) = (self.communicator.rank(), self.communicator.size());
-        // The ranks beyond a power of two hand their operands to the first ones, and wait.
-        let core = 1 << size.ilog2();
-        let (mut partial, result) = (reduction.operand.address, reduction.result);
-        // SAFETY: as the caller promises.
-        unsafe {
-            if me >= core {
-                self.send(reduction.operand, me - core);
-                return self.receive(reduction.at(result), me - core);
-            }
-            if me + core < size {
-                self.receive(reduction.at(incoming), me + core);
-                reduction.combine(partial, incoming, result);
-                partial = result;
-            }
-            let mut distance = 1;
-            while distance < core {
-                let partner = me ^ distance;
-                self.exchange(
-                    reduction.at(partial),
-                    partner,
-                    reduction.at(incoming),
-                    partner,
-                );
-                let (left, right) = if me < partner {
-                    (partial, incoming)
-                } else {
-                    (incoming, partial)
-                };
-                reduction.combine(left, right, result);
-                (partial, distance) = (result, 2 * distance);
-            }
-            settle(reduction, partial);
-            if me + core < size {
-                self.send(reduction.at(result), me + core);
-            }
-        }
-    }
-}
-
-/// Makes `partial` the result, for a rank that has combined nothing.
-///
-/// # Safety
-/// Both have room for the operand.
-unsafe fn settle(reduction: Reduction, partial: *const u8) {
-    if partial != reduction.result {
-        // SAFETY: as the caller promises.
-        unsafe { reduction.result.copy_from(partial, reduction.operand.bytes) };
     }
 }

@@ -169,7 +169,7 @@ impl Buffer {
     }
 
     /// The buffer as an array of one element, if it is that.
-    #[inline]
+    #[inline(always)]
     pub fn as_array(&self) -> Option<Data> {
         match &self.datatype {
             &Datatype::Basic(element) => Some(Data {

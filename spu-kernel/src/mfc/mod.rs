@@ -28,6 +28,7 @@ const POLLS_BEFORE_SLEEP: u32 = 32;
 const STATUS_BATCH: u32 = 64;
 
 /// An SPE rank's view of its job.
+#[repr(align(16))]
 pub struct MfcFabric {
     rank: Rank,
     size: u32,
@@ -205,7 +206,7 @@ impl Fabric for MfcFabric {
 
     #[inline(always)]
     fn patience(&self) -> u32 {
-        128
+        256
     }
 
     #[inline]

@@ -58,6 +58,7 @@ impl Outbox {
     }
 
     /// Waits until everything has arrived.
+    #[cold]
     #[inline(never)]
     pub fn drain(&mut self) {
         dma::idle_tags(1 << TAG, Until::AllIdle);
