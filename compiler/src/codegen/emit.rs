@@ -255,10 +255,15 @@ fn pointer(offset: u32, symbol: object::SymbolId, addend: i32) -> Relocation {
 
 /// `inst` with its registers, and its immediate if that is a plain number.
 fn instruction(inst: &Inst) -> Instruction {
-    let mut instruction = Instruction::new(inst.op().unwrap_or(Op::Sync));
-    if inst.opcode == Opcode::SyncChannels {
-        instruction.features = Features::VARIANT;
-    }
+    let (op, features) = match inst.opcode {
+        Opcode::Spu(op) => (op, Features::empty()),
+        Opcode::Prefetch => (Op::Hbr, Features::VARIANT),
+        _ => (Op::Sync, Features::VARIANT),
+    };
+    let mut instruction = Instruction {
+        features,
+        ..Instruction::new(op)
+    };
     let spec = instruction.op.spec();
     let sources = spec.reads.iter().zip(&inst.sources);
     for (&field, reg) in sources.chain(spec.writes.iter().zip(&inst.results)) {

@@ -41,6 +41,10 @@ impl Line {
             hint,
         }
     }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self.inst.op(), Some(Op::Brsl | Op::Bisl))
+    }
 }
 
 /// After allocation: skips empty blocks, joins those that always follow each other, and copies

@@ -51,6 +51,8 @@ pub enum Opcode {
     Spu(Op),
     /// `syncc`.
     SyncChannels,
+    /// `hbrp`.
+    Prefetch,
     /// Four copies of a word that takes two instructions to make.
     Word,
     /// Defines a register without setting it.
@@ -227,6 +229,7 @@ impl Inst {
         match self.opcode {
             Opcode::Spu(op) => Some(op.class()),
             Opcode::Word => Some(Class::Fixed),
+            Opcode::Prefetch => Some(Class::Hint),
             Opcode::Undefined | Opcode::Barrier | Opcode::Label | Opcode::Unreachable => None,
             _ => Some(Class::Branch),
         }

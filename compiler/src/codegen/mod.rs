@@ -5,6 +5,7 @@ mod alias;
 mod allocate;
 mod emit;
 mod estimate;
+mod fetch;
 mod flow;
 mod frame;
 mod hints;
@@ -94,7 +95,7 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
         lines = hints::add_hints(function, &flow, lines);
         lines = pairing::align_pairs(function, &flow, lines);
     }
-    (lines, clobbered)
+    (fetch::add_prefetches(function, lines), clobbered)
 }
 
 /// The functions, each after those that it calls unless they call each other.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use moc_isa::{Class, Pipe};
 
-use super::{Hint, LONGEST_GAP, MISS, Planner, SHORTEST_GAP, is_call, target_register};
+use super::{Hint, LONGEST_GAP, MISS, Planner, SHORTEST_GAP, target_register};
 use crate::codegen::mir::BlockId;
 
 /// A hint this many cycles ahead of its branch is never waited for.
@@ -137,7 +137,7 @@ impl Planner<'_> {
             // A way in that is not the one straight ahead has no hint, and so takes its time.
             let falls = last + 1 == self.spans[block].start;
             let is_branch = self.lines[last].taken > 0.0;
-            if self.is_taken[last] || is_call(&self.lines[last]) || self.sets_target(branch, last) {
+            if self.is_taken[last] || self.lines[last].is_call() || self.sets_target(branch, last) {
                 continue;
             }
             let end = Place {
@@ -164,7 +164,7 @@ impl Planner<'_> {
             let previous = place.before - 1;
             let is_blocked = previous == self.spans[block].start
                 || self.is_taken[previous]
-                || is_call(&self.lines[previous])
+                || self.lines[previous].is_call()
                 || self.sets_target(branch, previous);
             let next = self
                 .cycles

@@ -1,6 +1,6 @@
 //! A hint stays until the next, so a loop with one likely branch is hinted once, from outside.
 
-use super::{Hint, LONGEST_GAP, Planner, SHORTEST_GAP, is_call};
+use super::{Hint, LONGEST_GAP, Planner, SHORTEST_GAP};
 use crate::codegen::mir::{BlockId, Imm};
 use crate::ir::Table;
 
@@ -15,7 +15,7 @@ impl Planner<'_> {
         for (index, line) in self.lines.iter().enumerate() {
             let mut loops = self.flow.loops(line.block);
             if let Some(innermost) = loops.next() {
-                is_simple[innermost] &= !is_call(line);
+                is_simple[innermost] &= !line.is_call();
                 branches[innermost].extend(self.wanted[index].then_some(index));
             }
             loops.next().inspect(|&outer| is_simple[outer] = false);
@@ -66,7 +66,7 @@ impl Planner<'_> {
         }
         let span = self.spans[block].clone();
         let is_exit =
-            |&index: &usize| self.lines[index].taken > 0.0 && !is_call(&self.lines[index]);
+            |&index: &usize| self.lines[index].taken > 0.0 && !self.lines[index].is_call();
         let end = span
             .clone()
             .rev()
@@ -76,7 +76,7 @@ impl Planner<'_> {
         // Start early enough for the first iteration, if the block allows.
         let needed =
             SHORTEST_GAP.saturating_sub(self.instructions(self.spans[header].start..branch));
-        let is_free = |&index: &usize| !is_call(&self.lines[index]);
+        let is_free = |&index: &usize| !self.lines[index].is_call();
         let earlier = (span.start + 1..end).rev().take_while(is_free);
         let before = earlier.take(needed).last().unwrap_or(end);
         let hint = Hint {

@@ -73,10 +73,6 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
     insert(lines, hints)
 }
 
-fn is_call(line: &Line) -> bool {
-    matches!(line.inst.op(), Some(Op::Brsl | Op::Bisl))
-}
-
 /// The register that holds the destination of a branch.
 fn target_register(branch: &Inst) -> Option<Reg> {
     (branch.sources.first().copied()).filter(|_| branch.imm == Imm::None)
