@@ -2,7 +2,6 @@
 
 use std::env;
 use std::fs::File;
-use std::ptr;
 use std::sync::OnceLock;
 
 use nix::sys::prctl;
@@ -82,11 +81,13 @@ fn prepare_process(keeper: Pid) {
     // would forbid it, as a single-copy transfer needs.
     unsafe { libc::prctl(libc::PR_SET_PTRACER, keeper.as_raw() as libc::c_ulong) };
     // Lines then reach the launcher as they are printed, and outlive a crash.
-    // SAFETY: `stdout` is the C library's own stream, and keeps its buffer.
-    unsafe {
-        if line_buffering_helps() {
-            libc::setvbuf(stdout, ptr::null_mut(), libc::_IOLBF, 0);
+    if line_buffering_helps() {
+        // Without a new buffer, glibc goes on filling a stream that has been used.
+        let buffer = vec![0; libc::BUFSIZ as usize].leak();
+        // SAFETY: `stdout` is the C library's own stream, and the buffer is never freed.
+        unsafe {
             libc::fflush(stdout);
+            libc::setvbuf(stdout, buffer.as_mut_ptr(), libc::_IOLBF, buffer.len());
         }
     }
 }
