@@ -8,6 +8,7 @@ use super::memory::Address;
 use super::operand::shuffle_picks;
 use super::shape::{Held, check_holdable, check_type};
 use super::symbols::Symbols;
+use super::words::Facts;
 use crate::ir::legal::{self, BlockId, Goal, SymbolId, Terminator, Value};
 use crate::ir::llvm::{
     Attributes, Flags, Function, Instruction, Label, Local, Module, Op, Operand, Typed,
