@@ -96,7 +96,7 @@ fn checks_and_body(call: &Call) -> String {
     }
     let mut request = || passed.pop().unwrap_or_default();
     let ending = match call.form {
-        Form::Blocking => "?.run()".into(),
+        Form::Blocking => format!("?.run_as({})", signature(call)),
         Form::Immediate => format!("?.start({})", request()),
         Form::Persistent => format!("?.keep({})", request()),
         Form::Plain | Form::Unsupported => String::new(),
@@ -106,6 +106,17 @@ fn checks_and_body(call: &Call) -> String {
         call.body,
         passed.join(", ")
     )
+}
+
+/// The expression for what the ranks of a blocking collective must agree on.
+fn signature(call: &Call) -> String {
+    let words = call.name.trim_end_matches("_c").split('_');
+    let variant: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+    let [root, op] = ["root", "op"].map(|name| match arguments(call).any(|it| it.name == name) {
+        true => format!("Some({name}.0)"),
+        false => "None".into(),
+    });
+    format!("calls::signature(moc_calls::Collective::{variant}, {root}, {op}, comm.0)")
 }
 
 /// A call's symbols, and the functions behind them.

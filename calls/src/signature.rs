@@ -18,7 +18,8 @@ macro_rules! collectives {
 collectives! {
     Finalize, Barrier, Bcast true, Reduce true, Allreduce, Gather true, Gatherv true,
     Scatter true, Scatterv true, Allgather, Allgatherv, Alltoall, Alltoallv, Alltoallw,
-    ReduceScatter, ReduceScatterBlock, Scan, Exscan,
+    ReduceScatter, ReduceScatterBlock, Scan, Exscan, NeighborAllgather, NeighborAllgatherv,
+    NeighborAlltoall, NeighborAlltoallv, NeighborAlltoallw,
 }
 
 /// From the top: five bits for the call, five for the operator and ten for the root.

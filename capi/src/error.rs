@@ -79,6 +79,12 @@ impl Error {
         self
     }
 
+    /// The size of the message, if this is the latest error and a truncation.
+    pub fn truncated_bytes(self) -> Option<usize> {
+        let Report { problem, value, .. } = LATEST.get();
+        (problem == Problem::Truncated).then_some(value as usize)
+    }
+
     pub fn code(self) -> c_int {
         self.0.get()
     }

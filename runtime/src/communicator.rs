@@ -168,6 +168,12 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// The same as part of a blocking collective with this signature.
+    #[must_use]
+    pub const fn signed(self, signature: u32) -> Self {
+        Self { label: self.label.signed(signature), ..self }
+    }
+
     /// The same for the runtime's own traffic.
     #[inline(always)]
     #[must_use]
@@ -189,6 +195,12 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// The same as part of a blocking collective, whatever its signature.
+    #[must_use]
+    pub const fn signed(self) -> Self {
+        Self { label: self.label.signed(0), ..self }
+    }
+
     /// The same for the runtime's own traffic.
     #[inline(always)]
     #[must_use]
@@ -200,7 +212,7 @@ impl Pattern {
     }
 
     #[inline(always)]
-    pub(crate) fn sender(&self) -> Option<Rank> {
+    pub fn sender(&self) -> Option<Rank> {
         (self.label.source() != Label::ANY_SOURCE).then_some(self.peer)
     }
 }
@@ -253,6 +265,19 @@ impl Label {
     #[inline(always)]
     pub(crate) const fn source(self) -> u32 {
         self.route & Self::ANY_SOURCE
+    }
+
+    /// The tag of the messages of a blocking collective with this signature.
+    #[inline(always)]
+    pub(crate) const fn tag_of(signature: u32) -> i32 {
+        (signature << Self::SEQUENCE.count_ones()) as i32
+    }
+
+    /// All blocking collectives of a communicator meet on its special side, so that ranks which
+    /// are in different ones find out.
+    const fn signed(self, signature: u32) -> Self {
+        let route = self.route & !((Context::COUNT as u32) << 16);
+        Self { route, tag: Self::tag_of(signature) }.special()
     }
 
     /// The source, unless it is a wildcard.

@@ -4,7 +4,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use crate::communicator::{Communicator, Label, Rank};
+use crate::communicator::{Communicator, Rank};
 use crate::fabric::Fabric;
 use crate::index::List;
 use crate::memory::Budget;
@@ -107,12 +107,6 @@ impl<F: Fabric> Runtime<F> {
     #[inline(always)]
     pub fn sign_collective(&mut self, signature: u32) {
         self.signature = signature;
-    }
-
-    /// The tag of a blocking collective's messages.
-    #[inline(always)]
-    pub(crate) fn collective_tag(&self) -> i32 {
-        (self.signature << Label::SEQUENCE.count_ones()) as i32
     }
 
     /// The communicator of all ranks.

@@ -146,7 +146,7 @@ impl<F: Fabric> Runtime<F> {
         let mut facts = Facts::new();
         let collective = Label {
             route: 0,
-            tag: self.collective_tag(),
+            tag: Label::tag_of(self.signature),
         };
         facts.add(Topic::Call, Rank(0), collective, self.call as usize);
         let mut add_request = |handle: Handle| {

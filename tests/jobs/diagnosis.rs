@@ -132,6 +132,13 @@ fn collectives_that_disagree_on_the_size() {
 }
 
 #[test]
+fn scheduled_collectives_are_checked_too() {
+    disagrees("", "gather-or-barrier", &["disagree", "MPI_Gather(root=0)", "MPI_Barrier"]);
+    disagrees("", "scatter-root", &["disagree", "MPI_Scatter(root="]);
+    disagrees("", "allgather-size", &["disagree", "4", "8"]);
+}
+
+#[test]
 fn check_compares_datatypes() {
     Layout::Native.job("", 2, program("disagreement.c"), "type").run().succeeds();
     disagrees("--check", "type", &["MPI_INT", "MPI_FLOAT"]);

@@ -20,6 +20,13 @@ int main(int argc, char **argv) {
         MPI_Reduce(in, out, 1, MPI_INT, rank ? MPI_MAX : MPI_SUM, 0, world);
     } else if (!strcmp(how, "shorter") || !strcmp(how, "longer")) {
         MPI_Bcast(in, rank == (how[0] == 's') ? 3 : 2, MPI_INT, 0, world);
+    } else if (!strcmp(how, "gather-or-barrier")) {
+        if (rank == 0) MPI_Gather(in, 1, MPI_INT, out, 1, MPI_INT, 0, world);
+        if (rank == 1) MPI_Barrier(world);
+    } else if (!strcmp(how, "scatter-root")) {
+        MPI_Scatter(in, 1, MPI_INT, out, 1, MPI_INT, rank, world);
+    } else if (!strcmp(how, "allgather-size")) {
+        MPI_Allgather(in, 1 + rank, MPI_INT, out, 1 + rank, MPI_INT, world);
     } else if (!strcmp(how, "type")) {
         if (rank == 0) MPI_Send(in, 1, MPI_INT, 1, 0, world);
         if (rank == 1) MPI_Recv(out, 1, MPI_FLOAT, 0, 0, world, MPI_STATUS_IGNORE);

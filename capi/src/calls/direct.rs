@@ -25,13 +25,28 @@ pub struct Fallbacks {
 }
 
 pub static FALLBACKS: Fallbacks = Fallbacks {
-    barrier: |comm| barrier(comm)?.run(),
-    bcast: |buffer, root, comm| bcast(buffer, root, comm)?.run(),
-    reduce: |operand, result, op, root, comm| match root {
-        Some(root) => reduce(operand, result, op, root, comm)?.run(),
-        None => allreduce(operand, result, op, comm)?.run(),
+    barrier: |comm| barrier(comm)?.run_as(signature(Collective::Barrier, None, None, comm)),
+    bcast: |buffer, root, comm| {
+        bcast(buffer, root, comm)?.run_as(signature(Collective::Bcast, Some(root), None, comm))
+    },
+    reduce: |operand, result, op, root, comm| {
+        let (call, plan) = match root {
+            Some(root) => (Collective::Reduce, reduce(operand, result, op, root, comm)),
+            None => (Collective::Allreduce, allreduce(operand, result, op, comm)),
+        };
+        plan?.run_as(signature(call, root, Some(op), comm))
     },
 };
+
+/// What the ranks of a scheduled collective must agree on. Two groups name a root differently.
+#[inline(always)]
+pub fn signature(call: Collective, root: Option<Root>, op: Option<Op>, comm: &Comm) -> Signature {
+    let root = match root {
+        Some(Root::Member(member)) if !comm.is_inter() => member,
+        _ => 0,
+    };
+    Signature::new(call, root, op.map_or(abi::MPI_OP_NULL, |op| op.handle().0))
+}
 
 fn fallbacks() -> Outcome<&'static Fallbacks> {
     HOOKS.fallbacks.get().ok_or_else(|| Error::of(Problem::Unknown))

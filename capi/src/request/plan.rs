@@ -6,16 +6,18 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 
+use moc_calls::Signature;
 use moc_runtime::schedule::{Planner, Schedule, Step};
 use moc_runtime::{Context, Mode};
 
 use super::persistent::Persistent;
 use super::{Operation, Request, background, transfer, wait_until};
 use crate::argument::Out;
+use crate::engine;
 use crate::error::{Error, Outcome};
 use crate::handle::Handle;
 use crate::object::operator::Operator;
-use crate::status::StatusOut;
+use crate::status::{Status, StatusOut};
 
 /// A collective that is ready to run.
 pub struct Plan {
@@ -23,6 +25,8 @@ pub struct Plan {
     operator: Option<Operator>,
     /// That of its communicator, whose handler gets its errors.
     context: Context,
+    /// What its messages say that it is, if it blocks.
+    signature: Option<Signature>,
 }
 
 impl Plan {
@@ -31,6 +35,7 @@ impl Plan {
             schedule: planner.finish(),
             operator,
             context,
+            signature: None,
         }
     }
 
@@ -38,6 +43,41 @@ impl Plan {
         let mut cursor = Cursor::default();
         wait_until(|| cursor.advance(&self));
         cursor.error.map_or(Ok(()), Err)
+    }
+
+    /// Runs it as a blocking collective of the program's, which all ranks must describe alike.
+    pub fn run_as(mut self, signature: Signature) -> Outcome {
+        for step in &mut self.schedule.steps {
+            match step {
+                Step::Send(_, to) => *to = to.signed(signature.0),
+                Step::Receive(_, from) => *from = from.signed(),
+                _ => {}
+            }
+        }
+        self.signature = Some(signature);
+        // SAFETY: the library is running.
+        unsafe { engine::sign_collective(signature) };
+        self.run()
+    }
+
+    /// Finishes the request that a step has started.
+    fn finish(&self, step: usize, request: Request) -> Outcome {
+        let (Some(Signature(ours)), Step::Receive(buffer, from)) = (self.signature, &self.schedule.steps[step]) else {
+            return request.finish(StatusOut::IGNORE);
+        };
+        let (status, capacity) = (Status::default(), buffer.bytes());
+        let outcome = request.finish(StatusOut(Some(&status)));
+        let truncated = outcome.err().and_then(Error::truncated_bytes);
+        let message = moc_runtime::Status {
+            source: 0,
+            tag: status.tag.get(),
+            bytes: status.bytes() as usize,
+            error: truncated.map(|bytes| moc_runtime::Error::Truncated { bytes, capacity }),
+        };
+        match message.disagreement(from.sender().unwrap_or_default(), ours, capacity) {
+            Some(error) if outcome.is_ok() || truncated.is_some() => Err(error.into()),
+            _ => outcome,
+        }
     }
 
     pub fn start(self, request: Out<Handle>) -> Outcome {
@@ -66,7 +106,8 @@ impl Plan {
 #[derive(Default)]
 struct Cursor {
     next: usize,
-    started: Vec<Request>,
+    /// The requests under way, each with its step.
+    started: Vec<(usize, Request)>,
     error: Option<Error>,
 }
 
@@ -76,9 +117,9 @@ impl Cursor {
         loop {
             let step = plan.schedule.steps.get(self.next);
             let outcome = match step {
-                None | Some(Step::Wait) => match self.started.pop_if(|request| request.is_done()) {
-                    Some(request) => {
-                        let outcome = request.finish(StatusOut::IGNORE);
+                None | Some(Step::Wait) => match self.started.pop_if(|(_, request)| request.is_done()) {
+                    Some((step, request)) => {
+                        let outcome = plan.finish(step, request);
                         self.error = self.error.or(outcome.err());
                         continue;
                     }
@@ -86,9 +127,9 @@ impl Cursor {
                     None => return self.started.is_empty(),
                 },
                 Some(Step::Send(buffer, to)) => transfer::start_send(buffer, *to, Mode::Standard)
-                    .map(|it| self.started.push(it)),
+                    .map(|it| self.started.push((self.next, it))),
                 Some(Step::Receive(buffer, from)) => {
-                    transfer::start_receive(buffer, *from).map(|it| self.started.push(it))
+                    transfer::start_receive(buffer, *from).map(|it| self.started.push((self.next, it)))
                 }
                 Some(Step::Copy { from, to }) => transfer::copy(from, to).map_err(Error::from),
                 Some(Step::Combine { left, right }) => {

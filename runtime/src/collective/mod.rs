@@ -12,19 +12,38 @@ mod reduce;
 
 pub use reduce::Reduction;
 
-use crate::communicator::{Communicator, Destination, Label, Pattern};
+use crate::communicator::{Communicator, Destination, Label, Pattern, Rank};
 use crate::{Data, Error, Fabric, Mode, Runtime, Status};
+
+impl Status {
+    /// What is wrong with this message from `peer`, in a blocking collective with the signature
+    /// `ours` that expects `expected` bytes.
+    #[inline]
+    pub fn disagreement(&self, peer: Rank, ours: u32, expected: usize) -> Option<Error> {
+        let theirs = Label { route: 0, tag: self.tag }.signature();
+        let bytes = match self.error {
+            _ if theirs != ours => return Some(Error::Mismatch { peer, theirs, ours }),
+            Some(Error::Truncated { bytes, .. }) => bytes,
+            None if self.bytes != expected => self.bytes,
+            other => return other,
+        };
+        Some(Error::SizeMismatch { peer, bytes, expected })
+    }
+}
 
 /// One rank's part in one collective operation.
 struct Round<'a, F> {
     runtime: &'a mut Runtime<F>,
     communicator: &'a Communicator,
+    /// Kept here, since another thread may begin a collective while this one waits.
+    tag: i32,
     outcome: Result<(), Error>,
 }
 
 impl<'a, F: Fabric> Round<'a, F> {
     fn new(runtime: &'a mut Runtime<F>, communicator: &'a Communicator) -> Self {
         Self {
+            tag: Label::tag_of(runtime.signature),
             runtime,
             communicator,
             outcome: Ok(()),
@@ -33,7 +52,7 @@ impl<'a, F: Fabric> Round<'a, F> {
 
     fn to(&self, member: u32) -> Destination {
         self.communicator
-            .to(member, self.runtime.collective_tag())
+            .to(member, self.tag)
             .special()
     }
 
@@ -73,7 +92,7 @@ impl<'a, F: Fabric> Round<'a, F> {
         }
         // SAFETY: as the caller promises.
         let status = unsafe { self.runtime.receive(data, self.from(member)) };
-        let is_right = (status.tag == self.runtime.collective_tag()) & (status.bytes == data.bytes);
+        let is_right = (status.tag == self.tag) & (status.bytes == data.bytes);
         if !is_right | status.error.is_some() {
             self.disagree(member, data.bytes, status);
         }
@@ -110,26 +129,10 @@ impl<'a, F: Fabric> Round<'a, F> {
 
     #[cold]
     fn disagree(&mut self, member: u32, expected: usize, status: Status) {
-        let (peer, ours) = (self.communicator.peer(member), self.runtime.signature);
-        let theirs = Label {
-            route: 0,
-            tag: status.tag,
+        let (peer, ours) = (self.communicator.peer(member), Label { route: 0, tag: self.tag }.signature());
+        if let Some(error) = status.disagreement(peer, ours, expected) {
+            self.fail(error);
         }
-        .signature();
-        self.fail(match status.error {
-            _ if theirs != ours => Error::Mismatch { peer, theirs, ours },
-            Some(Error::Truncated { bytes, .. }) => Error::SizeMismatch {
-                peer,
-                bytes,
-                expected,
-            },
-            None => Error::SizeMismatch {
-                peer,
-                bytes: status.bytes,
-                expected,
-            },
-            Some(error) => error,
-        });
     }
 
     #[cold]
