@@ -36,7 +36,8 @@ pub(super) fn split(file: &str, text: &str) -> Vec<Statement> {
         line: 1,
     };
     let mut in_comment = false;
-    for line in text.trim_start_matches('\u{feff}').lines() {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    for line in lines.flat_map(|line| line.split('\r')) {
         if let Some(marked) = line_marker(line).filter(|_| !in_comment) {
             location = marked;
             continue;

@@ -65,9 +65,10 @@ fn operators_bind_as_in_gnu_as() {
 }
 
 #[test]
-fn crlf_and_a_byte_order_mark_change_nothing() {
+fn line_ends_and_a_byte_order_mark_change_nothing() {
     let windows = format!("\u{feff}{}", SYNTAX.replace('\n', "\r\n"));
     assert_eq!(assemble(&windows), assemble(SYNTAX));
+    assert_eq!(assemble(&SYNTAX.replace('\n', "\r")), assemble(SYNTAX));
 }
 
 #[test]
