@@ -49,7 +49,11 @@ OPAQUE void expect(int start, int size, int first, int step) {
 
 ALL(DEFINE)
 
+OPAQUE int low_word(volatile _BitInt(128) *wide) { return *wide; }
+
 int main(void) {
+    static struct { long long before; _BitInt(128) wide; } straddling = {1, 5};
+    assert(low_word(&straddling.wide) == 5);
     reset();
     ALL(CALL)
 }

@@ -2,7 +2,7 @@
 //!
 //! Each is cut into pieces that are aligned scalars, or lie at a known place in one quadword, or
 //! else straddle two quadwords in a way that only the running program knows. A store rewrites no
-//! quadword but those that hold its bytes.
+//! quadword but those that hold its bytes. An aligned quadword is always one access.
 
 use moc_isa::Op as Spu;
 
@@ -112,26 +112,14 @@ impl Builder<'_> {
         }
     }
 
-    /// A volatile `i128` or vector is how a program asks for exactly one quadword access.
-    fn for_type(address: Address, ty: &Type) -> Address {
-        if address.volatile && ty.bits() == 128 && address.residue == 0 {
-            Address {
-                modulus: 16,
-                ..address
-            }
-        } else {
-            address
-        }
-    }
-
     pub fn load(&mut self, address: Address, ty: &Type) -> Held {
-        let image = self.load_image(Self::for_type(address, ty), stored_size(ty));
+        let image = self.load_image(address, stored_size(ty));
         self.read_image(ty, &image)
     }
 
     pub fn store(&mut self, address: Address, value: &Held) {
         let image = self.image(value);
-        self.store_image(Self::for_type(address, &value.ty), &image);
+        self.store_image(address, &image);
     }
 
     pub fn load_image(&mut self, address: Address, length: usize) -> Vec<Byte> {

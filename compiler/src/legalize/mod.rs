@@ -42,8 +42,8 @@ use symbols::Symbols;
 pub fn lower(ir_text: &str) -> Result<legal::Module> {
     let source = parse(ir_text)?;
     if !source.assembly.trim().is_empty() {
-        return Err(Error::unsupported(
-            "`asm` outside a function (put it in a .s file)",
+        return Err(Error::new(
+            "cannot compile `asm` outside a function: put it in a .s file",
         ));
     }
     let mut symbols = Symbols::of(&source);
