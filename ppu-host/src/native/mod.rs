@@ -6,7 +6,11 @@ mod copy;
 mod deadlock;
 mod fabric;
 mod header;
+#[cfg_attr(test, path = "model/mapping.rs")]
 mod mapping;
+#[cfg(test)]
+mod model;
+#[cfg_attr(test, path = "model/shim.rs")]
 mod shim;
 mod single_copy;
 mod sleep;

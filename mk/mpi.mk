@@ -1,0 +1,21 @@
+# The protocol against a model checker, and MPI against outside suites; docs/mpi.md has the results.
+
+.PHONY: test-orderings test-mpich test-mpich-spe test-mpi4py mpich-suite
+
+test-orderings: ## weaken each atomic ordering of the native fabric, and see a loom model fail
+	$(CARGO) test -p moc-ppu-host --lib -- --ignored --nocapture every_ordering_is_needed
+
+MPICH_TESTS := MOC_TEST_MPICH=1 $(CARGO) test -p moc-tests --test mpich --
+
+test-mpich: mpich-suite ## run MPICH's test suite on native ranks
+	$(MPICH_TESTS) native/
+
+test-mpich-spe: tools mpich-suite ## run MPICH's test suite on simulated SPEs
+	$(MPICH_TESTS) spe/
+
+mpich-suite:
+	@test -d "$(TARGET)/mpich/suite" || tests/mpich/fetch "$(TARGET)/mpich"
+
+test-mpi4py: build ## build mpi4py from its source package, and run its tests on 1, 2 and 5 ranks
+	@mk/require python3
+	tests/mpi4py/run "$(OUT)" "$(TARGET)/mpi4py"

@@ -1,0 +1,83 @@
+//! Reads the suite's lists of tests, and how its makefiles build them.
+
+use std::fs;
+use std::path::PathBuf;
+
+use moc_tests::target;
+
+const DIRECTORIES: &str = "pt2pt coll datatype comm group attr topo errhan info init";
+
+/// The suite makes tests of these from random datatypes, for many elements and counts. We take one
+/// element and one struct, and one count, with the options that each program names it by.
+const POOLED: &[(&str, u32, &str)] = &[
+    ("attr/fkeyvaltype", 1, "-count=1"),
+    ("coll/bcast", 4, "-count=512"),
+    ("coll/bcast_comm_world_only", 10, "-count=512"),
+    ("pt2pt/pingping", 2, "-sendcnt=1018 -recvcnt=2036"),
+    ("pt2pt/sendrecv1", 2, "-sendcnt=1018 -recvcnt=2036"),
+    ("pt2pt/sendself", 1, "-sendcnt=1018 -recvcnt=2036"),
+];
+
+pub struct Test {
+    /// As in `coll/allred 4`: the program, its ranks and its arguments.
+    pub name: String,
+    pub ranks: u32,
+    pub arguments: Vec<String>,
+    /// The compiler's sources and flags.
+    pub build: Vec<String>,
+    pub must_fail: bool,
+}
+
+pub fn suite() -> PathBuf {
+    target().join("mpich/suite")
+}
+
+fn read(file: &str) -> String {
+    fs::read_to_string(suite().join(file)).unwrap_or_default()
+}
+
+fn test(program: &str, ranks: u32, arguments: &[&str], must_fail: bool) -> Test {
+    let (directory, name) = program.split_once('/').unwrap();
+    let makefile = read(&format!("{directory}/Makefile.am"));
+    let variable = |suffix: &str| {
+        let value = makefile.lines().find_map(|line| line.strip_prefix(&format!("{name}_{suffix}")));
+        value.unwrap_or_default().split_whitespace().map(String::from).collect::<Vec<_>>()
+    };
+    let sources = variable("SOURCES").into_iter().filter(|it| it.ends_with(".c"));
+    let mut build: Vec<_> = sources.map(|source| format!("{directory}/{source}")).collect();
+    if build.is_empty() {
+        build.push(format!("{program}.c"));
+    }
+    build.extend(variable("CPPFLAGS").into_iter().filter(|flag| flag.starts_with("-D")));
+    Test {
+        name: format!("{program} {ranks} {}", arguments.join(" ")).trim().into(),
+        ranks,
+        arguments: arguments.iter().map(|&it| it.into()).collect(),
+        build,
+        must_fail,
+    }
+}
+
+/// Every test. Those that differ only in MPICH's own environment variables count once.
+pub fn tests() -> Vec<Test> {
+    let mut tests = Vec::new();
+    for directory in DIRECTORIES.split(' ') {
+        let list = read(&format!("{directory}/testlist")) + &read(&format!("{directory}/testlist.in"));
+        for line in list.lines().filter(|line| !line.starts_with('#')) {
+            let words: Vec<_> = line.trim_start_matches("@largetest@").split_whitespace().collect();
+            let [name, ranks, options @ ..] = &words[..] else { continue };
+            let arguments: Vec<_> = options.iter().filter_map(|it| it.strip_prefix("arg=")).collect();
+            let must_fail = line.contains("resultTest=");
+            tests.push(test(&format!("{directory}/{name}"), ranks.parse().unwrap(), &arguments, must_fail));
+        }
+    }
+    for (program, ranks, counts) in POOLED {
+        for element in ["MPI_INT", "MPI_INT:4+MPI_DOUBLE:8"] {
+            let arguments = format!("-type={element} {counts} -seed=1 -testsize=16");
+            tests.push(test(program, *ranks, &arguments.split(' ').collect::<Vec<_>>(), false));
+        }
+    }
+    tests.sort_by(|a, b| a.name.cmp(&b.name));
+    tests.dedup_by(|a, b| a.name == b.name);
+    tests
+}

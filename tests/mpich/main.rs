@@ -1,0 +1,116 @@
+//! MPICH's test suite, on native ranks and on simulated SPEs. `make test-mpich` fetches and runs it.
+//!
+//! `left-out.txt` names the tests that are not run, each with its reason.
+
+mod list;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::OnceLock;
+
+use libtest_mimic::{Arguments, Trial};
+use moc_tests::{Run, command, moc, target};
+
+use list::{Test, suite};
+
+/// What the suite's `configure` would find.
+const CONFIGURATION: &str = "HAVE_STDIO_H HAVE_STDLIB_H HAVE_STRING_H HAVE_STDARG_H HAVE_STDINT_H \
+    HAVE_UNISTD_H HAVE_LIMITS_H HAVE_STRDUP HAVE_LONG_DOUBLE HAVE_LONG_LONG HAVE__BOOL \
+    HAVE_FLOAT__COMPLEX HAVE_DOUBLE__COMPLEX HAVE_LONG_DOUBLE__COMPLEX USE_LONG_DOUBLE_COMPLEX \
+    STDC_HEADERS USE_STRICT_MPI";
+
+/// The sources that every test is linked with.
+const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtypes \
+    dtpools/src/dtpools dtpools/src/dtpools_attr dtpools/src/dtpools_custom \
+    dtpools/src/dtpools_desc dtpools/src/dtpools_init_verify dtpools/src/dtpools_misc";
+
+/// A Cell has no more.
+const SPES: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Machine {
+    Native,
+    Spe,
+}
+
+impl Machine {
+    fn name(self) -> &'static str {
+        ["native", "spe"][self as usize]
+    }
+
+    fn output(self, name: &str) -> PathBuf {
+        let directory = target().join("mpich").join(self.name());
+        fs::create_dir_all(&directory).unwrap();
+        directory.join(name.replace(['/', ' '], "_"))
+    }
+
+    fn compiler(self) -> Command {
+        let mut compiler = if self == Self::Native { command("mpicc") } else { moc("cc -Os") };
+        compiler.args(["-w", "-Iinclude", "-Idtpools/include"]).current_dir(suite());
+        // The pools of datatypes call two functions by names that MPI 3 has removed.
+        compiler.args(["hvector", "hindexed"].map(|it| format!("-DMPI_Type_{it}=MPI_Type_create_{it}")));
+        compiler
+    }
+
+    /// An archive of the suite's own library.
+    fn support(self) -> &'static PathBuf {
+        static ARCHIVES: [OnceLock<PathBuf>; 2] = [const { OnceLock::new() }; 2];
+        ARCHIVES[self as usize].get_or_init(|| {
+            let archive = self.output("libsupport.a");
+            for source in SUPPORT.split_whitespace() {
+                let object = self.output(&format!("{source}.o"));
+                self.compiler().args(["-c", &format!("{source}.c"), "-o"]).arg(&object).run().succeeds();
+                Command::new("ar").arg("rcs").args([&archive, &object]).run().succeeds();
+            }
+            archive
+        })
+    }
+
+    fn run(self, test: &Test) {
+        let program = self.output(&test.name);
+        self.compiler().args(&test.build).arg(self.support()).args(["-lm", "-o"]).arg(&program).run().succeeds();
+        let ranks = if self == Self::Spe { test.ranks.min(SPES) } else { test.ranks };
+        let outcome = moc(&format!("run -n {ranks}")).arg(&program).args(&test.arguments).run();
+        fs::remove_file(program).unwrap();
+        match test.must_fail {
+            true => assert_ne!(outcome.status, 0, "{outcome}"),
+            false => assert_eq!(outcome.succeeds().trim(), "No Errors", "{outcome}"),
+        }
+    }
+}
+
+fn configure() {
+    let mut header: String = CONFIGURATION.split_whitespace().map(|it| format!("#define {it} 1\n")).collect();
+    header += "#define POINTERINT_t long\n#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n";
+    for file in ["include/mpitestconf.h", "dtpools/dtpoolsconf.h"] {
+        fs::write(suite().join(file), &header).unwrap();
+    }
+}
+
+fn is_left_out(name: &str) -> bool {
+    let lines = include_str!("left-out.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.map(str::trim).any(|line| match line.strip_suffix('*') {
+        Some(start) => name.starts_with(start) || name.split_once('/').is_some_and(|it| it.1.starts_with(start)),
+        None => name == line || name.split_once('/').is_some_and(|it| it.1 == line),
+    })
+}
+
+fn main() {
+    if std::env::var_os("MOC_TEST_MPICH").is_none() {
+        return println!("skipped: `make test-mpich` runs MPICH's tests");
+    }
+    configure();
+    let trials = [Machine::Native, Machine::Spe].into_iter().flat_map(|machine| {
+        list::tests().into_iter().map(move |test| {
+            let name = format!("{}/{}", machine.name(), test.name);
+            let is_left_out = is_left_out(&name);
+            let run = move || {
+                machine.run(&test);
+                Ok(())
+            };
+            Trial::test(name, run).with_ignored_flag(is_left_out)
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
