@@ -1,9 +1,12 @@
 # The protocol against a model checker, and MPI against outside suites; docs/mpi.md has the results.
 
-.PHONY: test-orderings test-mpich test-mpich-spe test-mpi4py mpich-suite
+.PHONY: test-orderings test-huge test-mpich test-mpich-spe test-mpi4py mpich-suite
 
 test-orderings: ## weaken each atomic ordering of the native fabric, and see a loom model fail
 	$(CARGO) test -p moc-ppu-host --lib -- --ignored --nocapture every_ordering_is_needed
+
+test-huge: ## send a message of over 4 GiB
+	$(CARGO) test -p moc-tests --test jobs -- --ignored a_message_of_4_gib
 
 MPICH_TESTS := MOC_TEST_MPICH=1 $(CARGO) test -p moc-tests --test mpich --
 

@@ -7,6 +7,7 @@ mod diagnosis;
 mod endings;
 mod examples;
 mod hosts;
+mod interface;
 mod mistakes;
 mod options;
 mod simulator;

@@ -40,17 +40,33 @@ fn test(program: &str, ranks: u32, arguments: &[&str], must_fail: bool) -> Test 
     let (directory, name) = program.split_once('/').unwrap();
     let makefile = read(&format!("{directory}/Makefile.am"));
     let variable = |suffix: &str| {
-        let value = makefile.lines().find_map(|line| line.strip_prefix(&format!("{name}_{suffix}")));
-        value.unwrap_or_default().split_whitespace().map(String::from).collect::<Vec<_>>()
+        let value = makefile
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("{name}_{suffix}")));
+        value
+            .unwrap_or_default()
+            .split_whitespace()
+            .map(String::from)
+            .collect::<Vec<_>>()
     };
-    let sources = variable("SOURCES").into_iter().filter(|it| it.ends_with(".c"));
-    let mut build: Vec<_> = sources.map(|source| format!("{directory}/{source}")).collect();
+    let sources = variable("SOURCES")
+        .into_iter()
+        .filter(|it| it.ends_with(".c"));
+    let mut build: Vec<_> = sources
+        .map(|source| format!("{directory}/{source}"))
+        .collect();
     if build.is_empty() {
         build.push(format!("{program}.c"));
     }
-    build.extend(variable("CPPFLAGS").into_iter().filter(|flag| flag.starts_with("-D")));
+    build.extend(
+        variable("CPPFLAGS")
+            .into_iter()
+            .filter(|flag| flag.starts_with("-D")),
+    );
     Test {
-        name: format!("{program} {ranks} {}", arguments.join(" ")).trim().into(),
+        name: format!("{program} {ranks} {}", arguments.join(" "))
+            .trim()
+            .into(),
         ranks,
         arguments: arguments.iter().map(|&it| it.into()).collect(),
         build,
@@ -62,19 +78,38 @@ fn test(program: &str, ranks: u32, arguments: &[&str], must_fail: bool) -> Test 
 pub fn tests() -> Vec<Test> {
     let mut tests = Vec::new();
     for directory in DIRECTORIES.split(' ') {
-        let list = read(&format!("{directory}/testlist")) + &read(&format!("{directory}/testlist.in"));
+        let list =
+            read(&format!("{directory}/testlist")) + &read(&format!("{directory}/testlist.in"));
         for line in list.lines().filter(|line| !line.starts_with('#')) {
-            let words: Vec<_> = line.trim_start_matches("@largetest@").split_whitespace().collect();
-            let [name, ranks, options @ ..] = &words[..] else { continue };
-            let arguments: Vec<_> = options.iter().filter_map(|it| it.strip_prefix("arg=")).collect();
+            let words: Vec<_> = line
+                .trim_start_matches("@largetest@")
+                .split_whitespace()
+                .collect();
+            let [name, ranks, options @ ..] = &words[..] else {
+                continue;
+            };
+            let arguments: Vec<_> = options
+                .iter()
+                .filter_map(|it| it.strip_prefix("arg="))
+                .collect();
             let must_fail = line.contains("resultTest=");
-            tests.push(test(&format!("{directory}/{name}"), ranks.parse().unwrap(), &arguments, must_fail));
+            tests.push(test(
+                &format!("{directory}/{name}"),
+                ranks.parse().unwrap(),
+                &arguments,
+                must_fail,
+            ));
         }
     }
     for (program, ranks, counts) in POOLED {
         for element in ["MPI_INT", "MPI_INT:4+MPI_DOUBLE:8"] {
             let arguments = format!("-type={element} {counts} -seed=1 -testsize=16");
-            tests.push(test(program, *ranks, &arguments.split(' ').collect::<Vec<_>>(), false));
+            tests.push(test(
+                program,
+                *ranks,
+                &arguments.split(' ').collect::<Vec<_>>(),
+                false,
+            ));
         }
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));

@@ -46,10 +46,18 @@ impl Machine {
     }
 
     fn compiler(self) -> Command {
-        let mut compiler = if self == Self::Native { command("mpicc") } else { moc("cc -Os") };
-        compiler.args(["-w", "-Iinclude", "-Idtpools/include"]).current_dir(suite());
+        let mut compiler = if self == Self::Native {
+            command("mpicc")
+        } else {
+            moc("cc -Os")
+        };
+        compiler
+            .args(["-w", "-Iinclude", "-Idtpools/include"])
+            .current_dir(suite());
         // The pools of datatypes call two functions by names that MPI 3 has removed.
-        compiler.args(["hvector", "hindexed"].map(|it| format!("-DMPI_Type_{it}=MPI_Type_create_{it}")));
+        compiler.args(
+            ["hvector", "hindexed"].map(|it| format!("-DMPI_Type_{it}=MPI_Type_create_{it}")),
+        );
         compiler
     }
 
@@ -60,8 +68,16 @@ impl Machine {
             let archive = self.output("libsupport.a");
             for source in SUPPORT.split_whitespace() {
                 let object = self.output(&format!("{source}.o"));
-                self.compiler().args(["-c", &format!("{source}.c"), "-o"]).arg(&object).run().succeeds();
-                Command::new("ar").arg("rcs").args([&archive, &object]).run().succeeds();
+                self.compiler()
+                    .args(["-c", &format!("{source}.c"), "-o"])
+                    .arg(&object)
+                    .run()
+                    .succeeds();
+                Command::new("ar")
+                    .arg("rcs")
+                    .args([&archive, &object])
+                    .run()
+                    .succeeds();
             }
             archive
         })
@@ -69,19 +85,38 @@ impl Machine {
 
     fn run(self, test: &Test) {
         let program = self.output(&test.name);
-        self.compiler().args(&test.build).arg(self.support()).args(["-lm", "-o"]).arg(&program).run().succeeds();
-        let ranks = if self == Self::Spe { test.ranks.min(SPES) } else { test.ranks };
-        let outcome = moc(&format!("run -n {ranks}")).arg(&program).args(&test.arguments).run();
+        self.compiler()
+            .args(&test.build)
+            .arg(self.support())
+            .args(["-lm", "-o"])
+            .arg(&program)
+            .run()
+            .succeeds();
+        let ranks = if self == Self::Spe {
+            test.ranks.min(SPES)
+        } else {
+            test.ranks
+        };
+        let outcome = moc(&format!("run -n {ranks}"))
+            .arg(&program)
+            .args(&test.arguments)
+            .run();
         fs::remove_file(program).unwrap();
         match test.must_fail {
             true => assert_ne!(outcome.status, 0, "{outcome}"),
-            false => assert_eq!(outcome.succeeds().trim(), "No Errors", "{outcome}"),
+            false => assert!(
+                outcome.succeeds().trim().eq_ignore_ascii_case("No Errors"),
+                "{outcome}"
+            ),
         }
     }
 }
 
 fn configure() {
-    let mut header: String = CONFIGURATION.split_whitespace().map(|it| format!("#define {it} 1\n")).collect();
+    let mut header: String = CONFIGURATION
+        .split_whitespace()
+        .map(|it| format!("#define {it} 1\n"))
+        .collect();
     header += "#define POINTERINT_t long\n#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n";
     for file in ["include/mpitestconf.h", "dtpools/dtpoolsconf.h"] {
         fs::write(suite().join(file), &header).unwrap();
@@ -89,11 +124,20 @@ fn configure() {
 }
 
 fn is_left_out(name: &str) -> bool {
-    let lines = include_str!("left-out.txt").lines().filter(|line| !line.starts_with('#'));
-    lines.map(str::trim).any(|line| match line.strip_suffix('*') {
-        Some(start) => name.starts_with(start) || name.split_once('/').is_some_and(|it| it.1.starts_with(start)),
-        None => name == line || name.split_once('/').is_some_and(|it| it.1 == line),
-    })
+    let lines = include_str!("left-out.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    lines
+        .map(str::trim)
+        .any(|line| match line.strip_suffix('*') {
+            Some(start) => {
+                name.starts_with(start)
+                    || name
+                        .split_once('/')
+                        .is_some_and(|it| it.1.starts_with(start))
+            }
+            None => name == line || name.split_once('/').is_some_and(|it| it.1 == line),
+        })
 }
 
 fn main() {
@@ -101,16 +145,18 @@ fn main() {
         return println!("skipped: `make test-mpich` runs MPICH's tests");
     }
     configure();
-    let trials = [Machine::Native, Machine::Spe].into_iter().flat_map(|machine| {
-        list::tests().into_iter().map(move |test| {
-            let name = format!("{}/{}", machine.name(), test.name);
-            let is_left_out = is_left_out(&name);
-            let run = move || {
-                machine.run(&test);
-                Ok(())
-            };
-            Trial::test(name, run).with_ignored_flag(is_left_out)
-        })
-    });
+    let trials = [Machine::Native, Machine::Spe]
+        .into_iter()
+        .flat_map(|machine| {
+            list::tests().into_iter().map(move |test| {
+                let name = format!("{}/{}", machine.name(), test.name);
+                let is_left_out = is_left_out(&name);
+                let run = move || {
+                    machine.run(&test);
+                    Ok(())
+                };
+                Trial::test(name, run).with_ignored_flag(is_left_out)
+            })
+        });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

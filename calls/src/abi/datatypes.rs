@@ -111,9 +111,12 @@ datatypes! {
         MPI_FLOAT_INT = 0x228: FloatInt, MPI_DOUBLE_INT = 0x229: DoubleInt,
         MPI_LONG_DOUBLE_INT = 0x22d: LongDoubleInt, MPI_2INTEGER = 0x232: IntInt,
     }
-    Opaque { MPI_PACKED = 0x207: U8, MPI_WCHAR = 0x23c: I32, MPI_CHARACTER = 0x21e: U8 };
+    Opaque {
+        MPI_PACKED = 0x207: U8, MPI_WCHAR = 0x23c: I32, MPI_CHARACTER = 0x21e: U8,
+        MPI_2REAL = 0x230: ComplexF32, MPI_2DOUBLE_PRECISION = 0x231: ComplexF64,
+    };
     unsupported {
-        MPI_2REAL = 0x230, MPI_2DOUBLE_PRECISION = 0x231, MPI_REAL2 = 0x2ca, MPI_COMPLEX4 = 0x2d3,
+        MPI_REAL2 = 0x2ca, MPI_COMPLEX4 = 0x2d3,
         MPI_LOGICAL16 = 0x2e0, MPI_INTEGER16 = 0x2e1, MPI_REAL16 = 0x2e2, MPI_COMPLEX32 = 0x2eb,
     }
 }

@@ -106,7 +106,7 @@ fn reduce_to(operand: Even, result: Even, op: Op, root: Option<Root>, comm: &Com
     };
     let root = if let Some(Root::Member(member)) = root { Some(member) } else { None };
     let gets_result = root.is_none_or(|root| root == comm.communicator.rank());
-    let (operand, result) = operand_and_result(operand, result, gets_result)?;
+    let (operand, result) = operand_and_result(operand, result, op, gets_result)?;
     let call = if root.is_some() { Collective::Reduce } else { Collective::Allreduce };
     sign(call, root.unwrap_or(0), op.handle().0);
     // SAFETY: the library is running, and both arrays are the buffers or their copies.

@@ -133,7 +133,8 @@ fn divisors(number: c_int) -> Vec<c_int> {
     small.iter().copied().chain(large).collect()
 }
 
-/// Searches for the falling list of factors whose first and last are closest.
+/// Searches for the falling list of factors whose first and last are closest, and among those
+/// for the one whose smallest factors are greatest.
 struct Factors {
     divisors: Vec<c_int>,
     trial: Vec<c_int>,
@@ -146,14 +147,18 @@ impl Factors {
     }
 
     fn can_win(&self, factors: &[c_int]) -> bool {
-        self.best.as_ref().is_none_or(|best| Self::spread(factors) < Self::spread(best))
+        self.best.as_ref().is_none_or(|best| Self::spread(factors) <= Self::spread(best))
     }
 
     /// Tries each way to make `rest` of `count` more factors, none above `limit`.
     fn extend(&mut self, rest: c_int, count: usize, limit: c_int) {
         if rest == 1 {
             let whole = [self.trial.clone(), vec![1; count]].concat();
-            if self.can_win(&whole) {
+            let wins = |best: &Vec<c_int>| {
+                let by_spread = Self::spread(best).cmp(&Self::spread(&whole));
+                by_spread.then(whole.iter().rev().cmp(best.iter().rev())).is_gt()
+            };
+            if self.best.as_ref().is_none_or(wins) {
                 self.best = Some(whole);
             }
             return;

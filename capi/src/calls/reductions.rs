@@ -1,5 +1,6 @@
 //! Reductions, and the program's own operators.
 
+use alloc::vec::Vec;
 use core::ffi::c_int;
 use core::mem::transmute;
 
@@ -25,12 +26,12 @@ fn plan(comm: &Comm, op: Op, steps: impl FnOnce(&mut Planner) -> Result<(), moc_
 
 /// The two buffers of a reduction within one group. A rank that gets no result has only one.
 #[cfg_attr(not(spu), inline(always))]
-pub(super) fn operand_and_result(operand: Even, result: Even, gets_result: bool) -> Outcome<(Buffer, Buffer)> {
+pub(super) fn operand_and_result(operand: Even, result: Even, op: Op, gets_result: bool) -> Outcome<(Buffer, Buffer)> {
     if !gets_result || operand.is_in_place() {
-        let only = if gets_result { result.one()? } else { operand.one()? };
+        let only = op.operand(if gets_result { result.one()? } else { operand.one()? });
         return Ok((only.clone(), only));
     }
-    let (operand, result) = (operand.one()?, result.one()?);
+    let (operand, result) = (op.operand(operand.one()?), op.operand(result.one()?));
     require_apart(&operand, &result)?;
     Ok((operand, result))
 }
@@ -38,22 +39,22 @@ pub(super) fn operand_and_result(operand: Even, result: Even, gets_result: bool)
 pub fn reduce(operand: Even, result: Even, op: Op, root: Root, comm: &Comm) -> Outcome<Plan> {
     let (operand, result) = match root {
         Root::Neighbour => return Ok(Plan::new(comm.planner(), comm.communicator.context(), None)),
-        Root::Me => (Buffer::EMPTY, result.one()?),
-        Root::Member(root) => operand_and_result(operand, result, !comm.is_inter() && root as usize == comm.rank())?,
+        Root::Me => (Buffer::EMPTY, op.operand(result.one()?)),
+        Root::Member(root) => operand_and_result(operand, result, op, !comm.is_inter() && root as usize == comm.rank())?,
     };
     plan(comm, op, |planner| planner.reduce(&operand, &result, root))
 }
 
 pub fn allreduce(operand: Even, result: Even, op: Op, comm: &Comm) -> Outcome<Plan> {
     operand.one_or_in_place(!comm.is_inter())?;
-    let (operand, result) = operand_and_result(operand, result, true)?;
+    let (operand, result) = operand_and_result(operand, result, op, true)?;
     plan(comm, op, |planner| planner.all_reduce(&operand, &result))
 }
 
 pub fn reduce_scatter(blocks: Blocks, result: At<*mut u8>, op: Op, comm: &Comm) -> Outcome<Plan> {
     let source = if blocks.is_in_place() && !comm.is_inter() { blocks.moved(result) } else { blocks };
-    let parts = source.split(comm.size())?;
-    let result = blocks.moved(result).like(comm.rank())?;
+    let parts: Vec<_> = source.split(comm.size())?.into_iter().map(|it| op.operand(it)).collect();
+    let result = op.operand(blocks.moved(result).like(comm.rank())?);
     if !comm.is_inter() {
         return plan(comm, op, |planner| planner.reduce_scatter(&parts, &result));
     }
@@ -64,18 +65,18 @@ pub fn reduce_scatter(blocks: Blocks, result: At<*mut u8>, op: Op, comm: &Comm) 
 }
 
 pub fn scan(operand: Even, result: Even, op: Op, comm: &Comm) -> Outcome<Plan> {
-    let (operand, result) = operand_and_result(operand, result, true)?;
+    let (operand, result) = operand_and_result(operand, result, op, true)?;
     plan(comm, op, |planner| planner.scan(&operand, &result))
 }
 
 pub fn exscan(operand: Even, result: Even, op: Op, comm: &Comm) -> Outcome<Plan> {
-    let (operand, result) = operand_and_result(operand, result, comm.rank() > 0 || operand.is_in_place())?;
+    let (operand, result) = operand_and_result(operand, result, op, comm.rank() > 0 || operand.is_in_place())?;
     plan(comm, op, |planner| planner.exclusive_scan(&operand, &result))
 }
 
 pub fn reduce_local(left: Buffer, right: Buffer, op: Op) -> Outcome {
     require_apart(&left, &right)?;
-    op.checked()?.combine(&left, &right)
+    op.checked()?.combine(&op.operand(left), &op.operand(right))
 }
 
 fn create(function: UserFunction, commutes: c_int, op: Out<Handle>) -> Outcome {

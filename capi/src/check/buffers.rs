@@ -23,7 +23,11 @@ pub unsafe fn data<T: Integer>(
     const SAFE_COUNT: usize = isize::MAX as usize / 32;
     let items = count.0.nearest() as usize;
     match datatype::predefined(handle.0) {
-        Some((element, _)) if items <= SAFE_COUNT && address.0.addr() > abi::MPI_IN_PLACE => {
+        Some((element, family))
+            if !datatype::may_have_holes(family)
+                && items <= SAFE_COUNT
+                && address.0.addr() > abi::MPI_IN_PLACE =>
+        {
             // SAFETY: as the caller promises.
             Ok(unsafe { Buffer::new(address.0, items, Datatype::Basic(element)) })
         }
@@ -50,7 +54,7 @@ unsafe fn unusual(
     handle: At<Handle>,
 ) -> Outcome<Buffer> {
     let (datatype, bytes, start) = match datatype::predefined(handle.0) {
-        Some((element, _)) => (Datatype::Basic(element), element.size(), 0),
+        Some((element, _)) => (datatype::layout_of(element), element.size(), 0),
         None => {
             let datatype = datatype::derived(handle, true)?;
             let (bytes, start) = datatype

@@ -5,7 +5,7 @@ use core::cell::Cell;
 use core::ffi::c_int;
 
 use moc_calls::{Problem, abi};
-use moc_runtime::datatype::Datatype;
+use moc_runtime::datatype::{Buffer, Datatype};
 
 use crate::argument::{At, Integer, Out};
 use crate::error::{Errhandler, Outcome};
@@ -40,7 +40,7 @@ pub fn group(handle: At<Handle>) -> Outcome<Group> {
 
 pub fn datatype(handle: At<Handle>) -> Outcome<Datatype> {
     match datatype::predefined(handle.0) {
-        Some((element, _)) => Ok(Datatype::Basic(element)),
+        Some((element, _)) => Ok(datatype::layout_of(element)),
         None => datatype::derived(handle, false),
     }
 }
@@ -68,6 +68,18 @@ pub fn op(operator: At<Handle>, datatype: At<Handle>) -> Outcome<Op> {
 }
 
 impl Op {
+    /// One of the reduction's buffers. Pairs are combined, and travel, as whole C structs.
+    #[inline(always)]
+    pub fn operand(self, buffer: Buffer) -> Buffer {
+        match datatype::predefined(self.1.0) {
+            // SAFETY: the program's array is one of such structs, with their padding.
+            Some((element, family)) if datatype::may_have_holes(family) => unsafe {
+                Buffer::new(buffer.address(), buffer.count(), Datatype::Basic(element))
+            },
+            _ => buffer,
+        }
+    }
+
     pub fn handle(self) -> Handle {
         self.0.0
     }

@@ -9,14 +9,14 @@ use core::ops::Deref;
 use moc_calls::abi::Family;
 use moc_calls::{Problem, abi};
 use moc_runtime::Element;
-use moc_runtime::datatype::Datatype;
+use moc_runtime::datatype::{Block, Datatype, Format};
 
 use super::attribute::Attributes;
 use crate::argument::{At, Wide, Width};
 use crate::error::Outcome;
 use crate::handle::{Handle, Kind, Table};
 use crate::request::staging::STAGING;
-use crate::state::{Global, HOOKS};
+use crate::state::{FORMAT, Global, HOOKS};
 
 const PREDEFINED: &[Option<(Element, Family)>] =
     include!(concat!(env!("OUT_DIR"), "/datatypes.rs"));
@@ -31,6 +31,32 @@ pub fn all_predefined() -> impl Iterator<Item = (Handle, Element, Family)> {
     (abi::MPI_DATATYPE_NULL..)
         .zip(PREDEFINED)
         .filter_map(|(handle, it)| it.map(|it| (Handle(handle), it.0, it.1)))
+}
+
+/// Whether [`layout_of`] may be derived for an element of this family.
+#[inline(always)]
+pub fn may_have_holes(family: Family) -> bool {
+    cfg!(not(spu)) && family == Family::Pair
+}
+
+/// The layout of a predefined datatype.
+///
+/// A pair such as `MPI_DOUBLE_INT` is a struct with a hole. On a Cell it travels with its padding
+/// instead, or else every program would have to link the code that packs.
+pub fn layout_of(element: Element) -> Datatype {
+    let has_hole = |value: &Element| value.size() != size_of::<c_int>();
+    let value = element
+        .located_value()
+        .filter(|it| cfg!(not(spu)) && has_hole(it) && FORMAT.get() == Format::Native);
+    let structure = value.and_then(|value| {
+        HOOKS.staging.set(Some(&STAGING));
+        let field = |offset, element| Block::row(offset as isize, 1, Datatype::Basic(element));
+        Datatype::structure(alloc::vec![
+            field(0, value),
+            field(element.size() / 2, Element::I32)
+        ])
+    });
+    structure.unwrap_or(Datatype::Basic(element))
 }
 
 /// The usual datatype for an element.
@@ -81,6 +107,10 @@ impl Recipe {
         }
     }
 
+    fn is_predefined(&self) -> bool {
+        self.combiner == abi::MPI_COMBINER_NAMED || self.fortran_family().is_some()
+    }
+
     fn fortran_family(&self) -> Option<Family> {
         match self.combiner {
             abi::MPI_COMBINER_F90_INTEGER => Some(Family::Integer),
@@ -119,7 +149,7 @@ static NAMED: Global<RefCell<Vec<Type>>> = Global(RefCell::new(Vec::new()));
 
 impl Type {
     fn new(handle: Handle, layout: Datatype, recipe: Recipe) -> Self {
-        let is_committed = Cell::new(matches!(layout, Datatype::Basic(_)));
+        let is_committed = Cell::new(recipe.is_predefined());
         let (name, attributes) = Default::default();
         Self(Rc::new(Object {
             handle,
@@ -144,7 +174,7 @@ impl Type {
             .or_else(|| {
                 named.push(Self::new(
                     handle,
-                    Datatype::Basic(element),
+                    layout_of(element),
                     Recipe::new(abi::MPI_COMBINER_NAMED),
                 ));
                 named.last().cloned()
@@ -166,7 +196,7 @@ impl Type {
     }
 
     pub fn is_predefined(&self) -> bool {
-        matches!(self.layout, Datatype::Basic(_))
+        self.recipe.is_predefined()
     }
 
     /// Notes that something more holds a handle.

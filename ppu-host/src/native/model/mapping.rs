@@ -27,18 +27,28 @@ impl Regions {
         let region = |_| {
             let statuses = geometry.status_array();
             let mut doublewords = vec![DOORBELL.0];
-            doublewords.extend((statuses.0..statuses.plus(STATUS_ENTRIES * Quad::BYTES).0).step_by(8));
+            doublewords
+                .extend((statuses.0..statuses.plus(STATUS_ENTRIES * Quad::BYTES).0).step_by(8));
             let mut lines = Vec::new();
             for lane in 0..ranks {
-                let [start, end] = [lane, lane + 1].map(|lanes| geometry.region_bytes(lanes) as i32);
+                let [start, end] =
+                    [lane, lane + 1].map(|lanes| geometry.region_bytes(lanes) as i32);
                 let bodies = end - geometry.body_bytes as i32;
                 doublewords.extend((start..bodies).step_by(8));
                 lines.extend((bodies..end).step_by(LINE));
             }
             Rc::new(Memory {
-                words: [SLEEP, PROCESS, STUCK_RANKS].map(|at| (at.0, Default::default())).into(),
-                doublewords: doublewords.into_iter().map(|at| (at, Default::default())).collect(),
-                lines: lines.into_iter().map(|at| (at, UnsafeCell::new([0; LINE]))).collect(),
+                words: [SLEEP, PROCESS, STUCK_RANKS]
+                    .map(|at| (at.0, Default::default()))
+                    .into(),
+                doublewords: doublewords
+                    .into_iter()
+                    .map(|at| (at, Default::default()))
+                    .collect(),
+                lines: lines
+                    .into_iter()
+                    .map(|at| (at, UnsafeCell::new([0; LINE])))
+                    .collect(),
             })
         };
         REGIONS.set((0..ranks).map(region).collect());

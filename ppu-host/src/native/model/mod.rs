@@ -34,8 +34,21 @@ fn explore<const N: u32>(has_fences: bool, ranks: &'static [fn(Small<N>)]) {
         let size = ranks.len() as u32;
         let regions = Regions::model(Small::<N>::GEOMETRY, size);
         let start = |(rank, run): (u32, &'static fn(Small<N>))| {
-            let fabric = move || Small::new(regions, Rank(rank), size, Policy { spins: 0, yields: 0 });
-            thread::Builder::new().stack_size(1 << 15).spawn(move || run(fabric())).unwrap()
+            let fabric = move || {
+                Small::new(
+                    regions,
+                    Rank(rank),
+                    size,
+                    Policy {
+                        spins: 0,
+                        yields: 0,
+                    },
+                )
+            };
+            thread::Builder::new()
+                .stack_size(1 << 15)
+                .spawn(move || run(fabric()))
+                .unwrap()
         };
         for thread in (0..).zip(ranks).map(start).collect::<Vec<_>>() {
             thread.join().unwrap();
@@ -65,7 +78,11 @@ fn push<const N: u32>(fabric: &mut Small<N>, outlet: &mut Outlet, kind: Kind, nu
         if !kind.has_body() {
             envelope.set_tiny(body.as_ptr(), bytes);
         }
-        poll(|| outlet.push(fabric, RECEIVER, &envelope, body.as_ptr()).then_some(()));
+        poll(|| {
+            outlet
+                .push(fabric, RECEIVER, &envelope, body.as_ptr())
+                .then_some(())
+        });
     }
 }
 
@@ -76,23 +93,36 @@ fn pop<const N: u32>(fabric: &mut Small<N>, inlet: &mut Inlet, number: u8) {
     // SAFETY: no message is longer than the room for it.
     unsafe {
         match envelope.kind().has_body() {
-            true => fabric.read(inlet.body::<Small<N>>(SENDER, &envelope), body.as_mut_ptr(), bytes),
+            true => fabric.read(
+                inlet.body::<Small<N>>(SENDER, &envelope),
+                body.as_mut_ptr(),
+                bytes,
+            ),
             false => envelope.copy_tiny(body.as_mut_ptr(), bytes),
         }
     }
-    assert!(bytes > 0 && body[..bytes] == payload(number)[..bytes], "message {number} is {body:?}");
+    assert!(
+        bytes > 0 && body[..bytes] == payload(number)[..bytes],
+        "message {number} is {body:?}"
+    );
     inlet.pop(fabric, SENDER, &envelope);
 }
 
 fn send_all<const N: u32, const COUNT: u8, const HAS_BODIES: bool>(mut fabric: Small<N>) {
-    let (mut outlet, kind) = (Outlet::default(), if HAS_BODIES { Kind::INLINE } else { Kind::TINY });
+    let (mut outlet, kind) = (
+        Outlet::default(),
+        if HAS_BODIES { Kind::INLINE } else { Kind::TINY },
+    );
     (0..COUNT).for_each(|number| push(&mut fabric, &mut outlet, kind, number));
 }
 
 fn receive_all<const N: u32, const COUNT: u8>(mut fabric: Small<N>) {
     let mut inlet = Inlet::default();
     (0..COUNT).for_each(|number| pop(&mut fabric, &mut inlet, number));
-    assert!(inlet.peek(&mut fabric, SENDER).is_none(), "a message has come twice");
+    assert!(
+        inlet.peek(&mut fabric, SENDER).is_none(),
+        "a message has come twice"
+    );
 }
 
 /// Three laps, so that a stamp comes round again.
@@ -145,7 +175,11 @@ fn a_reused_message_id_is_not_taken_until_its_new_message_is() {
 
 fn send<const COUNT: u8, const IS_SYNCHRONOUS: bool>(fabric: Small<1>) {
     let mut runtime = Runtime::new(fabric);
-    let mode = if IS_SYNCHRONOUS { Mode::Synchronous } else { Mode::Standard };
+    let mode = if IS_SYNCHRONOUS {
+        Mode::Synchronous
+    } else {
+        Mode::Standard
+    };
     for mut body in (0..COUNT).map(payload) {
         let to = runtime.world().to(RECEIVER.0, 0);
         // SAFETY: the payload is that long.

@@ -23,7 +23,9 @@ pub fn strength(order: Ordering) -> Ordering {
     });
     let caller = Location::caller();
     match &*WEAKENED {
-        Some((file, line)) if caller.line() == *line && caller.file().ends_with(file) => Ordering::Relaxed,
+        Some((file, line)) if caller.line() == *line && caller.file().ends_with(file) => {
+            Ordering::Relaxed
+        }
         _ => order,
     }
 }
@@ -33,17 +35,30 @@ pub fn strength(order: Ordering) -> Ordering {
 fn every_ordering_is_needed() {
     let models_pass = |place: &str| {
         let mut models = Command::new(env::current_exe().unwrap());
-        models.arg("native::model").env(VARIABLE, place).stdout(Stdio::null()).stderr(Stdio::null());
+        models
+            .arg("native::model")
+            .env(VARIABLE, place)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         models.status().unwrap().success()
     };
     assert!(models_pass(""), "a model fails as it is");
     for file in FILES {
-        let source = fs::read_to_string(format!("{}/src/native/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let is_strong = |line: &str| !line.starts_with("//") && STRONG.iter().any(|it| line.contains(it));
-        let lines: Vec<_> = (1..).zip(source.lines().map(str::trim)).filter(|it| is_strong(it.1)).collect();
+        let source =
+            fs::read_to_string(format!("{}/src/native/{file}", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
+        let is_strong =
+            |line: &str| !line.starts_with("//") && STRONG.iter().any(|it| line.contains(it));
+        let lines: Vec<_> = (1..)
+            .zip(source.lines().map(str::trim))
+            .filter(|it| is_strong(it.1))
+            .collect();
         assert!(!lines.is_empty(), "{file} has no orderings");
         for (number, line) in lines {
-            assert!(!models_pass(&format!("{file}:{number}")), "no model needs {file}:{number}: {line}");
+            assert!(
+                !models_pass(&format!("{file}:{number}")),
+                "no model needs {file}:{number}: {line}"
+            );
             println!("a model fails without {file}:{number}: {line}");
         }
     }

@@ -1,7 +1,7 @@
 /* Makes mistakes in a job of one rank.
  *
- * `mistakes` makes them all with MPI_ERRORS_RETURN, checks their classes and prints, for each, the
- * class and the message that it should end a program with. `mistakes N` makes the Nth one fatally.
+ * `bad_arguments` makes them all with MPI_ERRORS_RETURN, checks their classes and prints, for each, the
+ * class and the message that it should end a program with. `bad_arguments N` makes the Nth one fatally.
  */
 #include <moc.h>
 #include <stdio.h>
@@ -51,7 +51,8 @@ static void point_to_point(void)
     MISTAKE(MPI_Send(data, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD), MPI_ERR_RANK,
             "MPI_Send: dest -1 is outside 0..0");
     MISTAKE(PMPI_Ssend(data, -5, MPI_INT, 0, 0, WORLD), MPI_ERR_COUNT,
-            "MPI_Ssend: count -5 is outside 0..2147483647");
+            sizeof(long) == 8 ? "MPI_Ssend: count -5 is outside 0..2147483647"
+                              : "MPI_Ssend: count -5 is outside 0..536870911");
     MISTAKE(MPI_Isend(data, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD, &request), MPI_ERR_TAG,
             "MPI_Isend: tag -2 is outside 0..2147483647");
     MISTAKE(MPI_Sendrecv(data, 1, MPI_INT, 0, 0, result, 1, MPI_INT, 0, -7, WORLD, statuses),
@@ -81,7 +82,7 @@ static void handles(void)
     MISTAKE(MPI_Bcast(data, 1, MPI_REAL16, 0, WORLD), MPI_ERR_TYPE,
             "MPI_Bcast: datatype is MPI_REAL16, which is not a supported datatype");
     MISTAKE(MPI_Request_free(&none), MPI_ERR_REQUEST,
-            "MPI_Request_free: request is MPI_REQUEST_NULL, which is not an active request");
+            "MPI_Request_free: request holds MPI_REQUEST_NULL, which is not an active request");
     MISTAKE(MPI_Waitall(2, zeroed, statuses), MPI_ERR_REQUEST,
             "MPI_Waitall: array_of_requests holds 0x0, which is not an active request");
     MISTAKE(MPI_Testsome(1, &none, &number, NULL, statuses), MPI_ERR_ARG,
@@ -92,7 +93,7 @@ static void handles(void)
             "MPI_Comm_set_errhandler: errhandler is MPI_ERRHANDLER_NULL, "
             "which is not an error handler");
     MISTAKE(MPI_Error_class(-1, &number), MPI_ERR_ARG,
-            "MPI_Error_class: errorcode -1 is not an error code");
+            "MPI_Error_class: -1 is not an error code that this call takes");
     MISTAKE(MPI_Init(NULL, NULL), MPI_ERR_OTHER, "MPI_Init: MPI is already initialised");
 }
 
@@ -108,6 +109,28 @@ static void collectives(void)
             "MPI_Reduce: recvbuf is a null pointer, but the count is 2");
     MISTAKE(MPI_Allreduce(data, data, 2, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER,
             "MPI_Allreduce: sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf");
+}
+
+static void objects(void)
+{
+    MPI_Datatype vector;
+    MPI_Comm comm, freed;
+    MPI_Win window;
+
+    MPI_Type_vector(2, 1, 2, MPI_INT, &vector);
+    MISTAKE(MPI_Send(data, 1, vector, 0, 0, WORLD), MPI_ERR_TYPE,
+            "MPI_Send: datatype has not been committed");
+    MPI_Comm_dup(WORLD, &comm);
+    freed = comm;
+    MPI_Comm_free(&comm);
+    MISTAKE(MPI_Comm_size(freed, &number), MPI_ERR_COMM,
+            "MPI_Comm_size: comm is 0x1001, which is not a communicator");
+    MISTAKE(MPI_Cart_rank(WORLD, data, &number), MPI_ERR_TOPOLOGY,
+            "MPI_Cart_rank: the communicator has no topology of this kind");
+    MISTAKE(MPI_Bsend(data, 4, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER,
+            "MPI_Bsend: the message needs 16 bytes of attached buffer, and 0 are free");
+    MISTAKE(MPI_Win_create(data, 4, 1, MPI_INFO_NULL, WORLD, &window),
+            MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Win_create: MOC does not support this call");
 }
 
 int main(int argc, char **argv)
@@ -131,6 +154,7 @@ int main(int argc, char **argv)
     }
     handles();
     collectives();
+    objects();
     MPI_Finalize();
     wrong += MOC_Init(NULL, NULL) != MOC_ERR_OTHER;
     MISTAKE(MPI_Comm_size(WORLD, &number), MPI_ERR_OTHER,

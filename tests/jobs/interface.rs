@@ -1,0 +1,89 @@
+//! The C interface itself: its errors, its queries, and redefining its calls.
+
+use moc_tests::{Layout, Run};
+
+use crate::program;
+
+const ALONE: [Layout; 2] = [Layout::Native, Layout::Spes];
+
+#[test]
+fn each_bad_argument_has_its_class_and_its_message() {
+    for layout in ALONE {
+        let job = |which: &str| layout.job("", 1, program("bad_arguments.c"), which).run();
+        let all = job("");
+        assert!(all.succeeds().lines().count() > 30, "{all}");
+        for (index, line) in all.stdout.lines().enumerate() {
+            let (class, message) = line.split_once(' ').unwrap();
+            // A fatal error of one of several requests has that request's class.
+            let status = if message.starts_with("MPI_Waitall: 12") {
+                "15"
+            } else {
+                class
+            };
+            job(&index.to_string()).fails(status.parse().unwrap(), &["rank 0", message]);
+        }
+    }
+}
+
+#[test]
+fn a_call_before_init_says_so() {
+    for layout in ALONE {
+        let outcome = layout.job("", 1, program("too_early.c"), "").run();
+        outcome.fails(16, &["MPI_Barrier: MPI_Init has not been called"]);
+    }
+}
+
+#[test]
+fn queries_and_null_requests_answer_as_the_standard_says() {
+    for layout in ALONE {
+        layout.job("", 1, program("queries.c"), "").run().succeeds();
+    }
+}
+
+#[test]
+fn a_program_may_redefine_calls_over_pmpi() {
+    for layout in ALONE {
+        layout
+            .job("", 1, program("profiled.c"), "")
+            .run()
+            .succeeds();
+    }
+}
+
+#[test]
+fn threads_call_at_the_same_time() {
+    Layout::Native
+        .job("", 3, program("threads.c"), "")
+        .run()
+        .succeeds();
+}
+
+#[test]
+#[ignore = "it needs over 4 GiB of memory; `make test-huge` runs it"]
+fn a_message_of_4_gib_arrives_whole() {
+    for options in ["", "-x MOC_SINGLE_COPY=0"] {
+        Layout::Native
+            .job(options, 2, program("huge.c"), "")
+            .run()
+            .succeeds();
+    }
+}
+
+#[test]
+fn an_spe_that_links_the_25_common_calls_has_128_kib_left() {
+    let outcome = Layout::Spes.job("", 8, program("roomy.c"), "").run();
+    assert!(
+        outcome.succeeds().trim().parse::<u32>().unwrap() >= 128,
+        "{outcome}"
+    );
+}
+
+#[test]
+fn the_solver_and_the_stencil_check_their_results() {
+    for layout in Layout::ALL {
+        for example in ["examples/lu.c", "examples/stencil.c"] {
+            let outcome = layout.job("", 6, example, "").run();
+            assert!(outcome.succeeds().ends_with(": passed\n"), "{outcome}");
+        }
+    }
+}

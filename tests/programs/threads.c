@@ -1,0 +1,46 @@
+/* Threads of each rank talk to their twins on the next rank, all at once. */
+#include <assert.h>
+#include <mpi.h>
+#include <pthread.h>
+
+enum { THREADS = 4, ROUNDS = 50 };
+
+static void *talk(void *argument)
+{
+    MPI_Comm comm = *(MPI_Comm *)argument, copy;
+    int rank, size, is_main;
+
+    MPI_Is_thread_main(&is_main);
+    assert(!is_main);
+    MPI_Comm_dup(comm, &copy);
+    MPI_Comm_rank(copy, &rank);
+    MPI_Comm_size(copy, &size);
+    for (int round = 0; round < ROUNDS; round++) {
+        int token = round, sum;
+        if (rank > 0)
+            MPI_Recv(&token, 1, MPI_INT, rank - 1, 0, copy, MPI_STATUS_IGNORE);
+        if (rank + 1 < size)
+            MPI_Ssend(&token, 1, MPI_INT, rank + 1, 0, copy);
+        MPI_Allreduce(&token, &sum, 1, MPI_INT, MPI_SUM, copy);
+        assert(sum == round * size);
+    }
+    MPI_Comm_free(&copy);
+    return NULL;
+}
+
+int main(void)
+{
+    MPI_Comm comms[THREADS];
+    pthread_t threads[THREADS];
+    int provided;
+
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    assert(provided == MPI_THREAD_MULTIPLE);
+    for (int i = 0; i < THREADS; i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        pthread_create(&threads[i], NULL, talk, &comms[i]);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    return MPI_Finalize();
+}
