@@ -8,7 +8,7 @@ use core::cell::{Cell, RefCell};
 
 use moc_calls::Signature;
 use moc_runtime::schedule::{Planner, Schedule, Step};
-use moc_runtime::{Context, Mode};
+use moc_runtime::{Context, EAGER_BYTES, Mode};
 
 use super::persistent::Persistent;
 use super::{Operation, Request, background, transfer, wait_until};
@@ -40,9 +40,34 @@ impl Plan {
     }
 
     pub fn run(self) -> Outcome {
+        if cfg!(not(spu)) && self.schedule.steps.iter().all(is_small) {
+            return self.run_in_order();
+        }
         let mut cursor = Cursor::default();
         wait_until(|| cursor.advance(&self));
         cursor.error.map_or(Ok(()), Err)
+    }
+
+    /// Needs no requests, and so takes the fast paths of blocking sends and receives.
+    fn run_in_order(&self) -> Outcome {
+        let mut outcome = Ok(());
+        for (index, step) in self.schedule.steps.iter().enumerate() {
+            outcome = outcome.and(match step {
+                Step::Send(buffer, to) => transfer::send(buffer, *to, Mode::Standard),
+                Step::Receive(buffer, from) => self.conclude(index, |status| transfer::receive(buffer, *from, status)),
+                local => self.work(local),
+            });
+        }
+        outcome
+    }
+
+    /// Takes a step that involves no other rank.
+    fn work(&self, step: &Step) -> Outcome {
+        match (step, self.operator) {
+            (Step::Copy { from, to }, _) => Ok(transfer::copy(from, to)?),
+            (Step::Combine { left, right }, Some(operator)) => operator.combine(left, right),
+            _ => Ok(()),
+        }
     }
 
     /// Runs it as a blocking collective of the program's, which all ranks must describe alike.
@@ -60,13 +85,13 @@ impl Plan {
         self.run()
     }
 
-    /// Finishes the request that a step has started.
-    fn finish(&self, step: usize, request: Request) -> Outcome {
+    /// Ends a step's transfer, and checks that its peer is in the same collective.
+    fn conclude(&self, step: usize, end: impl FnOnce(StatusOut) -> Outcome) -> Outcome {
         let (Some(Signature(ours)), Step::Receive(buffer, from)) = (self.signature, &self.schedule.steps[step]) else {
-            return request.finish(StatusOut::IGNORE);
+            return end(StatusOut::IGNORE);
         };
         let (status, capacity) = (Status::default(), buffer.bytes());
-        let outcome = request.finish(StatusOut(Some(&status)));
+        let outcome = end(StatusOut(Some(&status)));
         let truncated = outcome.err().and_then(Error::truncated_bytes);
         let message = moc_runtime::Status {
             source: 0,
@@ -102,6 +127,12 @@ impl Plan {
     }
 }
 
+/// Whether a step's message, if it has one, is sent without waiting for its receive.
+fn is_small(step: &Step) -> bool {
+    let (Step::Send(buffer, _) | Step::Receive(buffer, _)) = step else { return true };
+    buffer.as_array().is_some_and(|data| data.bytes <= EAGER_BYTES)
+}
+
 /// How far a run has come.
 #[derive(Default)]
 struct Cursor {
@@ -119,7 +150,7 @@ impl Cursor {
             let outcome = match step {
                 None | Some(Step::Wait) => match self.started.pop_if(|(_, request)| request.is_done()) {
                     Some((step, request)) => {
-                        let outcome = plan.finish(step, request);
+                        let outcome = plan.conclude(step, |status| request.finish(status));
                         self.error = self.error.or(outcome.err());
                         continue;
                     }
@@ -131,10 +162,7 @@ impl Cursor {
                 Some(Step::Receive(buffer, from)) => {
                     transfer::start_receive(buffer, *from).map(|it| self.started.push((self.next, it)))
                 }
-                Some(Step::Copy { from, to }) => transfer::copy(from, to).map_err(Error::from),
-                Some(Step::Combine { left, right }) => {
-                    plan.operator.map_or(Ok(()), |it| it.combine(left, right))
-                }
+                Some(local) => plan.work(local),
             };
             self.error = self.error.or(outcome.err());
             self.next += 1;

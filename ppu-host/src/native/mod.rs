@@ -1,7 +1,7 @@
 //! The fabric of ranks that are Linux processes. Their regions lie side by side in one file that
 //! has no name, and whose pages exist only once they are touched.
 
-#[cfg(not(loom))]
+#[cfg(not(test))]
 mod copy;
 mod deadlock;
 mod fabric;

@@ -16,8 +16,8 @@ impl Planner<'_> {
         };
         let mut distance = 1;
         while distance < self.size {
-            self.receive(&Buffer::EMPTY, self.after(me, self.size - distance));
             self.send(&Buffer::EMPTY, self.after(me, distance));
+            self.receive(&Buffer::EMPTY, self.after(me, self.size - distance));
             self.wait();
             distance *= 2;
         }
@@ -101,8 +101,8 @@ impl Planner<'_> {
                 spare = self.room_like(block)?;
             }
             self.copy(block, &spare);
-            self.receive(block, partner);
             self.send(&spare, partner);
+            self.receive(block, partner);
             self.wait();
         }
         Ok(())

@@ -4,6 +4,9 @@
 //! the background, or again and again gives the blocking, non-blocking and persistent forms from
 //! one source. No step depends on timing, so the same inputs always give the same bits, and none
 //! on a size in bytes, which may differ between a PPU and an SPE.
+//!
+//! A rank sends all that it can before it receives. So if no send waits for its receive, the steps
+//! may also be taken one at a time, each to its end.
 
 mod exchange;
 mod reduce;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use loom::cell::UnsafeCell;
 use moc_runtime::{Geometry, Quad, Rank};
 
-use super::header::{DOORBELL, PROCESS, SLEEP, STUCK_RANKS};
+use super::header::{DOORBELL, PLEA, PROCESS, SLEEP, STUCK_RANKS};
 use super::shim::{LINE, Memory, REGIONS, Region};
 
 /// No model has more messages outstanding at once.
@@ -38,7 +38,7 @@ impl Regions {
                 lines.extend((bodies..end).step_by(LINE));
             }
             Rc::new(Memory {
-                words: [SLEEP, PROCESS, STUCK_RANKS]
+                words: [SLEEP, PROCESS, PLEA, STUCK_RANKS]
                     .map(|at| (at.0, Default::default()))
                     .into(),
                 doublewords: doublewords

@@ -121,6 +121,8 @@ impl Region {
         &self.memory().doublewords[&at.0]
     }
 
+    pub fn prepare(self, _at: Offset, _bytes: usize) {}
+
     /// # Safety
     /// `to` is writable for `bytes`.
     pub unsafe fn read(self, at: Offset, to: *mut u8, bytes: usize) {

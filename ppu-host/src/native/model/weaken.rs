@@ -9,7 +9,7 @@ use std::{env, fs};
 
 /// Names the line whose ordering or fence is to be left out, as `FILE:LINE`.
 const VARIABLE: &str = "MOC_WEAKEN";
-/// The files of the protocol. Those that only find and report deadlocks have no models.
+/// The files of the queues, the status arrays and sleep. Single copies and deadlocks have no models.
 const FILES: &[&str] = &["fabric.rs", "sleep.rs"];
 const STRONG: &[&str] = &["::Acquire", "::Release", "::AcqRel", "::SeqCst", "_fence()"];
 
