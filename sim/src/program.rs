@@ -45,9 +45,31 @@ pub struct Function {
 }
 
 impl Function {
-    /// Its name as a person would write it.
+    /// Its name for a person. A Rust function's is the end of its path, as in `Index::pop`.
     pub fn title(&self) -> String {
-        format!("{:#}", rustc_demangle::demangle(&self.name))
+        let Ok(path) = rustc_demangle::try_demangle(&self.name) else {
+            return self.name.clone();
+        };
+        let path = format!("{path:#}").replace("->", "");
+        // Generic arguments go, and so does the trait in `<Type as Trait>::method`.
+        let mut depth = -i32::from(path.starts_with('<'));
+        let mut plain = String::new();
+        for piece in path.split_inclusive(['<', '>']) {
+            if depth <= 0 {
+                plain += piece
+                    .split(" as ")
+                    .next()
+                    .unwrap_or(piece)
+                    .trim_end_matches(['<', '>']);
+            }
+            depth += i32::from(piece.ends_with('<')) - i32::from(piece.ends_with('>'));
+            depth = depth.max(0);
+        }
+        let segments: Vec<_> = plain
+            .split("::")
+            .filter(|segment| !segment.is_empty())
+            .collect();
+        segments[segments.len().saturating_sub(2)..].join("::")
     }
 }
 

@@ -17,6 +17,11 @@ use crate::{Command, LsAddr, Program};
 /// How many transfers are remembered. A program that never waits would fill any list.
 const REMEMBERED: usize = 256;
 
+/// How many loads before and after a suspect one can excuse it.
+const NEARBY_LOADS: usize = 8;
+/// A get shorter than this is no buffer that a copy could stray into.
+const SHORTEST_BUFFER: u32 = 64;
+
 /// A command, or an element of a list, and the instruction that issued it.
 #[derive(Clone, Copy)]
 struct Issued {
@@ -44,12 +49,26 @@ pub struct Race {
     rival: Rival,
 }
 
+/// A load from the first or last quadword of a get. Code that copies unaligned data reads one
+/// quadword too many, so this is no race if the quadword just outside is read at about that time.
+struct Suspect {
+    race: Race,
+    pc: LsAddr,
+    excuse: u64,
+    /// The number of the load by which the excuse must have come.
+    deadline: usize,
+}
+
 /// The transfers of one SPE that are in flight, and the races found.
 #[derive(Default)]
 pub struct Hazards {
     flights: Vec<Flight>,
     lists: BTreeMap<EntryId, Issued>,
     races: Vec<Race>,
+    suspects: Vec<Suspect>,
+    loads: usize,
+    /// The quadwords of the latest loads.
+    recent: [u64; NEARBY_LOADS],
     /// The pairs of instructions whose race has been reported.
     reported: BTreeSet<(LsAddr, LsAddr)>,
 }
@@ -188,13 +207,47 @@ impl Hazards {
                 _ => issued.local().contains(&byte),
             });
         if let Some(&victim) = victim {
-            self.report(
-                LsAddr(pc),
-                Race {
-                    victim,
-                    rival: Rival::Access(access, LsAddr(address), LsAddr(pc)),
-                },
-            );
+            self.accuse(victim, access, LsAddr(address), LsAddr(pc));
+        }
+        if access == Access::Load {
+            self.loads += 1;
+            self.recent[self.loads % NEARBY_LOADS] = quadword;
+            if !self.suspects.is_empty() {
+                self.suspects.retain(|suspect| suspect.excuse != quadword);
+                self.convict(self.loads);
+            }
+        }
+    }
+
+    #[cold]
+    fn accuse(&mut self, victim: Issued, access: Access, address: LsAddr, pc: LsAddr) {
+        let race = Race {
+            victim,
+            rival: Rival::Access(access, address, pc),
+        };
+        let (quadword, buffer) = (u64::from(address.0 & !15), victim.local());
+        let outside = [quadword.wrapping_sub(16), quadword + 16]
+            .into_iter()
+            .find(|beside| !buffer.contains(beside));
+        match outside.filter(|_| access == Access::Load && victim.command.size >= SHORTEST_BUFFER) {
+            None => self.report(pc, race),
+            Some(excuse) if self.recent.contains(&excuse) => {}
+            Some(excuse) => self.suspects.push(Suspect {
+                race,
+                pc,
+                excuse,
+                deadline: self.loads + NEARBY_LOADS,
+            }),
+        }
+    }
+
+    /// Reports the suspects that have had no excuse by the time of load number `load`.
+    fn convict(&mut self, load: usize) {
+        let overdue = self
+            .suspects
+            .partition_point(|suspect| suspect.deadline < load);
+        for Suspect { race, pc, .. } in self.suspects.drain(..overdue).collect::<Vec<_>>() {
+            self.report(pc, race);
         }
     }
 
@@ -205,7 +258,10 @@ impl Hazards {
         }
     }
 
-    pub fn take_races(&mut self) -> Vec<Race> {
+    pub fn take_races(&mut self, is_running: bool) -> Vec<Race> {
+        if !is_running {
+            self.convict(usize::MAX);
+        }
         std::mem::take(&mut self.races)
     }
 }

@@ -316,9 +316,10 @@ impl Simulator {
     pub fn take_findings(&mut self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (number, spe) in self.spes.iter_mut().enumerate() {
+            let is_running = spe.state == State::Running;
             let races = spe
                 .hazards()
-                .map(|hazards| hazards.take_races())
+                .map(|hazards| hazards.take_races(is_running))
                 .unwrap_or_default();
             findings.extend(races.iter().map(|race| Finding {
                 spe: SpeId(number),

@@ -1,6 +1,8 @@
 //! Executables and machine files, sound and unsound.
 
-use moc_sim::{Cycles, Disassembly, ElfError, MachineSpec, Program, Provenance, Timing};
+use moc_sim::{
+    Cycles, Disassembly, ElfError, Function, LsAddr, MachineSpec, Program, Provenance, Timing,
+};
 
 use crate::rig::{Rig, SPE, executable, machine};
 
@@ -27,6 +29,33 @@ fn an_unsound_executable_says_what_is_wrong() {
         assert!(
             matches!(Program::parse(&file[..length]), Err(ElfError::Truncated(_))),
             "{length}"
+        );
+    }
+}
+
+#[test]
+fn a_rust_function_goes_by_the_end_of_its_path() {
+    for (name, title) in [
+        ("main", "main"),
+        ("_RNvNtCs1234_7mycrate5inner3get", "inner::get"),
+        ("_RINvCs1234_7mycrate4sortmE", "mycrate::sort"),
+        (
+            "_RNvMCs1234_7mycrateINtCs1234_7mycrate5QueuemE3pop",
+            "Queue::pop",
+        ),
+        (
+            "_RNvXCs1234_7mycrateINtCs1234_7mycrate5QueuemENtCs1234_7mycrate5Clear5clear",
+            "Queue::clear",
+        ),
+    ] {
+        let range = LsAddr(0)..LsAddr(4);
+        assert_eq!(
+            Function {
+                name: name.into(),
+                range
+            }
+            .title(),
+            title
         );
     }
 }
