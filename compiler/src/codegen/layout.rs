@@ -187,7 +187,10 @@ impl Exits<'_> {
                     Inst::spu(direct, &exit.sources, Imm::Block(taken.target))
                 };
                 let first = [(branch, taken.probability)].into_iter();
-                first.chain(self.jump(other.target)).collect()
+                // The jump runs only when the branch before it is not taken.
+                let second = self.jump(other.target);
+                let second = second.map(|(jump, _)| (jump, other.probability));
+                first.chain(second).collect()
             }
             (Opcode::Table | Opcode::Return, edges) => {
                 (edges.iter()).for_each(|edge| self.is_entered[edge.target] = true);
