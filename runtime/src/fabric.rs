@@ -77,6 +77,14 @@ pub trait Fabric {
 
     /// Reads a quadword of the own region. If it was published, what was ordered before is visible.
     fn load(&mut self, at: Offset) -> Quad;
+    /// Reads `peer`'s credit.
+    #[inline(always)]
+    fn load_credit(&mut self, peer: Rank) -> Quad {
+        self.load(Self::GEOMETRY.credit(peer))
+    }
+    /// A hint that this quadword will soon be loaded.
+    #[inline(always)]
+    fn expect_load(&mut self, _at: Offset) {}
     /// Writes a quadword of the own region that no other rank is about to write.
     fn store(&mut self, at: Offset, quad: Quad);
     /// Copies bytes out of the own region.

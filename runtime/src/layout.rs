@@ -82,7 +82,7 @@ impl Geometry {
 
     /// How much `peer` has taken from the queue that this region's owner fills.
     #[inline(always)]
-    pub(crate) const fn credit(&self, peer: Rank) -> Offset {
+    pub const fn credit(&self, peer: Rank) -> Offset {
         let lane = self.control_bytes() + self.queue_size * ENVELOPE_BYTES + self.body_bytes;
         self.status_array()
             .plus(MESSAGE_IDS * Quad::BYTES + peer.0 * lane)

@@ -13,6 +13,8 @@ use crate::fabric::{Fabric, Order};
 use crate::layout::{Offset, Quad};
 
 const STAMP_SHIFT: u32 = 24;
+/// How many envelopes ahead the receiver of a stream prefetches.
+const LOOK_AHEAD: u32 = 6;
 
 /// A place in a queue: counts of envelopes and of body bytes, which wrap.
 #[derive(Clone, Copy, Default)]
@@ -73,7 +75,7 @@ impl Outlet {
     pub fn has_room<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) -> bool {
         self.fits::<F>(envelope) || {
             cold_path();
-            let [envelopes, bytes, ..] = fabric.load(F::GEOMETRY.credit(peer)).0;
+            let [envelopes, bytes, ..] = fabric.load_credit(peer).0;
             self.credited = Position { envelopes, bytes };
             self.fits::<F>(envelope)
         }
@@ -174,6 +176,7 @@ impl Inlet {
     #[inline(always)]
     pub fn pop<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
         self.taken = self.taken.after::<F>(envelope);
+        fabric.expect_load(F::GEOMETRY.envelope(peer, self.taken.envelopes.wrapping_add(LOOK_AHEAD)));
         let (envelopes, bytes) = (F::GEOMETRY.queue_size / 2, F::GEOMETRY.largest_body());
         if self
             .taken

@@ -8,6 +8,7 @@ use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, 
 use moc_runtime::{EAGER_BYTES, TINY_BYTES};
 
 use super::deadlock::Watch;
+use super::distance::Distance;
 use super::header::{self, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::shim::{self, Ordering, Region};
@@ -23,6 +24,9 @@ const MORE_STATUS_ENTRIES: u32 = if usize::BITS < 64 { 1 << 16 } else { 1 << 21 
 /// How much of the next body's place is claimed in advance. The hardware prefetches a longer one.
 const PREPARED_BYTES: usize = 4096;
 
+/// Below this size, the fence after stores that go straight to memory costs more than they save.
+const BYPASS_FROM: usize = 512;
+
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
 pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 65536> {
@@ -32,6 +36,7 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
     own: Region,
     sleeper: Sleeper,
     watch: Watch,
+    distances: Box<[Distance]>,
     is_checked: bool,
     /// The bits of the doorbell that have been answered.
     callers: [u64; MAX_RANKS as usize / 64],
@@ -86,6 +91,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
             own,
             sleeper: Sleeper::new(policy),
             watch: Watch::default(),
+distances: vec![Distance::default(); size as usize].into(),
             is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
             callers: Default::default(),
             is_crowded: false,
@@ -98,6 +104,11 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
     /// The seconds since this rank joined.
     pub fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
+    }
+
+    #[inline]
+    fn bypasses_cache(&self, peer: Rank, bytes: usize) -> bool {
+        bytes >= BYPASS_FROM && self.distances[peer.0 as usize].is_far()
     }
 
     /// Says that other threads may call the library while one waits. The rank then counts as
@@ -189,13 +200,33 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
 
     #[inline]
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
-        // SAFETY: as the caller promises.
-        unsafe { self.regions.of(peer).write(at, from, bytes) }
+        let region = self.regions.of(peer);
+        // SAFETY: as the caller promises, and the geometry aligns a body to a line.
+        unsafe {
+            match self.bypasses_cache(peer, bytes) {
+                true => region.write_far(at, from, bytes),
+                false => region.write(at, from, bytes),
+            }
+        }
     }
 
     #[inline]
     fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
-        self.regions.of(peer).prepare(at, bytes.min(PREPARED_BYTES));
+        if !self.bypasses_cache(peer, bytes) {
+            self.regions.of(peer).prepare(at, bytes.min(PREPARED_BYTES));
+        }
+    }
+
+    #[inline]
+    fn expect_load(&mut self, at: Offset) {
+        self.own.prefetch(at);
+    }
+
+    #[inline(never)]
+    fn load_credit(&mut self, peer: Rank) -> Quad {
+        let (credit, latency) = shim::timed(|| self.load(Self::GEOMETRY.credit(peer)));
+        self.distances[peer.0 as usize].observe(credit.0[0], latency);
+        credit
     }
 
     #[inline]

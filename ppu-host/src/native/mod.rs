@@ -4,6 +4,7 @@
 #[cfg(not(test))]
 mod copy;
 mod deadlock;
+mod distance;
 mod fabric;
 mod header;
 #[cfg_attr(test, path = "model/mapping.rs")]

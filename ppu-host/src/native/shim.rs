@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use moc_runtime::Offset;
 
-use super::copy::{claim_lines, copy};
+pub use super::copy::timed;
+use super::copy::{claim_line, copy, copy_past_cache, fetch_line};
 
 /// One rank's region of the job's memory.
 #[derive(Clone, Copy)]
@@ -59,7 +60,23 @@ impl Region {
     /// Says that this part of the region is about to be written.
     #[inline]
     pub fn prepare(self, at: Offset, bytes: usize) {
-        claim_lines(self.at(at), bytes);
+        (0..bytes as u32).step_by(64).for_each(|line| claim_line(self.at(at.plus(line))));
+    }
+
+    /// Says that this place is about to be read.
+    #[inline]
+    pub fn prefetch(self, at: Offset) {
+        fetch_line(self.at(at));
+    }
+
+    /// [`write`](Self::write), for a reader that shares no cache with this core.
+    ///
+    /// # Safety
+    /// The same, and the place is aligned to a cache line.
+    #[inline]
+    pub unsafe fn write_far(self, at: Offset, from: *const u8, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { copy_past_cache(from, self.at(at), bytes) }
     }
 }
 
