@@ -170,12 +170,14 @@ seam! { $
         fn send(data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
             runtime.send(data, to, mode)
         }
+        #[cfg_attr(not(spu), inline(always))]
         fn start_send(data: Data, to: Destination, mode: Mode) -> Result<Handle, Error> {
             runtime.start_send(data, to, mode)
         }
         fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
         #[inline(always)]
         fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }
+        #[cfg_attr(not(spu), inline(always))]
         fn start_receive(data: Data, from: Pattern) -> Result<Handle, Error> {
             runtime.start_receive(data, from)
         }
@@ -185,8 +187,10 @@ seam! { $
         fn start_claimed(data: Data, claimed: Claimed) -> Result<Handle, Error> {
             runtime.start_claimed(data, claimed)
         }
+        #[cfg_attr(not(spu), inline(always))]
         fn is_done(handle: Handle) -> bool { runtime.is_done(handle) }
         fn wait(handle: Handle) -> () { runtime.wait(handle) }
+        #[cfg_attr(not(spu), inline(always))]
         fn finish(handle: Handle) -> Status { runtime.finish(handle) }
         fn detach(handle: Handle) -> () { runtime.detach(handle) }
         fn cancel(handle: Handle) -> () { runtime.cancel(handle) }

@@ -55,7 +55,7 @@ impl<F: Fabric> Runtime<F> {
     ///
     /// # Safety
     /// `data` is readable and unchanged until the request is done.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub unsafe fn start_send(
         &mut self,
         data: Data,

@@ -161,7 +161,7 @@ impl Tally {
 fn end_all(requests: Requests, statuses: Statuses, end: impl Ending) -> Outcome {
     let mut tally = Tally::new(statuses);
     for index in 0..requests.len() {
-        tally.add(|status| {
+        tally.add(#[inline(always)] |status| {
             let Some(request) = requests.active(index) else {
                 status.no_request();
                 return Ok(());
@@ -181,7 +181,7 @@ fn test_all(requests: Requests, flag: Out<c_int>, statuses: Statuses, end: impl 
 }
 
 pub fn waitall(requests: Requests, statuses: Statuses) -> Outcome {
-    end_all(requests, statuses, Request::retire)
+    end_all(requests, statuses, #[inline(always)] |request: Request, handle: &Cell<Handle>, status: StatusOut| request.retire(handle, status))
 }
 
 pub fn testall(requests: Requests, flag: Out<c_int>, statuses: Statuses) -> Outcome {

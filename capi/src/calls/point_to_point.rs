@@ -43,12 +43,14 @@ pub(super) fn send_to(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> O
 
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_send(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> Outcome<Request> {
-    to.map_or(Ok(Request::DONE), |to| transfer::start_send(buffer, to, mode))
+    let Some(to) = to else { return Ok(Request::DONE) };
+    transfer::start_send(buffer, to, mode)
 }
 
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_receive(buffer: &Buffer, from: Option<Pattern>) -> Outcome<Request> {
-    from.map_or(Ok(Request::Done { has_no_source: true }), |from| transfer::start_receive(buffer, from))
+    let Some(from) = from else { return Ok(Request::Done { has_no_source: true }) };
+    transfer::start_receive(buffer, from)
 }
 
 /// Hands a request to the program, if it could be started.

@@ -151,7 +151,7 @@ impl Request {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn is_done(&self) -> bool {
         match self {
             // SAFETY: the request is live.
@@ -161,7 +161,7 @@ impl Request {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn wait(&self) {
         match self {
             // SAFETY: the request is live.
@@ -172,7 +172,7 @@ impl Request {
     }
 
     /// Describes a request that is done, and returns its error.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn report(&self, status: StatusOut) -> Outcome {
         match self {
             // SAFETY: the request is live.
@@ -199,7 +199,7 @@ impl Request {
     }
 
     /// Reports a request that is done, and ends it.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn finish(self, status: StatusOut) -> Outcome {
         if let Self::Other(operation) = &self {
             return operation.finish(status);
@@ -219,7 +219,7 @@ impl Request {
     }
 
     /// Finishes a request that is done, and clears the program's handle unless it is persistent.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn retire(self, handle: &Cell<Handle>, status: StatusOut) -> Outcome {
         if self.persists().is_none() {
             self.withdraw(handle);
@@ -228,7 +228,7 @@ impl Request {
     }
 
     /// Takes the request back from the program.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn withdraw(&self, handle: &Cell<Handle>) {
         let handle = handle.replace(Handle::NO_REQUEST);
         if matches!(self, Self::Other(operation) if !operation.keeps_handle()) {
@@ -275,7 +275,7 @@ pub fn progress() {
 pub struct Requests(At<&'static [Cell<Handle>]>);
 
 impl Requests {
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn new(handles: At<&'static [Cell<Handle>]>) -> Outcome<Self> {
         for handle in handles.0 {
             Request::find(handles.part(handle.get()))?;
@@ -287,12 +287,12 @@ impl Requests {
         self.0.0.len()
     }
 
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn handle(self, index: usize) -> At<&'static Cell<Handle>> {
         self.0.part(&self.0.0[index])
     }
 
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn active(self, index: usize) -> Option<Request> {
         Request::find_active(self.0.part(self.0.0[index].get())).ok()?
     }

@@ -123,6 +123,13 @@ impl Region {
 
     pub fn prepare(self, _at: Offset, _bytes: usize) {}
 
+    pub fn prefetch(self, _at: Offset) {}
+
+    pub unsafe fn write_far(self, at: Offset, from: *const u8, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { self.write(at, from, bytes) }
+    }
+
     /// # Safety
     /// `to` is writable for `bytes`.
     pub unsafe fn read(self, at: Offset, to: *mut u8, bytes: usize) {
@@ -168,4 +175,9 @@ pub fn sleep(futex: &Futex, expected: u32, _timeout: Duration) {
 pub fn wake(futex: &Futex) {
     let _queue = futex.queue.lock().unwrap();
     futex.sleepers.notify_one();
+}
+
+/// A model must not depend on the clock.
+pub fn timed<T>(load: impl FnOnce() -> T) -> (T, Duration) {
+    (load(), Duration::ZERO)
 }
