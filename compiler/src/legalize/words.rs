@@ -220,6 +220,13 @@ impl Builder<'_> {
     }
 
     fn simplify(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        // Rust rounds a pointer down by adding its low bits, negated.
+        if let (Add, &Op::Binary(Sub, zero, low)) = (op, self.op(b))
+            && let (Some(0), Some((whole, mask))) = (self.number(zero), self.split(And, low))
+            && whole == a
+        {
+            return Some(self.with(And, a, !mask));
+        }
         if let (Some(x), Some(y)) = (self.quad_number(a), self.quad_number(b)) {
             let lane = |at: u32| u128::from(evaluate(op, (x >> at) as u32, (y >> at) as u32)) << at;
             return Some(self.quad([0, 32, 64, 96].map(lane).iter().sum()));
