@@ -27,6 +27,8 @@ pub struct Line {
     pub block: BlockId,
     /// For a branch, the chance that it is taken.
     pub taken: f32,
+    /// The share of its block's executions that get as far as this line.
+    pub reached: f32,
     /// A branch and its hints share a number.
     pub hint: Option<usize>,
 }
@@ -38,8 +40,14 @@ impl Line {
             inst,
             block,
             taken,
+            reached: 1.0,
             hint,
         }
+    }
+
+    /// How often it runs for each call of the function.
+    pub fn frequency(&self, flow: &Flow) -> f32 {
+        flow.frequency[self.block] * self.reached
     }
 
     pub fn is_call(&self) -> bool {
@@ -144,8 +152,11 @@ pub fn lay_out(function: &Function, flow: &Flow) -> Vec<Line> {
             next: order.get(index + 1).copied(),
             is_entered: &mut is_entered,
         };
-        let branches = exits.branches(block).into_iter();
-        lines.extend(branches.map(|(inst, taken)| Line::new(inst, id, taken)));
+        let mut reached = 1.0;
+        for (inst, taken) in exits.branches(block) {
+            lines.push(Line { reached, ..Line::new(inst, id, taken) });
+            reached *= 1.0 - taken;
+        }
     }
     lines.retain(|line| is_entered[line.block]);
     lines

@@ -17,6 +17,11 @@ const RUSTC_FLAGS: [&str; 5] = [
     "--cfg=spu",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
+    // At `opt-level = "s"`, rustc would not inline `cold_path` in time to make a branch weight of it.
+    "-Zinline-mir=yes",
+    "-Zinline-mir-threshold=10",
+    "-Zinline-mir-hint-threshold=10",
+    "-Zinline-mir-forwarder-threshold=10",
     // The vectorisers would go by the costs of AltiVec.
     "-Cno-vectorize-loops",
     "-Cno-vectorize-slp",

@@ -89,7 +89,7 @@ impl Planner<'_> {
         let here = Plan {
             places: vec![place],
             stretches: vec![place.before..end.before + 1],
-            gain: gain * share * self.flow.frequency[line.block],
+            gain: gain * share * line.frequency(self.flow),
         };
         let mut plans = vec![here, Plan::default()];
         if !place.is_in_time() && place.before == self.spans[block].start + 1 && depth > 0 {

@@ -24,7 +24,7 @@ impl Planner<'_> {
         let mut hints = Vec::new();
         for (header, branches) in branches.iter().filter(|&(header, _)| is_simple[header]) {
             let weight = |&index: &usize| {
-                self.flow.frequency[self.lines[index].block] * self.lines[index].taken
+                self.lines[index].frequency(self.flow) * self.lines[index].taken
             };
             let total: f32 = branches.iter().map(weight).sum();
             let is_main = |index: &&usize| total - weight(index) <= NEGLIGIBLE * weight(index);

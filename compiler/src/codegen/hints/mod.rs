@@ -55,7 +55,7 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
         }
         spans[line.block].end = index + 1;
     }
-    let loss = |line: &Line| MISS * (2.0 * line.taken - 1.0) * flow.frequency[line.block];
+    let loss = |line: &Line| MISS * (2.0 * line.taken - 1.0) * line.frequency(flow);
     let wants_hint = |line: &Line| line.taken > LIKELY && loss(line) >= function.exchange_rate();
     let mut planner = Planner {
         function,
