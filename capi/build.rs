@@ -12,6 +12,8 @@ use moc_calls::{Argument, Call, CallId, Faces, Form, abi, calls};
 /// The kinds that other arguments are checked against, and the kinds of those others.
 const COMMUNICATORS: &[&str] = &["comm", "intracomm", "intercomm"];
 const RANKS: &[&str] = &["dest", "source", "root"];
+/// The bodies whose common case an SPE does by a function of `calls::shortcuts`.
+const SHORTCUTS: &[&str] = &["send", "recv"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -111,7 +113,9 @@ fn checks_and_body(call: &Call) -> String {
 /// The expression for what the ranks of a blocking collective must agree on.
 fn signature(call: &Call) -> String {
     let words = call.name.trim_end_matches("_c").split('_');
-    let variant: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+    let variant: String = words
+        .map(|word| word[..1].to_uppercase() + &word[1..])
+        .collect();
     let [root, op] = ["root", "op"].map(|name| match arguments(call).any(|it| it.name == name) {
         true => format!("Some({name}.0)"),
         false => "None".into(),
@@ -153,7 +157,18 @@ fn entries(call: &Call) -> String {
         result.as_deref().unwrap_or("Outcome"),
         checks_and_body(call),
     );
-    let outcome = format!("checked_{function}({names})");
+    let mut outcome = format!("checked_{function}({names})");
+    if SHORTCUTS.iter().any(|&body| body == call.body) {
+        text += &format!(
+            "#[cold]\n#[inline(never)]\nunsafe fn general_{function}({parameters}) -> Outcome {{ {outcome} }}\n"
+        );
+        outcome = format!(
+            "if !cfg!(spu) {{ {outcome} }} \
+             else if let Some(outcome) = calls::shortcuts::{}({id}, {names}) {{ outcome }} \
+             else {{ general_{function}({names}) }}",
+            call.body
+        );
+    }
     if let Some(result) = result {
         return text + &symbols(&parameters, &result, &|_| outcome.clone());
     }

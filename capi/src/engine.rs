@@ -170,6 +170,9 @@ seam! { $
         fn send(data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
             runtime.send(data, to, mode)
         }
+        fn send_and_wait(data: Data, to: Destination, mode: Mode) -> Result<(), Error> {
+            runtime.send_and_wait(data, to, mode)
+        }
         #[cfg_attr(not(spu), inline(always))]
         fn start_send(data: Data, to: Destination, mode: Mode) -> Result<Handle, Error> {
             runtime.start_send(data, to, mode)
@@ -177,6 +180,7 @@ seam! { $
         fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
         #[inline(always)]
         fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }
+        fn receive_and_wait(data: Data, from: Pattern) -> Status { runtime.receive_and_wait(data, from) }
         #[cfg_attr(not(spu), inline(always))]
         fn start_receive(data: Data, from: Pattern) -> Result<Handle, Error> {
             runtime.start_receive(data, from)

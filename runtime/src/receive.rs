@@ -149,8 +149,12 @@ impl<F: Fabric> Runtime<F> {
             & nothing_spilled
     }
 
+    /// [`receive`](Self::receive) without its fast path.
+    ///
+    /// # Safety
+    /// `data` is writable.
     #[inline(never)]
-    unsafe fn receive_and_wait(&mut self, data: Data, from: Pattern) -> Status {
+    pub unsafe fn receive_and_wait(&mut self, data: Data, from: Pattern) -> Status {
         let mut request = Request::new(State::Posted, from.label, from.peer, data);
         let handle = Handle::of(&mut request);
         // SAFETY: the request outlives the wait, after which no list holds it.

@@ -122,8 +122,12 @@ impl<F: Fabric> Runtime<F> {
         unsafe { peer.outlet.push(fabric, to, envelope, body) }
     }
 
+    /// [`send`](Self::send) without its fast path, in the standard or the synchronous mode.
+    ///
+    /// # Safety
+    /// `data` is readable.
     #[inline(never)]
-    unsafe fn send_and_wait(
+    pub unsafe fn send_and_wait(
         &mut self,
         data: Data,
         to: Destination,

@@ -3,6 +3,8 @@
 use crate::argument::Out;
 use crate::error::Outcome;
 
+pub mod shortcuts;
+
 macro_rules! areas {
     ($($area:ident),*) => { $(mod $area; pub use $area::*;)* };
 }

@@ -43,13 +43,19 @@ pub(super) fn send_to(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> O
 
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_send(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> Outcome<Request> {
-    let Some(to) = to else { return Ok(Request::DONE) };
+    let Some(to) = to else {
+        return Ok(Request::DONE);
+    };
     transfer::start_send(buffer, to, mode)
 }
 
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_receive(buffer: &Buffer, from: Option<Pattern>) -> Outcome<Request> {
-    let Some(from) = from else { return Ok(Request::Done { has_no_source: true }) };
+    let Some(from) = from else {
+        return Ok(Request::Done {
+            has_no_source: true,
+        });
+    };
     transfer::start_receive(buffer, from)
 }
 
@@ -59,7 +65,10 @@ pub(super) fn publish(started: Outcome<Request>, request: Out<Handle>) -> Outcom
     started.map(|it| it.publish(request))
 }
 
-pub(super) fn keep(starter: impl Fn() -> Outcome<Request> + 'static, request: Out<Handle>) -> Outcome {
+pub(super) fn keep(
+    starter: impl Fn() -> Outcome<Request> + 'static,
+    request: Out<Handle>,
+) -> Outcome {
     publish(Ok(Request::of(Persistent::new(starter))), request)
 }
 
@@ -75,11 +84,23 @@ pub fn ssend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome {
 
 #[inline(always)]
 pub fn isend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
-    publish(start_send(&buffer, destination(dest, tag, comm), Mode::Standard), request)
+    publish(
+        start_send(&buffer, destination(dest, tag, comm), Mode::Standard),
+        request,
+    )
 }
 
-pub fn issend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
-    publish(start_send(&buffer, destination(dest, tag, comm), Mode::Synchronous), request)
+pub fn issend(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
+    publish(
+        start_send(&buffer, destination(dest, tag, comm), Mode::Synchronous),
+        request,
+    )
 }
 
 fn require_free_id(dest: Dest) -> Outcome {
@@ -87,7 +108,13 @@ fn require_free_id(dest: Dest) -> Outcome {
     dest.map_or(Ok(()), |_| Ok(unsafe { engine::require_free_id()? }))
 }
 
-pub fn moc_issend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn moc_issend(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     require_free_id(dest)?;
     issend(buffer, dest, tag, comm, request)
 }
@@ -98,48 +125,101 @@ pub fn moc_bsend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome
 }
 
 #[inline(always)]
-pub fn recv(buffer: Buffer, source: Source, tag: AnyTag, comm: &Comm, status: StatusOut) -> Outcome {
-    let Some(from) = pattern(source, tag, comm) else {
+fn receive_from(
+    buffer: &Buffer,
+    from: Option<Pattern>,
+    status: StatusOut,
+    is_urgent: bool,
+) -> Outcome {
+    let Some(from) = from else {
         status.no_source();
         return Ok(());
     };
-    transfer::receive(&buffer, from, status)
+    transfer::receive(buffer, from, status, is_urgent)
+}
+
+/// On an SPE, the urgent receives have taken the shortcut.
+#[inline(always)]
+pub fn recv(
+    buffer: Buffer,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    status: StatusOut,
+) -> Outcome {
+    receive_from(&buffer, pattern(source, tag, comm), status, !cfg!(spu))
 }
 
 #[inline(always)]
-pub fn irecv(buffer: Buffer, source: Source, tag: AnyTag, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn irecv(
+    buffer: Buffer,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     publish(start_receive(&buffer, pattern(source, tag, comm)), request)
 }
 
-pub fn send_init(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn send_init(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let to = destination(dest, tag, comm);
     keep(move || start_send(&buffer, to, Mode::Standard), request)
 }
 
-pub fn ssend_init(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn ssend_init(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let to = destination(dest, tag, comm);
     keep(move || start_send(&buffer, to, Mode::Synchronous), request)
 }
 
-pub fn recv_init(buffer: Buffer, source: Source, tag: AnyTag, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn recv_init(
+    buffer: Buffer,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let from = pattern(source, tag, comm);
     keep(move || start_receive(&buffer, from), request)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
 pub fn sendrecv(
-    outgoing: Buffer, dest: Dest, send_tag: c_int,
-    incoming: Buffer, source: Source, tag: AnyTag, comm: &Comm, status: StatusOut,
+    outgoing: Buffer,
+    dest: Dest,
+    send_tag: c_int,
+    incoming: Buffer,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    status: StatusOut,
 ) -> Outcome {
     let send = start_send(&outgoing, destination(dest, send_tag, comm), Mode::Standard)?;
-    let received = recv(incoming, source, tag, comm, status);
+    let received = receive_from(&incoming, pattern(source, tag, comm), status, true);
     send.complete(StatusOut::IGNORE).and(received)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
 pub fn isendrecv(
-    outgoing: Buffer, dest: Dest, send_tag: c_int,
-    incoming: Buffer, source: Source, tag: AnyTag, comm: &Comm, request: Out<Handle>,
+    outgoing: Buffer,
+    dest: Dest,
+    send_tag: c_int,
+    incoming: Buffer,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    request: Out<Handle>,
 ) -> Outcome {
     let send = start_send(&outgoing, destination(dest, send_tag, comm), Mode::Standard)?;
     match start_receive(&incoming, pattern(source, tag, comm)) {
@@ -149,14 +229,26 @@ pub fn isendrecv(
 }
 
 pub fn sendrecv_replace(
-    buffer: Buffer, dest: Dest, send_tag: c_int, source: Source, tag: AnyTag, comm: &Comm, status: StatusOut,
+    buffer: Buffer,
+    dest: Dest,
+    send_tag: c_int,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    status: StatusOut,
 ) -> Outcome {
     send_to(&buffer, destination(dest, send_tag, comm), Mode::Buffered)?;
     recv(buffer, source, tag, comm, status)
 }
 
 pub fn isendrecv_replace(
-    buffer: Buffer, dest: Dest, send_tag: c_int, source: Source, tag: AnyTag, comm: &Comm, request: Out<Handle>,
+    buffer: Buffer,
+    dest: Dest,
+    send_tag: c_int,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    request: Out<Handle>,
 ) -> Outcome {
     send_to(&buffer, destination(dest, send_tag, comm), Mode::Buffered)?;
     irecv(buffer, source, tag, comm, request)
@@ -178,7 +270,10 @@ impl Operation for Exchange {
     }
 
     fn finish(&self, status: StatusOut) -> Outcome {
-        self.send.clone().finish(StatusOut::IGNORE).and(self.receive.clone().finish(status))
+        self.send
+            .clone()
+            .finish(StatusOut::IGNORE)
+            .and(self.receive.clone().finish(status))
     }
 
     fn cancel(&self) -> Outcome {
@@ -186,6 +281,9 @@ impl Operation for Exchange {
     }
 
     fn abandon(self: Rc<Self>) -> Outcome {
-        self.send.clone().abandon().and(self.receive.clone().abandon())
+        self.send
+            .clone()
+            .abandon()
+            .and(self.receive.clone().abandon())
     }
 }

@@ -13,33 +13,45 @@ use crate::error::{Error, Outcome};
 use crate::handle::Handle;
 use crate::object::datatype;
 
+/// The buffer, if it is plainly an array of one element.
+#[inline(always)]
+pub unsafe fn plain_buffer(
+    address: *mut u8,
+    count: impl Integer,
+    handle: Handle,
+) -> Option<Buffer> {
+    /// So many of the largest element still fit an `isize`.
+    const SAFE_COUNT: usize = isize::MAX as usize / 32;
+    let items = count.nearest() as usize;
+    match datatype::predefined(handle) {
+        Some((element, family))
+            if !datatype::may_have_holes(family)
+                && items <= SAFE_COUNT
+                && address.addr() > abi::MPI_IN_PLACE =>
+        {
+            // SAFETY: as the caller promises.
+            Some(unsafe { Buffer::new(address, items, Datatype::Basic(element)) })
+        }
+        _ => {
+            core::hint::cold_path();
+            None
+        }
+    }
+}
+
 #[inline(always)]
 pub unsafe fn data<T: Integer>(
     address: At<*mut u8>,
     count: At<T>,
     handle: At<Handle>,
 ) -> Outcome<Buffer> {
-    /// So many of the largest element still fit an `isize`.
-    const SAFE_COUNT: usize = isize::MAX as usize / 32;
-    let items = count.0.nearest() as usize;
-    match datatype::predefined(handle.0) {
-        Some((element, family))
-            if !datatype::may_have_holes(family)
-                && items <= SAFE_COUNT
-                && address.0.addr() > abi::MPI_IN_PLACE =>
-        {
-            // SAFETY: as the caller promises.
-            Ok(unsafe { Buffer::new(address.0, items, Datatype::Basic(element)) })
+    let (items, limit) = (count.part(count.0.nearest()), T::GREATEST.nearest());
+    // SAFETY: as the caller promises.
+    unsafe {
+        match plain_buffer(address.0, count.0, handle.0) {
+            Some(buffer) => Ok(buffer),
+            None => unusual(address, items, limit, handle),
         }
-        // SAFETY: as the caller promises.
-        _ => unsafe {
-            unusual(
-                address,
-                count.part(items as isize),
-                T::GREATEST.nearest(),
-                handle,
-            )
-        },
     }
 }
 

@@ -40,9 +40,14 @@ impl Origin {
     }
 }
 
+/// An SPE has the runtime's fast path only in its shortcut.
 #[inline(always)]
 pub fn send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome {
     match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) if cfg!(spu) && mode != Mode::Buffered => {
+            Ok(unsafe { engine::send_and_wait(data, to, mode)? })
+        }
         // SAFETY: see the module.
         Some(data) => Ok(unsafe { engine::send(data, to, mode)? }),
         None => (staging()?.send)(buffer, to, mode),
@@ -60,9 +65,14 @@ pub fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Reque
     }
 }
 
+/// Without `is_urgent`, it leaves out the runtime's fast path, and so takes less room.
 #[inline(always)]
-pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut) -> Outcome {
+pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut, is_urgent: bool) -> Outcome {
     match buffer.as_array() {
+        // SAFETY: see the module.
+        Some(data) if !is_urgent => {
+            status.message(&unsafe { engine::receive_and_wait(data, from) })
+        }
         // SAFETY: see the module.
         Some(data) => status.message(&unsafe { engine::receive(data, from) }),
         None => (staging()?.receive)(buffer, from, status),

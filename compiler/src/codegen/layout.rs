@@ -154,7 +154,10 @@ pub fn lay_out(function: &Function, flow: &Flow) -> Vec<Line> {
         };
         let mut reached = 1.0;
         for (inst, taken) in exits.branches(block) {
-            lines.push(Line { reached, ..Line::new(inst, id, taken) });
+            lines.push(Line {
+                reached,
+                ..Line::new(inst, id, taken)
+            });
             reached *= 1.0 - taken;
         }
     }
@@ -198,10 +201,7 @@ impl Exits<'_> {
                     Inst::spu(direct, &exit.sources, Imm::Block(taken.target))
                 };
                 let first = [(branch, taken.probability)].into_iter();
-                // The jump runs only when the branch before it is not taken.
-                let second = self.jump(other.target);
-                let second = second.map(|(jump, _)| (jump, other.probability));
-                first.chain(second).collect()
+                first.chain(self.jump(other.target)).collect()
             }
             (Opcode::Table | Opcode::Return, edges) => {
                 (edges.iter()).for_each(|edge| self.is_entered[edge.target] = true);

@@ -13,7 +13,7 @@ use std::{env, fs, io};
 use super::{Error, compile_ir, names, read};
 use crate::object::Object;
 
-const RUSTC_FLAGS: [&str; 5] = [
+const RUSTC_FLAGS: [&str; 9] = [
     "--cfg=spu",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",

@@ -23,9 +23,8 @@ impl Planner<'_> {
 
         let mut hints = Vec::new();
         for (header, branches) in branches.iter().filter(|&(header, _)| is_simple[header]) {
-            let weight = |&index: &usize| {
-                self.lines[index].frequency(self.flow) * self.lines[index].taken
-            };
+            let weight =
+                |&index: &usize| self.lines[index].frequency(self.flow) * self.lines[index].taken;
             let total: f32 = branches.iter().map(weight).sum();
             let is_main = |index: &&usize| total - weight(index) <= NEGLIGIBLE * weight(index);
             let Some(hint) =
