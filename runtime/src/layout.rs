@@ -88,16 +88,17 @@ impl Geometry {
             .plus(MESSAGE_IDS * Quad::BYTES + peer.0 * lane)
     }
 
-    /// Where `peer` asks for an offered payload to be streamed.
+    /// Where `peer` asks for an offered payload to be streamed. It is apart from the credit, whose
+    /// load a fabric may time.
     #[inline(always)]
     pub(crate) const fn answer(&self, peer: Rank) -> Offset {
-        self.credit(peer).plus(Quad::BYTES)
+        self.credit(peer).plus(self.alignment)
     }
 
     /// Two quadwords, which begin with the head and with the tail of what `peer` has placed.
     #[inline(always)]
     pub const fn edges(&self, peer: Rank) -> Offset {
-        self.credit(peer).plus(2 * Quad::BYTES)
+        self.answer(peer).plus(Quad::BYTES)
     }
 
     /// The place of `sender`'s envelope with this number.
@@ -116,6 +117,6 @@ impl Geometry {
     }
 
     const fn control_bytes(&self) -> u32 {
-        (4 * Quad::BYTES).next_multiple_of(self.alignment)
+        self.alignment + (3 * Quad::BYTES).next_multiple_of(self.alignment)
     }
 }

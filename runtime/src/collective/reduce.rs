@@ -91,16 +91,8 @@ impl Reduction {
 }
 
 impl<F: Fabric> Runtime<F> {
-    /// Half of a segment fits a queue, unless that is too little for DMA or for a turn on a core.
-    #[inline(always)]
-    fn segment_bytes(&self) -> usize {
-        let fitting = (2 * F::GEOMETRY.largest_body() as usize).max(4096);
-        if self.fabric.is_crowded() {
-            16 * fitting
-        } else {
-            fitting
-        }
-    }
+    /// A segment stays in a core's own cache, or takes little of a local store.
+    const SEGMENT_BYTES: usize = 8 * F::GEOMETRY.body_bytes as usize;
 
     /// Combines all members' operands into the result of `root`, or of every member.
     ///
@@ -116,7 +108,7 @@ impl<F: Fabric> Runtime<F> {
         let segment = if bytes <= SHORT_BYTES && self.fabric.is_uniform() {
             bytes
         } else {
-            bytes.min(self.segment_bytes() / element.widest_size() * element.size())
+            bytes.min(Self::SEGMENT_BYTES / element.widest_size() * element.size())
         };
         let stride = segment.next_multiple_of(size_of::<Quad>());
         let mut small = MaybeUninit::<[Quad; 32]>::uninit();
