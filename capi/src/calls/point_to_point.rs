@@ -38,7 +38,8 @@ pub(super) fn pattern(source: Source, tag: AnyTag, comm: &Comm) -> Option<Patter
 #[inline(always)]
 pub(super) fn send_to(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> Outcome {
     let Some(to) = to else { return Ok(()) };
-    transfer::send(buffer, to, mode)
+    // On an SPE, the urgent standard sends have taken the shortcut.
+    transfer::send(buffer, to, mode, !cfg!(spu) || mode != Mode::Standard)
 }
 
 #[cfg_attr(not(spu), inline(always))]

@@ -53,8 +53,10 @@ impl Plan {
         let mut outcome = Ok(());
         for (index, step) in self.schedule.steps.iter().enumerate() {
             outcome = outcome.and(match step {
-                Step::Send(buffer, to) => transfer::send(buffer, *to, Mode::Standard),
-                Step::Receive(buffer, from) => self.conclude(index, |status| transfer::receive(buffer, *from, status)),
+                Step::Send(buffer, to) => transfer::send(buffer, *to, Mode::Standard, true),
+                Step::Receive(buffer, from) => self.conclude(index, |status| {
+                    transfer::receive(buffer, *from, status, true)
+                }),
                 local => self.work(local),
             });
         }
@@ -87,7 +89,9 @@ impl Plan {
 
     /// Ends a step's transfer, and checks that its peer is in the same collective.
     fn conclude(&self, step: usize, end: impl FnOnce(StatusOut) -> Outcome) -> Outcome {
-        let (Some(Signature(ours)), Step::Receive(buffer, from)) = (self.signature, &self.schedule.steps[step]) else {
+        let (Some(Signature(ours)), Step::Receive(buffer, from)) =
+            (self.signature, &self.schedule.steps[step])
+        else {
             return end(StatusOut::IGNORE);
         };
         let (status, capacity) = (Status::default(), buffer.bytes());
@@ -129,8 +133,12 @@ impl Plan {
 
 /// Whether a step's message, if it has one, is sent without waiting for its receive.
 fn is_small(step: &Step) -> bool {
-    let (Step::Send(buffer, _) | Step::Receive(buffer, _)) = step else { return true };
-    buffer.as_array().is_some_and(|data| data.bytes <= EAGER_BYTES)
+    let (Step::Send(buffer, _) | Step::Receive(buffer, _)) = step else {
+        return true;
+    };
+    buffer
+        .as_array()
+        .is_some_and(|data| data.bytes <= EAGER_BYTES)
 }
 
 /// How far a run has come.
@@ -148,20 +156,21 @@ impl Cursor {
         loop {
             let step = plan.schedule.steps.get(self.next);
             let outcome = match step {
-                None | Some(Step::Wait) => match self.started.pop_if(|(_, request)| request.is_done()) {
-                    Some((step, request)) => {
-                        let outcome = plan.conclude(step, |status| request.finish(status));
-                        self.error = self.error.or(outcome.err());
-                        continue;
+                None | Some(Step::Wait) => {
+                    match self.started.pop_if(|(_, request)| request.is_done()) {
+                        Some((step, request)) => {
+                            let outcome = plan.conclude(step, |status| request.finish(status));
+                            self.error = self.error.or(outcome.err());
+                            continue;
+                        }
+                        None if self.started.is_empty() && step.is_some() => Ok(()),
+                        None => return self.started.is_empty(),
                     }
-                    None if self.started.is_empty() && step.is_some() => Ok(()),
-                    None => return self.started.is_empty(),
-                },
+                }
                 Some(Step::Send(buffer, to)) => transfer::start_send(buffer, *to, Mode::Standard)
                     .map(|it| self.started.push((self.next, it))),
-                Some(Step::Receive(buffer, from)) => {
-                    transfer::start_receive(buffer, *from).map(|it| self.started.push((self.next, it)))
-                }
+                Some(Step::Receive(buffer, from)) => transfer::start_receive(buffer, *from)
+                    .map(|it| self.started.push((self.next, it))),
                 Some(local) => plan.work(local),
             };
             self.error = self.error.or(outcome.err());

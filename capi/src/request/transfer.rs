@@ -40,14 +40,12 @@ impl Origin {
     }
 }
 
-/// An SPE has the runtime's fast path only in its shortcut.
+/// Without `is_urgent`, it leaves out the runtime's fast path, and so takes less room.
 #[inline(always)]
-pub fn send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome {
+pub fn send(buffer: &Buffer, to: Destination, mode: Mode, is_urgent: bool) -> Outcome {
     match buffer.as_array() {
         // SAFETY: see the module.
-        Some(data) if cfg!(spu) && mode != Mode::Buffered => {
-            Ok(unsafe { engine::send_and_wait(data, to, mode)? })
-        }
+        Some(data) if !is_urgent => Ok(unsafe { engine::send_and_wait(data, to, mode)? }),
         // SAFETY: see the module.
         Some(data) => Ok(unsafe { engine::send(data, to, mode)? }),
         None => (staging()?.send)(buffer, to, mode),
@@ -65,7 +63,7 @@ pub fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Reque
     }
 }
 
-/// Without `is_urgent`, it leaves out the runtime's fast path, and so takes less room.
+/// `is_urgent` is as for [`send`].
 #[inline(always)]
 pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut, is_urgent: bool) -> Outcome {
     match buffer.as_array() {
