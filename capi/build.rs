@@ -12,8 +12,8 @@ use moc_calls::{Argument, Call, CallId, Faces, Form, abi, calls};
 /// The kinds that other arguments are checked against, and the kinds of those others.
 const COMMUNICATORS: &[&str] = &["comm", "intracomm", "intercomm"];
 const RANKS: &[&str] = &["dest", "source", "root"];
-/// The bodies whose common case an SPE does by a function of `calls::shortcuts`.
-const SHORTCUTS: &[&str] = &["send", "recv"];
+/// The bodies whose common case is done by a function of `calls::shortcuts`.
+const SHORTCUTS: &[&str] = &["send", "recv", "isend", "irecv"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -163,8 +163,7 @@ fn entries(call: &Call) -> String {
             "#[cold]\n#[inline(never)]\nunsafe fn general_{function}({parameters}) -> Outcome {{ {outcome} }}\n"
         );
         outcome = format!(
-            "if !cfg!(spu) {{ {outcome} }} \
-             else if let Some(outcome) = calls::shortcuts::{}({id}, {names}) {{ outcome }} \
+            "if let Some(outcome) = calls::shortcuts::{}({id}, {names}) {{ outcome }} \
              else {{ general_{function}({names}) }}",
             call.body
         );

@@ -177,6 +177,8 @@ seam! { $
         fn start_send(data: Data, to: Destination, mode: Mode) -> Result<Handle, Error> {
             runtime.start_send(data, to, mode)
         }
+        #[inline(always)]
+        fn send_at_once(data: Data, to: Destination) -> bool { runtime.send_at_once(data, to) }
         fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
         #[inline(always)]
         fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }

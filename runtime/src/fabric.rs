@@ -121,6 +121,15 @@ pub trait Fabric {
     /// `into` is writable, and `peer` offers at least as much at `from`.
     unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool;
 
+    /// The same, from a rank that is not busy pulling from this one, and so may [`help`](Self::help).
+    ///
+    /// # Safety
+    /// As for [`pull`](Self::pull).
+    #[inline(always)]
+    unsafe fn pull_with_help(&mut self, peer: Rank, from: Address, into: Data) -> bool {
+        // SAFETY: as the caller promises.
+        unsafe { self.pull(peer, from, into) }
+    }
     /// Does a part of a pull from this rank, if its receiver has asked, and returns whether it did.
     fn help(&mut self) -> bool {
         false

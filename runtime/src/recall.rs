@@ -3,7 +3,7 @@
 use core::ptr::NonNull;
 
 use crate::envelope::Payload;
-use crate::request::{Request, State};
+use crate::request::State;
 use crate::unexpected::Message;
 use crate::{Data, Error, Fabric, Handle, Pattern, Runtime, Status, memory};
 
@@ -96,7 +96,7 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             let (arrival, bytes) = Message::open(claimed.message);
             let label = arrival.envelope.label();
-            let handle = self.house(Request::new(State::Matched, label, arrival.peer, data))?;
+            let handle = self.house(State::Matched, label, arrival.peer, data)?;
             self.receives_under_way += 1;
             self.deliver(handle, &arrival);
             match claimed.is_budgeted {

@@ -35,9 +35,9 @@ impl<F: Fabric> Runtime<F> {
     ///
     /// # Safety
     /// `data` is writable, and left alone until the request is done.
-    #[inline]
+    #[cfg_attr(not(spu), inline(always))]
     pub unsafe fn start_receive(&mut self, data: Data, from: Pattern) -> Result<Handle, Error> {
-        let handle = self.house(Request::new(State::Posted, from.label, from.peer, data))?;
+        let handle = self.house(State::Posted, from.label, from.peer, data)?;
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
         unsafe { self.post(handle, from) };
         Ok(handle)
@@ -127,7 +127,7 @@ impl<F: Fabric> Runtime<F> {
                 fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes);
             } else {
                 cold_path();
-                pull(fabric, sender, &envelope, data.address, bytes).then_some(())?;
+                pull(fabric, sender, &envelope, data.address, bytes, true).then_some(())?;
             }
         }
         if envelope.has(Flag::Tracked) {
@@ -257,7 +257,7 @@ impl<F: Fabric> Runtime<F> {
                 (_, Kind::INLINE) => {
                     fabric.read(peer.inlet.body::<F>(from, envelope), address, bytes)
                 }
-                _ if bytes == 0 || pull(fabric, from, envelope, address, bytes) => {}
+                _ if bytes == 0 || pull(fabric, from, envelope, address, bytes, peer.sends_under_way == 0) => {}
                 _ => return self.request_stream(from, receive),
             }
         }
@@ -313,7 +313,7 @@ impl<F: Fabric> Runtime<F> {
                 let payload = Message::payload(block);
                 if envelope.kind() == Kind::INLINE {
                     self.fabric.read(body, payload, kept);
-                } else if kept > 0 && !pull(&mut self.fabric, from, envelope, payload, kept) {
+                } else if kept > 0 && !pull(&mut self.fabric, from, envelope, payload, kept, false) {
                     self.budget.free(block, Message::block_bytes(kept));
                     kept = 0;
                     continue;
@@ -333,11 +333,17 @@ unsafe fn pull<F: Fabric>(
     offer: &Envelope,
     to: *mut u8,
     bytes: usize,
+    may_be_helped: bool,
 ) -> bool {
     let mut into = Data::raw(to, bytes);
     if F::CONVERTS {
         into.element = offer.element();
     }
     // SAFETY: as the caller promises.
-    unsafe { fabric.pull(from, offer.address(), into) }
+    unsafe {
+        match may_be_helped {
+            true => fabric.pull_with_help(from, offer.address(), into),
+            false => fabric.pull(from, offer.address(), into),
+        }
+    }
 }

@@ -267,9 +267,9 @@ impl Handle {
 }
 
 impl<F: Fabric> Runtime<F> {
-    /// Gives a request a lasting place.
-    #[inline]
-    pub(crate) fn house(&mut self, request: Request) -> Result<Handle, Error> {
+    /// Makes a request in a lasting place.
+    #[cfg_attr(not(spu), inline(always))]
+    pub(crate) fn house(&mut self, state: State, key: Label, peer: Rank, data: Data) -> Result<Handle, Error> {
         let place = match self.pool {
             Some(handle) => {
                 // SAFETY: the pool's requests are allocated, and nothing else uses them.
@@ -277,13 +277,14 @@ impl<F: Fabric> Runtime<F> {
                 handle.0
             }
             None => {
+                core::hint::cold_path();
                 let block = memory::allocate(size_of::<Request>()).ok_or(Error::OutOfMemory)?;
                 self.requests += 1;
                 block.cast()
             }
         };
         // SAFETY: the place is large enough and aligned, and holds nothing that needs dropping.
-        unsafe { place.write(request) };
+        unsafe { place.write(Request::new(state, key, peer, data)) };
         Ok(Handle(place))
     }
 

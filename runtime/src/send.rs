@@ -62,7 +62,7 @@ impl<F: Fabric> Runtime<F> {
         to: Destination,
         mode: Mode,
     ) -> Result<Handle, Error> {
-        let handle = self.house(Request::new(State::Sent, to.label, to.peer, data))?;
+        let handle = self.house(State::Sent, to.label, to.peer, data)?;
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
         unsafe {
             let started = match mode {
@@ -90,9 +90,12 @@ impl<F: Fabric> Runtime<F> {
         }
     }
 
-    /// The fast path: sends a small message if it can enter the queue now.
+    /// The fast path: sends a small standard message if it can enter the queue now.
+    ///
+    /// # Safety
+    /// `data` is readable.
     #[inline(always)]
-    unsafe fn send_at_once(&mut self, data: Data, to: Destination) -> bool {
+    pub unsafe fn send_at_once(&mut self, data: Data, to: Destination) -> bool {
         let limits = self.fabric.limits(to.peer);
         let (peer, fabric) = self.peer_and_fabric(to.peer);
         if F::CONVERTS || !peer.is_clear() {
@@ -199,7 +202,7 @@ impl<F: Fabric> Runtime<F> {
 
     /// Sends a copy of `data`, which nobody waits for.
     unsafe fn send_copy(&mut self, data: Data, to: Destination) -> Result<(), Error> {
-        let handle = self.house(Request::new(State::Sent, to.label, to.peer, data))?;
+        let handle = self.house(State::Sent, to.label, to.peer, data)?;
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
         unsafe {
             let request = handle.get();

@@ -1,9 +1,13 @@
-//! The common case of a blocking send or receive, for an SPE, where each taken branch is dear.
+//! The common case of a send or a receive, with every value kept in a register.
+//!
+//! On an SPE each taken branch is dear. On a PC it is a structure passed through the stack: reading
+//! it back can wait for all earlier stores, and so for the last message's cache line to arrive.
 //!
 //! A shortcut takes a call's arguments as they are, tests them all at once, and goes straight to
 //! the runtime. For anything else, an error too, it does nothing and returns `None`. The general
 //! entry then runs, which has no copy of the runtime's fast path.
 
+use core::cell::Cell;
 use core::ffi::c_int;
 use core::hint::cold_path;
 
@@ -14,6 +18,7 @@ use crate::argument::Integer;
 use crate::error::Outcome;
 use crate::handle::Handle;
 use crate::object::comm::{self, Comm};
+use crate::request::Request;
 use crate::state::Phase;
 use crate::status::{Status, StatusOut};
 use crate::{check, engine};
@@ -83,5 +88,41 @@ pub unsafe fn recv(
         let (data, comm) = begin(call, (address, count, datatype), source, is_valid, comm)?;
         let from = (comm.communicator).from(Some(source as u32), (tag >= 0).then_some(tag));
         Some(StatusOut(status.as_ref()).message(&engine::receive(data, from)))
+    }
+}
+
+/// A send that leaves at once needs no request. An SPE has no room for this one or the next.
+///
+/// # Safety
+/// As the standard asks of a caller of `MPI_Isend`.
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn isend(call: CallId, address: *mut u8, count: impl Integer, datatype: Handle, dest: c_int, tag: c_int, comm: Handle, request: *mut Handle) -> Option<Outcome> {
+    let is_valid = cfg!(not(spu)) & (tag >= 0);
+    // SAFETY: the caller vouches for the buffer and the request, and the library is running once
+    // the call has begun.
+    unsafe {
+        let request = request.cast::<Cell<Handle>>().as_ref()?;
+        let (data, comm) = begin(call, (address, count, datatype), dest, is_valid, comm)?;
+        engine::send_at_once(data, comm.communicator.to(dest as u32, tag)).then_some(())?;
+        Request::DONE.publish(request);
+        Some(Ok(()))
+    }
+}
+
+/// # Safety
+/// As the standard asks of a caller of `MPI_Irecv`.
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn irecv(call: CallId, address: *mut u8, count: impl Integer, datatype: Handle, source: c_int, tag: c_int, comm: Handle, request: *mut Handle) -> Option<Outcome> {
+    let is_valid = cfg!(not(spu)) & ((tag >= 0) | (tag == abi::MPI_ANY_TAG));
+    // SAFETY: the caller vouches for the buffer and the request, and the library is running once
+    // the call has begun.
+    unsafe {
+        let request = request.cast::<Cell<Handle>>().as_ref()?;
+        let (data, comm) = begin(call, (address, count, datatype), source, is_valid, comm)?;
+        let from = (comm.communicator).from(Some(source as u32), (tag >= 0).then_some(tag));
+        Request::Plain(engine::start_receive(data, from).ok()?).publish(request);
+        Some(Ok(()))
     }
 }

@@ -111,6 +111,22 @@ distances: vec![Distance::default(); size as usize].into(),
         bytes >= BYPASS_FROM && self.distances[peer.0 as usize].is_far()
     }
 
+    /// # Safety
+    /// As for [`Fabric::pull`].
+    unsafe fn copy_from(&mut self, peer: Rank, from: Address, into: Data, may_share: bool) -> bool {
+        if peer == self.rank {
+            let from = std::ptr::with_exposed_provenance(from.0 as usize);
+            // SAFETY: the caller vouches for both, and this rank's addresses are pointers.
+            unsafe { into.address.copy_from(from, into.bytes) };
+            return true;
+        }
+        let sender = self.regions.of(peer);
+        // SAFETY: as the caller promises.
+        self.may_pull = self.may_pull
+            && unsafe { single_copy::pull(self.own, sender, from, into, may_share) };
+        self.may_pull
+    }
+
     /// Says that other threads may call the library while one waits. The rank then counts as
     /// deadlocked only if it has no other threads.
     pub fn allow_rival_threads(&mut self) {
@@ -282,17 +298,13 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     }
 
     unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool {
-        if peer == self.rank {
-            let from = std::ptr::with_exposed_provenance(from.0 as usize);
-            // SAFETY: the caller vouches for both, and this rank's addresses are pointers.
-            unsafe { into.address.copy_from(from, into.bytes) };
-            return true;
-        }
-        let sender = self.regions.of(peer);
         // SAFETY: as the caller promises.
-        self.may_pull = self.may_pull
-            && unsafe { single_copy::pull(self.own, sender, from, into, !self.is_crowded) };
-        self.may_pull
+        unsafe { self.copy_from(peer, from, into, false) }
+    }
+
+    unsafe fn pull_with_help(&mut self, peer: Rank, from: Address, into: Data) -> bool {
+        // SAFETY: as the caller promises.
+        unsafe { self.copy_from(peer, from, into, !self.is_crowded) }
     }
 
     #[inline]
