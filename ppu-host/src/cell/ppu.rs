@@ -87,9 +87,13 @@ impl PpuFabric {
         machine.spec().seconds(machine.now())
     }
 
-    /// Runs the SPEs to their end, and writes the job's reports.
+    /// Runs the SPEs to their end, and writes the job's reports. An SPE's failure fails the job, but
+    /// this rank goes on: it may have results to write.
     pub fn finish(&mut self) {
-        or_exit(self.job.finish());
+        if let Err(error) = self.job.finish() {
+            eprintln!("moc: {error}");
+            launch::fail_at_exit(error.exit_status().into());
+        }
     }
 
     /// Stops the SPEs where they are, keeping their output.

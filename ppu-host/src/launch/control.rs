@@ -56,6 +56,8 @@ pub enum State {
     Started,
     Initialised,
     Finalised,
+    /// It has finalised and may finish, but has explained an error that gives the job this status.
+    FinalisedInError(i32),
     /// It called `MPI_Abort` with this code.
     Aborted(i32),
     /// It has explained an error itself, and asks for this exit status.
@@ -70,6 +72,7 @@ impl State {
             Self::Finalised => (2, 0),
             Self::Aborted(code) => (3, code),
             Self::Failed(status) => (4, status),
+            Self::FinalisedInError(status) => (5, status),
         }
     }
 
@@ -79,7 +82,8 @@ impl State {
             1 => Self::Initialised,
             2 => Self::Finalised,
             3 => Self::Aborted(code),
-            _ => Self::Failed(code),
+            4 => Self::Failed(code),
+            _ => Self::FinalisedInError(code),
         }
     }
 }

@@ -39,12 +39,15 @@ impl Failure {
             State::Failed(status) => Some(Self::Reported {
                 status: abort_status(status),
             }),
-            State::Started | State::Initialised | State::Finalised => None,
+            State::Started | State::Initialised | State::Finalised | State::FinalisedInError(_) => None,
         }
     }
 
     /// The failure, if any, of a rank whose process has ended in this state.
     pub fn of_exit(state: State, exit: ExitStatus) -> Option<Self> {
+        if let State::FinalisedInError(status) = state {
+            return Self::announced(State::Failed(status));
+        }
         let unfinalised = state == State::Initialised;
         Self::announced(state).or(match (exit.signal(), exit.code().unwrap_or(0) as u8) {
             (Some(signal), _) => Some(Self::Killed { signal }),

@@ -103,7 +103,17 @@ fn line_buffering_helps() -> bool {
 
 /// Records that the rank has finalised, and so may exit.
 pub fn finalised() {
-    record(State::Finalised);
+    if let Some((control, rank)) = ATTACHED.get()
+        && control.state(*rank) == State::Initialised
+    {
+        control.record(*rank, State::Finalised);
+    }
+}
+
+/// Lets a finalising rank finish, and then ends the job with this status. The
+/// caller has printed the error.
+pub(crate) fn fail_at_exit(status: i32) {
+    record(State::FinalisedInError(status));
 }
 
 /// Ends the job as `MPI_Abort` does. The launcher names the rank and the code.
