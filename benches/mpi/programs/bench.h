@@ -33,7 +33,7 @@ static inline double microseconds_per(void (*step)(void))
 #if defined __SPU__ || defined SIMULATED
     const double long_enough = 200e-6;
 #else
-    const double long_enough = 50e-3;
+    const double long_enough = 25e-3;
 #endif
     for (long steps = 1;; steps *= 2) {
         MPI_Barrier(WORLD);

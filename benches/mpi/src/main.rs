@@ -5,14 +5,17 @@
 
 mod cases;
 mod mpi;
+mod plot;
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use cases::{Case, Kind};
 use mpi::Mpi;
+use plot::Plot;
 
 #[derive(Parser)]
 struct Options {
@@ -23,10 +26,18 @@ struct Options {
     /// How often each MPI runs a case
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Where to write latency.svg and bandwidth.svg
+    #[arg(long, value_name = "DIR")]
+    plots: PathBuf,
 }
 
 fn main() -> Result<()> {
-    let Options { bin, only, rounds } = Options::parse();
+    let Options {
+        bin,
+        only,
+        rounds,
+        plots,
+    } = Options::parse();
     let is_chosen = |case: &Case| {
         only.is_empty()
             || only
@@ -34,7 +45,6 @@ fn main() -> Result<()> {
                 .any(|word| case.name.to_lowercase().contains(&word.to_lowercase()))
     };
     let (simulated, native): (Vec<_>, Vec<_>) = cases::all()
-        .into_iter()
         .filter(is_chosen)
         .partition(|case| case.kind.is_simulated());
     ensure!(
@@ -46,12 +56,17 @@ fn main() -> Result<()> {
     if !native.is_empty() {
         let names = mpis.iter().map(|mpi| mpi.name);
         heading(
-            &format!("Native: medians of {rounds}; * one run"),
-            names.chain(["MOC / best"]).collect(),
+            "Native, medians",
+            names.chain(["MOC / best", "Rounds"]).collect(),
         );
     }
+    let mut sweep = Vec::new();
     for case in &native {
-        compare(case, &mut mpis, rounds)?;
+        let medians = compare(case, &mut mpis, case.kind.rounds(rounds))?;
+        sweep.extend((case.kind == Kind::Plotted).then_some((case.bytes, medians)));
+    }
+    if !sweep.is_empty() {
+        draw(&plots, &mpis, &sweep)?;
     }
     if !simulated.is_empty() {
         heading("Simulated Cell", vec!["MOC"]);
@@ -62,14 +77,9 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Prints a case's row. The first MPI is MOC.
-fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<()> {
-    let (rounds, mark) = if case.kind == Kind::Slow {
-        (1, " *")
-    } else {
-        (rounds, "")
-    };
-    let entrants = if case.kind == Kind::Limit {
+/// Prints a case's row, and gives the median of each MPI that ran it. The first is MOC.
+fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<Vec<f64>> {
+    let entrants = if case.kind == Kind::Alone {
         1
     } else {
         mpis.len()
@@ -93,12 +103,44 @@ fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<()> {
             .zip(round)
             .for_each(|(column, figure)| column.push(figure));
     }
-    let cells = figures
-        .into_iter()
-        .chain([ratios])
-        .map(|column| median(column).map(rounded).unwrap_or_default());
-    row(&format!("{}{mark}", case.name), cells);
-    Ok(())
+    let medians: Vec<_> = figures.into_iter().map(median).collect();
+    let cells = medians
+        .iter()
+        .copied()
+        .chain([median(ratios)])
+        .map(|cell| cell.map(rounded).unwrap_or_default());
+    row(&case.name, cells.chain([rounds.to_string()]));
+    Ok(medians.into_iter().flatten().collect())
+}
+
+/// Plots each MPI's microseconds at each size.
+fn draw(directory: &Path, mpis: &[Mpi], sweep: &[(u32, Vec<f64>)]) -> Result<()> {
+    let draw = |file, title, figure: fn(u32, f64) -> f64| {
+        let line = |index: usize| {
+            sweep
+                .iter()
+                .map(move |&(bytes, ref times)| (bytes, figure(bytes, times[index])))
+        };
+        let lines = mpis
+            .iter()
+            .enumerate()
+            .map(|(index, mpi)| (mpi.name, line(index).collect()))
+            .collect();
+        let path = directory.join(file);
+        fs::create_dir_all(directory)
+            .and_then(|()| fs::write(&path, Plot { title, lines }.to_string()))
+            .with_context(|| format!("cannot write {}", path.display()))
+    };
+    draw(
+        "latency.svg",
+        "Ping-pong latency, µs",
+        |_, microseconds| microseconds,
+    )?;
+    draw(
+        "bandwidth.svg",
+        "Ping-pong bandwidth, GB/s",
+        cases::gigabytes_a_second,
+    )
 }
 
 fn median(mut figures: Vec<f64>) -> Option<f64> {

@@ -8,7 +8,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cases::{Case, Kind};
+use crate::cases::{Case, Kind, gigabytes_a_second};
 
 pub struct Mpi {
     pub name: &'static str,
@@ -95,7 +95,7 @@ impl Mpi {
         job.args(["-n", &ranks.to_string()])
             .arg(executable)
             .args(&arguments);
-        if case.kind == Kind::WithoutSingleCopy {
+        if case.kind == Kind::NoSingleCopy {
             job.envs(self.without_single_copy.iter().copied());
         }
 
@@ -108,7 +108,7 @@ impl Mpi {
         };
         match case.kind {
             Kind::Launch => Ok(1e3 * start.elapsed().as_secs_f64()),
-            Kind::SpeBandwidth => Ok(arguments[0].parse::<f64>()? / figure()? / 1e3),
+            Kind::SpeBandwidth => Ok(gigabytes_a_second(case.bytes, figure()?)),
             _ => figure(),
         }
     }

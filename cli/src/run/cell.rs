@@ -38,7 +38,13 @@ pub struct Options {
 
 /// Compiles the groups' sources and describes the job. Paths become absolute,
 /// since the PPU's process may run in another directory.
-pub fn describe(options: Options, check: bool, output: &Output, native: &[Group], spu: &mut [Group]) -> Result<CellSpec> {
+pub fn describe(
+    options: Options,
+    check: bool,
+    output: &Output,
+    native: &[Group],
+    spu: &mut [Group],
+) -> Result<CellSpec> {
     let count = |groups: &[Group]| {
         groups
             .iter()
@@ -118,7 +124,12 @@ fn compile(source: &Path) -> Result<Program> {
     let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
     let executable = directory.path().join("program");
     let source = source.strip_prefix(env::current_dir()?).unwrap_or(source);
-    crate::cc::build(vec!["-O2".into(), source.into(), "-o".into(), executable.clone().into()])?;
+    crate::cc::build(vec![
+        "-O2".into(),
+        source.into(),
+        "-o".into(),
+        executable.clone().into(),
+    ])?;
     let file = File::open(executable)?;
     let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into();
     Ok(Program {

@@ -114,7 +114,9 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         );
         None
     } else {
-        Some(cell::describe(job.cell, job.check, &output, &native, &mut spu)?)
+        Some(cell::describe(
+            job.cell, job.check, &output, &native, &mut spu,
+        )?)
     };
 
     match cell {

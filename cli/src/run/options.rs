@@ -103,7 +103,8 @@ impl JobOptions {
     pub fn output(&self) -> Result<Output> {
         Ok(match &self.output_dir {
             Some(directory) => {
-                fs::create_dir_all(directory).with_context(|| format!("cannot create {}", directory.display()))?;
+                fs::create_dir_all(directory)
+                    .with_context(|| format!("cannot create {}", directory.display()))?;
                 Output::Files(path::absolute(directory)?)
             }
             None if self.label => Output::Labelled,

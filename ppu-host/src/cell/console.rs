@@ -32,11 +32,19 @@ struct Lines<W> {
 
 impl<W: Write> Lines<W> {
     fn new(sink: W, label_mark: Option<&'static [u8]>) -> Self {
-        Self { sink, label_mark, held: BTreeMap::new(), open: None }
+        Self {
+            sink,
+            label_mark,
+            held: BTreeMap::new(),
+            open: None,
+        }
     }
 
     fn write(&mut self, rank: u32, bytes: &[u8]) -> io::Result<()> {
-        let finished = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        let finished = bytes
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |last| last + 1);
         let (lines, rest) = bytes.split_at(finished);
         if !lines.is_empty() {
             self.held.entry(rank).or_default().extend(lines);
@@ -85,12 +93,19 @@ impl Console {
         let mut files = BTreeMap::new();
         if let Output::Files(directory) = &spec.output {
             for spe in &spec.spes {
-                let failed = |source| CellError::Write { path: directory.clone(), source };
+                let failed = |source| CellError::Write {
+                    path: directory.clone(),
+                    source,
+                };
                 files.insert(spe.rank, output_files(directory, spe.rank).map_err(failed)?);
             }
         }
         // The launcher labels all that a PPU rank writes, unless it is marked.
-        let mark: &[u8] = if spec.ppu_rank.is_some() { &[LABELLED] } else { &[] };
+        let mark: &[u8] = if spec.ppu_rank.is_some() {
+            &[LABELLED]
+        } else {
+            &[]
+        };
         let label_mark = (spec.output == Output::Labelled).then_some(mark);
         Ok(Self {
             output: Lines::new(io::stdout(), label_mark),
@@ -112,7 +127,11 @@ impl Console {
 
     /// Serves `fflush`: shows an unfinished line only if no other rank could break it.
     pub fn flush(&mut self, rank: u32) -> io::Result<()> {
-        if self.alone { self.release(rank) } else { Ok(()) }
+        if self.alone {
+            self.release(rank)
+        } else {
+            Ok(())
+        }
     }
 
     /// Shows a rank's unfinished lines, because it has ended or is prompting for input.

@@ -39,7 +39,9 @@ impl Failure {
             State::Failed(status) => Some(Self::Reported {
                 status: abort_status(status),
             }),
-            State::Started | State::Initialised | State::Finalised | State::FinalisedInError(_) => None,
+            State::Started | State::Initialised | State::Finalised | State::FinalisedInError(_) => {
+                None
+            }
         }
     }
 

@@ -159,7 +159,11 @@ impl Merger {
         }
         let mut pending = std::mem::take(&mut self.writers[index].pending);
         for line in pending[..length].split_inclusive(|&byte| byte == b'\n') {
-            let marks = if self.labels == Labels::Unmarked { line } else { &[] };
+            let marks = if self.labels == Labels::Unmarked {
+                line
+            } else {
+                &[]
+            };
             let mark = marks.iter().position(|&byte| byte == LABELLED);
             let own = &line[..mark.unwrap_or(line.len())];
             if self.labels != Labels::None && self.floor.is_none() && !own.is_empty() {

@@ -27,9 +27,9 @@ use std::path::PathBuf;
 pub use front::run;
 pub(crate) use lines::LABELLED;
 pub(crate) use rank::fail_at_exit;
-pub(crate) use relay::output_files;
 pub(crate) use rank::flush_output;
 pub use rank::{NativeRank, Role, abort, attach, fail, finalised};
+pub(crate) use relay::output_files;
 
 use crate::cell::CellSpec;
 
