@@ -11,7 +11,8 @@ use moc_compiler::object::Archive;
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
-    let tree = Tree(Path::new("."));
+    let root = env::current_dir().unwrap_or_default();
+    let tree = Tree(&root);
     let outcome = match &words[..] {
         [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
         [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),
