@@ -54,6 +54,12 @@ fn more_ranks_than_a_host_runs() {
 }
 
 #[test]
+fn more_communicators_than_a_rank_can_have() {
+    let outcome = Layout::Native.job("", 1, program("limits.c"), "").run();
+    assert_eq!(outcome.succeeds(), "1 3\n16382\n");
+}
+
+#[test]
 fn two_ppus() {
     let mut job = moc("run examples/hello.c : -n 2");
     job.arg(native("examples/hello.c"))
