@@ -165,7 +165,7 @@ impl List {
         self.add_each("T", "abs ctlz cttz", |name| {
             format!("%r = call T @llvm.{name}(T %a, i1 false)")
         });
-        let counts = if bits % 16 == 0 {
+        let counts = if bits.is_multiple_of(16) {
             "ctpop bitreverse bswap"
         } else {
             "ctpop bitreverse"

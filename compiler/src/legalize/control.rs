@@ -1,5 +1,6 @@
 //! Branches and switches.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use super::builder::Builder;
@@ -56,8 +57,8 @@ impl Lowerer<'_> {
     ) -> Result<()> {
         let mut edges = HashMap::new();
         for label in cases.iter().map(|case| case.1).chain([default]) {
-            if !edges.contains_key(&label) {
-                edges.insert(label, self.edge(function, label)?);
+            if let Entry::Vacant(entry) = edges.entry(label) {
+                entry.insert(self.edge(function, label)?);
             }
         }
         let is_impossible = matches!(
