@@ -19,7 +19,8 @@ const REMEMBERED: usize = 256;
 
 /// How many loads before and after a suspect one can excuse it.
 const NEARBY_LOADS: usize = 8;
-/// A get shorter than this is no buffer that a copy could stray into.
+/// A get shorter than this may be a variable among others that are read at about the same time.
+/// Only a walk up to it excuses a load from it.
 const SHORTEST_BUFFER: u32 = 64;
 
 /// A command, or an element of a list, and the instruction that issued it.
@@ -229,7 +230,12 @@ impl Hazards {
         let outside = [quadword.wrapping_sub(16), quadword + 16]
             .into_iter()
             .find(|beside| !buffer.contains(beside));
+        let has_walked_here = quadword == buffer.start
+            && [16, 32]
+                .iter()
+                .all(|&back| self.recent.contains(&quadword.wrapping_sub(back)));
         match outside.filter(|_| access == Access::Load && victim.command.size >= SHORTEST_BUFFER) {
+            None if access == Access::Load && has_walked_here => {}
             None => self.report(pc, race),
             Some(excuse) if self.recent.contains(&excuse) => {}
             Some(excuse) => self.suspects.push(Suspect {

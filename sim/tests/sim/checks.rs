@@ -73,6 +73,7 @@ fn sound_programs_are_let_be() {
             "{GET}; dma BARRIER, 0, $3, 0, 2; dma PUT, 0x1000, $4, 256, 3; await 8; lqa $5, 0x1000"
         ),
         format!("{GET}; dma GET, 0x2000, $3, 256, 1"),
+        "dma GET, 0x1000, $3, 16, 1; lqa $5, 0xfe0; lqa $5, 0xff0; lqa $5, 0x1000".into(),
         format!("{GET}; lqa $5, 0xff0; lqa $5, 0x1000; lqa $5, 0x10f0; lqa $5, 0x1100"),
     ] {
         assert_eq!(findings(&code), [""; 0], "{code}");

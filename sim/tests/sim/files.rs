@@ -60,9 +60,9 @@ fn a_rust_function_goes_by_the_end_of_its_path() {
     }
 }
 
-/// `MOC_FUZZ_ROUNDS` makes this and the next test longer.
+/// `MOC_FUZZ_SCALE` makes this and the next test so many times longer.
 fn rounds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("MOC_FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
+    0..usual * std::env::var("MOC_FUZZ_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
 #[test]
