@@ -27,6 +27,8 @@ const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtype
 
 /// A Cell has no more.
 const SPES: u32 = 8;
+/// A test on SPEs that takes longer is left out, to keep the run short.
+const MAX_CYCLES: u32 = 50_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Machine {
@@ -92,13 +94,11 @@ impl Machine {
             .arg(&program)
             .run()
             .succeeds();
-        let ranks = if self == Self::Spe {
-            test.ranks.min(SPES)
-        } else {
-            test.ranks
+        let options = match self {
+            Self::Native => format!("-n {}", test.ranks),
+            Self::Spe => format!("-n {} --max-cycles {MAX_CYCLES}", test.ranks.min(SPES)),
         };
-        let outcome = moc(&format!("run -n {ranks}"))
-            .arg(&program)
+        let outcome = moc(&format!("run {options}")).arg(&program)
             .args(&test.arguments)
             .run();
         fs::remove_file(program).unwrap();

@@ -4,8 +4,9 @@ use core::ffi::c_int;
 
 use moc_calls::abi;
 
-use super::{answer, info_create, object_name};
-use crate::argument::{Out, Text};
+use super::{answer, info_create, object_name, store_name};
+use crate::argument::{At, Out, Text};
+use crate::check;
 use crate::error::Outcome;
 use crate::handle::Handle;
 use crate::object::comm::Comm;
@@ -56,9 +57,10 @@ pub fn comm_set_name(comm: &Comm, name: &[u8]) -> Outcome {
     Ok(())
 }
 
-pub fn comm_get_name(comm: &Comm, text: Text, length: Out<c_int>) -> Outcome {
-    let default = abi::COMM.name_of(comm.handle.0).unwrap_or_default().as_bytes();
-    answer(length, text.store(comm.details().name.borrow().as_deref().unwrap_or(default), abi::MPI_MAX_OBJECT_NAME))
+pub fn comm_get_name(handle: At<Handle>, text: Text, length: Out<c_int>) -> Outcome {
+    let comm = (handle.0 != Handle::NO_COMM).then(|| check::comm(handle)).transpose()?;
+    let given = comm.and_then(|comm| comm.details().name.borrow().clone());
+    store_name(given, abi::COMM.name_of(handle.0.0), text, length)
 }
 
 /// No hint has any effect, and only those that have one are to be kept.

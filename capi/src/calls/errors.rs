@@ -119,11 +119,11 @@ pub fn remove_error_string(code: c_int) -> Outcome {
     add_error_string(code, b"")
 }
 
-/// Also removes a class, once it has no codes.
+/// Also removes a class. Its string, and a class's codes, must have been removed first.
 pub fn remove_error_code(code: c_int) -> Outcome {
-    with_added(code, |_| ())?;
+    let has_string = with_added(code, |added| !added.meaning.is_empty())?;
     let mut all = ADDED.borrow_mut();
-    if all.iter().flatten().filter(|added| added.class == code).count() > 1 {
+    if has_string || all.iter().flatten().filter(|added| added.class == code).count() > 1 {
         return Err(bad_code(code));
     }
     all[(code - code_at(0)) as usize] = None;

@@ -109,9 +109,19 @@ pub fn type_set_name(datatype: Type, name: &[u8]) -> Outcome {
     Ok(())
 }
 
-pub fn type_get_name(datatype: Type, text: Text, length: Out<c_int>) -> Outcome {
-    let default = abi::DATATYPE.name_of(datatype.handle.0).unwrap_or_default().as_bytes();
-    answer(length, text.store(datatype.name.borrow().as_deref().unwrap_or(default), abi::MPI_MAX_OBJECT_NAME))
+/// An object's name is the one that it was given, or else that of its predefined handle.
+pub(super) fn store_name(given: Option<Vec<u8>>, predefined: Option<&str>, text: Text, length: Out<c_int>) -> Outcome {
+    let name = given.as_deref().or(predefined.map(str::as_bytes)).unwrap_or_default();
+    answer(length, text.store(name, abi::MPI_MAX_OBJECT_NAME))
+}
+
+/// The null datatype has a name, and so have the optional ones that are not supported.
+pub fn type_get_name(handle: At<Handle>, text: Text, length: Out<c_int>) -> Outcome {
+    let (datatype, predefined) = (Type::find(handle.0), abi::DATATYPE.name_of(handle.0.0));
+    if datatype.is_none() && predefined.is_none() {
+        return Err(handle.reject(Problem::BadDatatype));
+    }
+    store_name(datatype.and_then(|it| it.name.borrow().clone()), predefined, text, length)
 }
 
 pub fn get_address(location: *mut u8, address: Out<isize>) -> Outcome {
