@@ -92,6 +92,7 @@ problems! {
     BadInfoKey: MPI_ERR_INFO_KEY, "{name} has {value} characters, outside 1..{limit}";
     BadInfoValue: MPI_ERR_INFO_VALUE, "{name} has {value} characters, more than {limit}";
     NoSuchKey: MPI_ERR_INFO_NOKEY, "the info object has no such key";
+    TooDeep: MPI_ERR_TYPE, "datatypes cannot be nested more than {limit} deep";
 }
 
 impl Problem {

@@ -98,7 +98,8 @@ impl Machine {
             Self::Native => format!("-n {}", test.ranks),
             Self::Spe => format!("-n {} --max-cycles {MAX_CYCLES}", test.ranks.min(SPES)),
         };
-        let outcome = moc(&format!("run {options}")).arg(&program)
+        let outcome = moc(&format!("run {options}"))
+            .arg(&program)
             .args(&test.arguments)
             .run();
         fs::remove_file(program).unwrap();
@@ -123,20 +124,18 @@ fn configure() {
     }
 }
 
-fn is_left_out(name: &str) -> bool {
-    let lines = include_str!("left-out.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'));
+fn is_left_out(machine: Machine, test: &Test) -> bool {
+    let lines = include_str!("left-out.txt").lines();
     lines
-        .map(str::trim)
-        .any(|line| match line.strip_suffix('*') {
-            Some(start) => {
-                name.starts_with(start)
-                    || name
-                        .split_once('/')
-                        .is_some_and(|it| it.1.starts_with(start))
-            }
-            None => name == line || name.split_once('/').is_some_and(|it| it.1 == line),
+        .filter_map(|line| line.split('#').next())
+        .any(|entry| {
+            let entry = entry.trim();
+            let entry = entry
+                .strip_prefix(&format!("{}/", machine.name()))
+                .unwrap_or(entry);
+            entry
+                .strip_suffix('*')
+                .map_or(test.name == entry, |start| test.name.starts_with(start))
         })
 }
 
@@ -150,7 +149,7 @@ fn main() {
         .flat_map(|machine| {
             list::tests().into_iter().map(move |test| {
                 let name = format!("{}/{}", machine.name(), test.name);
-                let is_left_out = is_left_out(&name);
+                let is_left_out = is_left_out(machine, &test);
                 let run = move || {
                     machine.run(&test);
                     Ok(())

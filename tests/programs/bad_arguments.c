@@ -111,6 +111,17 @@ static void collectives(void)
             "MPI_Allreduce: sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf");
 }
 
+#ifndef __SPU__
+static int nest_without_end(void)
+{
+    MPI_Datatype type = MPI_INT;
+    int code;
+    while ((code = MPI_Type_contiguous(1, type, &type)) == MPI_SUCCESS)
+        ;
+    return code;
+}
+#endif
+
 static void objects(void)
 {
     MPI_Datatype vector;
@@ -120,6 +131,10 @@ static void objects(void)
     MPI_Type_vector(2, 1, 2, MPI_INT, &vector);
     MISTAKE(MPI_Send(data, 1, vector, 0, 0, WORLD), MPI_ERR_TYPE,
             "MPI_Send: datatype has not been committed");
+#ifndef __SPU__
+    MISTAKE(nest_without_end(), MPI_ERR_TYPE,
+            "MPI_Type_contiguous: datatypes cannot be nested more than 4096 deep");
+#endif
     MPI_Comm_dup(WORLD, &comm);
     freed = comm;
     MPI_Comm_free(&comm);

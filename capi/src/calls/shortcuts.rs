@@ -97,7 +97,16 @@ pub unsafe fn recv(
 /// As the standard asks of a caller of `MPI_Isend`.
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
-pub unsafe fn isend(call: CallId, address: *mut u8, count: impl Integer, datatype: Handle, dest: c_int, tag: c_int, comm: Handle, request: *mut Handle) -> Option<Outcome> {
+pub unsafe fn isend(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    dest: c_int,
+    tag: c_int,
+    comm: Handle,
+    request: *mut Handle,
+) -> Option<Outcome> {
     let is_valid = cfg!(not(spu)) & (tag >= 0);
     // SAFETY: the caller vouches for the buffer and the request, and the library is running once
     // the call has begun.
@@ -114,7 +123,16 @@ pub unsafe fn isend(call: CallId, address: *mut u8, count: impl Integer, datatyp
 /// As the standard asks of a caller of `MPI_Irecv`.
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
-pub unsafe fn irecv(call: CallId, address: *mut u8, count: impl Integer, datatype: Handle, source: c_int, tag: c_int, comm: Handle, request: *mut Handle) -> Option<Outcome> {
+pub unsafe fn irecv(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    source: c_int,
+    tag: c_int,
+    comm: Handle,
+    request: *mut Handle,
+) -> Option<Outcome> {
     let is_valid = cfg!(not(spu)) & ((tag >= 0) | (tag == abi::MPI_ANY_TAG));
     // SAFETY: the caller vouches for the buffer and the request, and the library is running once
     // the call has begun.

@@ -17,6 +17,9 @@ use crate::object::datatype::{Recipe, Type};
 /// A constructor's arguments, which it reads in the order of its C prototype, and so records.
 struct Arguments(Recipe);
 
+/// Walking and freeing a datatype take stack for each level.
+const DEEPEST: usize = 4096;
+
 fn too_large() -> Error {
     Error::of(Problem::TooLarge)
 }
@@ -54,7 +57,11 @@ impl Arguments {
     }
 
     fn finish(self, layout: Option<Datatype>, new: Out<Handle>) -> Outcome {
-        answer(new, Type::create(layout.ok_or_else(too_large)?, self.0))
+        let layout = layout.ok_or_else(too_large)?;
+        if layout.measures().depth > DEEPEST {
+            return Err(Error::with(Problem::TooDeep, 0, DEEPEST as isize));
+        }
+        answer(new, Type::create(layout, self.0))
     }
 
     fn vector(mut self, count: Wide, length: Wide, stride: Wide, unit: isize, old: Type, new: Out<Handle>) -> Outcome {
@@ -69,8 +76,10 @@ impl Arguments {
         let mut blocks = Vec::new();
         blocks.try_reserve_exact(displacements.length).map_err(|_| Error::of(Problem::OutOfMemory))?;
         for (index, displacement) in displacements.iter().enumerate() {
-            let offset = self.integer(displacement)?.checked_mul(unit).ok_or_else(too_large)?;
             let (length, item) = row(index);
+            // An empty block may have any displacement.
+            let unit = if length == 0 { 0 } else { unit };
+            let offset = self.integer(displacement)?.checked_mul(unit).ok_or_else(too_large)?;
             blocks.push(Block::row(offset, length, item));
         }
         Ok(blocks)

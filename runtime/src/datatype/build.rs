@@ -52,6 +52,11 @@ impl Datatype {
             };
         }
         blocks.retain(|block| block.item.measures().bytes > 0);
+        measures.depth = 1 + blocks
+            .iter()
+            .map(|it| it.item.measures().depth)
+            .max()
+            .unwrap_or(0);
         Some(Self::Derived(Rc::new(Derived { measures, blocks })))
     }
 

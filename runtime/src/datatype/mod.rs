@@ -49,6 +49,8 @@ pub struct Measures {
     pub end: isize,
     /// Its element, unless it has several or none.
     pub element: Option<Element>,
+    /// How many derived datatypes lie within each other in it.
+    pub depth: usize,
     /// The padding that its last element has beyond `end`.
     padding: usize,
     alignment: usize,
