@@ -58,8 +58,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
 /// Does what `moc cc WORDS` does.
 pub fn build(words: Vec<OsString>) -> Result<()> {
     let invocation = Invocation::parse(words)?;
-    let headers = tempfile::Builder::new().prefix("moc-include-").tempdir();
-    let headers = headers.context("cannot make a temporary directory")?;
+    let headers = crate::scratch::Scratch::new()?;
     unpack_headers(headers.path()).context("cannot write to the temporary directory")?;
     let sysroot = Sysroot {
         include_dirs: &[headers.path().into()],

@@ -7,6 +7,7 @@ mod cc;
 mod listing;
 mod mpicc;
 mod run;
+mod scratch;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

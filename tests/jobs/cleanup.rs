@@ -133,3 +133,13 @@ fn a_few_jobs_with_a_rank_killed() {
 fn a_thousand_jobs_with_a_rank_killed() {
     kill_ranks_at_random_moments(1000);
 }
+
+#[test]
+fn a_launcher_killed_while_it_compiles() {
+    let directory = tempfile::tempdir().unwrap();
+    let clang = directory.path().join("clang");
+    fs::write(&clang, "#!/bin/sh\nkill -9 $PPID\n").unwrap();
+    fs::set_permissions(&clang, fs::Permissions::from_mode(0o755)).unwrap();
+    let outcome = moc("run examples/hello.c").env("MOC_CLANG", clang).run();
+    assert_eq!(outcome.status, 128 + 9, "{outcome}");
+}

@@ -121,7 +121,7 @@ pub fn describe(
 
 /// The executable lives only as an open file, so no end of the job can leave it behind.
 fn compile(source: &Path) -> Result<Program> {
-    let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
+    let directory = crate::scratch::Scratch::new()?;
     let executable = directory.path().join("program");
     let source = source.strip_prefix(env::current_dir()?).unwrap_or(source);
     crate::cc::build(vec![
