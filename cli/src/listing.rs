@@ -29,13 +29,20 @@ pub struct TimingArgs {
 
 pub fn disasm(args: &Args) -> Result<ExitCode> {
     let (program, parts) = args.open()?;
-    print(parts.into_iter().map(|range| Disassembly { program: &program, range }))
+    print(parts.into_iter().map(|range| Disassembly {
+        program: &program,
+        range,
+    }))
 }
 
 pub fn timing(args: &TimingArgs) -> Result<ExitCode> {
     let spec = MachineSpec::open(&args.machine)?;
     let (program, parts) = args.code.open()?;
-    print(parts.into_iter().map(|range| Timing { program: &program, range, spec: &spec }))
+    print(parts.into_iter().map(|range| Timing {
+        program: &program,
+        range,
+        spec: &spec,
+    }))
 }
 
 impl Args {
@@ -48,11 +55,15 @@ impl Args {
         if let Some(name) = &self.function {
             let start = program.symbol(name);
             let is_named = |part: &Range<LsAddr>| {
-                program.function(part.start).is_some_and(|function| function.title() == *name || function.name == *name)
+                program
+                    .function(part.start)
+                    .is_some_and(|function| function.title() == *name || function.name == *name)
             };
             parts.retain(|part| is_named(part) || start.is_some_and(|start| part.contains(&start)));
             match (&mut parts[..], start) {
-                ([], _) => bail!("{path} has no function `{name}`; it may have been inlined or dropped as unused"),
+                ([], _) => bail!(
+                    "{path} has no function `{name}`; it may have been inlined or dropped as unused"
+                ),
                 // A label within a function.
                 ([part], Some(start)) if part.contains(&start) => part.start = start,
                 _ => {}
@@ -65,9 +76,13 @@ impl Args {
 fn print(listings: impl Iterator<Item = impl Display>) -> Result<ExitCode> {
     let mut out = BufWriter::new(io::stdout().lock());
     let mut listings = listings.enumerate();
-    let written = listings.try_for_each(|(index, listing)| write!(out, "{}{listing}", if index == 0 { "" } else { "\n" }));
+    let written = listings.try_for_each(|(index, listing)| {
+        write!(out, "{}{listing}", if index == 0 { "" } else { "\n" })
+    });
     match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the listing"),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the listing")
+        }
         _ => Ok(ExitCode::SUCCESS),
     }
 }

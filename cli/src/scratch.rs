@@ -15,7 +15,8 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let directory = TempDir::with_prefix("moc-").context("cannot make a temporary directory")?;
+        let directory =
+            TempDir::with_prefix("moc-").context("cannot make a temporary directory")?;
         let janitor = Command::new("/bin/sh")
             .args(["-c", r#"read -r _; command -p rm -rf -- "$0""#])
             .arg(directory.path())

@@ -2,8 +2,8 @@
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
-pub mod codegen;
 pub mod assemble;
+pub mod codegen;
 pub mod driver;
 pub mod legalize;
 pub mod link;

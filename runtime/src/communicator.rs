@@ -171,7 +171,10 @@ impl Destination {
     /// The same as part of a blocking collective with this signature.
     #[must_use]
     pub const fn signed(self, signature: u32) -> Self {
-        Self { label: self.label.signed(signature), ..self }
+        Self {
+            label: self.label.signed(signature),
+            ..self
+        }
     }
 
     /// The same for the runtime's own traffic.
@@ -198,7 +201,10 @@ impl Pattern {
     /// The same as part of a blocking collective, whatever its signature.
     #[must_use]
     pub const fn signed(self) -> Self {
-        Self { label: self.label.signed(0), ..self }
+        Self {
+            label: self.label.signed(0),
+            ..self
+        }
     }
 
     /// The same for the runtime's own traffic.
@@ -277,7 +283,11 @@ impl Label {
     /// are in different ones find out.
     const fn signed(self, signature: u32) -> Self {
         let route = self.route & !((Context::COUNT as u32) << 16);
-        Self { route, tag: Self::tag_of(signature) }.special()
+        Self {
+            route,
+            tag: Self::tag_of(signature),
+        }
+        .special()
     }
 
     /// The source, unless it is a wildcard.

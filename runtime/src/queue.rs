@@ -176,7 +176,8 @@ impl Inlet {
     #[inline(always)]
     pub fn pop<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
         self.taken = self.taken.after::<F>(envelope);
-        fabric.expect_load(F::GEOMETRY.envelope(peer, self.taken.envelopes.wrapping_add(LOOK_AHEAD)));
+        fabric
+            .expect_load(F::GEOMETRY.envelope(peer, self.taken.envelopes.wrapping_add(LOOK_AHEAD)));
         let (envelopes, bytes) = (F::GEOMETRY.queue_size / 2, F::GEOMETRY.largest_body());
         if self
             .taken

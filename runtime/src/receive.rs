@@ -257,7 +257,15 @@ impl<F: Fabric> Runtime<F> {
                 (_, Kind::INLINE) => {
                     fabric.read(peer.inlet.body::<F>(from, envelope), address, bytes)
                 }
-                _ if bytes == 0 || pull(fabric, from, envelope, address, bytes, peer.sends_under_way == 0) => {}
+                _ if bytes == 0
+                    || pull(
+                        fabric,
+                        from,
+                        envelope,
+                        address,
+                        bytes,
+                        peer.sends_under_way == 0,
+                    ) => {}
                 _ => return self.request_stream(from, receive),
             }
         }
@@ -313,7 +321,8 @@ impl<F: Fabric> Runtime<F> {
                 let payload = Message::payload(block);
                 if envelope.kind() == Kind::INLINE {
                     self.fabric.read(body, payload, kept);
-                } else if kept > 0 && !pull(&mut self.fabric, from, envelope, payload, kept, false) {
+                } else if kept > 0 && !pull(&mut self.fabric, from, envelope, payload, kept, false)
+                {
                     self.budget.free(block, Message::block_bytes(kept));
                     kept = 0;
                     continue;

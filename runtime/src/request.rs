@@ -99,9 +99,9 @@ impl Status {
         let (label, bytes) = (envelope.label(), envelope.bytes());
         let error = match bytes > capacity {
             true => {
-core::hint::cold_path();
-Some(Error::Truncated { bytes, capacity })
-}
+                core::hint::cold_path();
+                Some(Error::Truncated { bytes, capacity })
+            }
             false => envelope.has(Flag::Overflow).then_some(Error::Overflow),
         };
         Self {
@@ -269,7 +269,13 @@ impl Handle {
 impl<F: Fabric> Runtime<F> {
     /// Makes a request in a lasting place.
     #[cfg_attr(not(spu), inline(always))]
-    pub(crate) fn house(&mut self, state: State, key: Label, peer: Rank, data: Data) -> Result<Handle, Error> {
+    pub(crate) fn house(
+        &mut self,
+        state: State,
+        key: Label,
+        peer: Rank,
+        data: Data,
+    ) -> Result<Handle, Error> {
         let place = match self.pool {
             Some(handle) => {
                 // SAFETY: the pool's requests are allocated, and nothing else uses them.

@@ -5,7 +5,10 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 #![no_std]
-#![cfg_attr(spu, feature(c_variadic, core_float_math, ffi_const, repr_simd, simd_ffi))]
+#![cfg_attr(
+    spu,
+    feature(c_variadic, core_float_math, ffi_const, repr_simd, simd_ffi)
+)]
 
 pub mod assist;
 pub mod clock;

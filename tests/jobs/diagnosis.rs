@@ -12,7 +12,10 @@ use crate::program;
 fn reports(outcome: &Outcome, phrases: &[&str]) {
     assert_ne!(outcome.status, 0, "{outcome}");
     for phrase in phrases {
-        assert!(outcome.stderr.contains(phrase), "no {phrase:?} in {outcome}");
+        assert!(
+            outcome.stderr.contains(phrase),
+            "no {phrase:?} in {outcome}"
+        );
     }
 }
 
@@ -22,7 +25,11 @@ fn deadlocks(options: &str, how: &str, phrases: &[&str]) {
         let outcome = layout.job(options, 3, program("deadlock.c"), how).run();
         reports(&outcome, phrases);
         assert_eq!(outcome.stderr.matches("deadlock: ").count(), 1, "{outcome}");
-        assert_eq!(outcome.stdout.lines().count(), 3, "output was lost: {outcome}");
+        assert_eq!(
+            outcome.stdout.lines().count(),
+            3,
+            "output was lost: {outcome}"
+        );
     }
 }
 
@@ -50,7 +57,10 @@ fn a_cycle_of_receives() {
 fn debug_information_gives_the_line() {
     let source = program("deadlock.c");
     let text = fs::read_to_string(root().join(&source)).unwrap();
-    let line = 1 + text.lines().position(|line| line.contains("THE LINE")).unwrap();
+    let line = 1 + text
+        .lines()
+        .position(|line| line.contains("THE LINE"))
+        .unwrap();
     let executable = compiled(command("mpicc").arg("-g"), source.as_ref(), "debug");
     let outcome = moc("run -n 3").arg(executable).arg("receives").run();
     reports(&outcome, &[&format!("at deadlock.c:{line}, in main")]);
@@ -58,20 +68,34 @@ fn debug_information_gives_the_line() {
 
 #[test]
 fn large_sends_wait_for_their_receives() {
-    deadlocks("", "large", &["rank 1 waits in MPI_Send(dest=2, tag=3,", "32768 bytes"]);
+    deadlocks(
+        "",
+        "large",
+        &["rank 1 waits in MPI_Send(dest=2, tag=3,", "32768 bytes"],
+    );
 }
 
 #[test]
 fn small_sends_wait_only_under_check() {
     for layout in Layout::ALL {
-        layout.job("", 3, program("deadlock.c"), "small").run().succeeds();
+        layout
+            .job("", 3, program("deadlock.c"), "small")
+            .run()
+            .succeeds();
     }
-    deadlocks("--check", "small", &["MPI_Send(dest=2", "does not promise to buffer"]);
+    deadlocks(
+        "--check",
+        "small",
+        &["MPI_Send(dest=2", "does not promise to buffer"],
+    );
 }
 
 #[test]
 fn a_message_with_another_tag_is_a_near_miss() {
-    let phrases = ["near miss: a waiting message has another tag (source=1, tag=8,", "rank 2 has left"];
+    let phrases = [
+        "near miss: a waiting message has another tag (source=1, tag=8,",
+        "rank 2 has left",
+    ];
     deadlocks("", "tag", &phrases);
 }
 
@@ -87,20 +111,35 @@ fn probes_and_waits_for_several_requests() {
 
 #[test]
 fn a_rank_that_skips_a_barrier() {
-    deadlocks("", "barrier", &["rank 0 waits in MPI_Barrier on MPI_COMM_WORLD", "rank 2 has left"]);
+    deadlocks(
+        "",
+        "barrier",
+        &[
+            "rank 0 waits in MPI_Barrier on MPI_COMM_WORLD",
+            "rank 2 has left",
+        ],
+    );
 }
 
 #[test]
 fn an_spe_blocked_on_a_raw_channel() {
     for layout in [Layout::Spes, Layout::Mixed] {
         let outcome = layout.job("", 3, program("deadlock.c"), "mailbox").run();
-        reports(&outcome, &["deadlock", "rank 1 waits on channel SPU_RdInMbox", "MPI_Bcast(root=1)"]);
+        reports(
+            &outcome,
+            &[
+                "deadlock",
+                "rank 1 waits on channel SPU_RdInMbox",
+                "MPI_Bcast(root=1)",
+            ],
+        );
     }
 }
 
 #[test]
 fn a_rank_that_reads_and_sleeps_raises_no_alarm() {
-    let mut jobs = Layout::ALL.map(|layout| layout.job("", 3, program("deadlock.c"), "slow").start());
+    let mut jobs =
+        Layout::ALL.map(|layout| layout.job("", 3, program("deadlock.c"), "slow").start());
     jobs[0].read_until("begins");
     thread::sleep(Duration::from_secs(1));
     for mut job in jobs {
@@ -117,7 +156,11 @@ fn collectives_that_disagree_on_the_call() {
 #[test]
 fn collectives_that_disagree_on_the_root() {
     disagrees("", "both-root", &["disagree", "MPI_Bcast(root="]);
-    disagrees("", "neither-root", &["disagree", "MPI_Bcast(root=0)", "MPI_Bcast(root=1)"]);
+    disagrees(
+        "",
+        "neither-root",
+        &["disagree", "MPI_Bcast(root=0)", "MPI_Bcast(root=1)"],
+    );
 }
 
 #[test]
@@ -133,25 +176,42 @@ fn collectives_that_disagree_on_the_size() {
 
 #[test]
 fn scheduled_collectives_are_checked_too() {
-    disagrees("", "gather-or-barrier", &["disagree", "MPI_Gather(root=0)", "MPI_Barrier"]);
+    disagrees(
+        "",
+        "gather-or-barrier",
+        &["disagree", "MPI_Gather(root=0)", "MPI_Barrier"],
+    );
     disagrees("", "scatter-root", &["disagree", "MPI_Scatter(root="]);
     disagrees("", "allgather-size", &["disagree", "4", "8"]);
 }
 
 #[test]
 fn check_compares_datatypes() {
-    Layout::Native.job("", 2, program("disagreement.c"), "type").run().succeeds();
+    Layout::Native
+        .job("", 2, program("disagreement.c"), "type")
+        .run()
+        .succeeds();
     disagrees("--check", "type", &["MPI_INT", "MPI_FLOAT"]);
 }
 
 #[test]
 fn check_lists_what_is_left_behind() {
     for layout in Layout::ALL {
-        let job = |options| layout.job(options, 2, program("disagreement.c"), "leftovers").run();
+        let job = |options| {
+            layout
+                .job(options, 2, program("disagreement.c"), "leftovers")
+                .run()
+        };
         assert_eq!(job("").stderr, "");
         let outcome = job("--check");
-        for phrase in ["rank 0 finalised with 1 request", "8 bytes never received (source=0, tag=9,"] {
-            assert!(outcome.stderr.contains(phrase), "no {phrase:?} in {outcome}");
+        for phrase in [
+            "rank 0 finalised with 1 request",
+            "8 bytes never received (source=0, tag=9,",
+        ] {
+            assert!(
+                outcome.stderr.contains(phrase),
+                "no {phrase:?} in {outcome}"
+            );
         }
     }
 }

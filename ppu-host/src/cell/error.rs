@@ -13,13 +13,20 @@ pub enum CellError {
     #[error(transparent)]
     Machine(#[from] moc_sim::SpecError),
     #[error("{ranks} ranks need an SPE each, but the machine `{machine}` has only {spes} SPEs")]
-    TooManyRanks { ranks: usize, machine: String, spes: u32 },
+    TooManyRanks {
+        ranks: usize,
+        machine: String,
+        spes: u32,
+    },
     #[error("cannot read {}: {source}", path.display())]
     Read { path: PathBuf, source: io::Error },
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("{}: {source}", path.display())]
-    Program { path: PathBuf, source: moc_sim::ElfError },
+    Program {
+        path: PathBuf,
+        source: moc_sim::ElfError,
+    },
     #[error(
         "{} was linked for layout version {found}, but this MOC uses version {LAYOUT_VERSION}; \
          relink it with `moc cc`",
@@ -37,7 +44,11 @@ pub enum CellError {
     Unmapped(#[from] moc_sim::Unmapped),
     /// A rank ended the job.
     #[error("rank {rank}: {cause}")]
-    Rank { rank: u32, cause: String, status: u8 },
+    Rank {
+        rank: u32,
+        cause: String,
+        status: u8,
+    },
     #[error("{0}")]
     Deadlock(Deadlock),
     /// The text says where each rank is.

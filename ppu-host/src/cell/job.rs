@@ -11,7 +11,9 @@ use super::assist::{self, Files, Host, Outcome, Quadword, Request};
 use super::console::Console;
 use super::error::CellError;
 use super::join::Joining;
-use super::machine::{Cycles, EffAddr, Event, Finding, LsAddr, Machine, MachineSpec, Program, SpeId};
+use super::machine::{
+    Cycles, EffAddr, Event, Finding, LsAddr, Machine, MachineSpec, Program, SpeId,
+};
 use super::progress::Progress;
 use super::report::{PpuCounts, Report};
 use super::simulator::SimulatedCell;
@@ -69,16 +71,34 @@ impl CellJob {
     pub fn start(spec: CellSpec) -> Result<Self, CellError> {
         let description = MachineSpec::open(spec.machine.as_deref().unwrap_or(DEFAULT_MACHINE))?;
         if spec.spes.len() > description.spes as usize {
-            let MachineSpec { name: machine, spes, .. } = description;
-            return Err(CellError::TooManyRanks { ranks: spec.spes.len(), machine, spes });
+            let MachineSpec {
+                name: machine,
+                spes,
+                ..
+            } = description;
+            return Err(CellError::TooManyRanks {
+                ranks: spec.spes.len(),
+                machine,
+                spes,
+            });
         }
-        let options = Options { seed: spec.seed, profile: spec.profile, check: spec.check };
+        let options = Options {
+            seed: spec.seed,
+            profile: spec.profile,
+            check: spec.check,
+        };
         let mut machine = Box::new(SimulatedCell::new(description, options));
         let mut spes = Vec::new();
         for (number, rank) in spec.spes.iter().enumerate() {
             let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
             let files = Files::new(rank.rank == 0);
-            spes.push(Spe { program, files, phase: Phase::Started, refused: None, held: None });
+            spes.push(Spe {
+                program,
+                files,
+                phase: Phase::Started,
+                refused: None,
+                held: None,
+            });
         }
         // A path that cannot be written is better found before a long run than after it.
         if let Some(path) = &spec.stats {
@@ -122,7 +142,9 @@ impl CellJob {
 
     /// Allocates main storage for the PPU rank's own use.
     pub(super) fn allocate(&mut self, bytes: u64) -> Result<EffAddr, CellError> {
-        self.machine.allocate(bytes).ok_or(CellError::NoMainStorage(bytes))
+        self.machine
+            .allocate(bytes)
+            .ok_or(CellError::NoMainStorage(bytes))
     }
 
     /// Serves the SPEs until watched main storage is written, a proxy command ends or a rank
@@ -181,7 +203,9 @@ impl CellJob {
 
     fn step(&mut self) -> Result<(), CellError> {
         let limit = Cycles(self.spec.max_cycles.unwrap_or(u64::MAX));
-        let event = self.machine.next_event(Some(limit.min(self.machine.now() + SLICE)));
+        let event = self
+            .machine
+            .next_event(Some(limit.min(self.machine.now() + SLICE)));
         match event {
             Event::Deadline => self.progress.show(self.machine.now(), self.machine.spec()),
             Event::Transfer => {}
@@ -195,9 +219,10 @@ impl CellJob {
             self.report_findings();
         }
         let result = match event {
-            _ if interrupt::has_come() => {
-                Err(CellError::Interrupted(self.machine.now().0, self.whereabouts()))
-            }
+            _ if interrupt::has_come() => Err(CellError::Interrupted(
+                self.machine.now().0,
+                self.whereabouts(),
+            )),
             event => self.handle(event),
         };
         result.map_err(|error| self.fail(error))
@@ -208,7 +233,11 @@ impl CellJob {
             self.progress.hide();
             self.races += 1;
             // There is nowhere left to say that stderr has failed.
-            let _ = writeln!(std::io::stderr(), "moc: rank {}: {text}", self.spec.spes[spe.0].rank);
+            let _ = writeln!(
+                std::io::stderr(),
+                "moc: rank {}: {text}",
+                self.spec.spes[spe.0].rank
+            );
         }
     }
 
@@ -218,7 +247,9 @@ impl CellJob {
     }
 
     fn is_overdue(&self) -> bool {
-        self.spec.max_cycles.is_some_and(|limit| self.machine.now().0 >= limit)
+        self.spec
+            .max_cycles
+            .is_some_and(|limit| self.machine.now().0 >= limit)
     }
 
     pub(super) fn handle(&mut self, event: Event) -> Result<(), CellError> {
@@ -250,7 +281,10 @@ impl CellJob {
     fn host(&mut self, spe: SpeId) -> Host<'_> {
         let Spe { program, files, .. } = &mut self.spes[spe.0];
         Host {
-            store: assist::Store { machine: self.machine.as_mut(), spe },
+            store: assist::Store {
+                machine: self.machine.as_mut(),
+                spe,
+            },
             program,
             files,
             console: &mut self.console,
@@ -280,7 +314,10 @@ impl CellJob {
     fn exited(&mut self, spe: SpeId, status: u8) -> Result<(), CellError> {
         self.close_files(spe);
         let error = self.rank_error(spe, format!("exited with status {status}"), status);
-        match (std::mem::replace(&mut self.spes[spe.0].phase, Phase::Exited), status) {
+        match (
+            std::mem::replace(&mut self.spes[spe.0].phase, Phase::Exited),
+            status,
+        ) {
             (Phase::Joined, 0) => {
                 let cause = "exited without calling MPI_Finalize".into();
                 return Err(self.rank_error(spe, cause, CellError::FAILURE));
@@ -301,9 +338,15 @@ impl CellJob {
     /// An error that names the rank on `spe`.
     pub(super) fn rank_error(&self, spe: SpeId, mut cause: String, status: u8) -> CellError {
         if let Some(size) = self.spes[spe.0].refused {
-            cause += &format!("; it ran out of local store earlier, when malloc was asked for {size} bytes");
+            cause += &format!(
+                "; it ran out of local store earlier, when malloc was asked for {size} bytes"
+            );
         }
-        CellError::Rank { rank: self.spec.spes[spe.0].rank, cause, status }
+        CellError::Rank {
+            rank: self.spec.spes[spe.0].rank,
+            cause,
+            status,
+        }
     }
 
     /// An error that also names the function in which `spe` has stopped.
@@ -354,10 +397,15 @@ impl CellJob {
             let _ = std::io::stderr().write_all(report.to_string().as_bytes());
         }
         let path = self.spec.stats.take();
-        path.map_or(Ok(()), |path| write_file(&path, &format!("{:#}\n", report.to_json())))
+        path.map_or(Ok(()), |path| {
+            write_file(&path, &format!("{:#}\n", report.to_json()))
+        })
     }
 }
 
 fn write_file(path: &Path, text: &str) -> Result<(), CellError> {
-    std::fs::write(path, text).map_err(|source| CellError::Write { path: path.into(), source })
+    std::fs::write(path, text).map_err(|source| CellError::Write {
+        path: path.into(),
+        source,
+    })
 }

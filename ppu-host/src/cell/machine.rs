@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 pub use moc_sim::{
-    Command, Cycles, EffAddr, Finding, LsAddr, MachineSpec, Program, ProxyError, Signal, SpeId, Stats,
-    Unmapped, opcode,
+    Command, Cycles, EffAddr, Finding, LsAddr, MachineSpec, Program, ProxyError, Signal, SpeId,
+    Stats, Unmapped, opcode,
 };
 
 /// The size of a local store, in bytes.

@@ -47,7 +47,9 @@ impl Table<'_, '_> {
     fn commands(&mut self, kind: &str, of: fn(&SpeStats) -> &CommandStats) -> fmt::Result {
         self.counts(kind, |spe| of(spe).count)?;
         self.counts("  mean bytes", |spe| of(spe).bytes / of(spe).count.max(1))?;
-        self.counts("  mean latency, cycles", |spe| of(spe).total_latency.0 / of(spe).count.max(1))
+        self.counts("  mean latency, cycles", |spe| {
+            of(spe).total_latency.0 / of(spe).count.max(1)
+        })
     }
 
     fn functions(&mut self) -> fmt::Result {
@@ -77,8 +79,14 @@ fn percent(share: f64) -> String {
 /// Writes the table of the SPEs that have `ranks`.
 pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
     let spes = &stats.spes[..ranks.len()];
-    let digits = spes.iter().map(|spe| spe.cycles.0.max(spe.instructions).to_string().len());
-    let mut table = Table { f, spes, width: digits.fold(7, usize::max) };
+    let digits = spes
+        .iter()
+        .map(|spe| spe.cycles.0.max(spe.instructions).to_string().len());
+    let mut table = Table {
+        f,
+        spes,
+        width: digits.fold(7, usize::max),
+    };
     table.line("rank", ranks.iter())?;
     table.counts("instructions", |spe| spe.instructions)?;
     table.counts("cycles", |spe| spe.cycles.0)?;
@@ -91,10 +99,16 @@ pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
     table.counts("signals sent", |spe| spe.dma.signal.count)?;
     table.counts("atomic commands", |spe| spe.dma.atomic.count)?;
     table.counts("  failed putllc", |spe| spe.dma.failed_conditionals)?;
-    table.counts("local store, most bytes", |spe| spe.local_store.high_water.into())?;
+    table.counts("local store, most bytes", |spe| {
+        spe.local_store.high_water.into()
+    })?;
     table.counts("  heap", |spe| spe.local_store.heap.into())?;
     table.counts("  stack", |spe| spe.local_store.stack.into())?;
     let bus = &stats.bus;
     let [commands, rings, memory] = [bus.command_load, bus.ring_load, bus.memory_load].map(percent);
-    writeln!(f, "bus: {} packets; load {commands} commands, {rings} rings, {memory} memory", bus.packets)
+    writeln!(
+        f,
+        "bus: {} packets; load {commands} commands, {rings} rings, {memory} memory",
+        bus.packets
+    )
 }

@@ -27,12 +27,18 @@ impl Progress {
     pub fn new(wanted: bool) -> Self {
         let wanted = wanted && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
         let terminal = wanted.then(|| File::options().write(true).open("/dev/tty").ok());
-        Self { terminal: terminal.flatten(), since: None, shown: false }
+        Self {
+            terminal: terminal.flatten(),
+            since: None,
+            shown: false,
+        }
     }
 
     /// Draws the line, if it is time to.
     pub fn show(&mut self, now: Cycles, spec: &MachineSpec) {
-        let Some(terminal) = &mut self.terminal else { return };
+        let Some(terminal) = &mut self.terminal else {
+            return;
+        };
         let (moment, cycle) = *self.since.get_or_insert_with(|| (Instant::now(), now));
         let elapsed = moment.elapsed();
         if elapsed < if self.shown { THEN_EVERY } else { FIRST_AFTER } {

@@ -42,7 +42,10 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The contents of the statistics file.
     pub fn to_json(&self) -> Value {
-        let mut report = self.machine.as_ref().map_or(json!({ "spes": [] }), |stats| json!(stats));
+        let mut report = self
+            .machine
+            .as_ref()
+            .map_or(json!({ "spes": [] }), |stats| json!(stats));
         if let Some(spes) = report["spes"].as_array_mut() {
             spes.truncate(self.ranks.len());
             for (spe, &rank) in spes.iter_mut().zip(&self.ranks) {
@@ -55,8 +58,7 @@ impl Report<'_> {
         report["ppu"] = json!(self.ppu);
         report
     }
-
-    }
+}
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -64,7 +66,11 @@ impl fmt::Display for Report<'_> {
             profile::write(f, stats, &self.ranks)?;
         }
         let microseconds = 1e6 * self.spec.seconds(self.cycles);
-        writeln!(f, "{} cycles ({microseconds:.1} us) on {}", self.cycles.0, self.spec.name)?;
+        writeln!(
+            f,
+            "{} cycles ({microseconds:.1} us) on {}",
+            self.cycles.0, self.spec.name
+        )?;
         let PpuCounts { get, put } = self.ppu;
         writeln!(f, "PPU gets: {} by memcpy, {} by DMA", get.memcpy, get.dma)?;
         writeln!(f, "PPU puts: {} by memcpy, {} by DMA", put.memcpy, put.dma)

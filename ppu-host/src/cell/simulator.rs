@@ -7,8 +7,8 @@ use moc_isa::Reg;
 use moc_sim::{Options, SignalMode, Simulator, State, Wake};
 
 use super::machine::{
-    Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec, Program,
-    ProxyError, Signal, SpeId, Stats, Unmapped,
+    Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec,
+    Program, ProxyError, Signal, SpeId, Stats, Unmapped,
 };
 
 /// What an SPE loses to a stop that the PPE serves. An estimate: no measurement under Linux was
@@ -28,7 +28,11 @@ pub struct SimulatedCell {
 
 impl SimulatedCell {
     pub fn new(spec: MachineSpec, options: Options) -> Self {
-        Self { simulator: Simulator::new(&spec, options), spec, restarts: BTreeMap::new() }
+        Self {
+            simulator: Simulator::new(&spec, options),
+            spec,
+            restarts: BTreeMap::new(),
+        }
     }
 
     /// Restarts the SPEs that are due, and returns the cycle at which the next one is.
@@ -44,7 +48,8 @@ impl SimulatedCell {
     }
 
     fn advance_to(&mut self, cycle: u64) {
-        self.simulator.spend(Cycles(cycle.saturating_sub(self.now().0)));
+        self.simulator
+            .spend(Cycles(cycle.saturating_sub(self.now().0)));
     }
 }
 
@@ -72,13 +77,23 @@ impl Machine for SimulatedCell {
     fn next_event(&mut self, deadline: Option<Cycles>) -> Event {
         loop {
             let restart = self.restart_due();
-            let limit = restart.into_iter().chain(deadline.map(|cycle| cycle.0)).min();
+            let limit = restart
+                .into_iter()
+                .chain(deadline.map(|cycle| cycle.0))
+                .min();
             match self.simulator.run_until(limit.map(Cycles)) {
                 Wake::Stopped { spe, code } => {
-                    return Event::Stopped { spe, code, next: self.simulator.pc(spe) };
+                    return Event::Stopped {
+                        spe,
+                        code,
+                        next: self.simulator.pc(spe),
+                    };
                 }
                 Wake::Fault { spe, fault } => {
-                    return Event::Fault { spe, cause: fault.to_string() };
+                    return Event::Fault {
+                        spe,
+                        cause: fault.to_string(),
+                    };
                 }
                 Wake::Mailbox(spe) => return Event::Mailbox(spe),
                 Wake::Written | Wake::ProxyDone(_) => return Event::Transfer,
@@ -96,7 +111,8 @@ impl Machine for SimulatedCell {
 
     fn load(&mut self, spe: SpeId, program: &Program) {
         self.simulator.load(spe, program);
-        self.simulator.set_signal_mode(spe, Signal::Two, SignalMode::Or);
+        self.simulator
+            .set_signal_mode(spe, Signal::Two, SignalMode::Or);
     }
 
     fn start(&mut self, spe: SpeId, pc: LsAddr, entry: &Entry) {
@@ -110,13 +126,20 @@ impl Machine for SimulatedCell {
     }
 
     fn resume(&mut self, spe: SpeId, pc: LsAddr, pause: Duration) {
-        let cycles = (pause + STOP_SERVICE).as_nanos() * u128::from(self.spec.clock_khz) / 1_000_000;
-        self.restarts.insert((self.now().0 + cycles as u64, spe.0), pc);
+        let cycles =
+            (pause + STOP_SERVICE).as_nanos() * u128::from(self.spec.clock_khz) / 1_000_000;
+        self.restarts
+            .insert((self.now().0 + cycles as u64, spe.0), pc);
     }
 
     fn context(&mut self, spe: SpeId) -> Context {
-        let address = |number| LsAddr((self.simulator.register(spe, Reg::new(number)) >> 96) as u32);
-        Context { pc: self.simulator.pc(spe), link: address(0), stack: address(1) }
+        let address =
+            |number| LsAddr((self.simulator.register(spe, Reg::new(number)) >> 96) as u32);
+        Context {
+            pc: self.simulator.pc(spe),
+            link: address(0),
+            stack: address(1),
+        }
     }
 
     fn blocked_on(&mut self, spe: SpeId) -> Option<String> {
@@ -127,7 +150,8 @@ impl Machine for SimulatedCell {
     }
 
     fn read_store(&mut self, spe: SpeId, address: LsAddr, bytes: &mut [u8]) {
-        bytes.copy_from_slice(&self.simulator.local_store(spe)[address.0 as usize..][..bytes.len()]);
+        bytes
+            .copy_from_slice(&self.simulator.local_store(spe)[address.0 as usize..][..bytes.len()]);
     }
 
     fn write_store(&mut self, spe: SpeId, address: LsAddr, bytes: &[u8]) {

@@ -14,7 +14,10 @@ const VECTOR_PIECE: usize = 1024;
 pub unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
     for done in (0..bytes).step_by(VECTOR_PIECE) {
         // SAFETY: as the caller promises; the pieces lie within the whole.
-        unsafe { to.add(done).copy_from_nonoverlapping(from.add(done), VECTOR_PIECE.min(bytes - done)) };
+        unsafe {
+            to.add(done)
+                .copy_from_nonoverlapping(from.add(done), VECTOR_PIECE.min(bytes - done))
+        };
     }
 }
 
@@ -53,7 +56,9 @@ mod machine {
     #[inline]
     pub fn fetch_line(line: *const u8) {
         // SAFETY: as above.
-        unsafe { asm!("prefetcht0 [{}]", in(reg) line, options(nostack, preserves_flags, readonly)) }
+        unsafe {
+            asm!("prefetcht0 [{}]", in(reg) line, options(nostack, preserves_flags, readonly))
+        }
     }
 
     /// Lets no later instruction start before the earlier ones have ended.

@@ -91,7 +91,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
             own,
             sleeper: Sleeper::new(policy),
             watch: Watch::default(),
-distances: vec![Distance::default(); size as usize].into(),
+            distances: vec![Distance::default(); size as usize].into(),
             is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
             callers: Default::default(),
             is_crowded: false,
@@ -122,8 +122,8 @@ distances: vec![Distance::default(); size as usize].into(),
         }
         let sender = self.regions.of(peer);
         // SAFETY: as the caller promises.
-        self.may_pull = self.may_pull
-            && unsafe { single_copy::pull(self.own, sender, from, into, may_share) };
+        self.may_pull =
+            self.may_pull && unsafe { single_copy::pull(self.own, sender, from, into, may_share) };
         self.may_pull
     }
 

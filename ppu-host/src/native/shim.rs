@@ -60,7 +60,9 @@ impl Region {
     /// Says that this part of the region is about to be written.
     #[inline]
     pub fn prepare(self, at: Offset, bytes: usize) {
-        (0..bytes as u32).step_by(64).for_each(|line| claim_line(self.at(at.plus(line))));
+        (0..bytes as u32)
+            .step_by(64)
+            .for_each(|line| claim_line(self.at(at.plus(line))));
     }
 
     /// Says that this place is about to be read.

@@ -20,14 +20,22 @@ impl Status {
     /// `ours` that expects `expected` bytes.
     #[inline]
     pub fn disagreement(&self, peer: Rank, ours: u32, expected: usize) -> Option<Error> {
-        let theirs = Label { route: 0, tag: self.tag }.signature();
+        let theirs = Label {
+            route: 0,
+            tag: self.tag,
+        }
+        .signature();
         let bytes = match self.error {
             _ if theirs != ours => return Some(Error::Mismatch { peer, theirs, ours }),
             Some(Error::Truncated { bytes, .. }) => bytes,
             None if self.bytes != expected => self.bytes,
             other => return other,
         };
-        Some(Error::SizeMismatch { peer, bytes, expected })
+        Some(Error::SizeMismatch {
+            peer,
+            bytes,
+            expected,
+        })
     }
 }
 
@@ -51,9 +59,7 @@ impl<'a, F: Fabric> Round<'a, F> {
     }
 
     fn to(&self, member: u32) -> Destination {
-        self.communicator
-            .to(member, self.tag)
-            .special()
+        self.communicator.to(member, self.tag).special()
     }
 
     fn from(&self, member: u32) -> Pattern {
@@ -129,7 +135,14 @@ impl<'a, F: Fabric> Round<'a, F> {
 
     #[cold]
     fn disagree(&mut self, member: u32, expected: usize, status: Status) {
-        let (peer, ours) = (self.communicator.peer(member), Label { route: 0, tag: self.tag }.signature());
+        let (peer, ours) = (
+            self.communicator.peer(member),
+            Label {
+                route: 0,
+                tag: self.tag,
+            }
+            .signature(),
+        );
         if let Some(error) = status.disagreement(peer, ours, expected) {
             self.fail(error);
         }
