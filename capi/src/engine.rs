@@ -11,8 +11,8 @@ use core::ptr::null_mut;
 
 pub use moc_calls::{CallId, Report, Signature};
 pub use moc_runtime::{
-    Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Mode, Pattern, Reduction,
-    Runtime, Status,
+    Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Handles, Mode, Pattern,
+    Reduction, Runtime, Status,
 };
 
 /// What a rank learns when it joins its job.
@@ -149,8 +149,6 @@ seam! { $
     machine {
         /// Joins the job and fills a slot, or ends the program with a message.
         fn join() -> Job;
-        /// Other threads may call the library while one waits.
-        fn allow_rival_threads() -> ();
         /// Leaves the job, of which the runtime needs nothing more, and clears the slot.
         fn leave() -> ();
         /// Ends the job as `MPI_Abort` does.
@@ -216,6 +214,6 @@ seam! { $
         fn reduce(communicator: &Communicator, what: Reduction, root: Option<u32>) -> Result<(), Error> {
             runtime.reduce(communicator, what, root)
         }
-        fn finalize() -> Result<(), Error> { runtime.finalize() }
+        fn finalize(handles: &Handles) -> Result<(), Error> { runtime.finalize(handles) }
     }
 }

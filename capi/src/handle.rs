@@ -5,7 +5,7 @@
 //! each fits an `int`. The runtime's own requests are the exception; see [`crate::request`].
 
 use alloc::vec::Vec;
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 
 use moc_calls::abi;
 
@@ -40,6 +40,15 @@ pub enum Kind {
     Request,
     /// The number that stands for the address of a runtime's request in an `int`.
     RequestNumber,
+}
+
+/// How many objects there are of each kind.
+static LIVE: Global<[Cell<u32>; Handle::KINDS]> = Global([const { Cell::new(0) }; Handle::KINDS]);
+
+/// The handles that the program should still free, in the order of [`moc_runtime::HANDLE_KINDS`].
+pub fn held() -> moc_runtime::Handles {
+    use Kind::*;
+    [Request, Comm, Datatype, Group, Info, Operator].map(|kind| LIVE[kind as usize].get())
 }
 
 /// The objects of one kind.
@@ -80,6 +89,7 @@ impl<T> Table<T> {
             objects.push(None);
             objects.len() - 1
         });
+        LIVE[self.kind as usize].update(|live| live + 1);
         objects[index] = Some(make(self.handle(index)));
         self.handle(index)
     }
@@ -87,6 +97,7 @@ impl<T> Table<T> {
     pub fn remove(&self, handle: Handle) -> Option<T> {
         let index = self.index(handle)?;
         let object = self.objects.borrow_mut().get_mut(index)?.take()?;
+        LIVE[self.kind as usize].update(|live| live - 1);
         self.vacancies.borrow_mut().push(index);
         Some(object)
     }

@@ -42,6 +42,8 @@ mod machine {
     /// After so many, it naps instead. It cannot sleep until a message comes, for it must also
     /// notice what other threads do.
     const TURNS_BEFORE_NAPS: u32 = 1 << 15;
+    /// The count of turns in a process that has been found to have one thread.
+    const ALONE: u32 = u32::MAX;
     const NAP: Duration = Duration::from_micros(50);
 
     static IS_LOCKING: AtomicBool = AtomicBool::new(false);
@@ -89,11 +91,20 @@ mod machine {
             return false;
         }
         let turns = TURNS.get().wrapping_add(1);
-        TURNS.set(turns);
+        if turns == ALONE || turns.is_multiple_of(TURNS_BEFORE_NAPS) && is_only_thread() {
+            // No thread can appear during this call, so the rank may sleep, and be found deadlocked.
+            TURNS.set(ALONE - 1);
+            return false;
+        }
+        TURNS.set(turns % (ALONE / 2 + 1));
         unlock();
         pause(turns);
         lock();
         true
+    }
+
+    fn is_only_thread() -> bool {
+        std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
     }
 
     #[cold]

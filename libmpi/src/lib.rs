@@ -65,13 +65,6 @@ impl Machine for Host {
         job
     }
 
-    fn allow_rival_threads() {
-        // SAFETY: as in `ppu`.
-        if let Some(runtime) = unsafe { NATIVE.get() } {
-            runtime.fabric().allow_rival_threads();
-        }
-    }
-
     fn leave() {
         if let Some(fabric) = ppu() {
             END_OF_CELL.get_or_init(|| fabric.seconds());

@@ -290,6 +290,11 @@ impl Label {
         .special()
     }
 
+    /// Whether a program has sent it, and not the library for its own purposes.
+    pub(crate) const fn is_from_program(self) -> bool {
+        self.route & (Self::SPECIAL | (Context::COUNT as u32) << 16) == 0
+    }
+
     /// The source, unless it is a wildcard.
     pub fn named_source(self) -> Option<u32> {
         Some(self.source()).filter(|&source| source != Self::ANY_SOURCE)

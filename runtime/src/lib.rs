@@ -57,4 +57,4 @@ pub use request::{Data, Error, Handle, Status};
 pub use send::{EAGER_BYTES, Mode};
 pub use status::{MessageId, StatusArray};
 pub use stream::edges;
-pub use testimony::{Fact, Topic};
+pub use testimony::{Fact, HANDLE_KINDS, Handles, Topic};

@@ -4,7 +4,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use crate::communicator::{Communicator, Rank};
+use crate::communicator::{Communicator, Label, Rank};
 use crate::fabric::Fabric;
 use crate::index::List;
 use crate::memory::Budget;
@@ -14,7 +14,7 @@ use crate::request::{Detached, Error, Handle};
 use crate::spill::Spilled;
 use crate::status::StatusArray;
 use crate::stream::{Incoming, Outgoing};
-use crate::testimony::Awaited;
+use crate::testimony::{Awaited, Handles};
 use crate::unexpected::Unexpected;
 
 /// What a rank keeps about another, or about itself as a correspondent.
@@ -146,8 +146,8 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// Waits until all ranks have come to their end. Fails if another has sent this one a part of
-    /// a collective that it never took.
-    pub fn finalize(&mut self) -> Result<(), Error> {
+    /// a collective that it never took. Under `--check`, it reports what is left, `handles` too.
+    pub fn finalize(&mut self, handles: &Handles) -> Result<(), Error> {
         self.wait_until(|runtime| !runtime.sweep());
         self.fabric.flush();
         self.sign_collective(0);
@@ -157,22 +157,35 @@ impl<F: Fabric> Runtime<F> {
         ))?;
         while self.advance() {}
         self.fabric.flush();
-        let mut labels = self
-            .unexpected
-            .iter()
-            .map(|(peer, envelope)| (peer, envelope.label()));
-        if let Some((peer, label)) = labels.find(|(_, label)| label.is_special()) {
+        if let Some((peer, label)) = self.stray_special() {
             return Err(Error::Mismatch {
                 peer,
                 theirs: label.signature(),
                 ours: 0,
             });
         }
-        drop(labels);
         if self.fabric.is_checked() {
-            self.report_leftovers();
+            self.report_leftovers(handles);
         }
         Ok(())
+    }
+
+    /// The sender and the label of a special message that waits to be received.
+    fn stray_special(&mut self) -> Option<(Rank, Label)> {
+        for sender in (0..self.fabric.size())
+            .map(Rank)
+            .filter(|_| F::LOCAL_BUDGET.is_some())
+        {
+            let (peer, fabric) = self.peer_and_fabric(sender);
+            if let Some(found) = peer.spilled.find(fabric, &Label::is_special) {
+                return Some((sender, found.arrival(sender).envelope.label()));
+            }
+        }
+        let mut labels = self
+            .unexpected
+            .iter()
+            .map(|(peer, envelope)| (peer, envelope.label()));
+        labels.find(|(_, label)| label.is_special())
     }
 
     #[inline(always)]

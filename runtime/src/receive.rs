@@ -199,7 +199,11 @@ impl<F: Fabric> Runtime<F> {
             .map_or(0..self.fabric.size(), |Rank(one)| one..one + 1);
         senders.map(Rank).find_map(|sender| {
             let (peer, fabric) = self.peer_and_fabric(sender);
-            Some((sender, peer.spilled.find(fabric, from.label)?))
+            Some((
+                sender,
+                peer.spilled
+                    .find(fabric, &|label| from.label.takes(label))?,
+            ))
         })
     }
 

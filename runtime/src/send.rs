@@ -255,7 +255,7 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             let request = handle.get();
             let (peer, label, data) = (request.peer, request.entry.key, request.data);
-            if self.fabric.is_checked() && !label.is_special() {
+            if self.fabric.is_checked() && label.is_from_program() {
                 // A program that relies on buffering then deadlocks, and is told where.
                 mode = Mode::Synchronous;
             }

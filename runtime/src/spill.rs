@@ -124,13 +124,17 @@ impl Spilled {
         Some(kept)
     }
 
-    /// The oldest message that `pattern` takes.
+    /// The oldest message whose label `is_wanted`.
     #[cold]
-    pub fn find<F: Fabric>(&self, fabric: &mut F, pattern: Label) -> Option<Found> {
+    pub fn find<F: Fabric>(
+        &self,
+        fabric: &mut F,
+        is_wanted: &dyn Fn(Label) -> bool,
+    ) -> Option<Found> {
         let (mut previous, mut at) = (NONE, self.first);
         while at != NONE {
             let record = Record::read(fabric, at);
-            if pattern.takes(record.envelope.label()) {
+            if is_wanted(record.envelope.label()) {
                 return Some(Found {
                     record,
                     at,

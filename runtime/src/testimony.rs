@@ -26,7 +26,7 @@ pub enum Topic {
     Holds,
     /// The same, and the sender waits for that.
     HoldsUp,
-    /// It has `amount` requests that were neither completed nor freed.
+    /// It has not freed `amount` handles, of the kind that the tag finds in [`HANDLE_KINDS`].
     Leaks,
     /// There are `amount` more facts.
     More,
@@ -93,6 +93,19 @@ impl Fact {
         }
     }
 }
+
+/// The kinds of handle that a program should free.
+pub const HANDLE_KINDS: [&str; 6] = [
+    "request",
+    "communicator",
+    "datatype",
+    "group",
+    "info object",
+    "operator",
+];
+
+/// How many handles of each kind a program holds, apart from the runtime's own requests.
+pub type Handles = [u32; HANDLE_KINDS.len()];
 
 /// What a wait is for.
 #[derive(Clone, Copy)]
@@ -178,11 +191,14 @@ impl<F: Fabric> Runtime<F> {
 
     /// Tells the fabric what the program has left behind, if anything.
     #[cold]
-    pub(crate) fn report_leftovers(&mut self) {
+    pub(crate) fn report_leftovers(&mut self, handles: &Handles) {
         let mut facts = Facts::new();
-        match self.unfinished_requests() {
-            0 => {}
-            leaked => facts.add(Topic::Leaks, Rank(0), Label::default(), leaked),
+        let mut requests = self.unfinished_requests();
+        for (tag, &count) in (0..).zip(handles) {
+            match count as usize + core::mem::take(&mut requests) {
+                0 => {}
+                leaked => facts.add(Topic::Leaks, Rank(0), Label { route: 0, tag }, leaked),
+            }
         }
         self.list_unexpected(&mut facts);
         if facts.count > 0 {

@@ -26,8 +26,6 @@ impl Machine for Spe {
         MFC.fill(MfcFabric::join())
     }
 
-    fn allow_rival_threads() {}
-
     fn leave() {
         MFC.clear();
         // SAFETY: the call has no arguments, and only overwrites the quadword.

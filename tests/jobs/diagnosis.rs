@@ -54,6 +54,14 @@ fn a_cycle_of_receives() {
 }
 
 #[test]
+fn one_thread_that_has_asked_for_many() {
+    let outcome = Layout::Native
+        .job("", 3, program("deadlock.c"), "receives multiple")
+        .run();
+    reports(&outcome, &["deadlock", "rank 1 waits in MPI_Recv"]);
+}
+
+#[test]
 fn debug_information_gives_the_line() {
     let source = program("deadlock.c");
     let text = fs::read_to_string(root().join(&source)).unwrap();
@@ -206,6 +214,7 @@ fn check_lists_what_is_left_behind() {
         let outcome = job("--check");
         for phrase in [
             "rank 0 finalised with 1 request",
+            "rank 1 finalised with 1 communicator",
             "8 bytes never received (source=0, tag=9,",
         ] {
             assert!(

@@ -11,7 +11,7 @@ static char large[32768];
 
 int main(int argc, char **argv) {
     int rank, size, value = 0;
-    MPI_Init(&argc, &argv);
+    MPI_Init_thread(&argc, &argv, argc > 2 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &value);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     const char *how = argv[1];

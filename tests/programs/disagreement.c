@@ -13,7 +13,9 @@ int main(int argc, char **argv) {
         if (rank == 0) MPI_Barrier(world);
         if (rank == 1) MPI_Bcast(in, 1, MPI_INT, 0, world);
     } else if (!strcmp(how, "both-root")) {
-        MPI_Bcast(in, 1, MPI_INT, rank, world);
+        /* Large enough to spill from an SPE's local store. */
+        static char block[16384];
+        MPI_Bcast(block, sizeof block, MPI_BYTE, rank, world);
     } else if (!strcmp(how, "neither-root")) {
         MPI_Bcast(in, 1, MPI_INT, 1 - rank, world);
     } else if (!strcmp(how, "operator")) {
@@ -32,6 +34,10 @@ int main(int argc, char **argv) {
         if (rank == 1) MPI_Recv(out, 1, MPI_FLOAT, 0, 0, world, MPI_STATUS_IGNORE);
     } else if (!strcmp(how, "leftovers")) {
         MPI_Request forgotten;
+        MPI_Comm freed, kept;
+        MPI_Comm_dup(world, &freed);
+        MPI_Comm_dup(freed, &kept);
+        MPI_Comm_free(&freed);
         if (rank == 0) MPI_Isend(in, 2, MPI_INT, 1, 9, world, &forgotten);
     }
     MPI_Finalize();

@@ -46,11 +46,18 @@ fn free_key(key: Out<c_int>, owner: Owner) -> Outcome {
 
 /// The standard lets a library learn of `MPI_Finalize` by an attribute of `MPI_COMM_SELF`.
 fn delete_at_finalize() -> Outcome {
-    let mut comms = [Handle::SELF, Handle::WORLD].into_iter().filter_map(comm::find);
+    let mut comms = [Handle::SELF, Handle::WORLD]
+        .into_iter()
+        .filter_map(comm::find);
     comms.try_for_each(|comm| comm.details().attributes.clear(comm.handle))
 }
 
-pub fn comm_create_keyval(copy: *mut u8, delete: *mut u8, key: Out<c_int>, state: *mut u8) -> Outcome {
+pub fn comm_create_keyval(
+    copy: *mut u8,
+    delete: *mut u8,
+    key: Out<c_int>,
+    state: *mut u8,
+) -> Outcome {
     HOOKS.delete_attributes.set(Some(delete_at_finalize));
     answer(key, Key::create(Owner::Comm, copy, delete, state))
 }
@@ -60,22 +67,34 @@ pub fn comm_free_keyval(key: Out<c_int>) -> Outcome {
 }
 
 pub fn comm_set_attr(comm: &Comm, key: c_int, value: *mut u8) -> Outcome {
-    comm.details().attributes.set(comm.handle, Key::find(key, Owner::Comm)?, value)
+    comm.details()
+        .attributes
+        .set(comm.handle, Key::find(key, Owner::Comm)?, value)
 }
 
 pub fn comm_get_attr(comm: &Comm, key: c_int, value: Out<*mut u8>, flag: Out<c_int>) -> Outcome {
     let attribute = match predefined(key)? {
         Some(attribute) => attribute.map(|it| it.cast_mut().cast()),
-        None => comm.details().attributes.get(&*Key::find(key, Owner::Comm)?),
+        None => comm
+            .details()
+            .attributes
+            .get(&*Key::find(key, Owner::Comm)?),
     };
     found(attribute, value, flag)
 }
 
 pub fn comm_delete_attr(comm: &Comm, key: c_int) -> Outcome {
-    comm.details().attributes.delete(comm.handle, &*Key::find(key, Owner::Comm)?)
+    comm.details()
+        .attributes
+        .delete(comm.handle, &*Key::find(key, Owner::Comm)?)
 }
 
-pub fn type_create_keyval(copy: *mut u8, delete: *mut u8, key: Out<c_int>, state: *mut u8) -> Outcome {
+pub fn type_create_keyval(
+    copy: *mut u8,
+    delete: *mut u8,
+    key: Out<c_int>,
+    state: *mut u8,
+) -> Outcome {
     answer(key, Key::create(Owner::Datatype, copy, delete, state))
 }
 
@@ -84,13 +103,21 @@ pub fn type_free_keyval(key: Out<c_int>) -> Outcome {
 }
 
 pub fn type_set_attr(datatype: Type, key: c_int, value: *mut u8) -> Outcome {
-    datatype.attributes.set(datatype.handle, Key::find(key, Owner::Datatype)?, value)
+    datatype
+        .attributes
+        .set(datatype.handle, Key::find(key, Owner::Datatype)?, value)
 }
 
 pub fn type_get_attr(datatype: Type, key: c_int, value: Out<*mut u8>, flag: Out<c_int>) -> Outcome {
-    found(datatype.attributes.get(&*Key::find(key, Owner::Datatype)?), value, flag)
+    found(
+        datatype.attributes.get(&*Key::find(key, Owner::Datatype)?),
+        value,
+        flag,
+    )
 }
 
 pub fn type_delete_attr(datatype: Type, key: c_int) -> Outcome {
-    datatype.attributes.delete(datatype.handle, &*Key::find(key, Owner::Datatype)?)
+    datatype
+        .attributes
+        .delete(datatype.handle, &*Key::find(key, Owner::Datatype)?)
 }

@@ -45,7 +45,11 @@ fn require_room(buffer: &Buffer, comm: Option<&Comm>) -> Outcome {
     let (address, size) = own.or(SHARED.get()).unwrap_or_default();
     match address.addr() == abi::MPI_BUFFER_AUTOMATIC || buffer.bytes() as i64 <= size {
         true => Ok(()),
-        false => Err(Error::with(Problem::BufferFull, buffer.bytes() as isize, size.nearest())),
+        false => Err(Error::with(
+            Problem::BufferFull,
+            buffer.bytes() as isize,
+            size.nearest(),
+        )),
     }
 }
 
@@ -54,14 +58,32 @@ pub fn bsend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome {
     send_to(&buffer, destination(dest, tag, comm), Mode::Buffered)
 }
 
-pub fn ibsend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
-    publish(bsend(buffer, dest, tag, comm).map(|()| Request::DONE), request)
+pub fn ibsend(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
+    publish(
+        bsend(buffer, dest, tag, comm).map(|()| Request::DONE),
+        request,
+    )
 }
 
-pub fn bsend_init(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn bsend_init(
+    buffer: Buffer,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let (to, context) = (destination(dest, tag, comm), comm.communicator.context());
     let starter = move || {
-        to.map_or(Ok(()), |_| require_room(&buffer, comm::with_context(context))).map_err(|it| it.within(context))?;
+        to.map_or(Ok(()), |_| {
+            require_room(&buffer, comm::with_context(context))
+        })
+        .map_err(|it| it.within(context))?;
         send_to(&buffer, to, Mode::Buffered).map(|()| Request::DONE)
     };
     keep(starter, request)

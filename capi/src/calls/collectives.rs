@@ -20,7 +20,11 @@ fn planned(comm: &Comm, planner: Planner) -> Outcome<Plan> {
 /// Refuses a block that is sent from where it is to be received.
 pub(super) fn require_apart(block: &Buffer, room: &Buffer) -> Outcome {
     let is_aliased = block.address() == room.address() && block.count() > 0 && block.is_like(room);
-    if is_aliased { Err(Error::of(Problem::AliasedBuffers)) } else { Ok(()) }
+    if is_aliased {
+        Err(Error::of(Problem::AliasedBuffers))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn barrier(comm: &Comm) -> Outcome<Plan> {
@@ -30,18 +34,29 @@ pub fn barrier(comm: &Comm) -> Outcome<Plan> {
 }
 
 pub fn bcast(buffer: Even, root: Root, comm: &Comm) -> Outcome<Plan> {
-    let buffer = if root == Root::Neighbour { Buffer::EMPTY } else { buffer.one()? };
+    let buffer = if root == Root::Neighbour {
+        Buffer::EMPTY
+    } else {
+        buffer.one()?
+    };
     let mut planner = comm.planner();
     planner.broadcast(&buffer, root);
     planned(comm, planner)
 }
 
 /// The buffers of a gather or a scatter that matter on this rank: its own, and the root's.
-fn own_and_all(own: Even, all: Blocks, root: Root, comm: &Comm) -> Outcome<(Option<Buffer>, Vec<Buffer>)> {
+fn own_and_all(
+    own: Even,
+    all: Blocks,
+    root: Root,
+    comm: &Comm,
+) -> Outcome<(Option<Buffer>, Vec<Buffer>)> {
     match root {
         Root::Neighbour => Ok((None, Vec::new())),
         Root::Me => Ok((None, all.split(comm.peers())?)),
-        Root::Member(root) if comm.is_inter() || root as usize != comm.rank() => Ok((Some(own.one()?), Vec::new())),
+        Root::Member(root) if comm.is_inter() || root as usize != comm.rank() => {
+            Ok((Some(own.one()?), Vec::new()))
+        }
         Root::Member(_) => Ok((own.one_or_in_place(true)?, all.split(comm.peers())?)),
     }
 }
@@ -61,7 +76,10 @@ pub fn scatter(blocks: Blocks, room: Even, root: Root, comm: &Comm) -> Outcome<P
 }
 
 pub fn allgather(block: Even, rooms: Blocks, comm: &Comm) -> Outcome<Plan> {
-    let (block, rooms) = (block.one_or_in_place(!comm.is_inter())?, rooms.split(comm.peers())?);
+    let (block, rooms) = (
+        block.one_or_in_place(!comm.is_inter())?,
+        rooms.split(comm.peers())?,
+    );
     let mut planner = comm.planner();
     planner.all_gather(block.as_ref(), &rooms);
     planned(comm, planner)
@@ -69,8 +87,12 @@ pub fn allgather(block: Even, rooms: Blocks, comm: &Comm) -> Outcome<Plan> {
 
 pub fn alltoall(blocks: Blocks, rooms: Blocks, comm: &Comm) -> Outcome<Plan> {
     let rooms = rooms.split(comm.peers())?;
-    let blocks = (comm.is_inter() || !blocks.is_in_place()).then(|| blocks.split(comm.peers())).transpose()?;
-    blocks.iter().try_for_each(|blocks| require_apart(&blocks[0], &rooms[0]))?;
+    let blocks = (comm.is_inter() || !blocks.is_in_place())
+        .then(|| blocks.split(comm.peers()))
+        .transpose()?;
+    blocks
+        .iter()
+        .try_for_each(|blocks| require_apart(&blocks[0], &rooms[0]))?;
     let mut planner = comm.planner();
     match blocks {
         Some(blocks) => planner.all_to_all(&blocks, &rooms),
@@ -87,7 +109,11 @@ pub fn neighbor_alltoall(blocks: Blocks, rooms: Blocks, comm: &Comm) -> Outcome<
     with_neighbours(|count| blocks.split(count), rooms, comm)
 }
 
-fn with_neighbours(blocks: impl Fn(usize) -> Outcome<Vec<Buffer>>, rooms: Blocks, comm: &Comm) -> Outcome<Plan> {
+fn with_neighbours(
+    blocks: impl Fn(usize) -> Outcome<Vec<Buffer>>,
+    rooms: Blocks,
+    comm: &Comm,
+) -> Outcome<Plan> {
     let topology = super::topology_of(comm)?;
     let [sources, destinations] = topology.neighbours(comm.rank() as c_int);
     let (blocks, rooms) = (blocks(destinations.len())?, rooms.split(sources.len())?);

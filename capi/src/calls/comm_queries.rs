@@ -58,7 +58,9 @@ pub fn comm_set_name(comm: &Comm, name: &[u8]) -> Outcome {
 }
 
 pub fn comm_get_name(handle: At<Handle>, text: Text, length: Out<c_int>) -> Outcome {
-    let comm = (handle.0 != Handle::NO_COMM).then(|| check::comm(handle)).transpose()?;
+    let comm = (handle.0 != Handle::NO_COMM)
+        .then(|| check::comm(handle))
+        .transpose()?;
     let given = comm.and_then(|comm| comm.details().name.borrow().clone());
     store_name(given, abi::COMM.name_of(handle.0.0), text, length)
 }

@@ -59,14 +59,23 @@ pub fn wait(handle: At<Out<Handle>>, status: StatusOut) -> Outcome {
 }
 
 #[inline(always)]
-fn test_one(handle: At<&Cell<Handle>>, flag: Out<c_int>, status: StatusOut, end: impl Ending) -> Outcome {
+fn test_one(
+    handle: At<&Cell<Handle>>,
+    flag: Out<c_int>,
+    status: StatusOut,
+    end: impl Ending,
+) -> Outcome {
     let Some(request) = Request::find_active(handle.part(handle.0.get()))? else {
         status.no_request();
         return answer(flag, 1);
     };
     let is_done = poll(|| request.is_done());
     flag.set(is_done.into());
-    if is_done { end(request, handle.0, status) } else { Ok(()) }
+    if is_done {
+        end(request, handle.0, status)
+    } else {
+        Ok(())
+    }
 }
 
 /// Asks, and if the answer is no, makes progress and asks again.
@@ -88,13 +97,16 @@ pub fn request_get_status(handle: At<Handle>, flag: Out<c_int>, status: StatusOu
 
 /// Whether some request is done, or none is active.
 fn is_any_over(requests: Requests) -> bool {
-    let mut active = (0..requests.len()).filter_map(|index| requests.active(index)).peekable();
+    let mut active = (0..requests.len())
+        .filter_map(|index| requests.active(index))
+        .peekable();
     active.peek().is_none() || active.any(|request| request.is_done())
 }
 
 /// The requests that are done, with their indices.
 fn done(requests: Requests) -> impl Iterator<Item = (usize, Request)> {
-    (0..requests.len()).filter_map(move |index| Some((index, requests.active(index).filter(Request::is_done)?)))
+    (0..requests.len())
+        .filter_map(move |index| Some((index, requests.active(index).filter(Request::is_done)?)))
 }
 
 fn end_any(requests: Requests, index: Out<c_int>, status: StatusOut, end: impl Ending) -> Outcome {
@@ -106,10 +118,20 @@ fn end_any(requests: Requests, index: Out<c_int>, status: StatusOut, end: impl E
     end(request, requests.handle(found).0, status)
 }
 
-fn test_any(requests: Requests, index: Out<c_int>, flag: Out<c_int>, status: StatusOut, end: impl Ending) -> Outcome {
+fn test_any(
+    requests: Requests,
+    index: Out<c_int>,
+    flag: Out<c_int>,
+    status: StatusOut,
+    end: impl Ending,
+) -> Outcome {
     let is_over = poll(|| is_any_over(requests));
     flag.set(is_over.into());
-    if is_over { end_any(requests, index, status, end) } else { answer(index, abi::MPI_UNDEFINED) }
+    if is_over {
+        end_any(requests, index, status, end)
+    } else {
+        answer(index, abi::MPI_UNDEFINED)
+    }
 }
 
 pub fn waitany(requests: Requests, index: Out<c_int>, status: StatusOut) -> Outcome {
@@ -117,11 +139,21 @@ pub fn waitany(requests: Requests, index: Out<c_int>, status: StatusOut) -> Outc
     end_any(requests, index, status, Request::retire)
 }
 
-pub fn testany(requests: Requests, index: Out<c_int>, flag: Out<c_int>, status: StatusOut) -> Outcome {
+pub fn testany(
+    requests: Requests,
+    index: Out<c_int>,
+    flag: Out<c_int>,
+    status: StatusOut,
+) -> Outcome {
     test_any(requests, index, flag, status, Request::retire)
 }
 
-pub fn request_get_status_any(requests: Requests, index: Out<c_int>, flag: Out<c_int>, status: StatusOut) -> Outcome {
+pub fn request_get_status_any(
+    requests: Requests,
+    index: Out<c_int>,
+    flag: Out<c_int>,
+    status: StatusOut,
+) -> Outcome {
     test_any(requests, index, flag, status, look)
 }
 
@@ -134,7 +166,11 @@ struct Tally {
 
 impl Tally {
     fn new(statuses: Statuses) -> Self {
-        Self { statuses, count: 0, outcome: Ok(()) }
+        Self {
+            statuses,
+            count: 0,
+            outcome: Ok(()),
+        }
     }
 
     #[inline(always)]
@@ -149,10 +185,13 @@ impl Tally {
     #[cold]
     fn note(&mut self, outcome: Outcome) {
         if self.outcome.is_ok() {
-            (0..self.count).for_each(|earlier| self.statuses.at(earlier).set_error(abi::MPI_SUCCESS));
+            (0..self.count)
+                .for_each(|earlier| self.statuses.at(earlier).set_error(abi::MPI_SUCCESS));
             self.outcome = outcome.map_err(Error::in_status);
         }
-        self.statuses.at(self.count).set_error(outcome.map_or_else(Error::code, |()| abi::MPI_SUCCESS));
+        self.statuses
+            .at(self.count)
+            .set_error(outcome.map_or_else(Error::code, |()| abi::MPI_SUCCESS));
     }
 }
 
@@ -161,27 +200,43 @@ impl Tally {
 fn end_all(requests: Requests, statuses: Statuses, end: impl Ending) -> Outcome {
     let mut tally = Tally::new(statuses);
     for index in 0..requests.len() {
-        tally.add(#[inline(always)] |status| {
-            let Some(request) = requests.active(index) else {
-                status.no_request();
-                return Ok(());
-            };
-            request.wait();
-            end(request, requests.handle(index).0, status)
-        });
+        tally.add(
+            #[inline(always)]
+            |status| {
+                let Some(request) = requests.active(index) else {
+                    status.no_request();
+                    return Ok(());
+                };
+                request.wait();
+                end(request, requests.handle(index).0, status)
+            },
+        );
     }
     tally.outcome
 }
 
 fn test_all(requests: Requests, flag: Out<c_int>, statuses: Statuses, end: impl Ending) -> Outcome {
-    let is_done = |index| requests.active(index).is_none_or(|request| request.is_done());
+    let is_done = |index| {
+        requests
+            .active(index)
+            .is_none_or(|request| request.is_done())
+    };
     let is_over = poll(|| (0..requests.len()).all(is_done));
     flag.set(is_over.into());
-    if is_over { end_all(requests, statuses, end) } else { Ok(()) }
+    if is_over {
+        end_all(requests, statuses, end)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn waitall(requests: Requests, statuses: Statuses) -> Outcome {
-    end_all(requests, statuses, #[inline(always)] |request: Request, handle: &Cell<Handle>, status: StatusOut| request.retire(handle, status))
+    end_all(
+        requests,
+        statuses,
+        #[inline(always)]
+        |request: Request, handle: &Cell<Handle>, status: StatusOut| request.retire(handle, status),
+    )
 }
 
 pub fn testall(requests: Requests, flag: Out<c_int>, statuses: Statuses) -> Outcome {
@@ -192,7 +247,13 @@ pub fn request_get_status_all(requests: Requests, flag: Out<c_int>, statuses: St
     test_all(requests, flag, statuses, look)
 }
 
-fn end_some(requests: Requests, count: Out<c_int>, indices: &[Cell<c_int>], statuses: Statuses, end: impl Ending) -> Outcome {
+fn end_some(
+    requests: Requests,
+    count: Out<c_int>,
+    indices: &[Cell<c_int>],
+    statuses: Statuses,
+    end: impl Ending,
+) -> Outcome {
     if (0..requests.len()).all(|index| requests.active(index).is_none()) {
         return answer(count, abi::MPI_UNDEFINED);
     }
@@ -205,17 +266,32 @@ fn end_some(requests: Requests, count: Out<c_int>, indices: &[Cell<c_int>], stat
     tally.outcome
 }
 
-pub fn waitsome(requests: Requests, count: Out<c_int>, indices: &[Cell<c_int>], statuses: Statuses) -> Outcome {
+pub fn waitsome(
+    requests: Requests,
+    count: Out<c_int>,
+    indices: &[Cell<c_int>],
+    statuses: Statuses,
+) -> Outcome {
     wait_until(|| is_any_over(requests));
     end_some(requests, count, indices, statuses, Request::retire)
 }
 
-pub fn testsome(requests: Requests, count: Out<c_int>, indices: &[Cell<c_int>], statuses: Statuses) -> Outcome {
+pub fn testsome(
+    requests: Requests,
+    count: Out<c_int>,
+    indices: &[Cell<c_int>],
+    statuses: Statuses,
+) -> Outcome {
     progress();
     end_some(requests, count, indices, statuses, Request::retire)
 }
 
-pub fn request_get_status_some(requests: Requests, count: Out<c_int>, indices: &[Cell<c_int>], statuses: Statuses) -> Outcome {
+pub fn request_get_status_some(
+    requests: Requests,
+    count: Out<c_int>,
+    indices: &[Cell<c_int>],
+    statuses: Statuses,
+) -> Outcome {
     progress();
     end_some(requests, count, indices, statuses, look)
 }

@@ -18,7 +18,11 @@ pub fn handle_from_int(value: c_int) -> Handle {
 }
 
 pub fn request_to_int(request: Handle) -> c_int {
-    let number = || ADDRESSES.find(|&it| it == request).unwrap_or_else(|| ADDRESSES.insert(request));
+    let number = || {
+        ADDRESSES
+            .find(|&it| it == request)
+            .unwrap_or_else(|| ADDRESSES.insert(request))
+    };
     c_int::try_from(request.0).unwrap_or_else(|_| handle_to_int(threads::exclusively(number)))
 }
 

@@ -49,7 +49,10 @@ pub fn signature(call: Collective, root: Option<Root>, op: Option<Op>, comm: &Co
 }
 
 fn fallbacks() -> Outcome<&'static Fallbacks> {
-    HOOKS.fallbacks.get().ok_or_else(|| Error::of(Problem::Unknown))
+    HOOKS
+        .fallbacks
+        .get()
+        .ok_or_else(|| Error::of(Problem::Unknown))
 }
 
 /// Lets the runtime notice ranks that disagree about the next collective.
@@ -66,11 +69,16 @@ pub fn direct_barrier(comm: &Comm) -> Outcome {
     }
     sign(Collective::Barrier, 0, abi::MPI_OP_NULL);
     // SAFETY: the library is running.
-    Ok(unsafe { engine::barrier(&comm.communicator)? })
+    unsafe { engine::barrier(&comm.communicator) }.map_err(Into::into)
 }
 
 #[inline(always)]
-fn as_array(buffer: &Buffer, reads: bool, writes: bool, mut work: impl FnMut(Data) -> Outcome) -> Outcome {
+fn as_array(
+    buffer: &Buffer,
+    reads: bool,
+    writes: bool,
+    mut work: impl FnMut(Data) -> Outcome,
+) -> Outcome {
     match buffer.as_array() {
         Some(data) => work(data),
         None => (staging()?.lend)(buffer, reads, writes, &mut work),
@@ -85,7 +93,8 @@ pub fn direct_bcast(buffer: Even, root: Root, comm: &Comm) -> Outcome {
     sign(Collective::Bcast, member, abi::MPI_OP_NULL);
     let is_root = member == comm.communicator.rank();
     // SAFETY: the library is running, and the array is the buffer or its copy.
-    let broadcast = |data| Ok(unsafe { engine::broadcast(&comm.communicator, data, member)? });
+    let broadcast =
+        |data| unsafe { engine::broadcast(&comm.communicator, data, member) }.map_err(Into::into);
     as_array(&buffer.one()?, is_root, !is_root, broadcast)
 }
 
@@ -101,22 +110,47 @@ pub fn direct_allreduce(operand: Even, result: Even, op: Op, comm: &Comm) -> Out
 
 #[cfg_attr(not(spu), inline(always))]
 fn reduce_to(operand: Even, result: Even, op: Op, root: Option<Root>, comm: &Comm) -> Outcome {
-    let Some(Operator::Predefined(operator)) = (!comm.is_inter()).then(|| op.checked()).transpose()? else {
+    let Some(Operator::Predefined(operator)) =
+        (!comm.is_inter()).then(|| op.checked()).transpose()?
+    else {
         return (fallbacks()?.reduce)(operand, result, op, root, comm);
     };
-    let root = if let Some(Root::Member(member)) = root { Some(member) } else { None };
+    let root = if let Some(Root::Member(member)) = root {
+        Some(member)
+    } else {
+        None
+    };
     let gets_result = root.is_none_or(|root| root == comm.communicator.rank());
     let (operand, result) = operand_and_result(operand, result, op, gets_result)?;
-    let call = if root.is_some() { Collective::Reduce } else { Collective::Allreduce };
+    let call = if root.is_some() {
+        Collective::Reduce
+    } else {
+        Collective::Allreduce
+    };
     sign(call, root.unwrap_or(0), op.handle().0);
     // SAFETY: the library is running, and both arrays are the buffers or their copies.
-    let run = |operand, result| Ok(unsafe { engine::reduce(&comm.communicator, Reduction { operand, result, operator }, root)? });
+    let run = |operand, result| {
+        unsafe {
+            engine::reduce(
+                &comm.communicator,
+                Reduction {
+                    operand,
+                    result,
+                    operator,
+                },
+                root,
+            )
+        }
+        .map_err(Into::into)
+    };
     match (operand.as_array(), result.as_array()) {
         (Some(operand), Some(result)) => run(operand, result.address),
         _ => {
             let lend = staging()?.lend;
             lend(&operand, true, false, &mut |operand| {
-                lend(&result, false, gets_result, &mut |result| run(operand, result.address))
+                lend(&result, false, gets_result, &mut |result| {
+                    run(operand, result.address)
+                })
             })
         }
     }

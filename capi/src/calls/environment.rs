@@ -22,13 +22,19 @@ pub fn abi_get_version(major: Out<c_int>, minor: Out<c_int>) -> Outcome {
 
 pub fn get_library_version(text: Text, length: Out<c_int>) -> Outcome {
     const VERSION: &str = concat!("MOC ", env!("CARGO_PKG_VERSION"));
-    answer(length, text.store(VERSION.as_bytes(), abi::MPI_MAX_LIBRARY_VERSION_STRING))
+    answer(
+        length,
+        text.store(VERSION.as_bytes(), abi::MPI_MAX_LIBRARY_VERSION_STRING),
+    )
 }
 
 pub fn get_processor_name(text: Text, length: Out<c_int>) -> Outcome {
     let mut name = [0; abi::MPI_MAX_PROCESSOR_NAME as usize];
     let end = engine::host_name(&mut name);
-    answer(length, text.store(&name[..end], abi::MPI_MAX_PROCESSOR_NAME))
+    answer(
+        length,
+        text.store(&name[..end], abi::MPI_MAX_PROCESSOR_NAME),
+    )
 }
 
 pub fn wtime() -> f64 {
@@ -56,7 +62,9 @@ pub fn alloc_mem(size: At<isize>, base: Out<*mut u8>) -> Outcome {
     let size = size.natural()?;
     // SAFETY: the layout is not empty, and its first line has room for the size.
     unsafe {
-        let block = layout(size).map(|layout| alloc(layout)).filter(|block| !block.is_null());
+        let block = layout(size)
+            .map(|layout| alloc(layout))
+            .filter(|block| !block.is_null());
         let block = block.ok_or_else(|| Error::of(Problem::OutOfMemory))?;
         block.cast::<usize>().write(size);
         answer(base, block.add(LINE))

@@ -76,12 +76,18 @@ fn bad_code(code: c_int) -> Error {
 
 fn with_added<R>(code: c_int, work: impl FnOnce(&mut Added) -> R) -> Outcome<R> {
     let mut all = ADDED.borrow_mut();
-    let added = all.get_mut(code.wrapping_sub(code_at(0)) as usize).and_then(Option::as_mut);
+    let added = all
+        .get_mut(code.wrapping_sub(code_at(0)) as usize)
+        .and_then(Option::as_mut);
     added.map(work).ok_or_else(|| bad_code(code))
 }
 
 fn class_of(code: c_int) -> Outcome<c_int> {
-    if abi::is_error_class(code) { Ok(code) } else { with_added(code, |added| added.class) }
+    if abi::is_error_class(code) {
+        Ok(code)
+    } else {
+        with_added(code, |added| added.class)
+    }
 }
 
 pub fn error_class(code: c_int, class: Out<c_int>) -> Outcome {
@@ -98,7 +104,10 @@ pub fn error_string(code: c_int, text: Text, length: Out<c_int>) -> Outcome {
 
 fn add(class: Option<c_int>) -> c_int {
     let code = code_at(ADDED.borrow().len());
-    ADDED.borrow_mut().push(Some(Added { class: class.unwrap_or(code), meaning: Vec::new() }));
+    ADDED.borrow_mut().push(Some(Added {
+        class: class.unwrap_or(code),
+        meaning: Vec::new(),
+    }));
     code
 }
 
@@ -108,7 +117,11 @@ pub fn add_error_class(class: Out<c_int>) -> Outcome {
 }
 
 pub fn add_error_code(class: c_int, code: Out<c_int>) -> Outcome {
-    if class_of(class)? == class { answer(code, add(Some(class))) } else { Err(bad_code(class)) }
+    if class_of(class)? == class {
+        answer(code, add(Some(class)))
+    } else {
+        Err(bad_code(class))
+    }
 }
 
 pub fn add_error_string(code: c_int, meaning: &[u8]) -> Outcome {
@@ -123,7 +136,14 @@ pub fn remove_error_string(code: c_int) -> Outcome {
 pub fn remove_error_code(code: c_int) -> Outcome {
     let has_string = with_added(code, |added| !added.meaning.is_empty())?;
     let mut all = ADDED.borrow_mut();
-    if has_string || all.iter().flatten().filter(|added| added.class == code).count() > 1 {
+    if has_string
+        || all
+            .iter()
+            .flatten()
+            .filter(|added| added.class == code)
+            .count()
+            > 1
+    {
         return Err(bad_code(code));
     }
     all[(code - code_at(0)) as usize] = None;

@@ -28,7 +28,8 @@ struct Generalised {
 impl Generalised {
     fn free(&self) -> Outcome {
         // SAFETY: the program has passed the function for this state.
-        self.free.map_or(Ok(()), |free| Error::raised(unsafe { free(self.state) }))
+        self.free
+            .map_or(Ok(()), |free| Error::raised(unsafe { free(self.state) }))
     }
 }
 
@@ -41,7 +42,9 @@ impl Operation for Generalised {
         let ignored = Status::default();
         status.empty();
         // SAFETY: the program has passed the function for this state.
-        self.query.map_or(Ok(()), |query| Error::raised(unsafe { query(self.state, status.0.unwrap_or(&ignored)) }))
+        self.query.map_or(Ok(()), |query| {
+            Error::raised(unsafe { query(self.state, status.0.unwrap_or(&ignored)) })
+        })
     }
 
     fn finish(&self, status: StatusOut) -> Outcome {
@@ -50,7 +53,9 @@ impl Operation for Generalised {
 
     fn cancel(&self) -> Outcome {
         // SAFETY: the program has passed the function for this state.
-        self.cancel.map_or(Ok(()), |cancel| Error::raised(unsafe { cancel(self.state, self.is_done().into()) }))
+        self.cancel.map_or(Ok(()), |cancel| {
+            Error::raised(unsafe { cancel(self.state, self.is_done().into()) })
+        })
     }
 
     fn abandon(self: Rc<Self>) -> Outcome {
@@ -63,13 +68,33 @@ impl Operation for Generalised {
     }
 }
 
-pub fn grequest_start(query: *mut u8, free: *mut u8, cancel: *mut u8, state: *mut u8, request: Out<Handle>) -> Outcome {
+pub fn grequest_start(
+    query: *mut u8,
+    free: *mut u8,
+    cancel: *mut u8,
+    state: *mut u8,
+    request: Out<Handle>,
+) -> Outcome {
     // SAFETY: the program has passed null or functions of these types.
     let (query, free, cancel) = unsafe {
-        (transmute::<*mut u8, Query>(query), transmute::<*mut u8, Free>(free), transmute::<*mut u8, Cancel>(cancel))
+        (
+            transmute::<*mut u8, Query>(query),
+            transmute::<*mut u8, Free>(free),
+            transmute::<*mut u8, Cancel>(cancel),
+        )
     };
     let (is_complete, is_abandoned) = Default::default();
-    publish(Ok(Request::of(Generalised { query, free, cancel, state, is_complete, is_abandoned })), request)
+    publish(
+        Ok(Request::of(Generalised {
+            query,
+            free,
+            cancel,
+            state,
+            is_complete,
+            is_abandoned,
+        })),
+        request,
+    )
 }
 
 pub fn grequest_complete(handle: At<Handle>) -> Outcome {

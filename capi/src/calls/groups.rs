@@ -24,7 +24,10 @@ fn made(ranks: impl Iterator<Item = u16>, new: Out<Handle>) -> Outcome {
 
 /// The members of `group` that are in `other`, or those that are not.
 fn those<'a>(group: &'a [u16], are_in: bool, other: &'a [u16]) -> impl Iterator<Item = u16> {
-    group.iter().copied().filter(move |rank| other.contains(rank) == are_in)
+    group
+        .iter()
+        .copied()
+        .filter(move |rank| other.contains(rank) == are_in)
 }
 
 /// The members with these numbers, none of which may come twice.
@@ -49,8 +52,15 @@ fn in_ranges(group: &[u16], ranges: At<&[[c_int; 3]]>) -> Outcome<Vec<u16>> {
         return Err(ranges.part(0).reject(Problem::BadValue));
     }
     let expand = |&[first, last, stride]: &[c_int; 3]| {
-        let is_within = move |&number: &c_int| if stride > 0 { number <= last } else { number >= last };
-        core::iter::successors(Some(first), move |number| number.checked_add(stride)).take_while(is_within)
+        let is_within = move |&number: &c_int| {
+            if stride > 0 {
+                number <= last
+            } else {
+                number >= last
+            }
+        };
+        core::iter::successors(Some(first), move |number| number.checked_add(stride))
+            .take_while(is_within)
     };
     chosen(group, ranges.part(ranges.0.iter().flat_map(expand)))
 }
@@ -63,11 +73,19 @@ pub fn group_rank(group: Group, rank: Out<c_int>) -> Outcome {
     answer(rank, number(&group, comm::own_rank()))
 }
 
-pub fn group_translate_ranks(from: Group, numbers: At<&[c_int]>, to: Group, results: &[Cell<c_int>]) -> Outcome {
+pub fn group_translate_ranks(
+    from: Group,
+    numbers: At<&[c_int]>,
+    to: Group,
+    results: &[Cell<c_int>],
+) -> Outcome {
     for (&old, new) in numbers.0.iter().zip(results) {
         new.set(match old {
             abi::MPI_PROC_NULL => old,
-            _ => number(&to, from[numbers.part(old).below(from.len(), Problem::BadRank)?]),
+            _ => number(
+                &to,
+                from[numbers.part(old).below(from.len(), Problem::BadRank)?],
+            ),
         });
     }
     Ok(())

@@ -16,23 +16,39 @@ use crate::{engine, threads};
 
 pub fn init(_argc: *mut c_int, _argv: *mut u8) -> Outcome {
     if !Phase::Before.is_now() {
-        return Err(Error::of(if Phase::After.is_now() { Problem::Finalised } else { Problem::AlreadyInitialised }));
+        return Err(Error::of(if Phase::After.is_now() {
+            Problem::Finalised
+        } else {
+            Problem::AlreadyInitialised
+        }));
     }
     let job = engine::join();
     comm::make_predefined(job.world);
-    FORMAT.set(if job.converts { Format::Spe } else { Format::Native });
+    FORMAT.set(if job.converts {
+        Format::Spe
+    } else {
+        Format::Native
+    });
     threads::note_main_thread();
     Phase::Running.begin();
     Ok(())
 }
 
-pub fn init_thread(argc: *mut c_int, argv: *mut u8, required: c_int, provided: Out<c_int>) -> Outcome {
+pub fn init_thread(
+    argc: *mut c_int,
+    argv: *mut u8,
+    required: c_int,
+    provided: Out<c_int>,
+) -> Outcome {
     init(argc, argv)?;
     // The PPU rank runs the SPEs while it waits, and cannot take turns with that.
     let can_lock = threads::ARE_POSSIBLE && FORMAT.get() == Format::Native;
-    THREAD_LEVEL.set(if can_lock { required } else { required.min(abi::MPI_THREAD_SERIALIZED) });
+    THREAD_LEVEL.set(if can_lock {
+        required
+    } else {
+        required.min(abi::MPI_THREAD_SERIALIZED)
+    });
     if can_lock && required == abi::MPI_THREAD_MULTIPLE {
-        engine::allow_rival_threads();
         background::switch(true);
         threads::start_locking();
     }
@@ -40,12 +56,15 @@ pub fn init_thread(argc: *mut c_int, argv: *mut u8, required: c_int, provided: O
 }
 
 pub fn finalize() -> Outcome {
-    let outcome = HOOKS.delete_attributes.get().map_or(Ok(()), |delete| delete());
+    let outcome = HOOKS
+        .delete_attributes
+        .get()
+        .map_or(Ok(()), |delete| delete());
     if let Some(finish) = HOOKS.finish_background.get() {
         finish();
     }
     // SAFETY: the library is running.
-    unsafe { engine::finalize()? };
+    unsafe { engine::finalize(&crate::handle::held())? };
     Phase::After.begin();
     engine::leave();
     outcome

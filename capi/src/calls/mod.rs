@@ -3,39 +3,58 @@
 use crate::argument::Out;
 use crate::error::Outcome;
 
+mod attributes;
+mod buffered;
+mod collectives;
+mod comm_queries;
+mod completion;
+mod constructors;
+mod conversions;
+mod direct;
+mod environment;
+mod errors;
+mod generalised;
+mod graphs;
+mod grids;
+mod groups;
+mod info;
+mod intercomms;
+mod lifetime;
+mod packing;
+mod partitioned;
+mod point_to_point;
+mod probes;
+mod reductions;
 pub mod shortcuts;
+mod statuses;
+mod type_constructors;
+mod type_queries;
 
-macro_rules! areas {
-    ($($area:ident),*) => { $(mod $area; pub use $area::*;)* };
-}
-
-areas!(
-    attributes,
-    buffered,
-    collectives,
-    comm_queries,
-    completion,
-    constructors,
-    conversions,
-    direct,
-    environment,
-    errors,
-    generalised,
-    graphs,
-    grids,
-    groups,
-    info,
-    intercomms,
-    lifetime,
-    packing,
-    partitioned,
-    point_to_point,
-    probes,
-    reductions,
-    statuses,
-    type_constructors,
-    type_queries
-);
+pub use attributes::*;
+pub use buffered::*;
+pub use collectives::*;
+pub use comm_queries::*;
+pub use completion::*;
+pub use constructors::*;
+pub use conversions::*;
+pub use direct::*;
+pub use environment::*;
+pub use errors::*;
+pub use generalised::*;
+pub use graphs::*;
+pub use grids::*;
+pub use groups::*;
+pub use info::*;
+pub use intercomms::*;
+pub use lifetime::*;
+pub use packing::*;
+pub use partitioned::*;
+pub use point_to_point::*;
+pub use probes::*;
+pub use reductions::*;
+pub use statuses::*;
+pub use type_constructors::*;
+pub use type_queries::*;
 
 /// Ends a call whose only effect is one result.
 #[inline(always)]

@@ -31,7 +31,13 @@ struct Partitioned {
 
 impl Partitioned {
     fn new(whole: Persistent, is_send: bool, tag: c_int, partitions: usize) -> Self {
-        Self { whole, is_send, tag, is_ready: RefCell::new(vec![false; partitions]), missing: Cell::new(0) }
+        Self {
+            whole,
+            is_send,
+            tag,
+            is_ready: RefCell::new(vec![false; partitions]),
+            missing: Cell::new(0),
+        }
     }
 
     fn index(&self, partition: At<c_int>) -> Outcome<usize> {
@@ -40,11 +46,17 @@ impl Partitioned {
 
     fn mark(&self, partition: At<c_int>) -> Outcome {
         let index = self.index(partition)?;
-        if self.missing.get() == 0 || core::mem::replace(&mut self.is_ready.borrow_mut()[index], true) {
+        if self.missing.get() == 0
+            || core::mem::replace(&mut self.is_ready.borrow_mut()[index], true)
+        {
             return Err(Error::of(Problem::WrongRequest));
         }
         self.missing.set(self.missing.get() - 1);
-        if self.missing.get() == 0 { self.whole.start() } else { Ok(()) }
+        if self.missing.get() == 0 {
+            self.whole.start()
+        } else {
+            Ok(())
+        }
     }
 
     /// The message has travelled under another tag than the program's.
@@ -67,7 +79,8 @@ impl Operation for Partitioned {
     }
 
     fn finish(&self, status: StatusOut) -> Outcome {
-        self.report(status).and(self.whole.finish(StatusOut::IGNORE))
+        self.report(status)
+            .and(self.whole.finish(StatusOut::IGNORE))
     }
 
     fn abandon(self: Rc<Self>) -> Outcome {
@@ -75,7 +88,9 @@ impl Operation for Partitioned {
     }
 
     fn persists(&self) -> Option<bool> {
-        self.whole.persists().map(|is_started| is_started || self.missing.get() > 0)
+        self.whole
+            .persists()
+            .map(|is_started| is_started || self.missing.get() > 0)
     }
 
     fn start(&self) -> Outcome {
@@ -84,8 +99,13 @@ impl Operation for Partitioned {
         }
         let mut is_ready = self.is_ready.borrow_mut();
         is_ready.fill(false);
-        self.missing.set(if self.is_send { is_ready.len() } else { 0 });
-        if self.missing.get() == 0 { self.whole.start() } else { Ok(()) }
+        self.missing
+            .set(if self.is_send { is_ready.len() } else { 0 });
+        if self.missing.get() == 0 {
+            self.whole.start()
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -103,27 +123,78 @@ fn private_tag(comm: &Comm, key: (bool, u32, c_int)) -> c_int {
 
 /// All the partitions, given the first.
 fn whole(first: &Buffer, partitions: At<c_int>) -> Outcome<Buffer> {
-    let count = partitions.below(isize::MAX as usize / first.bytes().max(1), Problem::OutOfRange)?;
+    let count = partitions.below(
+        isize::MAX as usize / first.bytes().max(1),
+        Problem::OutOfRange,
+    )?;
     // SAFETY: the program has said that so many partitions follow each other there.
-    Ok(unsafe { Buffer::new(first.address(), first.count().wrapping_mul(count), first.datatype().clone()) })
+    Ok(unsafe {
+        Buffer::new(
+            first.address(),
+            first.count().wrapping_mul(count),
+            first.datatype().clone(),
+        )
+    })
 }
 
-pub fn psend_init(first: Buffer, partitions: At<c_int>, dest: Dest, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn psend_init(
+    first: Buffer,
+    partitions: At<c_int>,
+    dest: Dest,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let buffer = whole(&first, partitions)?;
-    let to = dest.map(|dest| comm.communicator.private().to(dest, private_tag(comm, (true, dest, tag))));
+    let to = dest.map(|dest| {
+        comm.communicator
+            .private()
+            .to(dest, private_tag(comm, (true, dest, tag)))
+    });
     let whole = Persistent::new(move || start_send(&buffer, to, Mode::Standard));
-    publish(Ok(Request::of(Partitioned::new(whole, true, tag, partitions.0 as usize))), request)
+    publish(
+        Ok(Request::of(Partitioned::new(
+            whole,
+            true,
+            tag,
+            partitions.0 as usize,
+        ))),
+        request,
+    )
 }
 
-pub fn precv_init(first: Buffer, partitions: At<c_int>, source: At<Source>, tag: c_int, comm: &Comm, request: Out<Handle>) -> Outcome {
+pub fn precv_init(
+    first: Buffer,
+    partitions: At<c_int>,
+    source: At<Source>,
+    tag: c_int,
+    comm: &Comm,
+    request: Out<Handle>,
+) -> Outcome {
     let buffer = whole(&first, partitions)?;
     let from = match source.0 {
-        Source::Member(it) => Some(comm.communicator.private().from(Some(it), Some(private_tag(comm, (false, it, tag))))),
-        Source::Any => return Err(source.part(-1).reject_against(Problem::BadRank, comm.peers() as isize - 1)),
+        Source::Member(it) => Some(
+            comm.communicator
+                .private()
+                .from(Some(it), Some(private_tag(comm, (false, it, tag)))),
+        ),
+        Source::Any => {
+            return Err(source
+                .part(-1)
+                .reject_against(Problem::BadRank, comm.peers() as isize - 1));
+        }
         Source::Nobody => None,
     };
     let whole = Persistent::new(move || start_receive(&buffer, from));
-    publish(Ok(Request::of(Partitioned::new(whole, false, tag, partitions.0 as usize))), request)
+    publish(
+        Ok(Request::of(Partitioned::new(
+            whole,
+            false,
+            tag,
+            partitions.0 as usize,
+        ))),
+        request,
+    )
 }
 
 pub fn pready(partition: At<c_int>, request: At<Handle>) -> Outcome {
@@ -135,7 +206,10 @@ pub fn pready_range(low: At<c_int>, high: c_int, request: At<Handle>) -> Outcome
 }
 
 pub fn pready_list(partitions: At<&[c_int]>, request: At<Handle>) -> Outcome {
-    partitions.0.iter().try_for_each(|&partition| pready(partitions.part(partition), request))
+    partitions
+        .0
+        .iter()
+        .try_for_each(|&partition| pready(partitions.part(partition), request))
 }
 
 pub fn parrived(request: At<Handle>, partition: At<c_int>, flag: Out<c_int>) -> Outcome {

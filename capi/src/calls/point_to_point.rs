@@ -106,7 +106,9 @@ pub fn issend(
 
 fn require_free_id(dest: Dest) -> Outcome {
     // SAFETY: the library is running.
-    dest.map_or(Ok(()), |_| Ok(unsafe { engine::require_free_id()? }))
+    dest.map_or(Ok(()), |_| {
+        unsafe { engine::require_free_id() }.map_err(Into::into)
+    })
 }
 
 pub fn moc_issend(

@@ -27,7 +27,13 @@ pub fn probe(source: Source, tag: AnyTag, comm: &Comm, status: StatusOut) -> Out
     status.message(&unsafe { engine::probe(from) })
 }
 
-pub fn iprobe(source: Source, tag: AnyTag, comm: &Comm, flag: Out<c_int>, status: StatusOut) -> Outcome {
+pub fn iprobe(
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    flag: Out<c_int>,
+    status: StatusOut,
+) -> Outcome {
     let Some(from) = pattern(source, tag, comm) else {
         status.no_source();
         return answer(flag, 1);
@@ -40,19 +46,32 @@ pub fn iprobe(source: Source, tag: AnyTag, comm: &Comm, flag: Out<c_int>, status
 
 /// Takes the message that a probe has just found.
 fn claim(from: Option<Pattern>, message: Out<Handle>) -> Outcome {
-    let Some(from) = from else { return answer(message, Handle(abi::MPI_MESSAGE_NO_PROC)) };
+    let Some(from) = from else {
+        return answer(message, Handle(abi::MPI_MESSAGE_NO_PROC));
+    };
     // SAFETY: the library is running.
     let claimed = unsafe { engine::claim(from) }.ok_or_else(|| Error::of(Problem::OutOfMemory))?;
     answer(message, MESSAGES.insert(claimed))
 }
 
-pub fn mprobe(source: Source, tag: AnyTag, comm: &Comm, message: Out<Handle>, status: StatusOut) -> Outcome {
+pub fn mprobe(
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    message: Out<Handle>,
+    status: StatusOut,
+) -> Outcome {
     probe(source, tag, comm, status)?;
     claim(pattern(source, tag, comm), message)
 }
 
 pub fn improbe(
-    source: Source, tag: AnyTag, comm: &Comm, flag: Out<c_int>, message: Out<Handle>, status: StatusOut,
+    source: Source,
+    tag: AnyTag,
+    comm: &Comm,
+    flag: Out<c_int>,
+    message: Out<Handle>,
+    status: StatusOut,
 ) -> Outcome {
     iprobe(source, tag, comm, flag, status)?;
     match flag.get() {
@@ -65,10 +84,19 @@ fn start_claimed(buffer: &Buffer, message: At<Out<Handle>>) -> Outcome<Request> 
     let handle = message.0.get();
     let claimed = match handle.0 {
         abi::MPI_MESSAGE_NO_PROC => None,
-        _ => Some(MESSAGES.remove(handle).ok_or_else(|| message.part(handle).reject(Problem::BadMessage))?),
+        _ => Some(
+            MESSAGES
+                .remove(handle)
+                .ok_or_else(|| message.part(handle).reject(Problem::BadMessage))?,
+        ),
     };
     message.0.set(Handle(abi::MPI_MESSAGE_NULL));
-    claimed.map_or(Ok(Request::Done { has_no_source: true }), |it| transfer::start_claimed(buffer, it))
+    claimed.map_or(
+        Ok(Request::Done {
+            has_no_source: true,
+        }),
+        |it| transfer::start_claimed(buffer, it),
+    )
 }
 
 pub fn mrecv(buffer: Buffer, message: At<Out<Handle>>, status: StatusOut) -> Outcome {

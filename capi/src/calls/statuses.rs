@@ -16,10 +16,16 @@ pub fn get_count(status: &Status, datatype: Datatype, count: Integers) -> Outcom
     let bytes = status.bytes();
     let (items, rest) = match &datatype {
         // An SPE has no instruction that divides.
-        Datatype::Basic(element) => (bytes >> element.size().trailing_zeros(), bytes & (element.size() as u64 - 1)),
+        Datatype::Basic(element) => (
+            bytes >> element.size().trailing_zeros(),
+            bytes & (element.size() as u64 - 1),
+        ),
         derived => match derived.derived_measures().map_or(0, |it| it.bytes) {
             0 => (0, 0),
-            size => ((bytes as usize / size) as u64, (bytes as usize % size) as u64),
+            size => (
+                (bytes as usize / size) as u64,
+                (bytes as usize % size) as u64,
+            ),
         },
     };
     count.set(if rest == 0 { items as i64 } else { UNDEFINED });
@@ -27,7 +33,9 @@ pub fn get_count(status: &Status, datatype: Datatype, count: Integers) -> Outcom
 }
 
 fn elements(status: &Status, datatype: &Datatype) -> i64 {
-    datatype.values_in(status.bytes()).map_or(UNDEFINED, |values| values as i64)
+    datatype
+        .values_in(status.bytes())
+        .map_or(UNDEFINED, |values| values as i64)
 }
 
 pub fn get_elements(status: &Status, datatype: Datatype, count: Integers) -> Outcome {

@@ -31,7 +31,11 @@ pub fn type_get_extent(datatype: Datatype, lower_bound: Integers, extent: Intege
     Ok(())
 }
 
-pub fn type_get_true_extent(datatype: Datatype, lower_bound: Integers, extent: Integers) -> Outcome {
+pub fn type_get_true_extent(
+    datatype: Datatype,
+    lower_bound: Integers,
+    extent: Integers,
+) -> Outcome {
     let measures = datatype.measures();
     lower_bound.set(measures.start);
     extent.set(measures.end.wrapping_sub(measures.start));
@@ -42,15 +46,27 @@ pub fn type_get_extent_x(datatype: Datatype, lower_bound: Out<i64>, extent: Out<
     type_get_extent(datatype, lower_bound.into(), extent.into())
 }
 
-pub fn type_get_true_extent_x(datatype: Datatype, lower_bound: Out<i64>, extent: Out<i64>) -> Outcome {
+pub fn type_get_true_extent_x(
+    datatype: Datatype,
+    lower_bound: Out<i64>,
+    extent: Out<i64>,
+) -> Outcome {
     type_get_true_extent(datatype, lower_bound.into(), extent.into())
 }
 
 fn narrow(datatype: &Type) -> Outcome<&Recipe> {
-    Some(&datatype.recipe).filter(|it| it.large_counts.is_empty()).ok_or_else(|| Error::of(Problem::LargeDatatype))
+    Some(&datatype.recipe)
+        .filter(|it| it.large_counts.is_empty())
+        .ok_or_else(|| Error::of(Problem::LargeDatatype))
 }
 
-pub fn type_get_envelope(datatype: Type, integers: Out<c_int>, addresses: Out<c_int>, types: Out<c_int>, combiner: Out<c_int>) -> Outcome {
+pub fn type_get_envelope(
+    datatype: Type,
+    integers: Out<c_int>,
+    addresses: Out<c_int>,
+    types: Out<c_int>,
+    combiner: Out<c_int>,
+) -> Outcome {
     let recipe = narrow(&datatype)?;
     integers.set(recipe.integers.len() as c_int);
     addresses.set(recipe.addresses.len() as c_int);
@@ -59,7 +75,12 @@ pub fn type_get_envelope(datatype: Type, integers: Out<c_int>, addresses: Out<c_
 }
 
 pub fn type_get_envelope_c(
-    datatype: Type, integers: Out<i64>, addresses: Out<i64>, counts: Out<i64>, types: Out<i64>, combiner: Out<c_int>,
+    datatype: Type,
+    integers: Out<i64>,
+    addresses: Out<i64>,
+    counts: Out<i64>,
+    types: Out<i64>,
+    combiner: Out<c_int>,
 ) -> Outcome {
     let recipe = &datatype.recipe;
     integers.set(recipe.integers.len() as i64);
@@ -73,23 +94,38 @@ type Room<'a, T> = At<&'a [Cell<T>]>;
 
 fn fill_whole<T: Copy>(room: Room<T>, values: &[T]) -> Outcome {
     if room.0.len() < values.len() {
-        return Err(room.part(room.0.len() as isize).reject_against(Problem::TooShort, values.len() as isize));
+        return Err(room
+            .part(room.0.len() as isize)
+            .reject_against(Problem::TooShort, values.len() as isize));
     }
     fill(room.0, values.iter().copied());
     Ok(())
 }
 
-pub fn type_get_contents(datatype: Type, integers: Room<c_int>, addresses: Room<isize>, types: Room<Handle>) -> Outcome {
+pub fn type_get_contents(
+    datatype: Type,
+    integers: Room<c_int>,
+    addresses: Room<isize>,
+    types: Room<Handle>,
+) -> Outcome {
     narrow(&datatype)?;
     type_get_contents_c(datatype, integers, addresses, types.part(&[]), types)
 }
 
 pub fn type_get_contents_c(
-    datatype: Type, integers: Room<c_int>, addresses: Room<isize>, counts: Room<i64>, types: Room<Handle>,
+    datatype: Type,
+    integers: Room<c_int>,
+    addresses: Room<isize>,
+    counts: Room<i64>,
+    types: Room<Handle>,
 ) -> Outcome {
     let recipe = &datatype.recipe;
     if recipe.combiner == abi::MPI_COMBINER_NAMED {
-        return Err(Error::with(Problem::PredefinedDatatype, datatype.handle.0 as isize, 0));
+        return Err(Error::with(
+            Problem::PredefinedDatatype,
+            datatype.handle.0 as isize,
+            0,
+        ));
     }
     fill_whole(integers, &recipe.integers)?;
     fill_whole(addresses, &recipe.addresses)?;
@@ -101,7 +137,11 @@ pub fn type_get_contents_c(
 
 /// What is kept of a name that a program gives an object.
 pub(super) fn object_name(name: &[u8]) -> Option<Vec<u8>> {
-    Some(name[..name.len().min(abi::MPI_MAX_OBJECT_NAME as usize - 1)].trim_ascii_end().to_vec())
+    Some(
+        name[..name.len().min(abi::MPI_MAX_OBJECT_NAME as usize - 1)]
+            .trim_ascii_end()
+            .to_vec(),
+    )
 }
 
 pub fn type_set_name(datatype: Type, name: &[u8]) -> Outcome {
@@ -110,8 +150,16 @@ pub fn type_set_name(datatype: Type, name: &[u8]) -> Outcome {
 }
 
 /// An object's name is the one that it was given, or else that of its predefined handle.
-pub(super) fn store_name(given: Option<Vec<u8>>, predefined: Option<&str>, text: Text, length: Out<c_int>) -> Outcome {
-    let name = given.as_deref().or(predefined.map(str::as_bytes)).unwrap_or_default();
+pub(super) fn store_name(
+    given: Option<Vec<u8>>,
+    predefined: Option<&str>,
+    text: Text,
+    length: Out<c_int>,
+) -> Outcome {
+    let name = given
+        .as_deref()
+        .or(predefined.map(str::as_bytes))
+        .unwrap_or_default();
     answer(length, text.store(name, abi::MPI_MAX_OBJECT_NAME))
 }
 
@@ -121,7 +169,12 @@ pub fn type_get_name(handle: At<Handle>, text: Text, length: Out<c_int>) -> Outc
     if datatype.is_none() && predefined.is_none() {
         return Err(handle.reject(Problem::BadDatatype));
     }
-    store_name(datatype.and_then(|it| it.name.borrow().clone()), predefined, text, length)
+    store_name(
+        datatype.and_then(|it| it.name.borrow().clone()),
+        predefined,
+        text,
+        length,
+    )
 }
 
 pub fn get_address(location: *mut u8, address: Out<isize>) -> Outcome {
@@ -137,7 +190,16 @@ pub fn aint_diff(one: isize, other: isize) -> isize {
 }
 
 fn fortran(combiner: c_int, integers: &[c_int], element: Element, new: Out<Handle>) -> Outcome {
-    answer(new, Type::fortran(element, Recipe { integers: integers.to_vec(), ..Recipe::new(combiner) }))
+    answer(
+        new,
+        Type::fortran(
+            element,
+            Recipe {
+                integers: integers.to_vec(),
+                ..Recipe::new(combiner)
+            },
+        ),
+    )
 }
 
 pub fn type_create_f90_integer(digits: At<c_int>, new: Out<Handle>) -> Outcome {
@@ -152,7 +214,11 @@ pub fn type_create_f90_integer(digits: At<c_int>, new: Out<Handle>) -> Outcome {
 }
 
 /// The first of a single and a double type that has so many digits and such a decimal exponent.
-fn by_precision(digits: At<c_int>, range: At<c_int>, [single, double]: [Element; 2]) -> Outcome<Element> {
+fn by_precision(
+    digits: At<c_int>,
+    range: At<c_int>,
+    [single, double]: [Element; 2],
+) -> Outcome<Element> {
     match (digits.0, range.0) {
         (..=6, ..=37) => Ok(single),
         (..=15, ..=307) => Ok(double),
@@ -163,12 +229,22 @@ fn by_precision(digits: At<c_int>, range: At<c_int>, [single, double]: [Element;
 
 pub fn type_create_f90_real(digits: At<c_int>, range: At<c_int>, new: Out<Handle>) -> Outcome {
     let element = by_precision(digits, range, [Element::F32, Element::F64])?;
-    fortran(abi::MPI_COMBINER_F90_REAL, &[digits.0, range.0], element, new)
+    fortran(
+        abi::MPI_COMBINER_F90_REAL,
+        &[digits.0, range.0],
+        element,
+        new,
+    )
 }
 
 pub fn type_create_f90_complex(digits: At<c_int>, range: At<c_int>, new: Out<Handle>) -> Outcome {
     let element = by_precision(digits, range, [Element::ComplexF32, Element::ComplexF64])?;
-    fortran(abi::MPI_COMBINER_F90_COMPLEX, &[digits.0, range.0], element, new)
+    fortran(
+        abi::MPI_COMBINER_F90_COMPLEX,
+        &[digits.0, range.0],
+        element,
+        new,
+    )
 }
 
 pub fn type_match_size(class: At<c_int>, size: At<c_int>, found: Out<Handle>) -> Outcome {
@@ -180,12 +256,26 @@ pub fn type_match_size(class: At<c_int>, size: At<c_int>, found: Out<Handle>) ->
         _ => return Err(class.reject(Problem::BadValue)),
     };
     // Fortran's types of a named size come last.
-    let last = datatype::all_predefined().filter(|it| it.2 == family && it.1.size() == size.0 as usize).last();
+    let last = datatype::all_predefined()
+        .filter(|it| it.2 == family && it.1.size() == size.0 as usize)
+        .last();
     answer(found, last.ok_or_else(|| size.reject(Problem::BadValue))?.0)
 }
 
 pub fn type_get_value_index(value: Type, index: Type, pair: Out<Handle>) -> Outcome {
-    let element = |it: &Type| datatype::predefined(it.handle).filter(|it| matches!(it.1, Family::Integer | Family::Real)).map(|it| it.0);
-    let is_it = |pair: Element| element(&value).is_some_and(|it| pair.located_value() == Some(it)) && element(&index) == Some(Element::I32);
-    answer(pair, datatype::all_predefined().find(|it| is_it(it.1)).map_or(Handle::NO_DATATYPE, |it| it.0))
+    let element = |it: &Type| {
+        datatype::predefined(it.handle)
+            .filter(|it| matches!(it.1, Family::Integer | Family::Real))
+            .map(|it| it.0)
+    };
+    let is_it = |pair: Element| {
+        element(&value).is_some_and(|it| pair.located_value() == Some(it))
+            && element(&index) == Some(Element::I32)
+    };
+    answer(
+        pair,
+        datatype::all_predefined()
+            .find(|it| is_it(it.1))
+            .map_or(Handle::NO_DATATYPE, |it| it.0),
+    )
 }

@@ -164,10 +164,10 @@ pub unsafe fn status_in(status: At<*mut Status>) -> Outcome<&'static Status> {
 pub use status_in as status_out;
 
 pub unsafe fn statuses(statuses: At<*mut Status>, count: At<c_int>) -> Outcome<Statuses> {
-    // SAFETY: as the caller promises.
     Ok(Statuses(if statuses.0.is_null() {
         &[]
     } else {
+        // SAFETY: as the caller promises.
         unsafe { array(statuses, count)? }
     }))
 }

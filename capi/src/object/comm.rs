@@ -29,6 +29,9 @@ pub struct Comm {
     details: OnceCell<Box<Details>>,
 }
 
+/// Whether a partitioned request sends, its peer and its tag.
+type Channel = (bool, u32, c_int);
+
 #[derive(Default)]
 pub struct Details {
     pub roster: Roster,
@@ -37,8 +40,8 @@ pub struct Details {
     pub topology: RefCell<Option<Rc<Topology>>>,
     /// The buffer for buffered sends, and its size.
     pub attached: Cell<Option<(*mut u8, i64)>>,
-    /// How many partitioned requests were made, by whether they send, their peer and their tag.
-    pub partitioned: RefCell<Vec<((bool, u32, c_int), c_int)>>,
+    /// How many partitioned requests were made on each channel.
+    pub partitioned: RefCell<Vec<(Channel, c_int)>>,
 }
 
 /// The members of both groups, in an order that both agree on.

@@ -33,9 +33,9 @@ type Lend = fn(&Buffer, bool, bool, &mut dyn FnMut(Data) -> Outcome) -> Outcome;
 
 pub static STAGING: Staging = Staging {
     send: |buffer, to, mode| {
-        // SAFETY: the copy lasts until the send has ended.
         lend(buffer, true, false, &mut |data| {
-            Ok(unsafe { engine::send(data, to, mode)? })
+            // SAFETY: the copy lasts until the send has ended.
+            unsafe { engine::send(data, to, mode) }.map_err(Into::into)
         })
     },
     start_send,
@@ -99,10 +99,10 @@ impl Packed {
     }
 
     fn first(&self, bytes: usize) -> &[u8] {
-        // SAFETY: callers ask for no more than has been packed or received.
         if bytes == 0 {
             &[]
         } else {
+            // SAFETY: callers ask for no more than has been packed or received.
             unsafe { slice::from_raw_parts(self.data.address, bytes) }
         }
     }

@@ -44,10 +44,12 @@ impl Origin {
 #[inline(always)]
 pub fn send(buffer: &Buffer, to: Destination, mode: Mode, is_urgent: bool) -> Outcome {
     match buffer.as_array() {
+        Some(data) if !is_urgent => {
+            // SAFETY: see the module.
+            unsafe { engine::send_and_wait(data, to, mode) }.map_err(Into::into)
+        }
         // SAFETY: see the module.
-        Some(data) if !is_urgent => Ok(unsafe { engine::send_and_wait(data, to, mode)? }),
-        // SAFETY: see the module.
-        Some(data) => Ok(unsafe { engine::send(data, to, mode)? }),
+        Some(data) => unsafe { engine::send(data, to, mode) }.map_err(Into::into),
         None => (staging()?.send)(buffer, to, mode),
     }
 }
@@ -67,8 +69,8 @@ pub fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Reque
 #[inline(always)]
 pub fn receive(buffer: &Buffer, from: Pattern, status: StatusOut, is_urgent: bool) -> Outcome {
     match buffer.as_array() {
-        // SAFETY: see the module.
         Some(data) if !is_urgent => {
+            // SAFETY: see the module.
             status.message(&unsafe { engine::receive_and_wait(data, from) })
         }
         // SAFETY: see the module.

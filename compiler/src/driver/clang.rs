@@ -41,6 +41,7 @@ const TARGET_FLAGS: &[&str] = &[
     "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-function-pointer-types",
     "-D__SPU__",
+    "-D__STDC_NO_THREADS__",
     // Clang would expand `va_arg` by PowerPC's convention. The legaliser expands this call.
     "-D__builtin_va_arg(ap,T)=(*__extension__({extern void *__moc_va_arg(void*,unsigned);\
      (__typeof__(T)*)__moc_va_arg(ap,sizeof(T));}))",

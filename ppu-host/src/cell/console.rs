@@ -86,6 +86,8 @@ pub struct Console {
     files: BTreeMap<u32, [File; 2]>,
     /// Whether the job has one rank only, whose lines no other can disturb.
     alone: bool,
+    /// Whether a PPU rank writes to the same streams, without passing through here.
+    is_shared: bool,
 }
 
 impl Console {
@@ -112,6 +114,7 @@ impl Console {
             error: Lines::new(io::stderr(), label_mark),
             files,
             alone: spec.world_size == 1,
+            is_shared: spec.ppu_rank.is_some(),
         })
     }
 
@@ -132,6 +135,20 @@ impl Console {
         } else {
             Ok(())
         }
+    }
+
+    /// Shows the last of a rank's output, and ends its line if the PPU rank could continue that.
+    pub fn close(&mut self, rank: u32) -> io::Result<()> {
+        self.release(rank)?;
+        for (channel, open) in [
+            (Channel::Output, self.output.open),
+            (Channel::Error, self.error.open),
+        ] {
+            if self.is_shared && open == Some(rank) {
+                self.write(rank, channel, b"\n")?;
+            }
+        }
+        Ok(())
     }
 
     /// Shows a rank's unfinished lines, because it has ended or is prompting for input.

@@ -332,7 +332,7 @@ impl CellJob {
     fn close_files(&mut self, spe: SpeId) {
         self.spes[spe.0].files.close_all();
         // As in C's `exit`, output that cannot be written is lost.
-        let _ = self.console.release(self.spec.spes[spe.0].rank);
+        let _ = self.console.close(self.spec.spes[spe.0].rank);
     }
 
     /// An error that names the rank on `spe`.

@@ -7,7 +7,7 @@ mod wording;
 
 pub use call_site::CallSite;
 pub use deadlock::Deadlock;
-use moc_runtime::{Fact, Rank, Topic};
+use moc_runtime::{Fact, HANDLE_KINDS, Rank, Topic};
 use wording::{Channel, counted};
 
 /// All that is known of one rank of a deadlocked job.
@@ -28,10 +28,16 @@ pub fn is_about_deadlock(facts: &[Fact]) -> bool {
 pub fn print_leftovers(Rank(rank): Rank, facts: &[Fact]) {
     for fact in facts {
         let what = match fact.topic {
-            Topic::Leaks => format!(
-                "{} neither completed nor freed",
-                counted(fact.amount, "request")
-            ),
+            Topic::Leaks => {
+                let kind = fact
+                    .label()
+                    .named_tag()
+                    .and_then(|kind| HANDLE_KINDS.get(kind as usize));
+                format!(
+                    "{} not freed",
+                    counted(fact.amount, kind.unwrap_or(&"handle"))
+                )
+            }
             Topic::More => format!("{} never received", counted(fact.amount, "more message")),
             _ => format!(
                 "a message of {} never received ({})",

@@ -10,7 +10,8 @@ pub fn counted(count: u32, noun: &str) -> String {
 }
 
 pub fn communicator(context: Context) -> String {
-    match context {
+    // The library's own messages on a communicator have a second context.
+    match Context(context.0 % Context::COUNT) {
         Context::WORLD => "MPI_COMM_WORLD".into(),
         Context::SELF => "MPI_COMM_SELF".into(),
         Context(number) => format!("#{number}"),

@@ -30,6 +30,8 @@ pub struct NativeRank {
     pub size: u32,
     /// How many cores the launcher may use, and so the job.
     pub cores: u32,
+    /// Whether its process ID means the same to the launcher, and so to other ranks.
+    pub shares_process_ids: bool,
     /// The file that all ranks share for their queues. It starts empty.
     pub queues: File,
 }
@@ -69,6 +71,7 @@ pub fn attach() -> Result<Role, Error> {
         rank: *rank,
         size: header.size,
         cores: header.cores,
+        shares_process_ids: control.pid(*rank).is_some(),
         queues,
     }))
 }

@@ -31,8 +31,6 @@ pub struct Watch {
     /// How often this rank has been stuck.
     marks: u32,
     is_reporter: bool,
-    /// Whether other threads may call the library while this one waits.
-    pub has_rival_threads: bool,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -49,10 +47,9 @@ impl Watch {
         const ORDER: Ordering = Ordering::SeqCst;
         let word = |rank| regions.of(Rank(rank)).word(SLEEP);
         let mark = FIRST_MARK + self.marks + 1;
-        if (self.has_rival_threads && !is_only_thread())
-            || word(me.0)
-                .compare_exchange(ASLEEP, mark, ORDER, ORDER)
-                .is_err()
+        if word(me.0)
+            .compare_exchange(ASLEEP, mark, ORDER, ORDER)
+            .is_err()
         {
             return;
         }
@@ -150,8 +147,4 @@ fn hear(regions: Regions, rank: Rank, deadline: Instant) -> Option<Testimony> {
             }
         }
     }
-}
-
-fn is_only_thread() -> bool {
-    std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
 }

@@ -49,12 +49,18 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
 impl NativeFabric {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &NativeRank) -> io::Result<Self> {
-        Self::open(
+        let mut fabric = Self::open(
             Some(&place.queues),
             Rank(place.rank),
             place.size,
             place.cores,
-        )
+        )?;
+        if !place.shares_process_ids {
+            fabric.may_pull = false;
+            // ORDER: relaxed, since it is read only after an envelope that is published later.
+            fabric.own.word(PROCESS).store(0, Ordering::Relaxed);
+        }
+        Ok(fabric)
     }
 
     /// Makes a job of one rank.
@@ -125,12 +131,6 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
         self.may_pull =
             self.may_pull && unsafe { single_copy::pull(self.own, sender, from, into, may_share) };
         self.may_pull
-    }
-
-    /// Says that other threads may call the library while one waits. The rank then counts as
-    /// deadlocked only if it has no other threads.
-    pub fn allow_rival_threads(&mut self) {
-        self.watch.has_rival_threads = true;
     }
 }
 

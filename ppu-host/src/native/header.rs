@@ -9,7 +9,7 @@ pub const LINE_BYTES: u32 = 128;
 
 /// A word that says whether the rank sleeps. See [`super::sleep`].
 pub const SLEEP: Offset = Offset(0);
-/// A word with the rank's process ID.
+/// A word with the rank's process ID, or zero if that would name another process elsewhere.
 pub const PROCESS: Offset = Offset(4);
 /// Doublewords with a bit for each rank that has ever sent to this one.
 pub const DOORBELL: Offset = Offset(LINE_BYTES as i32);

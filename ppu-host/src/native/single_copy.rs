@@ -76,6 +76,9 @@ pub unsafe fn pull(
 ) -> bool {
     // ORDER: relaxed, since each was stored before its rank's first envelope.
     let [me, process] = [own, sender].map(|region| region.word(PROCESS).load(Ordering::Relaxed));
+    if process == 0 {
+        return false;
+    }
     // SAFETY: each span lies within `into`.
     let read = |span: Span| unsafe {
         copy(

@@ -15,6 +15,9 @@ pub use reduce::Reduction;
 use crate::communicator::{Communicator, Destination, Label, Pattern, Rank};
 use crate::{Data, Error, Fabric, Mode, Runtime, Status};
 
+/// In place of a signature: the sender passes on values that were too wide for it.
+const OVERFLOWED: u32 = (1 << 20) - 1;
+
 impl Status {
     /// What is wrong with this message from `peer`, in a blocking collective with the signature
     /// `ours` that expects `expected` bytes.
@@ -26,6 +29,7 @@ impl Status {
         }
         .signature();
         let bytes = match self.error {
+            _ if theirs == OVERFLOWED => return Some(Error::Overflow),
             _ if theirs != ours => return Some(Error::Mismatch { peer, theirs, ours }),
             Some(Error::Truncated { bytes, .. }) => bytes,
             None if self.bytes != expected => self.bytes,
@@ -59,7 +63,13 @@ impl<'a, F: Fabric> Round<'a, F> {
     }
 
     fn to(&self, member: u32) -> Destination {
-        self.communicator.to(member, self.tag).special()
+        let has_overflowed = matches!(self.outcome, Err(Error::Overflow));
+        let tag = if has_overflowed {
+            Label::tag_of(OVERFLOWED)
+        } else {
+            self.tag
+        };
+        self.communicator.to(member, tag).special()
     }
 
     fn from(&self, member: u32) -> Pattern {

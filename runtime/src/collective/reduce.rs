@@ -122,7 +122,8 @@ impl<F: Fabric> Runtime<F> {
         let mut start = 0;
         // SAFETY: each segment lies within the caller's buffers, and fits either half of the scratch.
         unsafe {
-            while start < bytes && round.outcome.is_ok() {
+            // Even an empty vector takes a round, so that ranks which disagree about that find out.
+            loop {
                 let part = whole.part(start, segment);
                 // An SPE has no room for the code of a second algorithm.
                 let is_long = F::LOCAL_BUDGET.is_none() && part.operand.bytes > SHORT_BYTES;
@@ -142,6 +143,9 @@ impl<F: Fabric> Runtime<F> {
                     }
                 }
                 start += segment;
+                if start >= bytes || !matches!(round.outcome, Ok(()) | Err(Error::Overflow)) {
+                    break;
+                }
             }
             if let Some(block) = heap {
                 memory::free(block, 2 * stride);

@@ -156,7 +156,8 @@ pub fn interpolate(a: &Quad, b: &Quad, status: &mut FloatStatus) -> Quad {
     })
 }
 
-/// `frest`'s base and step, by the top five bits of the fraction.
+/// `frest`'s base and step, by the top five bits of the fraction. This table and the next are
+/// constants of the hardware, as the RPCS3 project has recorded them.
 const RECIPROCAL: [u32; 32] = [
     0x7ffbe0, 0x7f87a6, 0x70ef72, 0x708b40, 0x638b12, 0x633aea, 0x5792c4, 0x574aa0, 0x4cca7e,
     0x4c9262, 0x430a44, 0x42d62a, 0x3a2e12, 0x39fdfa, 0x3215e4, 0x31f1d2, 0x2aa9be, 0x2a85ac,

@@ -16,8 +16,11 @@ const TAG: u32 = 28;
 /// What one half of the bounce buffer holds: enough to take as long to copy as to fetch.
 const BOUNCE_BYTES: usize = 1024;
 
+/// `memcpy` loads a quadword beyond either end, which must not be the other half, under DMA.
+const HALF_STRIDE: usize = BOUNCE_BYTES + 128;
+
 #[repr(align(128))]
-struct Bounce(MaybeUninit<[u8; 2 * BOUNCE_BYTES]>);
+struct Bounce(MaybeUninit<[u8; HALF_STRIDE + BOUNCE_BYTES]>);
 
 static mut BOUNCE: Bounce = Bounce(MaybeUninit::uninit());
 
@@ -25,7 +28,7 @@ fn bounce(half: usize) -> *mut u8 {
     // SAFETY: this only takes the field's address.
     unsafe { &raw mut BOUNCE.0 }
         .cast::<u8>()
-        .wrapping_add(half * BOUNCE_BYTES)
+        .wrapping_add(half * HALF_STRIDE)
 }
 
 /// Copies bytes into the local store, and waits until they are there.

@@ -88,7 +88,7 @@ impl Planner<'_> {
         let gain = (2.0 * line.taken - 1.0) * MISS - wait as f32 - 1.0;
         let here = Plan {
             places: vec![place],
-            stretches: vec![place.before..end.before + 1],
+            stretches: std::iter::once(place.before..end.before + 1).collect(),
             gain: gain * share * line.frequency(self.flow),
         };
         let mut plans = vec![here, Plan::default()];
