@@ -128,8 +128,8 @@ fn reduce_to(operand: Even, result: Even, op: Op, root: Option<Root>, comm: &Com
         Collective::Allreduce
     };
     sign(call, root.unwrap_or(0), op.handle().0);
-    // SAFETY: the library is running, and both arrays are the buffers or their copies.
     let run = |operand, result| {
+        // SAFETY: the library is running, and both arrays are the buffers or their copies.
         unsafe {
             engine::reduce(
                 &comm.communicator,

@@ -41,8 +41,8 @@ impl Operation for Generalised {
     fn report(&self, status: StatusOut) -> Outcome {
         let ignored = Status::default();
         status.empty();
-        // SAFETY: the program has passed the function for this state.
         self.query.map_or(Ok(()), |query| {
+            // SAFETY: the program has passed the function for this state.
             Error::raised(unsafe { query(self.state, status.0.unwrap_or(&ignored)) })
         })
     }
@@ -52,8 +52,8 @@ impl Operation for Generalised {
     }
 
     fn cancel(&self) -> Outcome {
-        // SAFETY: the program has passed the function for this state.
         self.cancel.map_or(Ok(()), |cancel| {
+            // SAFETY: the program has passed the function for this state.
             Error::raised(unsafe { cancel(self.state, self.is_done().into()) })
         })
     }

@@ -208,10 +208,10 @@ fn swap_with_all(comm: &Comm, outgoing: &Lists, length: impl Fn(usize) -> usize)
     let incoming: Lists = (0..comm.size())
         .map(|rank| vec![Cell::new(0); length(rank)])
         .collect();
-    // SAFETY: the lists outlive the run.
     let buffers = |lists: &Lists| {
         lists
             .iter()
+            // SAFETY: the lists outlive the run.
             .map(|it| unsafe { buffer_of(it, Element::I32) })
             .collect::<Vec<_>>()
     };

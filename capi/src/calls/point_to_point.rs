@@ -105,8 +105,8 @@ pub fn issend(
 }
 
 fn require_free_id(dest: Dest) -> Outcome {
-    // SAFETY: the library is running.
     dest.map_or(Ok(()), |_| {
+        // SAFETY: the library is running.
         unsafe { engine::require_free_id() }.map_err(Into::into)
     })
 }
