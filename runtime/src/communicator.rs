@@ -295,6 +295,11 @@ impl Label {
         self.route & (Self::SPECIAL | (Context::COUNT as u32) << 16) == 0
     }
 
+    /// Whether it belongs to the barrier with which ranks finalise.
+    pub const fn is_farewell(self) -> bool {
+        self.is_special() && self.context().0 == Context::SELF.0
+    }
+
     /// The source, unless it is a wildcard.
     pub fn named_source(self) -> Option<u32> {
         Some(self.source()).filter(|&source| source != Self::ANY_SOURCE)

@@ -148,7 +148,8 @@ impl<F: Fabric> Runtime<F> {
     /// Waits until all ranks have come to their end. Fails if another has sent this one a part of
     /// a collective that it never took. Under `--check`, it reports what is left, `handles` too.
     pub fn finalize(&mut self, handles: &Handles) -> Result<(), Error> {
-        self.wait_until(|runtime| !runtime.sweep());
+        self.wait_until(|runtime| !runtime.sweep() || runtime.refuse_strays().is_err());
+        self.refuse_strays()?;
         self.fabric.flush();
         self.sign_collective(0);
         self.barrier(&Communicator::farewell(
@@ -157,35 +158,38 @@ impl<F: Fabric> Runtime<F> {
         ))?;
         while self.advance() {}
         self.fabric.flush();
-        if let Some((peer, label)) = self.stray_special() {
-            return Err(Error::Mismatch {
-                peer,
-                theirs: label.signature(),
-                ours: 0,
-            });
-        }
+        self.refuse_strays()?;
         if self.fabric.is_checked() {
             self.report_leftovers(handles);
         }
         Ok(())
     }
 
-    /// The sender and the label of a special message that waits to be received.
-    fn stray_special(&mut self) -> Option<(Rank, Label)> {
+    /// Fails if a part of a collective waits, though this rank has called its last.
+    #[inline(never)]
+    fn refuse_strays(&mut self) -> Result<(), Error> {
+        let is_stray = |label: Label| label.is_special() && !label.is_farewell();
+        let refuse = |peer, label: Label| {
+            Err(Error::Mismatch {
+                peer,
+                theirs: label.signature(),
+                ours: 0,
+            })
+        };
         for sender in (0..self.fabric.size())
             .map(Rank)
             .filter(|_| F::LOCAL_BUDGET.is_some())
         {
             let (peer, fabric) = self.peer_and_fabric(sender);
-            if let Some(found) = peer.spilled.find(fabric, &Label::is_special) {
-                return Some((sender, found.arrival(sender).envelope.label()));
+            if let Some(found) = peer.spilled.find(fabric, &is_stray) {
+                return refuse(sender, found.arrival(sender).envelope.label());
             }
         }
-        let mut labels = self
-            .unexpected
-            .iter()
-            .map(|(peer, envelope)| (peer, envelope.label()));
-        labels.find(|(_, label)| label.is_special())
+        let mut waiting = self.unexpected.iter();
+        match waiting.find(|(_, envelope)| is_stray(envelope.label())) {
+            Some((sender, envelope)) => refuse(sender, envelope.label()),
+            None => Ok(()),
+        }
     }
 
     #[inline(always)]

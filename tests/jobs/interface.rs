@@ -29,7 +29,13 @@ fn each_bad_argument_has_its_class_and_its_message() {
 fn a_call_before_init_says_so() {
     for layout in ALONE {
         let outcome = layout.job("", 1, program("too_early.c"), "").run();
-        outcome.fails(16, &["MPI_Barrier: MPI_Init has not been called"]);
+        // A native rank has not met its launcher yet, which adds a line with the rank and status.
+        let message = outcome.stderr.lines().next().unwrap_or_default();
+        assert!(
+            message.ends_with("MPI_Barrier: MPI_Init has not been called"),
+            "{outcome}"
+        );
+        assert_eq!(outcome.status, 16, "{outcome}");
     }
 }
 

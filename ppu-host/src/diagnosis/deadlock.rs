@@ -3,7 +3,7 @@
 use std::fmt;
 
 use moc_calls::{CallId, Signature};
-use moc_runtime::{Context, EAGER_BYTES, Fact, Label, Rank, Topic};
+use moc_runtime::{Context, EAGER_BYTES, Fact, Rank, Topic};
 
 use super::Witness;
 use super::wording::{Channel, communicator, counted};
@@ -36,8 +36,7 @@ impl Witness {
 
     /// Whether it has finished its work, and waits for the others in `MPI_Finalize`.
     fn has_left(&self) -> bool {
-        let is_farewell = |label: Label| label.is_special() && label.context() == Context::SELF;
-        self.waits().any(|fact| is_farewell(fact.label()))
+        self.waits().any(|fact| fact.label().is_farewell())
     }
 
     /// The blocking collective that it is in, and its communicator.
@@ -167,9 +166,7 @@ fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &Fact) -> fmt::Result {
 /// Lists the messages that a rank has not received, those that nearly match first.
 fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result {
     let mut messages: Vec<_> = (witness.about(&[Topic::Holds, Topic::HoldsUp]))
-        .filter(|message| {
-            !(message.label().is_special() && message.label().context() == Context::SELF)
-        })
+        .filter(|message| !message.label().is_farewell())
         .map(|message| {
             (
                 witness
