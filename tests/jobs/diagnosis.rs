@@ -157,6 +157,15 @@ fn a_rank_that_reads_and_sleeps_raises_no_alarm() {
 }
 
 #[test]
+fn a_stopped_rank_or_a_thread_that_will_send_raises_no_alarm() {
+    let jobs =
+        ["stopped", "thread"].map(|how| Layout::Native.job("", 2, program("late.c"), how).start());
+    for job in jobs {
+        job.finish().succeeds();
+    }
+}
+
+#[test]
 fn collectives_that_disagree_on_the_call() {
     disagrees("", "call", &["disagree", "MPI_Barrier", "MPI_Bcast"]);
 }
