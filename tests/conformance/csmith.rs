@@ -13,6 +13,10 @@ const SEEDS: usize = 1150;
 const SAMPLE: usize = 5;
 const LEVELS: [&str; 5] = ["-O0", "-O1", "-O2", "-O3", "-Os"];
 
+/// These point an `int32_t *` at an odd offset of a packed structure, which the PowerPC's linker
+/// happens to place so that the sanitiser sees nothing.
+const MISALIGNED_UNSEEN: [usize; 1] = [789];
+
 const REFERENCE_COMPILER: &str = "powerpc-linux-gnu-gcc";
 const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 
@@ -50,6 +54,19 @@ fn check(seed: usize, level: &str) -> Result<Completion, Failed> {
         return Ok(Completion::ignored_with(
             "runs for over a second under qemu",
         ));
+    }
+    // Csmith sometimes points into a packed structure. That is undefined, and an SPU ignores the
+    // low bits of such an address, where a PowerPC forgives it.
+    let sanitised = shell(&format!(
+        "! grep -q 'pragma pack' random.c || {{ clang-19 --target=powerpc-linux-gnu {} -c random.c \
+         -fsanitize=alignment -fsanitize-trap=alignment && {REFERENCE_COMPILER} -static random.o \
+         && ulimit -c 0 && exec qemu-ppc a.out; }}",
+        FLAGS.join(" ")
+    ));
+    if MISALIGNED_UNSEEN.contains(&seed)
+        || sanitised.status == 128 + nix::sys::signal::SIGTRAP as i32
+    {
+        return Ok(Completion::ignored_with("uses a misaligned pointer"));
     }
     let source = scratch.path().join("random.c");
     let outcome = build_and_run(moc("cc").arg(level).args(FLAGS).arg(source), scratch.path());
