@@ -291,7 +291,7 @@ impl Label {
     }
 
     /// Whether a program has sent it, and not the library for its own purposes.
-    pub(crate) const fn is_from_program(self) -> bool {
+    pub const fn is_from_program(self) -> bool {
         self.route & (Self::SPECIAL | (Context::COUNT as u32) << 16) == 0
     }
 

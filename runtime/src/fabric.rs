@@ -8,6 +8,7 @@ use crate::element::Element;
 use crate::layout::{Geometry, Offset, Quad};
 use crate::request::Data;
 use crate::testimony::Fact;
+use crate::trace::Step;
 
 /// Where another rank can find a payload: a virtual address natively, an effective one on a Cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -164,6 +165,9 @@ pub trait Fabric {
     /// `from` is readable for `bytes`, and `to` has room for the quadwords that they touch.
     unsafe fn spill(&mut self, _to: Address, _from: *const u8, _bytes: usize) {}
 
+    /// Shows a step of the protocol to whatever observes this rank.
+    #[inline(always)]
+    fn trace(&mut self, _step: Step) {}
     /// Accounts for a call of the library, where time is simulated.
     fn charge_call(&mut self) {}
     /// How often a receive may poll one lane, with [`spin`](Self::spin), before it serves the rest.

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | What ranks share | `layout`, `envelope`, `queue`, `status` |
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
-//! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony` |
+//! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony`, `trace` |
 //! | On top | `collective`, `schedule`, `datatype`, `element`, `operator` |
 //!
 //! This crate is internal to MOC: its interface may change in any release.
@@ -41,6 +41,7 @@ mod spill;
 mod status;
 mod stream;
 mod testimony;
+pub mod trace;
 mod unexpected;
 
 pub use collective::Reduction;

@@ -15,6 +15,7 @@ use crate::spill::Spilled;
 use crate::status::StatusArray;
 use crate::stream::{Incoming, Outgoing};
 use crate::testimony::{Awaited, Handles};
+use crate::trace::Step;
 use crate::unexpected::Unexpected;
 
 /// What a rank keeps about another, or about itself as a correspondent.
@@ -142,6 +143,7 @@ impl<F: Fabric> Runtime<F> {
                 self.testify(what);
             }
         }
+        self.fabric.trace(Step::Resume);
         self.fabric.stop_idling();
     }
 
@@ -222,6 +224,7 @@ impl<F: Fabric> Runtime<F> {
     /// Visits each lane once, and returns whether anything happened.
     #[inline(never)]
     fn advance(&mut self) -> bool {
+        self.fabric.trace(Step::Poll);
         while let Some(caller) = self.fabric.next_caller() {
             self.start_polling(caller);
         }
@@ -245,6 +248,7 @@ impl<F: Fabric> Runtime<F> {
                 progressed |= F::STREAMS && self.feed_stream(rank);
             }
         }
+        self.fabric.trace(Step::Found(progressed));
         progressed | self.background.is_some_and(|work| work(self))
     }
 

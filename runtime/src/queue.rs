@@ -11,6 +11,7 @@ use crate::communicator::Rank;
 use crate::envelope::Envelope;
 use crate::fabric::{Fabric, Order};
 use crate::layout::{Offset, Quad};
+use crate::trace::Step;
 
 const STAMP_SHIFT: u32 = 24;
 /// How many envelopes ahead the receiver of a stream prefetches.
@@ -136,6 +137,7 @@ impl Outlet {
         };
         let quads = [stamped(envelope.0[0]), stamped(envelope.0[1])];
         fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
+        fabric.trace(Step::Sent(peer, Envelope(quads)));
         self.sent = sent.after::<F>(envelope);
         if kind.has_body() && self.fits::<F>(envelope) {
             let next = F::GEOMETRY.body(me, self.sent.body::<F>(envelope.bytes()).0);

@@ -10,6 +10,7 @@ use crate::fabric::Fabric;
 use crate::request::{Data, Error, Handle, Request, State, Status};
 use crate::spill::Found;
 use crate::testimony::Awaited;
+use crate::trace::Step;
 use crate::unexpected::Message;
 
 impl<F: Fabric> Runtime<F> {
@@ -106,6 +107,7 @@ impl<F: Fabric> Runtime<F> {
         }
         let (peer, fabric) = self.peer_and_fabric(sender);
         let mut patience = fabric.patience();
+        fabric.trace(Step::Poll);
         let envelope = loop {
             if let Some(envelope) = peer.inlet.peek(fabric, sender) {
                 break envelope;
@@ -124,9 +126,11 @@ impl<F: Fabric> Runtime<F> {
                 envelope.copy_tiny(data.address, bytes);
             } else if kind == Kind::INLINE {
                 cold_path();
+                fabric.trace(Step::Resume);
                 fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes);
             } else {
                 cold_path();
+                fabric.trace(Step::Resume);
                 pull(fabric, sender, &envelope, data.address, bytes, true).then_some(())?;
             }
         }
@@ -134,6 +138,7 @@ impl<F: Fabric> Runtime<F> {
             cold_path();
             envelope.id().acknowledge(fabric, sender);
         }
+        fabric.trace(Step::Taken(sender, envelope));
         peer.inlet.pop(fabric, sender, &envelope);
         Some(envelope)
     }
@@ -161,12 +166,14 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             self.post(handle, from);
             self.wait(handle);
+            self.fabric.trace(Step::Finished(handle.into()));
             handle.get().status()
         }
     }
 
     /// Gives a new receive the oldest message that it takes, or lets it wait for one.
     unsafe fn post(&mut self, receive: Handle, from: Pattern) {
+        self.fabric.trace(Step::Posted(receive.into()));
         self.receives_under_way += 1;
         // SAFETY: the caller vouches for the receive. A message that is found is live, and its
         // block came from the budget.
@@ -237,6 +244,7 @@ impl<F: Fabric> Runtime<F> {
             peer: from,
             payload,
         } = arrival;
+        (self.fabric).trace(Step::Matched(from, *envelope, receive.into()));
         // SAFETY: the caller vouches for the receive.
         let request = unsafe { receive.get() };
         (request.envelope, request.peer) = (*envelope, from);

@@ -8,6 +8,7 @@ use crate::envelope::{Envelope, Flag};
 use crate::fabric::{Address, Fabric};
 use crate::index::Entry;
 use crate::testimony::Awaited;
+use crate::trace::Step;
 use crate::{Runtime, memory};
 
 /// A program's buffer.
@@ -329,6 +330,7 @@ impl<F: Fabric> Runtime<F> {
     /// The handle is live and [`is_done`](Self::is_done). It is not used again.
     #[inline]
     pub unsafe fn finish(&mut self, handle: Handle) -> Status {
+        self.fabric.trace(Step::Finished(handle.into()));
         // SAFETY: as the caller promises.
         let request = unsafe { handle.get() };
         let status = request.status();

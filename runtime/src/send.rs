@@ -10,6 +10,7 @@ use crate::envelope::{Envelope, Flag, Kind};
 use crate::fabric::Fabric;
 use crate::layout::Quad;
 use crate::request::{Buffered, Data, Error, Handle, Request, State};
+use crate::trace::Step;
 
 /// On every machine, a standard send of up to so many bytes does not wait for its receive.
 pub const EAGER_BYTES: usize = 16384;
@@ -324,6 +325,7 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             if self.peer(to).backlog.first().is_some() || !self.dispatch(request) {
                 request.state = State::Backlogged;
+                self.fabric.trace(Step::Backlogged(to, request.envelope));
                 self.peer(to).backlog.push(handle.entry());
             }
         }

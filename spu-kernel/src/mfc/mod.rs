@@ -5,12 +5,14 @@
 
 mod main_storage;
 mod outbox;
+mod trace;
 mod transfer;
 
 use core::ops::Range;
 
 use moc_runtime::assist::{Fatal, Moc};
 use moc_runtime::cell::{self, Contact};
+use moc_runtime::trace::Step;
 use moc_runtime::{
     Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank, TINY_BYTES,
 };
@@ -202,6 +204,11 @@ impl Fabric for MfcFabric {
     unsafe fn spill(&mut self, to: Address, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
         unsafe { transfer::put_quadwords(to, from, bytes) }
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, step: Step) {
+        step.write::<trace::SpecialRegisters>();
     }
 
     #[inline(always)]

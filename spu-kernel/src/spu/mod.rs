@@ -10,7 +10,9 @@ mod quad;
 
 pub use quad::*;
 
+#[allow(improper_ctypes, reason = "on the SPU a vector is a C type")]
 unsafe extern "C" {
+    safe fn __spu_mtspr(number: u32, value: Quad);
     safe fn __spu_sync();
     safe fn __spu_dsync();
     safe fn __spu_stop(code: u32);
@@ -26,6 +28,12 @@ pub fn sync() {
 #[inline(always)]
 pub fn dsync() {
     __spu_dsync();
+}
+
+/// Writes a special-purpose register. The Cell has none, so this has no effect.
+#[inline(always)]
+pub fn mtspr<const NUMBER: u8>(value: Quad) {
+    __spu_mtspr(NUMBER.into(), value);
 }
 
 /// Stops the SPU, and signals `CODE` to the PPE, which may resume it.
