@@ -19,8 +19,10 @@ pub use moc_runtime::{
 #[derive(Clone, Copy)]
 pub struct Job {
     pub world: Communicator,
-    /// Whether this is the PPU rank, which converts payloads for the SPEs.
+    /// Whether this is a native rank of a job with SPEs, whose mixed types travel in their form.
     pub converts: bool,
+    /// The number of the rank's host, if the job has several.
+    pub host: Option<u32>,
 }
 
 /// The place of the runtime for one fabric. It is empty unless the rank runs on that fabric.
@@ -40,6 +42,7 @@ impl<F: Fabric> Slot<F> {
         let job = Job {
             world: runtime.world(),
             converts: F::CONVERTS,
+            host: None,
         };
         self.0.set(Box::into_raw(runtime));
         job

@@ -1,6 +1,7 @@
 //! `libmpi_abi.so.1`: the C interface bound to the host's fabrics.
 //!
-//! A process is a native rank, or the PPU rank of a job on a Cell. It learns which at `MPI_Init`.
+//! A process is a native rank, the PPU rank of a job on a Cell, or a rank of a job of several
+//! hosts. It learns which at `MPI_Init`.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -8,17 +9,19 @@ use std::sync::OnceLock;
 
 use moc_capi::engine::{Job, Machine, Report, Slot};
 use moc_ppu_host::cell::PpuFabric;
+use moc_ppu_host::hosts::BridgedFabric;
 use moc_ppu_host::launch::{self, Role};
 use moc_ppu_host::native::NativeFabric;
 
 static NATIVE: Slot<NativeFabric> = Slot::empty();
 static PPU: Slot<PpuFabric> = Slot::empty();
+static BRIDGED: Slot<BridgedFabric> = Slot::empty();
 /// This process's rank, once it has one.
 static RANK: OnceLock<u32> = OnceLock::new();
 /// The Cell's time when the PPU rank left it, at which its clock stops.
 static END_OF_CELL: OnceLock<f64> = OnceLock::new();
 
-moc_capi::bind!(Host, [NATIVE, PPU]);
+moc_capi::bind!(Host, [NATIVE, BRIDGED, PPU]);
 
 struct Host;
 
@@ -60,6 +63,15 @@ impl Machine for Host {
             Role::Alone => NATIVE.fill(or_end(NativeFabric::alone())),
             Role::Native(place) => NATIVE.fill(or_end(NativeFabric::join(&place))),
             Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
+            Role::Bridged(place) => {
+                let fabric = or_end(BridgedFabric::join(&place));
+                let (host, has_spes) = (Some(fabric.host().0), !place.placement.spes.is_empty());
+                Job {
+                    host,
+                    converts: has_spes,
+                    ..BRIDGED.fill(fabric)
+                }
+            }
         };
         RANK.get_or_init(|| job.world.rank());
         job
@@ -70,7 +82,12 @@ impl Machine for Host {
             END_OF_CELL.get_or_init(|| fabric.seconds());
             fabric.finish();
         }
+        // SAFETY: as in `ppu`.
+        if let Some(runtime) = unsafe { BRIDGED.get() } {
+            runtime.fabric().leave();
+        }
         NATIVE.clear();
+        BRIDGED.clear();
         PPU.clear();
         launch::finalised();
     }

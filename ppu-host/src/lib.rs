@@ -3,7 +3,8 @@
 //! This crate is internal to MOC: its interface may change in any release.
 
 pub mod cell;
-mod diagnosis;
+pub mod diagnosis;
+pub mod hosts;
 pub mod launch;
 pub mod native;
 

@@ -21,6 +21,7 @@ fn predefined(key: c_int) -> Outcome<Option<Option<*const c_int>>> {
         abi::MPI_TAG_UB => &c_int::MAX,
         abi::MPI_HOST => &abi::MPI_PROC_NULL,
         abi::MPI_IO => &abi::MPI_ANY_SOURCE,
+        abi::MPI_WTIME_IS_GLOBAL if cfg!(not(spu)) && crate::state::HOST.get().is_some() => &0,
         // Native ranks read the host's monotonic clock, and a Cell has one timebase.
         abi::MPI_WTIME_IS_GLOBAL => &1,
         abi::MPI_LASTUSEDCODE => LAST_CLASS.as_ptr(),

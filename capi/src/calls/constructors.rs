@@ -129,7 +129,7 @@ pub fn comm_split(comm: &Comm, color: At<c_int>, key: c_int, new: Out<Handle>) -
     publish_comm(split(comm, color.0, key)?, new)
 }
 
-/// Native ranks share memory. No SPE shares its local store, and no finer resource is known.
+/// A host's native ranks share memory. No SPE shares its local store, and no finer resource is known.
 pub fn comm_split_type(
     comm: &Comm,
     kind: At<c_int>,
@@ -154,7 +154,8 @@ pub fn comm_split_type(
     let memory = if cfg!(spu) {
         1 + c_int::from(comm::own_rank())
     } else {
-        0
+        // From the top down, so as to meet no SPE's number.
+        c_int::MAX - crate::state::HOST.get().unwrap_or(0) as c_int
     };
     publish_comm(
         split(

@@ -1,10 +1,13 @@
 //! `moc run`, `mpiexec` and `mpirun`. The kinds of program choose where a job runs:
 //! native programs as processes, SPU programs on SPEs, and one native rank among
-//! SPEs as their PPU.
+//! SPEs as their PPU. On several hosts, a bridge on each runs this command again.
 
+mod bridges;
 mod cell;
+mod hosts;
 mod options;
 mod program;
+mod share;
 
 use std::env;
 use std::ffi::OsString;
@@ -13,7 +16,7 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use moc_ppu_host::launch::{self, Job};
+use moc_ppu_host::launch::{self, Berth, Job};
 
 use options::{CommandLine, GroupOptions};
 use program::{Kind, Program};
@@ -87,6 +90,11 @@ impl Group {
     }
 }
 
+/// The number of ranks in these groups, which begin with rank 0.
+fn size(groups: &[Group]) -> u32 {
+    groups.last().map_or(0, |group| group.ranks.end)
+}
+
 /// `name` is the command as the user typed it.
 pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     let CommandLine {
@@ -96,24 +104,34 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     let (shared, output) = (job.environment(), job.output()?);
     let mut groups: Vec<Group> = Vec::new();
     for options in options {
-        groups.push(Group::new(
-            groups.last().map_or(0, |group| group.ranks.end),
-            options,
-            &shared,
-        )?);
+        groups.push(Group::new(size(&groups), options, &shared)?);
     }
+    ensure!(
+        job.cell == cell::Options::default()
+            || groups.iter().any(|it| it.program.kind != Kind::Native),
+        "the options of the simulated Cell need a program for SPEs, but {} is a native one",
+        groups[0].argv[0].display()
+    );
+
+    let berth = Berth::take()?;
+    if berth.is_none()
+        && let Some(hosts) = job.hosts.hosts()?
+    {
+        let hosts = hosts.used_by(size(&groups))?;
+        if !hosts.is_only_localhost() {
+            return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
+        }
+    }
+    let share = berth.map(|berth| share::take(berth, &job.hosts, &mut groups));
+    let share = share.transpose()?;
 
     let (native, mut spu): (Vec<_>, Vec<_>) = groups
         .into_iter()
         .partition(|group| group.program.kind == Kind::Native);
     let cell = if spu.is_empty() {
-        ensure!(
-            job.cell == cell::Options::default(),
-            "the options of the simulated Cell need a program for SPEs, but {} is a native one",
-            native[0].argv[0].display()
-        );
         None
     } else {
+        ensure!(share.is_none(), "SPEs cannot join a job of several hosts");
         Some(cell::describe(
             job.cell, job.check, &output, &native, &mut spu,
         )?)
@@ -127,6 +145,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
                 groups,
                 cell,
                 output,
+                share,
             })?
             .into())
         }

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser};
 use moc_ppu_host::launch::{CHECK_VARIABLE, Output};
 
-use super::cell;
+use super::{cell, hosts};
 
 /// Run programs as the ranks of one job.
 ///
@@ -68,6 +68,8 @@ pub struct JobOptions {
     pub check: bool,
     #[command(flatten)]
     pub cell: cell::Options,
+    #[command(flatten)]
+    pub hosts: hosts::Options,
 
     /// Other launchers need these, and MOC does not.
     #[arg(long, hide = true, action = ArgAction::Count,
@@ -97,6 +99,12 @@ impl JobOptions {
         });
         let check = self.check.then(|| (CHECK_VARIABLE.into(), "1".into()));
         pairs(&self.genv).chain(exported).chain(check).collect()
+    }
+
+    /// The variables whose values `-x` takes from the launcher's environment.
+    pub fn exported(&self) -> impl Iterator<Item = OsString> {
+        let is_name = |export: &&OsString| !export.as_bytes().contains(&b'=');
+        self.exports.iter().filter(is_name).cloned()
     }
 
     /// Creates the directory, if there is to be one.

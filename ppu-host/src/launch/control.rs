@@ -1,7 +1,7 @@
 //! The control block: what the launcher tells the ranks, and how far each has got.
 //!
-//! It is an anonymous file that holds a [`Block`] and then, for a PPU rank, the
-//! Cell's description as JSON. Ranks inherit its descriptor and learn of it from
+//! It is an anonymous file that holds a [`Block`] and then the [`Setting`] as
+//! JSON. Ranks inherit its descriptor and learn of it from
 //! [`TICKET_VARIABLE`].
 
 use std::fs::{self, File, Permissions};
@@ -15,14 +15,15 @@ use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::unistd::{Pid, getpid};
 
-use super::{Attempt, Error, MAX_RANKS};
+use super::{Attempt, Error, Job, MAX_RANKS};
 use crate::cell::CellSpec;
+use crate::hosts::Placement;
 
 /// Holds `RANK:KEEPER:DESCRIPTOR:INODE`.
 pub const TICKET_VARIABLE: &str = "MOC_LAUNCH";
 
 /// Changes whenever [`Block`] does.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[repr(C)]
 struct Block {
@@ -39,6 +40,15 @@ pub struct Header {
     pub cores: u32,
     pub queues: Inherited,
     pid_namespace: u64,
+}
+
+/// What only some jobs have.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Setting {
+    /// The SPEs that one of the processes is to run.
+    pub cell: Option<CellSpec>,
+    /// On one of several hosts: where the ranks are, and the file of the links.
+    pub hosts: Option<(Placement, Inherited)>,
 }
 
 /// Written by one rank and read by the keeper.
@@ -90,7 +100,7 @@ impl State {
 
 /// One of the keeper's files, as a rank finds it.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Inherited {
     descriptor: RawFd,
     inode: u64,
@@ -162,7 +172,7 @@ impl Ticket {
 /// The keeper's open files, which the ranks inherit.
 pub struct JobFiles {
     control: Inherited,
-    _open: [File; 2],
+    _open: (File, Option<File>),
 }
 
 impl JobFiles {
@@ -183,23 +193,32 @@ pub struct Control(MmapRaw);
 impl Control {
     /// Makes the control block and the file for the queues, which stays empty
     /// until the ranks size it.
-    pub fn create(size: u32, cell: Option<&CellSpec>) -> io::Result<(Self, JobFiles)> {
-        let queues = anonymous_file("moc-queues")?;
+    pub fn create(size: u32, job: &Job) -> io::Result<(Self, JobFiles)> {
+        let mut own_queues = None;
+        let (queues, hosts) = match &job.share {
+            Some(share) => {
+                let links = Inherited::of(&share.berth.links)?;
+                (&share.berth.queues, Some((share.placement.clone(), links)))
+            }
+            None => (&*own_queues.insert(anonymous_file("moc-queues")?), None),
+        };
+        let cell = job.cell.clone();
+        let setting = serde_json::to_vec(&Setting { cell, hosts })?;
         let file = anonymous_file("moc-control")?;
-        file.write_all_at(&serde_json::to_vec(&cell)?, size_of::<Block>() as u64)?;
+        file.write_all_at(&setting, size_of::<Block>() as u64)?;
         let map = MmapRaw::map_raw(&file)?;
         let header = Header {
             version: VERSION,
             size,
             cores: std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
-            queues: Inherited::of(&queues)?,
+            queues: Inherited::of(queues)?,
             pid_namespace: pid_namespace(),
         };
         // SAFETY: the mapping is page-aligned, longer than a `Block` and not yet shared.
         unsafe { map.as_mut_ptr().cast::<Header>().write(header) };
         let files = JobFiles {
             control: Inherited::of(&file)?,
-            _open: [file, queues],
+            _open: (file, own_queues),
         };
         Ok((Self(map), files))
     }
@@ -224,8 +243,7 @@ impl Control {
         self.block().header
     }
 
-    /// The SPEs that the job's one process is to run, if it is a PPU.
-    pub fn cell(&self) -> Result<Option<CellSpec>, Error> {
+    pub fn setting(&self) -> Result<Setting, Error> {
         let start = size_of::<Block>();
         // SAFETY: the bytes after the block are mapped, and are never written again.
         let json =
@@ -275,7 +293,7 @@ impl Control {
 }
 
 /// A file with no name, which other users cannot open and children inherit.
-fn anonymous_file(label: &str) -> io::Result<File> {
+pub fn anonymous_file(label: &str) -> io::Result<File> {
     let file = File::from(memfd_create(label, MFdFlags::empty())?);
     file.set_permissions(Permissions::from_mode(0o600))?;
     Ok(file)

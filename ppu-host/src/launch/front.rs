@@ -14,7 +14,10 @@ use super::{Attempt, Error, Job, MAX_RANKS, keeper, tree};
 ///
 /// The process must have no other thread, since it forks.
 pub fn run(job: &Job) -> Result<u8, Error> {
-    let size = job.groups.last().map_or(0, |group| group.ranks.end);
+    let size = match &job.share {
+        Some(share) => share.placement.size(),
+        None => job.groups.last().map_or(0, |group| group.ranks.end),
+    };
     if size > MAX_RANKS {
         return Err(Error::TooManyRanks(size));
     }
@@ -52,11 +55,17 @@ pub fn run(job: &Job) -> Result<u8, Error> {
         eprintln!("moc: the launcher was killed by signal {signal}");
         return Ok(status_of(signal));
     }
-    if let Some(signal) = ended_by.filter(|&signal| signal != Signal::SIGQUIT) {
-        // A shell leaves its script only if the command died of the signal. Dying
-        // of SIGQUIT would leave a core file.
+    if let Some(signal) = ended_by {
+        die_of(signal);
+    }
+    Ok(exit.code().unwrap_or(1) as u8)
+}
+
+/// A shell leaves its script only if the command died of the signal. Dying of
+/// SIGQUIT would leave a core file, so then this returns.
+pub fn die_of(signal: Signal) {
+    if signal != Signal::SIGQUIT {
         let _ = raise(signal);
         let _ = SigSet::from(signal).thread_unblock();
     }
-    Ok(exit.code().unwrap_or(1) as u8)
 }

@@ -76,8 +76,7 @@ fn run(job: &Job, size: u32, inbox: &Inbox, front: Pid) -> Result<u8, Error> {
         .and_then(|()| prctl::set_pdeathsig(Signal::SIGCHLD))
         .and_then(|()| prctl::set_child_subreaper(true))
         .attempt("watch over the ranks")?;
-    let (control, files) =
-        Control::create(size, job.cell.as_ref()).attempt("create the job's memory")?;
+    let (control, files) = Control::create(size, job).attempt("create the job's memory")?;
     let mut keeper = Keeper {
         job,
         inbox,

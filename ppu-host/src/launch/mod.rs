@@ -10,6 +10,7 @@
 //! shared control block, from which the keeper tells a clean exit from a
 //! premature one.
 
+mod berth;
 mod control;
 mod failure;
 mod front;
@@ -18,22 +19,25 @@ mod lines;
 mod rank;
 mod relay;
 mod signals;
+mod system;
 mod tree;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
+pub use berth::{Answers, Berth, Share};
 pub use front::run;
 pub(crate) use lines::LABELLED;
 pub(crate) use rank::fail_at_exit;
 pub(crate) use rank::flush_output;
-pub use rank::{NativeRank, Role, abort, attach, fail, finalised};
+pub use rank::{BridgedRank, NativeRank, Role, abort, attach, fail, finalised};
 pub(crate) use relay::output_files;
+pub use system::{run_bridges, verdict};
 
 use crate::cell::CellSpec;
 
-/// The most ranks that one host runs.
+/// The most ranks in a job.
 pub const MAX_RANKS: u32 = 1024;
 
 /// Set in the environment of the native ranks of a job under `--check`.
@@ -44,9 +48,12 @@ pub const CHECK_VARIABLE: &str = "MOC_CHECK";
 pub struct Job {
     /// The programs, in the order of their ranks.
     pub groups: Vec<Group>,
-    /// If set, the job's only process is the PPU of these SPEs.
+    /// If set, the job's only process is the PPU of these SPEs; or, on one of several hosts, the
+    /// process with the first SPE's rank is.
     pub cell: Option<CellSpec>,
     pub output: Output,
+    /// If set, the groups are one host's part of the job.
+    pub share: Option<Share>,
 }
 
 /// Consecutive ranks that run the same command.
@@ -77,12 +84,16 @@ pub enum Output {
 /// Why a job could not be started or joined.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0} ranks were asked for, but a host runs at most {MAX_RANKS}")]
+    #[error("{0} ranks were asked for, but a job has at most {MAX_RANKS}")]
     TooManyRanks(u32),
     #[error("the launcher and the MPI library belong to different versions of MOC")]
     Version,
     #[error("rank {0} has already run an MPI program, and a rank can run only one")]
     RankReused(u32),
+    #[error(
+        "a host or its bridge was lost, or never started: {launcher} ended with status {status}"
+    )]
+    HostLost { launcher: String, status: i32 },
     #[error("cannot {attempt}: {cause}")]
     System { attempt: String, cause: io::Error },
 }

@@ -4,14 +4,16 @@ use std::env;
 use std::fs::File;
 use std::sync::OnceLock;
 
+use moc_runtime::Rank;
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::control::{Control, State, TICKET_VARIABLE, Ticket};
+use super::control::{Control, Setting, State, TICKET_VARIABLE, Ticket};
 use super::failure::abort_status;
 use super::{Attempt, Error};
 use crate::cell::CellSpec;
+use crate::hosts::Placement;
 
 /// What this process is in its job.
 #[derive(Debug)]
@@ -21,6 +23,19 @@ pub enum Role {
     Native(NativeRank),
     /// It is the PPU rank, and runs these SPEs.
     Ppu(Box<CellSpec>),
+    /// Its job has several hosts.
+    Bridged(Box<BridgedRank>),
+}
+
+/// One of the processes of a job of several hosts.
+#[derive(Debug)]
+pub struct BridgedRank {
+    pub native: NativeRank,
+    pub placement: Placement,
+    /// The file that the host's ranks share with its bridge.
+    pub links: File,
+    /// The host's SPEs, if it has any.
+    pub cell: Option<CellSpec>,
 }
 
 /// One of a job's processes.
@@ -59,21 +74,37 @@ pub fn attach() -> Result<Role, Error> {
     let (control, rank) = ATTACHED.get_or_init(|| (control, ticket.rank));
     prepare_process(ticket.keeper);
 
-    if let Some(cell) = control.cell()? {
-        return Ok(Role::Ppu(Box::new(cell)));
-    }
+    let (cell, hosts) = match control.setting()? {
+        Setting {
+            cell: Some(cell),
+            hosts: None,
+        } => return Ok(Role::Ppu(Box::new(cell))),
+        Setting { cell, hosts } => (cell, hosts),
+    };
     let header = control.header();
     let queues = header
         .queues
         .open(ticket.keeper)
         .attempt("open the job's memory")?;
-    Ok(Role::Native(NativeRank {
+    let mut native = NativeRank {
         rank: *rank,
         size: header.size,
         cores: header.cores,
         shares_process_ids: control.pid(*rank).is_some(),
         queues,
-    }))
+    };
+    let Some((placement, links)) = hosts else {
+        return Ok(Role::Native(native));
+    };
+    // Only this host's processes compete for its cores.
+    let processes = placement.processes_of(placement.host_of(Rank(*rank)));
+    native.cores = (native.cores + native.size).saturating_sub(processes);
+    Ok(Role::Bridged(Box::new(BridgedRank {
+        native,
+        placement,
+        links: links.open(ticket.keeper).attempt("reach the bridge")?,
+        cell,
+    })))
 }
 
 /// Settings that help where they apply; a rank works without any of them.

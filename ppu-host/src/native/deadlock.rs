@@ -9,6 +9,7 @@
 //! such a moment. It then summons every rank to write its testimony, and prints the report.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use moc_runtime::{Fact, Rank};
@@ -24,6 +25,9 @@ use crate::launch;
 const HEARING: Duration = Duration::from_millis(700);
 /// How many different call sites are looked up, since each takes a process.
 const SITES_DESCRIBED: usize = 16;
+
+// ORDER(marks): all ranks see the marks and the count change in one order.
+const ORDER: Ordering = Ordering::SeqCst;
 
 /// A rank's part in finding a deadlock.
 #[derive(Default)]
@@ -43,8 +47,6 @@ impl Watch {
     /// Marks this rank as stuck, if it still sleeps. Summons all ranks if all are.
     #[cold]
     pub fn get_stuck(&mut self, regions: Regions, me: Rank, size: u32) {
-        // ORDER(marks): all ranks see the marks and the count change in one order.
-        const ORDER: Ordering = Ordering::SeqCst;
         let word = |rank| regions.of(Rank(rank)).word(SLEEP);
         let mark = FIRST_MARK + self.marks + 1;
         if word(me.0)
@@ -76,9 +78,8 @@ impl Watch {
             && word(0)
                 .compare_exchange(marks[0], SUMMONED, ORDER, ORDER)
                 .is_ok();
-        for rank in (0..size).filter(|_| self.is_reporter) {
-            word(rank).store(SUMMONED, ORDER);
-            shim::wake(word(rank));
+        if self.is_reporter {
+            summon(regions, 0..size);
         }
     }
 
@@ -104,28 +105,49 @@ impl Watch {
                 std::thread::park();
             }
         }
-        let (deadline, mut sites) = (Instant::now() + HEARING, HashMap::new());
-        let witnesses = (0..size).map(|rank| match hear(regions, Rank(rank), deadline) {
-            Some(Testimony { facts, site }) => Witness {
-                facts: facts.into_iter().filter_map(Fact::from_words).collect(),
-                situation: (site
-                    .filter(|site| sites.len() < SITES_DESCRIBED || sites.contains_key(site)))
-                .map(|site| {
-                    sites
-                        .entry(site)
-                        .or_insert_with_key(CallSite::describe)
-                        .clone()
-                })
-                .unwrap_or_default(),
-            },
-            None => Witness {
-                facts: Vec::new(),
-                situation: "waits in a call, but does not answer".into(),
-            },
-        });
-        eprintln!("moc: {}", Deadlock(witnesses.collect()));
+        eprintln!("moc: {}", Deadlock(hear_all(regions, 0..size)));
         launch::fail(1)
     }
+}
+
+/// The sum of these ranks' marks, if each bears one.
+pub fn sum_of_marks(regions: Regions, ranks: Range<u32>) -> Option<u64> {
+    let marks = ranks.map(|rank| regions.of(Rank(rank)).word(SLEEP).load(ORDER));
+    marks
+        .map(|mark| (mark > FIRST_MARK).then_some(u64::from(mark)))
+        .sum()
+}
+
+/// Wakes these ranks to testify.
+pub fn summon(regions: Regions, ranks: Range<u32>) {
+    for word in ranks.map(|rank| regions.of(Rank(rank)).word(SLEEP)) {
+        word.store(SUMMONED, ORDER);
+        shim::wake(word);
+    }
+}
+
+/// What these ranks say, once they have been summoned.
+pub fn hear_all(regions: Regions, ranks: Range<u32>) -> Vec<Witness> {
+    let (deadline, mut sites) = (Instant::now() + HEARING, HashMap::new());
+    let witnesses = ranks.map(|rank| match hear(regions, Rank(rank), deadline) {
+        Some(Testimony { facts, site }) => Witness {
+            facts: facts.into_iter().filter_map(Fact::from_words).collect(),
+            situation: (site
+                .filter(|site| sites.len() < SITES_DESCRIBED || sites.contains_key(site)))
+            .map(|site| {
+                sites
+                    .entry(site)
+                    .or_insert_with_key(CallSite::describe)
+                    .clone()
+            })
+            .unwrap_or_default(),
+        },
+        None => Witness {
+            facts: Vec::new(),
+            situation: "waits in a call, but does not answer".into(),
+        },
+    });
+    witnesses.collect()
 }
 
 fn hear(regions: Regions, rank: Rank, deadline: Instant) -> Option<Testimony> {

@@ -30,9 +30,9 @@ const BYPASS_FROM: usize = 512;
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
 pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 65536> {
-    rank: Rank,
+    pub(super) rank: Rank,
     size: u32,
-    regions: Regions,
+    pub(super) regions: Regions,
     own: Region,
     sleeper: Sleeper,
     watch: Watch,

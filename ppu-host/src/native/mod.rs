@@ -11,9 +11,12 @@ mod header;
 mod mapping;
 #[cfg(test)]
 mod model;
+mod proxy;
 #[cfg_attr(test, path = "model/shim.rs")]
 mod shim;
 mod single_copy;
 mod sleep;
 
 pub use fabric::NativeFabric;
+pub use proxy::Proxy;
+pub(crate) use single_copy::is_allowed as is_single_copy_allowed;

@@ -1,0 +1,295 @@
+//! What the bridges tell each other about the job: that they are alive, and how their ranks ended.
+//!
+//! Each bridge sends every other a beat until its own ranks are gone, and then one [`Ending`],
+//! which is its last word. So all come to the same verdict, with nothing left on the way.
+
+use std::env;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use moc_ppu_host::hosts::{Action, Host, Record, Stage};
+use moc_runtime::Rank;
+use serde::{Deserialize, Serialize};
+
+use crate::deadlock::{Inquiry, Report, Testimony};
+use crate::launcher::Launcher;
+use crate::network::Network;
+use crate::post::Post;
+use crate::relay::Relay;
+use crate::say;
+
+/// How often a bridge sees to anything but the ranks' traffic.
+const TICK: Duration = Duration::from_millis(2);
+const BEAT: Duration = Duration::from_millis(250);
+/// How long ranks may go on after one elsewhere has failed. They may be explaining the same error.
+const TIME_TO_EXPLAIN: Duration = Duration::from_millis(200);
+
+const TIMEOUT_VARIABLE: &str = "MOC_HOST_TIMEOUT";
+const FIRST: Host = Host(0);
+
+/// What the user can set.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// The seconds of silence after which a host is lost. Zero is never.
+    pub timeout: u32,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self> {
+        let parse = |text: String| {
+            let what = || format!("{TIMEOUT_VARIABLE} is `{text}`, not a number of seconds");
+            text.parse().ok().with_context(what)
+        };
+        let timeout = env::var(TIMEOUT_VARIABLE).map_or(Ok(30), parse)?;
+        Ok(Self { timeout })
+    }
+}
+
+/// How a job has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// All bridges know this status.
+    Agreed(u8),
+    /// A host is lost, so MPI cannot be finalised.
+    Broken,
+}
+
+/// How a host's ranks have ended, and their launcher's status.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Ending {
+    /// They have all finalised, so the others may finish.
+    Finished(u8),
+    /// They have succeeded without calling `MPI_Init`.
+    NeverJoined,
+    /// The job must end, and the user has been told why.
+    Failed(u8),
+    /// The bridge has ended them, for another host's failure.
+    Stopped,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Note {
+    Beat(Report),
+    Summons,
+    Testimony(Testimony),
+    End(Ending),
+}
+
+/// What a bridge knows of a host.
+struct Member {
+    name: String,
+    /// The own beats since it was last heard. A job that is suspended as a whole counts none.
+    silence: u32,
+    ending: Option<Ending>,
+}
+
+pub struct Council {
+    me: Host,
+    members: Vec<Member>,
+    launcher: Launcher,
+    settings: Settings,
+    next_tick: Instant,
+    next_beat: Instant,
+    /// When this host's ranks are to be killed, and how they will then have ended.
+    doom: Option<(Instant, Ending)>,
+    inquiry: Inquiry,
+    is_summoned: bool,
+}
+
+impl Council {
+    pub fn new(me: Host, names: Vec<String>, launcher: Launcher, settings: Settings) -> Self {
+        let member = |name| Member {
+            name,
+            silence: 0,
+            ending: None,
+        };
+        Self {
+            me,
+            inquiry: Inquiry::new(names.len()),
+            members: names.into_iter().map(member).collect(),
+            launcher,
+            settings,
+            next_tick: Instant::now(),
+            next_beat: Instant::now(),
+            doom: None,
+            is_summoned: false,
+        }
+    }
+
+    /// Takes in a note, in which a host's number stands for a rank.
+    pub fn hear(&mut self, Rank(from): Rank, text: &[u8]) {
+        let member = &mut self.members[from as usize];
+        member.silence = 0;
+        match serde_json::from_slice(text).expect("a note is corrupt") {
+            Note::Beat(report) if Host(from) == FIRST => self.inquiry.round = report.round,
+            Note::Beat(report) => self.inquiry.note(Host(from), report),
+            Note::Summons => self.is_summoned = true,
+            Note::Testimony(testimony) => self.inquiry.hear(testimony),
+            Note::End(ending) => member.ending = Some(ending),
+        }
+    }
+
+    /// Does what is due, and gives the verdict once there is one.
+    #[inline]
+    pub fn meet<N: Network>(
+        &mut self,
+        post: &mut Post<N>,
+        relay: &mut Relay<N>,
+        now: Instant,
+    ) -> Option<Verdict> {
+        if now < self.next_tick {
+            return None;
+        }
+        self.next_tick = now + TICK;
+        if now >= self.next_beat {
+            self.next_beat = now + BEAT;
+            if let Some(lost) = self.count_silence() {
+                let (me, seconds) = (
+                    &self.members[self.me.0 as usize].name,
+                    self.settings.timeout,
+                );
+                let lost = &self.members[lost].name;
+                say(format_args!(
+                    "host {lost} is lost: {me} has heard nothing from it for {seconds} s"
+                ));
+                self.launcher.stop();
+                return Some(Verdict::Broken);
+            }
+            self.beat(post, relay);
+        }
+        if self.is_running() {
+            self.attend_hearing(post, relay, now);
+            self.watch_ranks(post, relay, now);
+        }
+        self.verdict()
+    }
+
+    fn is_running(&self) -> bool {
+        self.members[self.me.0 as usize].ending.is_none()
+    }
+
+    fn others(&self) -> impl Iterator<Item = Host> + use<> {
+        let me = self.me;
+        let all = (0..self.members.len() as u32).map(Host);
+        all.filter(move |&host| host != me)
+    }
+
+    fn tell<N: Network>(&self, post: &mut Post<N>, hosts: impl Iterator<Item = Host>, note: &Note) {
+        let text = serde_json::to_vec(note).expect("a note is plain data");
+        let record = Record {
+            from: Rank(self.me.0),
+            to: Rank(0),
+            action: Action::Note(&text),
+        };
+        hosts.for_each(|host| record.write(post.room(host, record.bytes())));
+    }
+
+    /// Counts a beat against every host that still owes them, and returns one that owes too many.
+    fn count_silence(&mut self) -> Option<usize> {
+        let timeout = Duration::from_secs(self.settings.timeout.into());
+        self.others().map(|host| host.0 as usize).find(|&host| {
+            let member = &mut self.members[host];
+            member.silence += u32::from(member.ending.is_none());
+            !timeout.is_zero() && member.silence * BEAT > timeout
+        })
+    }
+
+    fn beat<N: Network>(&mut self, post: &mut Post<N>, relay: &Relay<N>) {
+        if !self.is_running() {
+            return;
+        }
+        let (round, standstill) = (self.inquiry.round, relay.standstill());
+        if self.me == FIRST {
+            self.inquiry.note(FIRST, Report { round, standstill });
+            if self.inquiry.conclude_round() {
+                self.tell(post, self.others(), &Note::Summons);
+                post.flush();
+                self.is_summoned = true;
+            }
+        }
+        let round = self.inquiry.round;
+        self.tell(
+            post,
+            self.others(),
+            &Note::Beat(Report { round, standstill }),
+        );
+    }
+
+    /// Hears this host's ranks if the job is deadlocked. The first bridge reports on all.
+    fn attend_hearing<N: Network>(&mut self, post: &mut Post<N>, relay: &Relay<N>, now: Instant) {
+        if std::mem::take(&mut self.is_summoned) {
+            for (rank, witness) in relay.ranks_of(self.me).zip(relay.summon()) {
+                let testimony = Testimony::of(rank, witness);
+                match self.me {
+                    FIRST => self.inquiry.hear(testimony),
+                    _ => self.tell(post, [FIRST].into_iter(), &Note::Testimony(testimony)),
+                }
+            }
+        }
+        let last = Host(self.members.len() as u32 - 1);
+        if let Some(deadlock) = self.inquiry.findings(relay.ranks_of(last).end) {
+            say(deadlock);
+            self.doom = Some((now, Ending::Failed(1)));
+        }
+    }
+
+    /// Ends this host's ranks if it must, and tells the others once they are gone.
+    fn watch_ranks<N: Network>(&mut self, post: &mut Post<N>, relay: &mut Relay<N>, now: Instant) {
+        self.doom = self.doom.or_else(|| self.find_doom(relay, now));
+        let doom = self.doom.filter(|&(time, _)| now >= time);
+        let Some((status, signal)) = self.launcher.end() else {
+            doom.inspect(|_| self.launcher.kill());
+            return;
+        };
+        let ending = match (doom, signal) {
+            (Some((_, ending)), _) => ending,
+            (_, Some(signal)) => {
+                let name = &self.members[self.me.0 as usize].name;
+                say(format_args!(
+                    "the launcher on host {name} was killed by signal {signal}"
+                ));
+                Ending::Failed(status)
+            }
+            _ if relay.stages().all(|stage| stage == Stage::Left) => Ending::Finished(status),
+            _ if status == 0 && relay.stages().all(|stage| stage == Stage::Started) => {
+                Ending::NeverJoined
+            }
+            _ => Ending::Failed(status),
+        };
+        relay.collect(post);
+        self.tell(post, self.others(), &Note::End(ending));
+        self.members[self.me.0 as usize].ending = Some(ending);
+    }
+
+    /// Whether the end of another host's ranks means the end of this one's.
+    fn find_doom<N: Network>(&self, relay: &Relay<N>, now: Instant) -> Option<(Instant, Ending)> {
+        let endings = || self.members.iter().map(|member| member.ending);
+        if endings().any(|ending| matches!(ending, Some(Ending::Failed(_)))) {
+            return Some((now + TIME_TO_EXPLAIN, Ending::Stopped));
+        }
+        let absent = endings().position(|ending| ending == Some(Ending::NeverJoined))?;
+        relay
+            .stages()
+            .any(|stage| stage != Stage::Started)
+            .then(|| {
+                let rank = relay.ranks_of(Host(absent as u32)).start;
+                say(format_args!(
+                    "rank {rank} exited without calling MPI_Init, which the other ranks need"
+                ));
+                (now, Ending::Failed(1))
+            })
+    }
+
+    /// The status of the first host that has failed, or else the first that is not zero.
+    fn verdict(&self) -> Option<Verdict> {
+        let endings = self.members.iter().map(|member| member.ending);
+        let endings: Vec<_> = endings.collect::<Option<_>>()?;
+        let worst = endings.iter().filter_map(|ending| match *ending {
+            Ending::Failed(status) => Some((0, status)),
+            Ending::Finished(status @ 1..) => Some((1, status)),
+            _ => None,
+        });
+        let worst = worst.min_by_key(|&(precedence, _)| precedence);
+        Some(Verdict::Agreed(worst.map_or(0, |(_, status)| status)))
+    }
+}

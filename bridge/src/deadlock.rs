@@ -1,0 +1,135 @@
+//! Finding that the ranks of several hosts are deadlocked. It is a proof, not a timeout.
+//!
+//! A host stands still if all its ranks are marked as stuck and its links are empty. The first
+//! bridge notes a [`Standstill`] of every host, and begins a new round. If each host, having heard
+//! of that round, still reports the same one, all stood still at its beginning; and if they had then
+//! received as many records as they had sent, none was on its way.
+
+use moc_ppu_host::diagnosis::{Deadlock, Witness};
+use moc_ppu_host::hosts::Host;
+use moc_runtime::Fact;
+use serde::{Deserialize, Serialize};
+
+/// The state of a host on which nothing happens. It changes as soon as something does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Standstill {
+    pub marks: u64,
+    pub sent: u64,
+    pub received: u64,
+}
+
+/// What a bridge says about itself at each beat.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    /// The latest round that it had heard of.
+    pub round: u64,
+    pub standstill: Option<Standstill>,
+}
+
+/// A [`Witness`], as it crosses the network.
+#[derive(Serialize, Deserialize)]
+pub struct Testimony {
+    rank: u32,
+    facts: Vec<[u32; 5]>,
+    situation: String,
+}
+
+impl Testimony {
+    pub fn of(rank: u32, Witness { facts, situation }: Witness) -> Self {
+        Self {
+            rank,
+            facts: facts.iter().map(Fact::to_words).collect(),
+            situation,
+        }
+    }
+}
+
+/// The first bridge's account.
+pub struct Inquiry {
+    pub round: u64,
+    reports: Vec<Report>,
+    /// What the hosts reported before this round began.
+    before: Vec<Option<Standstill>>,
+    testimonies: Vec<Testimony>,
+}
+
+impl Inquiry {
+    pub fn new(hosts: usize) -> Self {
+        Self {
+            round: 0,
+            reports: vec![Report::default(); hosts],
+            before: vec![None; hosts],
+            testimonies: Vec::new(),
+        }
+    }
+
+    pub fn note(&mut self, Host(host): Host, report: Report) {
+        self.reports[host as usize] = report;
+    }
+
+    /// Begins a new round if all hosts have answered this one, and says if that proves a deadlock.
+    pub fn conclude_round(&mut self) -> bool {
+        if self.reports.iter().any(|report| report.round < self.round) {
+            return false;
+        }
+        self.round += 1;
+        let now = self.reports.iter().map(|report| report.standstill);
+        let before = std::mem::replace(&mut self.before, now.collect());
+        let balance = |host: &Option<Standstill>| {
+            host.map(|host| i128::from(host.sent) - i128::from(host.received))
+        };
+        before == self.before && before.iter().map(balance).sum::<Option<i128>>() == Some(0)
+    }
+
+    pub fn hear(&mut self, testimony: Testimony) {
+        self.testimonies.push(testimony);
+    }
+
+    /// The report, once all `ranks` ranks have been heard.
+    pub fn findings(&mut self, ranks: u32) -> Option<Deadlock> {
+        (self.testimonies.len() == ranks as usize).then(|| {
+            self.testimonies.sort_by_key(|testimony| testimony.rank);
+            let witness = |Testimony {
+                               facts, situation, ..
+                           }| Witness {
+                facts: facts.into_iter().filter_map(Fact::from_words).collect(),
+                situation,
+            };
+            Deadlock(self.testimonies.drain(..).map(witness).collect())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether the last of these rounds, in which two hosts report marks and counts, is a proof.
+    fn proves(rounds: &[[(u64, u64, u64); 2]]) -> bool {
+        let (mut inquiry, mut is_proved) = (Inquiry::new(2), false);
+        for hosts in rounds {
+            for (host, &(marks, sent, received)) in (0..).zip(hosts) {
+                let standstill = (marks > 0).then_some(Standstill {
+                    marks,
+                    sent,
+                    received,
+                });
+                let round = inquiry.round;
+                inquiry.note(Host(host), Report { round, standstill });
+            }
+            is_proved = inquiry.conclude_round();
+            assert!(!inquiry.conclude_round(), "one report has counted twice");
+        }
+        is_proved
+    }
+
+    #[test]
+    fn only_two_equal_rounds_with_nothing_on_its_way_are_a_proof() {
+        let still = [(4, 3, 2), (4, 2, 3)];
+        assert!(proves(&[still, still]));
+        assert!(!proves(&[still]));
+        assert!(!proves(&[still, [(4, 3, 2), (5, 2, 3)]]));
+        assert!(!proves(&[[(4, 3, 2), (4, 2, 2)]; 2]));
+        assert!(!proves(&[[(4, 3, 2), (0, 2, 3)]; 2]));
+    }
+}

@@ -1,0 +1,96 @@
+//! `moc-bridge`: what the system's `mpiexec` or `srun` starts on each host of a job.
+
+mod system_mpi;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::process::{self, Command, ExitCode};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Result, ensure};
+use moc_bridge::{Network, Settings, Verdict, say};
+use moc_ppu_host::hosts::Host;
+use moc_ppu_host::launch;
+
+use system_mpi::SystemMpi;
+
+const HELP: &str = "\
+Run one host's part of a MOC job. Start it once on each host, with the system's MPI.
+
+Usage: mpiexec|srun [ITS OPTIONS] moc-bridge [-n N] [OPTIONS] PROG [ARGS] [:: -n M PROG2 [ARGS]]...
+
+The words are those of `moc run`, for the whole job, but with `::` between programs.
+`moc run --hosts` does all this for you.
+
+Examples:
+  mpiexec --bind-to none --host a,b moc-bridge -n 8 ./ring
+  srun --nodes 4 --ntasks-per-node 1 --cpus-per-task 16 moc-bridge -n 60 ./ring";
+
+/// How long the system's MPI may take to finalise, which after a failure it may never do.
+const TIME_TO_FINALISE: Duration = Duration::from_secs(10);
+
+fn main() -> ExitCode {
+    let words: Vec<_> = env::args_os().skip(1).collect();
+    match words.first().and_then(|word| word.to_str()) {
+        Some("--version" | "-V") => {
+            let (own, system) = (env!("CARGO_PKG_VERSION"), SystemMpi::version());
+            println!("moc-bridge {own}, on {system}");
+        }
+        Some("--help" | "-h") => println!("{HELP}"),
+        Some("--from-moc-run") => return serve(words[1..].iter().map(unmarked), true),
+        _ if words.is_empty() => {
+            eprintln!("{HELP}");
+            return ExitCode::from(2);
+        }
+        _ => return serve(words.iter().map(with_single_colons), false),
+    }
+    ExitCode::SUCCESS
+}
+
+/// `moc run` marks each word with a leading `=`.
+fn unmarked(word: &OsString) -> &OsStr {
+    OsStr::from_bytes(word.as_bytes().get(1..).unwrap_or_default())
+}
+
+/// `mpiexec` would take a single colon for its own.
+fn with_single_colons(word: &OsString) -> &OsStr {
+    if word == "::" { OsStr::new(":") } else { word }
+}
+
+/// Runs the job. Under `moc run`, its status goes there as a verdict and not as this process's.
+fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> ExitCode {
+    let mut network = SystemMpi::start();
+    let verdict = run(&mut network, words).unwrap_or_else(|error| {
+        say(format_args!("{error:#}"));
+        Verdict::Broken
+    });
+    let Verdict::Agreed(status) = verdict else {
+        if is_under_moc {
+            eprint!("{}", launch::verdict(1));
+        }
+        return ExitCode::FAILURE;
+    };
+    if is_under_moc && network.host() == Host(0) {
+        eprint!("{}", launch::verdict(status));
+    }
+    let status = if is_under_moc { 0 } else { status };
+    thread::spawn(move || {
+        thread::sleep(TIME_TO_FINALISE);
+        process::exit(status.into());
+    });
+    network.finish();
+    status.into()
+}
+
+fn run<'a>(network: &mut SystemMpi, words: impl Iterator<Item = &'a OsStr>) -> Result<Verdict> {
+    let moc = env::current_exe()?.with_file_name("moc");
+    ensure!(
+        moc.is_file(),
+        "the bridge needs {} beside it",
+        moc.display()
+    );
+    let mut moc_run = Command::new(moc);
+    moc_run.arg("run").args(words);
+    moc_bridge::run(network, moc_run, Settings::from_environment()?)
+}

@@ -1,0 +1,98 @@
+//! Records between bridges, in batches: all that one turn has for one host is one message.
+
+use std::collections::VecDeque;
+
+use moc_ppu_host::hosts::{Host, Record};
+
+use crate::network::{Buffer, Network, Pool, Tag};
+
+const BATCHES: Tag = Tag(0);
+
+/// Just below the size up to which Open MPI sends over TCP without asking first.
+const BATCH_BYTES: usize = 63 * 1024;
+const _: () = assert!(Record::LIMIT <= BATCH_BYTES);
+
+/// How many receives are posted, so that a burst of batches is not copied twice.
+const POSTED: usize = 4;
+
+pub struct Post<'a, N: Network> {
+    pub network: &'a mut N,
+    /// The batches that are being filled. There are few, so a list does.
+    drafts: Vec<(Host, Buffer)>,
+    sends: VecDeque<N::Transfer>,
+    /// Oldest first, which is the order in which batches match them.
+    receives: VecDeque<N::Transfer>,
+    pool: Pool<BATCH_BYTES>,
+}
+
+impl<'a, N: Network> Post<'a, N> {
+    pub fn new(network: &'a mut N) -> Self {
+        Self {
+            network,
+            drafts: Vec::new(),
+            sends: VecDeque::new(),
+            receives: VecDeque::new(),
+            pool: Pool::default(),
+        }
+    }
+
+    /// Room for a record of this size, at the end of the next batch for a host.
+    pub fn room(&mut self, to: Host, bytes: usize) -> &mut [u8] {
+        let index = self.drafts.iter().position(|&(host, _)| host == to);
+        let index = index.unwrap_or_else(|| {
+            self.drafts.push((to, self.pool.take()));
+            self.drafts.len() - 1
+        });
+        let draft = &mut self.drafts[index].1;
+        if draft.length + bytes > BATCH_BYTES {
+            let full = std::mem::replace(draft, self.pool.take());
+            self.sends.push_back(self.network.send(to, BATCHES, full));
+        }
+        draft.length += bytes;
+        &mut draft.room[draft.length - bytes..draft.length]
+    }
+
+    /// Sends the batches that have been begun.
+    pub fn flush(&mut self) {
+        for (to, batch) in self.drafts.drain(..) {
+            self.sends.push_back(self.network.send(to, BATCHES, batch));
+        }
+        while let Some(mut send) = self.sends.pop_front() {
+            let Some(buffer) = self.network.test(&mut send) else {
+                // To the back, so that one slow host does not keep the others' buffers.
+                return self.sends.push_back(send);
+            };
+            self.pool.give(buffer);
+        }
+    }
+
+    /// Hands over the records of the next batch, if it has come.
+    pub fn receive(&mut self, mut take: impl FnMut(&mut Self, Record)) {
+        while self.receives.len() < POSTED {
+            let receive = self.network.receive(None, BATCHES, self.pool.take());
+            self.receives.push_back(receive);
+        }
+        let Some(batch) = self.network.test(&mut self.receives[0]) else {
+            return;
+        };
+        self.receives.pop_front();
+        let mut rest = batch.message();
+        while let Some(record) = Record::read(rest) {
+            rest = &rest[record.bytes()..];
+            take(self, record);
+        }
+        assert!(rest.is_empty(), "a batch is corrupt");
+        self.pool.give(batch);
+    }
+
+    /// Ends all transfers, once every other bridge has sent its last batch and that has come.
+    pub fn close(mut self) {
+        while !(self.drafts.is_empty() && self.sends.is_empty()) {
+            self.flush();
+            std::thread::yield_now();
+        }
+        for receive in self.receives {
+            self.network.cancel(receive);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The ranks' traffic: taking records from this host's links, and replaying other hosts' here.
+
+use std::fs::File;
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use moc_ppu_host::diagnosis::Witness;
+use moc_ppu_host::hosts::{Action, Host, Link, Links, Placement, Record, Stage};
+use moc_ppu_host::native::Proxy;
+use moc_runtime::Rank;
+
+use crate::bulk::Bulk;
+use crate::deadlock::Standstill;
+use crate::network::Network;
+use crate::post::Post;
+
+/// What has happened in one turn of the bridge's loop.
+#[derive(Default)]
+pub struct Turn {
+    pub has_worked: bool,
+    /// Whether a rank has been given something.
+    pub has_delivered: bool,
+    /// Whether a payload is on its way, which moves only while the bridge polls.
+    pub is_expecting: bool,
+}
+
+pub struct Relay<N: Network> {
+    placement: Placement,
+    ranks: Range<u32>,
+    links: Links,
+    /// `None` if all ranks are on this host.
+    proxy: Option<Proxy>,
+    bulk: Bulk<N>,
+    /// Counts of records.
+    sent: u64,
+    received: u64,
+    turn: Turn,
+}
+
+impl<N: Network> Relay<N> {
+    pub fn open((queues, links): (File, File), placement: Placement, host: Host) -> Result<Self> {
+        let (ranks, size) = (placement.ranks_of(host), placement.size());
+        let remote = (0..size).find(|rank| !ranks.contains(rank));
+        let proxy = remote.map(|remote| Proxy::open(queues, size, Rank(remote)));
+        Ok(Self {
+            links: Links::map(&links, ranks.clone()).context("cannot map the ranks' links")?,
+            proxy: proxy.transpose().context("cannot map the ranks' queues")?,
+            placement,
+            ranks,
+            bulk: Bulk::default(),
+            sent: 0,
+            received: 0,
+            turn: Turn::default(),
+        })
+    }
+
+    /// Sends all that the ranks have written.
+    pub fn collect(&mut self, post: &mut Post<N>) {
+        for link in self.links.all().iter().filter(|link| !link.is_empty()) {
+            self.turn.has_worked = true;
+            link.drain(|record, bytes| {
+                let host = self.placement.host_of(record.to);
+                self.bulk.expect(post.network, record, link, host);
+                post.room(host, bytes.len()).copy_from_slice(bytes);
+                self.sent += 1;
+            });
+        }
+        post.flush();
+    }
+
+    /// Does here what a rank on another host has asked for.
+    pub fn replay(&mut self, post: &mut Post<N>, record: Record) {
+        let Record { from, to, action } = record;
+        let (Some(proxy), Some(link)) = (&mut self.proxy, self.links.of(to)) else {
+            panic!("a record for rank {} has reached the wrong host", to.0);
+        };
+        self.received += 1;
+        self.turn.has_worked = true;
+        match action {
+            // SAFETY: a rank's fabric was asked for it.
+            Action::Put(at, body) => unsafe { proxy.put(to, at, body) },
+            Action::Publish(at, quads) => {
+                // SAFETY: a rank's fabric was asked for it.
+                unsafe { proxy.publish(to, at, quads) };
+                self.turn.has_delivered = true;
+            }
+            Action::Ring => proxy.ring(from, to),
+            Action::Pull { .. } => {
+                let host = self.placement.host_of(from);
+                self.bulk.serve(post.network, record, link, host);
+            }
+            Action::Note(_) => {}
+        }
+    }
+
+    /// Moves on the pulls that are under way.
+    pub fn move_payloads(&mut self, post: &mut Post<N>) {
+        self.bulk.advance(post.network, &mut self.turn);
+    }
+
+    pub fn end_turn(&mut self) -> Turn {
+        std::mem::take(&mut self.turn)
+    }
+
+    /// Sleeps until a rank has written, but no longer than `time`.
+    pub fn sleep(&self, time: Duration) {
+        self.links.sleep(time);
+    }
+
+    /// How far each of this host's ranks has come.
+    pub fn stages(&self) -> impl Iterator<Item = Stage> + use<N> {
+        self.links.all().iter().map(Link::stage)
+    }
+
+    pub fn ranks_of(&self, host: Host) -> Range<u32> {
+        self.placement.ranks_of(host)
+    }
+
+    /// This host's state, if nothing can happen on it until a record comes.
+    pub fn standstill(&self) -> Option<Standstill> {
+        let marks = self.proxy.as_ref()?.marks(self.ranks.clone())?;
+        (self.links.all().iter().all(Link::is_empty)).then_some(Standstill {
+            marks,
+            sent: self.sent,
+            received: self.received,
+        })
+    }
+
+    /// Hears this host's ranks about a deadlock.
+    pub fn summon(&self) -> Vec<Witness> {
+        let summon = |proxy: &Proxy| proxy.summon(self.ranks.clone());
+        self.proxy.as_ref().map(summon).unwrap_or_default()
+    }
+}

@@ -1,0 +1,121 @@
+//! Watching the system's `mpiexec`, while it runs a bridge on each host.
+//!
+//! The bridges agree on the job's status, write it as a [`verdict`] on their standard error, and
+//! exit with zero, so that `mpiexec` has nothing to add. If it ends without one, a host was lost.
+
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::sys::prctl;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::front::die_of;
+use super::signals::{ENDING, Inbox, status_of};
+use super::{Attempt, Error, tree};
+
+const VERDICT: &str = "\u{1e}moc-status ";
+
+const TICK: Duration = Duration::from_millis(100);
+/// How long `mpiexec` may go on once the job has failed. It may be waiting for a host that is gone.
+const TIME_TO_END: Duration = Duration::from_secs(5);
+
+/// The line with which a bridge gives the job's status.
+pub fn verdict(status: u8) -> String {
+    format!("{VERDICT}{status}\n")
+}
+
+/// Runs `mpiexec` to its end and gives the job's status. If a signal ends the job, it ends this
+/// process too.
+pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
+    let name = mpiexec.get_program().display().to_string();
+    let inbox = Inbox::open().attempt("watch for signals")?;
+    let strangers = tree::children();
+    prctl::set_child_subreaper(true).attempt("watch over the bridges")?;
+    let (errors, writer) = io::pipe().attempt("open a pipe")?;
+    let mask = inbox.original_mask;
+    let in_child = move || {
+        prctl::set_pdeathsig(Signal::SIGTERM)?;
+        Ok(mask.thread_set_mask()?)
+    };
+    // SAFETY: `in_child` only makes system calls.
+    let child = unsafe { mpiexec.stderr(writer).pre_exec(in_child) }.spawn();
+    drop(mpiexec);
+    let child = Pid::from_raw(child.attempt(format_args!("start {name}"))?.id() as i32);
+    let status = Arc::new(OnceLock::new());
+    let relay = thread::spawn({
+        let status = status.clone();
+        move || relay(errors, &status)
+    });
+
+    let (mut ended_by, mut failed_at) = (None, None);
+    let exit = loop {
+        if let Some((_, exit)) = tree::reap(Some(child)) {
+            break Some(exit);
+        }
+        if (ended_by.is_some() || status.get().is_some_and(|&status| status != 0))
+            && failed_at.get_or_insert_with(Instant::now).elapsed() > TIME_TO_END
+        {
+            break None;
+        }
+        let received = inbox.next(Some(TICK)).attempt("watch for signals")?;
+        let Some(received) = received.filter(|received| received.signal != Signal::SIGCHLD) else {
+            continue;
+        };
+        let is_ending = ENDING.contains(&received.signal);
+        ended_by = ended_by.or(is_ending.then_some(received.signal));
+        if !received.from_terminal {
+            _ = kill(
+                child,
+                if is_ending {
+                    Signal::SIGTERM
+                } else {
+                    received.signal
+                },
+            );
+        }
+    };
+    if !exit.is_some_and(|exit| exit.success()) {
+        tree::kill_descendants(&strangers);
+    }
+    // A shared `ssh` connection may hold the pipe for good.
+    let deadline = Instant::now() + TIME_TO_END;
+    while !relay.is_finished() && status.get().is_none() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(1));
+    }
+
+    if let Some(signal) = ended_by {
+        die_of(signal);
+        return Ok(status_of(signal as i32));
+    }
+    status.get().copied().ok_or_else(|| {
+        let status =
+            exit.and_then(|exit| exit.signal().map(|it| status_of(it).into()).or(exit.code()));
+        Error::HostLost {
+            launcher: name,
+            status: status.unwrap_or(1),
+        }
+    })
+}
+
+/// Passes on all of the job's standard error but the verdict.
+fn relay(errors: PipeReader, status: &OnceLock<u8>) {
+    let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
+    while errors.read_until(b'\n', &mut line).is_ok_and(|it| it > 0) {
+        let mark = line.iter().rposition(|&byte| byte == VERDICT.as_bytes()[0]);
+        let found = mark.and_then(|mark| {
+            let number = str::from_utf8(&line[mark..]).ok()?.strip_prefix(VERDICT)?;
+            Some((mark, number.trim().parse().ok()?))
+        });
+        // If nobody reads, the job goes on all the same.
+        _ = io::stderr().write_all(&line[..found.map_or(line.len(), |(mark, _)| mark)]);
+        if let Some((_, found)) = found {
+            _ = status.set(found);
+        }
+        line.clear();
+    }
+}
