@@ -13,7 +13,7 @@ use moc_calls::{Argument, Call, CallId, Faces, Form, abi, calls};
 const COMMUNICATORS: &[&str] = &["comm", "intracomm", "intercomm"];
 const RANKS: &[&str] = &["dest", "source", "root"];
 /// The bodies whose common case is done by a function of `calls::shortcuts`.
-const SHORTCUTS: &[&str] = &["send", "recv", "isend", "irecv"];
+const SHORTCUTS: &[&str] = &["send", "recv", "isend", "irecv", "direct_allreduce"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");

@@ -11,8 +11,8 @@ use core::ptr::null_mut;
 
 pub use moc_calls::{CallId, Report, Signature};
 pub use moc_runtime::{
-    Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Handles, Mode, Pattern,
-    Reduction, Runtime, Status,
+    Blocks, Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Handles, Mode,
+    Pattern, Reduction, Runtime, Status,
 };
 
 /// What a rank learns when it joins its job.
@@ -126,13 +126,17 @@ macro_rules! seam {
                                 #[cold]
                                 #[inline(never)]
                                 #[allow(non_snake_case)]
-                                unsafe fn $d other($($b: $b_type),*) -> $b_result {
+                                unsafe fn $d other(($($b,)*): ($($b_type,)*)) -> $b_result {
                                     use self::$d other as SLOT;
                                     let $runtime = SLOT.get().unwrap_unchecked();
                                     $body
                                 }
-                                if $d first.get().is_none() && self::$d other.get().is_some() {
-                                    return $d other($($b),*);
+                                if $d first.get().is_none() {
+                                    ::core::hint::cold_path();
+                                    if self::$d other.get().is_some() {
+                                        // As a tuple, so that only this branch puts them in memory.
+                                        return $d other(($($b,)*));
+                                    }
                                 }
                             )*
                             {
@@ -216,6 +220,10 @@ seam! { $
         }
         fn reduce(communicator: &Communicator, what: Reduction, root: Option<u32>) -> Result<(), Error> {
             runtime.reduce(communicator, what, root)
+        }
+        #[inline(always)]
+        fn all_to_all(communicator: &Communicator, blocks: Blocks, rooms: Blocks) -> Result<(), Error> {
+            runtime.all_to_all(communicator, blocks, rooms)
         }
         fn finalize(handles: &Handles) -> Result<(), Error> { runtime.finalize(handles) }
     }

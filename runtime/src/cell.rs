@@ -13,6 +13,7 @@ pub const GEOMETRY: Geometry = Geometry {
     queue_size: 8,
     body_bytes: 512,
     alignment: Quad::BYTES,
+    gap: 0,
 };
 
 /// In place of the PPU's rank, in a job that has none.

@@ -161,7 +161,7 @@ impl Communicator {
 
 /// Where a message goes, and how it is labelled.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Destination {
     pub(crate) peer: Rank,
     pub(crate) label: Label,
@@ -190,7 +190,7 @@ impl Destination {
 
 /// The messages that a receive or a probe is for.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Pattern {
     /// The sender, unless the label takes any.
     pub(crate) peer: Rank,
@@ -225,7 +225,7 @@ impl Pattern {
 
 /// A message's communicator, source and tag. In a pattern, the last two may be wildcards.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C, align(8))]
+#[cfg_attr(spu, repr(C, align(8)))]
 pub struct Label {
     /// From the top: one bit that marks the runtime's own traffic, the context, and the source.
     pub(crate) route: u32,
@@ -236,6 +236,8 @@ impl Label {
     const ANY_SOURCE: u32 = 0xffff;
     const ANY_TAG: i32 = -1;
     const SPECIAL: u32 = 1 << 31;
+    /// In a special tag: the message only gives the size of a payload that is to go by trays.
+    pub(crate) const ANNOUNCEMENT: i32 = i32::MIN;
     /// The bits of a special tag that tell concurrent collectives apart. Blocking ones use zero.
     pub const SEQUENCE: i32 = 0x7ff;
 
@@ -317,7 +319,7 @@ impl Label {
 
     /// What a special message's sender took its collective to be.
     pub const fn signature(self) -> u32 {
-        self.tag as u32 >> Self::SEQUENCE.count_ones()
+        (self.tag & !Self::ANNOUNCEMENT) as u32 >> Self::SEQUENCE.count_ones()
     }
 
     /// What of a message's label is matched. Of a special message's tag that is only the low bits.

@@ -23,8 +23,12 @@ pub struct Located<T> {
 macro_rules! elements {
     ($($name:ident: $type:ty, widest $widest:literal;)*) => {
         /// What a message is an array of. Its number travels in envelopes, so it may never change.
+        ///
+        /// A host gives it a whole word. Structures with it then have no padding, whose copies would
+        /// straddle earlier stores and wait for them.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(u8)]
+        #[cfg_attr(spu, repr(u8))]
+        #[cfg_attr(not(spu), repr(usize))]
         pub enum Element { $($name),* }
 
         impl Element {

@@ -85,6 +85,12 @@ impl Envelope {
         Kind(self.0[0].0[0] & Kind::MASK)
     }
 
+    /// Whether it carries its payload, and has no flag.
+    #[inline(always)]
+    pub(crate) const fn is_plain_and_tiny(&self) -> bool {
+        self.0[0].0[0] as u16 == Kind::TINY.0 as u16
+    }
+
     #[inline(always)]
     pub const fn label(&self) -> Label {
         Label {
@@ -145,6 +151,17 @@ impl Envelope {
     pub(crate) fn set_address(&mut self, address: Address) {
         let [high, low, ..] = self.0[1].0;
         self.0[1] = Quad::with_doubleword(high, low, address.0);
+    }
+
+    /// A tiny payload, whatever its size.
+    #[inline(always)]
+    pub(crate) fn tiny(&self) -> u64 {
+        u64::from(self.0[1].0[2]) | u64::from(self.0[1].0[3]) << 32
+    }
+
+    #[inline(always)]
+    pub(crate) fn replace_tiny(&mut self, payload: u64) {
+        (self.0[1].0[2], self.0[1].0[3]) = (payload as u32, (payload >> 32) as u32);
     }
 
     /// Copies a tiny payload in.

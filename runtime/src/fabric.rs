@@ -7,6 +7,7 @@ use crate::communicator::Rank;
 use crate::element::Element;
 use crate::layout::{Geometry, Offset, Quad};
 use crate::request::Data;
+use crate::slate::Memo;
 use crate::testimony::Fact;
 use crate::trace::Step;
 
@@ -60,6 +61,9 @@ pub trait Fabric {
     const CONVERTS: bool = false;
     /// The memory that messages may hold before they spill to main storage, if they ever do.
     const LOCAL_BUDGET: Option<usize> = None;
+    /// The size of a [tray](Self::trays), or zero if no rank is ever [at hand](Self::is_at_hand).
+    /// It is the same for all the ranks of a job.
+    const TRAY_BYTES: usize = 0;
 
     /// This rank.
     fn rank(&self) -> Rank;
@@ -78,17 +82,12 @@ pub trait Fabric {
 
     /// Reads a quadword of the own region. If it was published, what was ordered before is visible.
     fn load(&mut self, at: Offset) -> Quad;
-    /// Reads `peer`'s credit.
-    #[inline(always)]
-    fn load_credit(&mut self, peer: Rank) -> Quad {
-        self.load(Self::GEOMETRY.credit(peer))
-    }
     /// A hint that this quadword will soon be loaded.
     #[inline(always)]
     fn expect_load(&mut self, _at: Offset) {}
     /// Writes a quadword of the own region that no other rank is about to write.
     fn store(&mut self, at: Offset, quad: Quad);
-    /// Copies bytes out of the own region.
+    /// Copies bytes out of the own region, where they may be lost.
     ///
     /// # Safety
     /// `to` is writable for `bytes`, and no rank is writing that part of the region.
@@ -100,6 +99,9 @@ pub trait Fabric {
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize);
     /// A hint that the next [`put`](Self::put) may be this one, whose place is free.
     fn expect_put(&mut self, _peer: Rank, _at: Offset, _bytes: usize) {}
+    /// A hint that a stream of envelopes, if this is one, will soon reach this place.
+    #[inline(always)]
+    fn expect_publish(&mut self, _peer: Rank, _at: Offset) {}
     /// Writes quadwords into `peer`'s region, and wakes it. Whoever sees the first two words of one
     /// sees all four, but the quadwords may arrive one by one.
     fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order);
@@ -134,6 +136,32 @@ pub trait Fabric {
     /// Does a part of a pull from this rank, if its receiver has asked, and returns whether it did.
     fn help(&mut self) -> bool {
         false
+    }
+
+    /// Whether `peer` is another rank that shares coherent memory with this one, and has a core of
+    /// its own. It says the same of this rank. Only such a pair has a slate and trays.
+    #[inline(always)]
+    fn is_at_hand(&self, _peer: Rank) -> bool {
+        false
+    }
+    /// Replaces the older of this rank's two memos on the pair's slate. What it has written before
+    /// is visible to a reader of the memo.
+    fn write_slate(&mut self, _peer: Rank, _memo: Memo) {}
+    /// The payload of `peer`'s memo with this heading, if the slate has one.
+    fn read_slate(&mut self, _peer: Rank, _heading: u64) -> Option<u64> {
+        None
+    }
+    /// The pair's two trays, in an order that both agree on.
+    fn trays(&self, _peer: Rank) -> [*mut u8; 2] {
+        [core::ptr::null_mut(); 2]
+    }
+    /// Copies a collective's data into a tray or a block, whose size is `whole`.
+    ///
+    /// # Safety
+    /// As for [`core::ptr::copy_nonoverlapping`].
+    unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize, _whole: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { to.copy_from_nonoverlapping(from, bytes) }
     }
 
     /// A copy of `data` in the form that `peer` needs, if that is not this rank's.

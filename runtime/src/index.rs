@@ -101,13 +101,14 @@ impl Index {
     }
 
     /// # Safety
-    /// `entry` is in no list, and stays where it is until it has been popped.
-    pub unsafe fn push(&mut self, entry: NonNull<Entry>) {
+    /// `entry` has this key, is in no list, and stays where it is until it has been popped.
+    #[cfg_attr(not(spu), inline(always))]
+    pub unsafe fn push(&mut self, entry: NonNull<Entry>, key: Label) {
         let entry = entry.as_ptr();
         // SAFETY: `entry` and all listed entries are live.
         unsafe {
             (*entry).next = null_mut();
-            let link = self.link_to((*entry).key);
+            let link = self.link_to(key);
             let first = *link;
             if !first.is_null() {
                 (*(*first).last).next = entry;
@@ -124,6 +125,7 @@ impl Index {
     }
 
     /// Removes the oldest entry with this key.
+    #[cfg_attr(not(spu), inline(always))]
     pub fn pop(&mut self, key: Label) -> Option<NonNull<Entry>> {
         let link = self.link_to(key);
         // SAFETY: a link is a bucket or part of a listed entry, and listed entries are live.

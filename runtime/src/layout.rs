@@ -61,6 +61,9 @@ pub struct Geometry {
     pub body_bytes: u32,
     /// What a body's place is a multiple of: a power of two, and at least a quadword.
     pub alignment: u32,
+    /// What is left free after a body of up to this size, so that a cache which reads ahead of the
+    /// receiver takes no lines from the sender. At most a sixteenth of the ring.
+    pub gap: u32,
 }
 
 impl Geometry {
@@ -88,8 +91,8 @@ impl Geometry {
             .plus(MESSAGE_IDS * Quad::BYTES + peer.0 * lane)
     }
 
-    /// Where `peer` asks for an offered payload to be streamed. It is apart from the credit, whose
-    /// load a fabric may time.
+    /// Where `peer` asks for an offered payload to be streamed. It is polled, and so is apart from
+    /// the credit.
     #[inline(always)]
     pub(crate) const fn answer(&self, peer: Rank) -> Offset {
         self.credit(peer).plus(self.alignment)

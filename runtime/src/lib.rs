@@ -5,7 +5,7 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | What ranks share | `layout`, `envelope`, `queue`, `status` |
+//! | What ranks share | `layout`, `envelope`, `queue`, `status`, `slate` |
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
 //! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony`, `trace` |
 //! | On top | `collective`, `schedule`, `datatype`, `element`, `operator` |
@@ -15,6 +15,8 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(target_arch = "x86_64")]
+extern crate std;
 
 pub mod assist;
 pub mod cell;
@@ -37,6 +39,7 @@ mod receive;
 mod request;
 pub mod schedule;
 mod send;
+mod slate;
 mod spill;
 mod status;
 mod stream;
@@ -44,7 +47,7 @@ mod testimony;
 pub mod trace;
 mod unexpected;
 
-pub use collective::Reduction;
+pub use collective::{Blocks, Reduction};
 pub use communicator::{Communicator, Context, Destination, Label, Member, Pattern, Rank};
 pub use element::Element;
 pub use envelope::{Envelope, Kind, TINY_BYTES};
@@ -56,6 +59,7 @@ pub use queue::{Inlet, Outlet};
 pub use recall::Claimed;
 pub use request::{Data, Error, Handle, Status};
 pub use send::{EAGER_BYTES, Mode};
+pub use slate::Memo;
 pub use status::{MessageId, StatusArray};
 pub use stream::edges;
 pub use testimony::{Fact, HANDLE_KINDS, Handles, Topic};

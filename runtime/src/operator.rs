@@ -212,13 +212,37 @@ impl Arrays {
         );
     }
 
-    /// Has a loop for each way to alias: a vectorised loop gives up on pointers that it finds equal.
+    /// Uses the widest vectors that this processor has. They change no result.
     #[inline(always)]
     unsafe fn zip<T>(&self, function: impl Fn(T, T) -> T) {
+        // SAFETY: the caller's promise, and the processor has the instructions.
+        unsafe {
+            if self.count == 1 {
+                let [a, b] = [self.left, self.right].map(|it| it.cast::<T>().read_unaligned());
+                return self.result.cast::<T>().write_unaligned(function(a, b));
+            }
+            #[cfg(target_arch = "x86_64")]
+            if size_of::<T>() <= 8 && std::is_x86_feature_detected!("avx2") {
+                return self.zip_with_avx2(function);
+            }
+            self.zip_loops(function)
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    unsafe fn zip_with_avx2<T>(&self, function: impl Fn(T, T) -> T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.zip_loops(function) }
+    }
+
+    /// Has a loop for each way to alias: a vectorised loop gives up on pointers that it finds equal.
+    #[inline(always)]
+    unsafe fn zip_loops<T>(&self, function: impl Fn(T, T) -> T) {
         let (left, right) = (self.left.cast::<T>(), self.right.cast::<T>());
-        let result = self.result.cast::<T>();
+        let (result, count) = (self.result.cast::<T>(), self.count);
         let run = |left: *const T, right: *const T| {
-            for index in 0..self.count {
+            for index in 0..count {
                 // SAFETY: the index is within all three arrays.
                 unsafe {
                     let (a, b) = (

@@ -25,15 +25,14 @@ impl Posted {
     }
 
     /// # Safety
-    /// The receive is in no list, and is live until it has been taken.
-    #[inline]
-    pub unsafe fn push(&mut self, receive: Handle) {
+    /// The receive has this key, is in no list, and is live until it has been taken.
+    #[inline(always)]
+    pub unsafe fn push(&mut self, receive: Handle, key: Label) {
         // SAFETY: as the caller promises.
         unsafe {
-            let request = receive.get();
-            request.count = self.count;
-            self.wildcards += usize::from(request.entry.key.has_wildcard());
-            self.index.push(receive.entry());
+            receive.get().count = self.count;
+            self.wildcards += usize::from(key.has_wildcard());
+            self.index.push(receive.entry(), key);
         }
         self.count = self.count.wrapping_add(1);
     }
@@ -48,14 +47,15 @@ impl Posted {
             let key = receive.get().entry.key;
             let alike: alloc::vec::Vec<_> = core::iter::from_fn(|| self.index.pop(key)).collect();
             for entry in alike.into_iter().filter(|&entry| entry != receive.entry()) {
-                self.index.push(entry);
+                self.index.push(entry, key);
             }
             self.wildcards -= usize::from(key.has_wildcard());
         }
     }
 
     /// Removes the receive that gets a message with this label.
-    #[inline]
+    #[cfg_attr(spu, inline)]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn take(&mut self, message: Label) -> Option<Handle> {
         let key = match self.wildcards {
             0 => message.key(),

@@ -33,6 +33,8 @@ pub(crate) struct Peer {
     pub incoming: Incoming,
     pub outgoing: Outgoing,
     pub spilled: Spilled,
+    #[cfg(not(spu))]
+    pub trays: crate::collective::TrayState,
 }
 
 impl Peer {
@@ -255,6 +257,10 @@ impl<F: Fabric> Runtime<F> {
     /// Takes in up to a queue's worth of envelopes, and returns whether it took any.
     #[inline(never)]
     fn drain(&mut self, from: Rank) -> bool {
+        let has_fast_path = cfg!(not(spu)) && !F::CONVERTS && !self.fabric.is_checked();
+        if has_fast_path && self.receive_tiny_messages(from) > 0 {
+            return true;
+        }
         let had_receives = self.receives_under_way > 0;
         for count in 0..F::GEOMETRY.queue_size {
             let (peer, fabric) = self.peer_and_fabric(from);

@@ -10,12 +10,15 @@ use core::hint::cold_path;
 use crate::communicator::Rank;
 use crate::envelope::Envelope;
 use crate::fabric::{Fabric, Order};
-use crate::layout::{Offset, Quad};
+use crate::layout::{Geometry, Offset, Quad};
+use crate::slate;
 use crate::trace::Step;
 
 const STAMP_SHIFT: u32 = 24;
 /// How many envelopes ahead the receiver of a stream prefetches.
-const LOOK_AHEAD: u32 = 6;
+const LOOK_AHEAD: u32 = 7;
+/// The same for its sender.
+const WRITE_AHEAD: u32 = 16;
 
 /// A place in a queue: counts of envelopes and of body bytes, which wrap.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +38,9 @@ impl Position {
     /// Where a body of this size begins and ends. One that would wrap skips the ring's end.
     #[inline(always)]
     fn body<F: Fabric>(self, bytes: usize) -> (u32, u32) {
-        let size = (bytes as u32).next_multiple_of(F::GEOMETRY.alignment);
+        let Geometry { alignment, gap, .. } = F::GEOMETRY;
+        let size = (bytes as u32).next_multiple_of(alignment);
+        let size = size + if size <= gap { gap } else { 0 };
         let room = F::GEOMETRY.body_bytes - self.bytes % F::GEOMETRY.body_bytes;
         let start = self.bytes.wrapping_add(if size > room { room } else { 0 });
         (start, start.wrapping_add(size))
@@ -71,12 +76,19 @@ pub struct Outlet {
 }
 
 impl Outlet {
+    /// The number of the next envelope.
+    #[inline(always)]
+    pub(crate) fn number(&self) -> u32 {
+        self.sent.envelopes
+    }
+
     /// Whether `envelope` and its body fit now.
     #[inline(always)]
     pub fn has_room<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) -> bool {
         self.fits::<F>(envelope) || {
             cold_path();
-            let [envelopes, bytes, ..] = fabric.load_credit(peer).0;
+            let [envelopes, bytes, ..] = fabric.load(F::GEOMETRY.credit(peer)).0;
+            slate::age(fabric, peer, self.credited.envelopes, envelopes);
             self.credited = Position { envelopes, bytes };
             self.fits::<F>(envelope)
         }
@@ -139,6 +151,8 @@ impl Outlet {
         fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
         fabric.trace(Step::Sent(peer, Envelope(quads)));
         self.sent = sent.after::<F>(envelope);
+        let ahead = sent.envelopes.wrapping_add(WRITE_AHEAD);
+        fabric.expect_publish(peer, F::GEOMETRY.envelope(me, ahead));
         if kind.has_body() && self.fits::<F>(envelope) {
             let next = F::GEOMETRY.body(me, self.sent.body::<F>(envelope.bytes()).0);
             fabric.expect_put(peer, next, envelope.bytes());
@@ -156,16 +170,25 @@ pub struct Inlet {
 }
 
 impl Inlet {
+    /// The number of the oldest envelope.
+    #[inline(always)]
+    pub(crate) fn number(&self) -> u32 {
+        self.taken.envelopes
+    }
+
     /// The oldest envelope from `peer`, if one has arrived whole. It stays in the queue.
     #[inline(always)]
     pub fn peek<F: Fabric>(&self, fabric: &mut F, peer: Rank) -> Option<Envelope> {
         let at = F::GEOMETRY.envelope(peer, self.taken.envelopes);
-        let mut unstamped = |at| {
-            let Quad([first, b, c, d]) = fabric.load(at);
-            let first = first ^ self.taken.stamp::<F>();
-            (first >> STAMP_SHIFT == 0).then_some(Quad([first, b, c, d]))
-        };
-        Some(Envelope([unstamped(at)?, unstamped(at.plus(Quad::BYTES))?]))
+        let stamp = self.taken.stamp::<F>();
+        let Quad([a, b, c, d]) = fabric.load(at);
+        ((a ^ stamp) >> STAMP_SHIFT == 0).then_some(())?;
+        let Quad([e, f, g, h]) = fabric.load(at.plus(Quad::BYTES));
+        ((e ^ stamp) >> STAMP_SHIFT == 0).then_some(())?;
+        Some(Envelope([
+            Quad([a ^ stamp, b, c, d]),
+            Quad([e ^ stamp, f, g, h]),
+        ]))
     }
 
     /// Where the body of the oldest envelope is.
@@ -177,9 +200,15 @@ impl Inlet {
     /// Frees the oldest envelope and its body. Credit goes back in batches.
     #[inline(always)]
     pub fn pop<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
+        let ahead = self.taken.envelopes.wrapping_add(LOOK_AHEAD);
+        fabric.expect_load(F::GEOMETRY.envelope(peer, ahead));
+        self.skip(fabric, peer, envelope);
+    }
+
+    /// The same for an envelope that was read elsewhere, as the next ones may be.
+    #[inline(always)]
+    pub(crate) fn skip<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
         self.taken = self.taken.after::<F>(envelope);
-        fabric
-            .expect_load(F::GEOMETRY.envelope(peer, self.taken.envelopes.wrapping_add(LOOK_AHEAD)));
         let (envelopes, bytes) = (F::GEOMETRY.queue_size / 2, F::GEOMETRY.largest_body());
         if self
             .taken

@@ -40,7 +40,15 @@ impl<F: Fabric> Runtime<F> {
     pub unsafe fn start_receive(&mut self, data: Data, from: Pattern) -> Result<Handle, Error> {
         let handle = self.house(State::Posted, from.label, from.peer, data)?;
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
-        unsafe { self.post(handle, from) };
+        unsafe {
+            if cfg!(not(spu)) && self.unexpected.is_empty() && self.spilled == 0 {
+                self.fabric.trace(Step::Posted(handle.into()));
+                self.receives_under_way += 1;
+                self.posted.push(handle, from.label);
+            } else {
+                self.post(handle, from);
+            }
+        }
         Ok(handle)
     }
 
@@ -145,7 +153,7 @@ impl<F: Fabric> Runtime<F> {
 
     /// Whether nothing waits to be matched, sent or streamed.
     #[inline(always)]
-    fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         let nothing_spilled = F::LOCAL_BUDGET.is_none() || self.spilled == 0;
         (self.sends_under_way | self.receives_under_way == 0)
             & self.unexpected.is_empty()
@@ -191,7 +199,7 @@ impl<F: Fabric> Runtime<F> {
                 peer.spilled.remove(fabric, &found);
                 self.spilled -= 1;
             } else {
-                self.posted.push(receive);
+                self.posted.push(receive, from.label);
             }
         }
     }
@@ -212,6 +220,41 @@ impl<F: Fabric> Runtime<F> {
                     .find(fabric, &|label| from.label.takes(label))?,
             ))
         })
+    }
+
+    /// The fast path of a stream: gives tiny messages to the receives that are posted for them, for as
+    /// long as they come, and returns how many there were. No envelope leaves the registers.
+    #[inline(always)]
+    pub(crate) fn receive_tiny_messages(&mut self, from: Rank) -> u32 {
+        let mut count = 0;
+        while self.receives_under_way > 0 && count < F::GEOMETRY.queue_size {
+            let (peer, fabric) = self.peer_and_fabric(from);
+            let Some(envelope) = peer
+                .inlet
+                .peek(fabric, from)
+                .filter(Envelope::is_plain_and_tiny)
+            else {
+                break;
+            };
+            let Some(receive) = self.posted.take(envelope.label()) else {
+                break;
+            };
+            (self.fabric).trace(Step::Matched(from, envelope, receive.into()));
+            // SAFETY: a posted receive is live, and no more is copied than it has room for.
+            unsafe {
+                let request = receive.get();
+                envelope.copy_tiny(
+                    request.data.address,
+                    envelope.bytes().min(request.data.bytes),
+                );
+                (request.envelope, request.peer, request.state) = (envelope, from, State::Received);
+            }
+            self.receives_under_way -= 1;
+            let (peer, fabric) = self.peer_and_fabric(from);
+            peer.inlet.pop(fabric, from, &envelope);
+            count += 1;
+        }
+        count
     }
 
     /// Takes in the oldest envelope from `from`, which is a message. Returns false if no receive

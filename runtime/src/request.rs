@@ -13,7 +13,7 @@ use crate::{Runtime, memory};
 
 /// A program's buffer.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Data {
     pub address: *mut u8,
     pub bytes: usize,
@@ -83,7 +83,7 @@ pub enum Error {
 
 /// What a receive or a probe found. That of a send is all zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(align(16))]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Status {
     /// The sender's number in the communicator.
     pub source: u32,
@@ -277,21 +277,34 @@ impl<F: Fabric> Runtime<F> {
         peer: Rank,
         data: Data,
     ) -> Result<Handle, Error> {
-        let place = match self.pool {
-            Some(handle) => {
-                // SAFETY: the pool's requests are allocated, and nothing else uses them.
-                self.pool = unsafe { handle.get().next };
-                handle.0
-            }
-            None => {
-                core::hint::cold_path();
-                let block = memory::allocate(size_of::<Request>()).ok_or(Error::OutOfMemory)?;
-                self.requests += 1;
-                block.cast()
-            }
+        let handle = match self.pool {
+            Some(handle) => handle,
+            None => self.allocate_request()?,
         };
-        // SAFETY: the place is large enough and aligned, and holds nothing that needs dropping.
-        unsafe { place.write(Request::new(state, key, peer, data)) };
+        // SAFETY: the pool's requests are allocated, and nothing else uses them.
+        let request = unsafe { handle.get() };
+        self.pool = request.next;
+        // A finished request holds no copy, and its other fields are written before they are read.
+        (request.entry.key, request.state, request.peer) = (key, state, peer);
+        (request.data, request.count) = (data, 0);
+        Ok(handle)
+    }
+
+    #[cold]
+    fn allocate_request(&mut self) -> Result<Handle, Error> {
+        let place = memory::allocate(size_of::<Request>())
+            .ok_or(Error::OutOfMemory)?
+            .cast();
+        self.requests += 1;
+        // SAFETY: the place is large enough and aligned.
+        unsafe {
+            place.write(Request::new(
+                State::Free,
+                Label::default(),
+                Rank(0),
+                Data::EMPTY,
+            ))
+        };
         Ok(Handle(place))
     }
 

@@ -8,27 +8,40 @@ use core::ptr::{NonNull, null_mut};
 use crate::communicator::{Label, Rank};
 use crate::envelope::{Arrival, Envelope, Payload};
 use crate::index::{Entry, Index};
+use crate::layout::Quad;
 
 /// A message that waits. Any payload that is kept with it follows it in the same block.
 #[repr(C)]
+#[cfg_attr(spu, repr(align(16)))]
 pub(crate) struct Message {
     entry: Entry,
     older: *mut Message,
     newer: *mut Message,
-    envelope: Envelope,
+    /// Unaligned, which on a host puts the message in `malloc`'s next smaller size.
+    envelope: [[u32; 4]; 2],
     peer: Rank,
     /// The size of the payload that follows.
     kept: u32,
 }
 
 impl Message {
+    const PAYLOAD: usize = size_of::<Self>().next_multiple_of(size_of::<Quad>());
+
     pub const fn block_bytes(kept: usize) -> usize {
-        size_of::<Self>() + kept
+        match kept {
+            0 => size_of::<Self>(),
+            _ => Self::PAYLOAD + kept,
+        }
+    }
+
+    #[inline(always)]
+    fn envelope(&self) -> Envelope {
+        Envelope([Quad(self.envelope[0]), Quad(self.envelope[1])])
     }
 
     /// Where the payload is in a message's block.
     pub fn payload(block: NonNull<u8>) -> *mut u8 {
-        block.as_ptr().wrapping_add(size_of::<Self>())
+        block.as_ptr().wrapping_add(Self::PAYLOAD)
     }
 
     /// Makes a block a message that is in no list.
@@ -47,7 +60,7 @@ impl Message {
             entry,
             older,
             newer,
-            envelope: *envelope,
+            envelope: [envelope.0[0].0, envelope.0[1].0],
             peer,
             kept: kept as u32,
         };
@@ -62,12 +75,8 @@ impl Message {
     /// The message is live.
     pub unsafe fn open(message: NonNull<Self>) -> (Arrival, usize) {
         // SAFETY: as the caller promises.
-        let &Self {
-            envelope,
-            peer,
-            kept,
-            ..
-        } = unsafe { message.as_ref() };
+        let waiting = unsafe { message.as_ref() };
+        let (envelope, peer, kept) = (waiting.envelope(), waiting.peer, waiting.kept);
         let payload = match kept {
             0 => Payload::AsSent,
             _ => Payload::Kept(Self::payload(message.cast())),
@@ -122,7 +131,7 @@ impl Unexpected {
                 Some(newest) => newest.newer = message.as_ptr(),
                 None => self.oldest = message.as_ptr(),
             }
-            self.index.push(message.cast());
+            self.index.push(message.cast(), envelope.label().key());
             self.newest = message.as_ptr();
         }
     }
@@ -143,11 +152,11 @@ impl Unexpected {
     }
 
     /// Each message's sender and envelope, oldest first.
-    pub fn iter(&self) -> impl Iterator<Item = (Rank, &Envelope)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Rank, Envelope)> {
         // SAFETY: listed messages are live.
         let follow = |message: *mut Message| unsafe { message.as_ref() };
         core::iter::successors(follow(self.oldest), move |message| follow(message.newer))
-            .map(|message| (message.peer, &message.envelope))
+            .map(|message| (message.peer, message.envelope()))
     }
 
     /// Takes a message off the list. Its block is the caller's from now.

@@ -58,7 +58,10 @@ fn ranks(seed: u32) -> u32 {
 
 fn natively(source: &Path, options: &str, seeds: u32) {
     for seed in 0..=seeds {
-        passes(Layout::Native.job(options, ranks(seed), source, &seed.to_string()));
+        // Ranks that share cores have their own collectives, and both kinds run on any machine.
+        let mut job = Layout::Native.job(options, ranks(seed), source, &seed.to_string());
+        job.env("MOC_CORES", if seed % 3 == 2 { "1" } else { "8" });
+        passes(job);
     }
 }
 

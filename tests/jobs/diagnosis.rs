@@ -200,6 +200,8 @@ fn scheduled_collectives_are_checked_too() {
     );
     disagrees("", "scatter-root", &["disagree", "MPI_Scatter(root="]);
     disagrees("", "allgather-size", &["disagree", "4", "8"]);
+    disagrees("", "long-allgather", &["disagree", "11000", "12000"]);
+    disagrees("", "long-and-short", &["disagree", "100", "12000"]);
 }
 
 #[test]

@@ -29,6 +29,10 @@ int main(int argc, char **argv) {
         MPI_Scatter(in, 1, MPI_INT, out, 1, MPI_INT, rank, world);
     } else if (!strcmp(how, "allgather-size")) {
         MPI_Allgather(in, 1 + rank, MPI_INT, out, 1 + rank, MPI_INT, world);
+    } else if (!strcmp(how, "long-allgather") || !strcmp(how, "long-and-short")) {
+        static char all[24000];
+        int bytes = rank ? 12000 : how[6] == 'l' ? 11000 : 100;
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, bytes, MPI_BYTE, world);
     } else if (!strcmp(how, "type")) {
         if (rank == 0) MPI_Send(in, 1, MPI_INT, 1, 0, world);
         if (rank == 1) MPI_Recv(out, 1, MPI_FLOAT, 0, 0, world, MPI_STATUS_IGNORE);

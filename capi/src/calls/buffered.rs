@@ -66,7 +66,7 @@ pub fn ibsend(
     request: Out<Handle>,
 ) -> Outcome {
     publish(
-        bsend(buffer, dest, tag, comm).map(|()| Request::DONE),
+        bsend(buffer, dest, tag, comm).map(|()| Request::Done),
         request,
     )
 }
@@ -84,7 +84,7 @@ pub fn bsend_init(
             require_room(&buffer, comm::with_context(context))
         })
         .map_err(|it| it.within(context))?;
-        send_to(&buffer, to, Mode::Buffered).map(|()| Request::DONE)
+        send_to(&buffer, to, Mode::Buffered).map(|()| Request::Done)
     };
     keep(starter, request)
 }
@@ -102,7 +102,7 @@ pub fn buffer_flush() -> Outcome {
 }
 
 pub fn buffer_iflush(request: Out<Handle>) -> Outcome {
-    publish(Ok(Request::DONE), request)
+    publish(Ok(Request::Done), request)
 }
 
 pub fn comm_attach_buffer(comm: &Comm, address: *mut u8, size: Wide) -> Outcome {

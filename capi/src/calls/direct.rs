@@ -1,23 +1,25 @@
-//! The four commonest collectives, which the runtime does without a schedule when it can.
+//! The six commonest collectives, which the runtime does without a schedule when it can.
 //!
 //! Every rank must choose alike, so the choice rests only on what the standard makes them agree on:
 //! the communicator and the operator. A buffer that is not an array is lent as a packed copy.
 
 use moc_calls::{Collective, Problem, Signature, abi};
-use moc_runtime::datatype::Buffer;
+use moc_runtime::datatype::{Buffer, Format};
 use moc_runtime::schedule::Root;
-use moc_runtime::{Data, Reduction};
+use moc_runtime::{Blocks, Data, Reduction};
 
-use super::{allreduce, barrier, bcast, operand_and_result, reduce};
-use crate::check::{Even, Op};
+use super::{
+    allgather, allreduce, alltoall, barrier, bcast, operand_and_result, reduce, require_apart,
+};
+use crate::check::{self, Even, Op};
 use crate::engine;
 use crate::error::{Error, Outcome};
 use crate::object::comm::Comm;
 use crate::object::operator::Operator;
 use crate::request::transfer::staging;
-use crate::state::HOOKS;
+use crate::state::{FORMAT, HOOKS};
 
-/// The same four by schedules, for intercommunicators and for a program's own operators.
+/// Four of them by schedules, for intercommunicators and for a program's own operators.
 pub struct Fallbacks {
     barrier: fn(&Comm) -> Outcome,
     bcast: fn(Even, Root, &Comm) -> Outcome,
@@ -154,4 +156,89 @@ fn reduce_to(operand: Even, result: Even, op: Op, root: Option<Root>, comm: &Com
             })
         }
     }
+}
+
+/// Whether the runtime does an allgather or an alltoall. An SPE has no room for two ways.
+#[inline(always)]
+fn swaps_directly(comm: &Comm) -> bool {
+    cfg!(not(spu)) && FORMAT.get() == Format::Native && !comm.is_inter()
+}
+
+#[inline(always)]
+pub fn direct_allgather(block: Even, rooms: Even, comm: &Comm) -> Outcome {
+    let call = Collective::Allgather;
+    if swaps_directly(comm) {
+        let (own, room) = (block.one_or_in_place(true)?, rooms.one()?);
+        if own.as_ref().is_none_or(|own| own.bytes() == room.bytes()) {
+            return swap_blocks(call, own.as_ref().map(|it| (it, false)), &room, comm);
+        }
+    }
+    let plan = allgather(block, check::Blocks::Even(rooms), comm)?;
+    plan.run_as(signature(call, None, None, comm))
+}
+
+#[inline(always)]
+pub fn direct_alltoall(blocks: Even, rooms: Even, comm: &Comm) -> Outcome {
+    let call = Collective::Alltoall;
+    if swaps_directly(comm) && !blocks.is_in_place() {
+        let (room, block) = (rooms.one()?, blocks.one()?);
+        if block.bytes() == room.bytes() {
+            require_apart(&block, &room)?;
+            return swap_blocks(call, Some((&block, true)), &room, comm);
+        }
+    }
+    let plan = alltoall(
+        check::Blocks::Even(blocks),
+        check::Blocks::Even(rooms),
+        comm,
+    )?;
+    plan.run_as(signature(call, None, None, comm))
+}
+
+/// `block` is the first to send, and whether the other members' follow it. Without one, this
+/// rank's own room is sent.
+#[inline(always)]
+fn swap_blocks(
+    call: Collective,
+    block: Option<(&Buffer, bool)>,
+    room: &Buffer,
+    comm: &Comm,
+) -> Outcome {
+    sign(call, 0, abi::MPI_OP_NULL);
+    // SAFETY: the program has a block like the first for each member.
+    let all = |first: &Buffer, count: usize| unsafe {
+        Buffer::new(
+            first.address(),
+            first.count() * count,
+            first.datatype().clone(),
+        )
+    };
+    let (members, has_many) = (comm.peers(), block.is_some_and(|it| it.1));
+    let run = |blocks: Option<Data>, rooms: Data| {
+        let bytes = room.bytes();
+        let blocks = Blocks {
+            first: blocks.map_or(rooms.part(comm.rank() * bytes, bytes), |it| {
+                it.part(0, bytes)
+            }),
+            stride: if has_many { bytes } else { 0 },
+        };
+        let rooms = Blocks {
+            first: rooms.part(0, bytes),
+            stride: bytes,
+        };
+        // SAFETY: the library is running, and the arrays are the buffers or their copies.
+        unsafe { engine::all_to_all(&comm.communicator, blocks, rooms) }.map_err(Into::into)
+    };
+    as_array(
+        &all(room, members),
+        block.is_none(),
+        true,
+        |rooms| match block {
+            None => run(None, rooms),
+            Some((first, _)) => {
+                let blocks = all(first, if has_many { members } else { 1 });
+                as_array(&blocks, true, false, |blocks| run(Some(blocks), rooms))
+            }
+        },
+    )
 }

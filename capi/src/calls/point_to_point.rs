@@ -45,7 +45,7 @@ pub(super) fn send_to(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> O
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_send(buffer: &Buffer, to: Option<Destination>, mode: Mode) -> Outcome<Request> {
     let Some(to) = to else {
-        return Ok(Request::DONE);
+        return Ok(Request::Done);
     };
     transfer::start_send(buffer, to, mode)
 }
@@ -53,9 +53,7 @@ pub(super) fn start_send(buffer: &Buffer, to: Option<Destination>, mode: Mode) -
 #[cfg_attr(not(spu), inline(always))]
 pub(super) fn start_receive(buffer: &Buffer, from: Option<Pattern>) -> Outcome<Request> {
     let Some(from) = from else {
-        return Ok(Request::Done {
-            has_no_source: true,
-        });
+        return Ok(Request::NoSource);
     };
     transfer::start_receive(buffer, from)
 }

@@ -91,12 +91,9 @@ fn start_claimed(buffer: &Buffer, message: At<Out<Handle>>) -> Outcome<Request> 
         ),
     };
     message.0.set(Handle(abi::MPI_MESSAGE_NULL));
-    claimed.map_or(
-        Ok(Request::Done {
-            has_no_source: true,
-        }),
-        |it| transfer::start_claimed(buffer, it),
-    )
+    claimed.map_or(Ok(Request::NoSource), |it| {
+        transfer::start_claimed(buffer, it)
+    })
 }
 
 pub fn mrecv(buffer: Buffer, message: At<Out<Handle>>, status: StatusOut) -> Outcome {

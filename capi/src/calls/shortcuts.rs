@@ -1,4 +1,4 @@
-//! The common case of a send or a receive, with every value kept in a register.
+//! The common case of a send, a receive or an allreduce, with every value kept in a register.
 //!
 //! On an SPE each taken branch is dear. On a PC it is a structure passed through the stack: reading
 //! it back can wait for all earlier stores, and so for the last message's cache line to arrive.
@@ -11,13 +11,14 @@ use core::cell::Cell;
 use core::ffi::c_int;
 use core::hint::cold_path;
 
-use moc_calls::{CallId, abi};
-use moc_runtime::{Data, Mode};
+use moc_calls::{CallId, Collective, Signature, abi};
+use moc_runtime::{Data, Mode, Reduction};
 
 use crate::argument::Integer;
 use crate::error::Outcome;
 use crate::handle::Handle;
 use crate::object::comm::{self, Comm};
+use crate::object::{datatype, operator};
 use crate::request::Request;
 use crate::state::Phase;
 use crate::status::{Status, StatusOut};
@@ -114,7 +115,7 @@ pub unsafe fn isend(
         let request = request.cast::<Cell<Handle>>().as_ref()?;
         let (data, comm) = begin(call, (address, count, datatype), dest, is_valid, comm)?;
         engine::send_at_once(data, comm.communicator.to(dest as u32, tag)).then_some(())?;
-        Request::DONE.publish(request);
+        Request::Done.publish(request);
         Some(Ok(()))
     }
 }
@@ -142,5 +143,38 @@ pub unsafe fn irecv(
         let from = (comm.communicator).from(Some(source as u32), (tag >= 0).then_some(tag));
         Request::Plain(engine::start_receive(data, from).ok()?).publish(request);
         Some(Ok(()))
+    }
+}
+
+/// An SPE has no room for this one either.
+///
+/// # Safety
+/// As the standard asks of a caller of `MPI_Allreduce`.
+#[inline(always)]
+pub unsafe fn direct_allreduce(
+    call: CallId,
+    operand: *mut u8,
+    result: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    op: Handle,
+    comm: Handle,
+) -> Option<Outcome> {
+    let operator = operator::predefined(op).filter(|_| cfg!(not(spu)))?;
+    let (_, family) = datatype::predefined(datatype)?;
+    let is_valid = family.takes(op.0) & (result.addr() > abi::MPI_IN_PLACE) & (operand != result);
+    let is_in_place = operand.addr() == abi::MPI_IN_PLACE;
+    let operand = if is_in_place { result } else { operand };
+    // SAFETY: the caller vouches for the buffers, and the library is running once the call has begun.
+    unsafe {
+        let (operand, comm) = begin(call, (operand, count, datatype), 0, is_valid, comm)?;
+        (!comm.is_inter()).then_some(())?;
+        engine::sign_collective(Signature::new(Collective::Allreduce, 0, op.0));
+        let what = Reduction {
+            operand,
+            result,
+            operator,
+        };
+        Some(engine::reduce(&comm.communicator, what, None).map_err(Into::into))
     }
 }

@@ -84,7 +84,8 @@ impl Op {
         self.0.0
     }
 
-    #[inline]
+    #[cfg_attr(spu, inline)]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn checked(self) -> Outcome<Operator> {
         Operator::find(self.0, self.1)
     }

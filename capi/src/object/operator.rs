@@ -52,7 +52,8 @@ pub fn predefined(handle: Handle) -> Option<moc_runtime::Operator> {
 }
 
 impl Operator {
-    #[inline]
+    #[cfg_attr(spu, inline)]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn find(handle: At<Handle>, datatype: At<Handle>) -> Outcome<Self> {
         match (predefined(handle.0), datatype::predefined(datatype.0)) {
             (Some(operator), Some((_, family))) if family.takes(handle.0.0) => {

@@ -68,20 +68,17 @@ static OPERATIONS: Table<Rc<dyn Operation>> = Table::new(Kind::Request);
 pub enum Request {
     Plain(moc_runtime::Handle),
     Other(Rc<dyn Operation>),
-    /// It ended when it began, and either has no status or had `MPI_PROC_NULL` for a source.
-    Done {
-        has_no_source: bool,
-    },
+    /// It ended when it began, and has no status.
+    Done,
+    /// The same, but it had `MPI_PROC_NULL` for a source.
+    NoSource,
 }
 
-/// The handles of [`Request::Done`], which need no memory, are this and the next.
+/// The handles of the two requests that need no memory.
 const DONE: usize = abi::FIRST_OBJECT_ADDRESS + Handle::KINDS - 2;
+const NO_SOURCE: usize = DONE + 1;
 
 impl Request {
-    pub const DONE: Self = Self::Done {
-        has_no_source: false,
-    };
-
     pub fn of(operation: impl Operation) -> Self {
         Self::Other(Rc::new(operation))
     }
@@ -92,7 +89,8 @@ impl Request {
         out.set(match self {
             Self::Plain(handle) => Handle(handle.to_address()),
             Self::Other(operation) => OPERATIONS.insert(operation),
-            Self::Done { has_no_source } => Handle(DONE + usize::from(has_no_source)),
+            Self::Done => Handle(DONE),
+            Self::NoSource => Handle(NO_SOURCE),
         });
     }
 
@@ -106,19 +104,18 @@ impl Request {
                 return Ok(Some(Self::Plain(plain)));
             }
         }
-        if handle.0 == Handle::NO_REQUEST {
-            Ok(None)
-        } else {
-            Self::find_other(handle).map(Some)
+        match address {
+            abi::MPI_REQUEST_NULL => Ok(None),
+            DONE => Ok(Some(Self::Done)),
+            _ => Self::find_other(handle).map(Some),
         }
     }
 
     #[cold]
     fn find_other(handle: At<Handle>) -> Outcome<Self> {
-        match handle.0.0.wrapping_sub(DONE) {
-            kind @ (0 | 1) => Ok(Self::Done {
-                has_no_source: kind == 1,
-            }),
+        match handle.0.0 {
+            DONE => Ok(Self::Done),
+            NO_SOURCE => Ok(Self::NoSource),
             _ => OPERATIONS
                 .get(handle.0)
                 .map(Self::Other)
@@ -157,7 +154,7 @@ impl Request {
             // SAFETY: the request is live.
             &Self::Plain(handle) => unsafe { engine::is_done(handle) },
             Self::Other(operation) => operation.is_done(),
-            Self::Done { .. } => true,
+            Self::Done | Self::NoSource => true,
         }
     }
 
@@ -188,12 +185,8 @@ impl Request {
                 }
             },
             Self::Other(operation) => return operation.report(status),
-            Self::Done {
-                has_no_source: true,
-            } => status.no_source(),
-            Self::Done {
-                has_no_source: false,
-            } => status.empty(),
+            Self::NoSource => status.no_source(),
+            Self::Done => status.empty(),
         }
         Ok(())
     }
@@ -241,7 +234,7 @@ impl Request {
             // SAFETY: the request is live.
             &Self::Plain(handle) => unsafe { engine::cancel(handle) },
             Self::Other(operation) => return operation.cancel(),
-            Self::Done { .. } => {}
+            Self::Done | Self::NoSource => {}
         }
         Ok(())
     }
@@ -252,7 +245,7 @@ impl Request {
             // SAFETY: the request is live, and this was its last use.
             Self::Plain(handle) => unsafe { engine::detach(handle) },
             Self::Other(operation) => return operation.abandon(),
-            Self::Done { .. } => {}
+            Self::Done | Self::NoSource => {}
         }
         Ok(())
     }

@@ -25,12 +25,12 @@ impl Persistent {
     }
 
     fn current(&self) -> Request {
-        self.current.borrow().clone().unwrap_or(Request::DONE)
+        self.current.borrow().clone().unwrap_or(Request::Done)
     }
 
     /// Makes it inactive, and returns the request that it had.
     pub fn take(&self) -> Request {
-        self.current.take().unwrap_or(Request::DONE)
+        self.current.take().unwrap_or(Request::Done)
     }
 }
 

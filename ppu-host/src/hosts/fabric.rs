@@ -94,7 +94,6 @@ impl Fabric for BridgedFabric {
 
     as_native! {
         fn load(&mut self, at: Offset) -> Quad;
-        fn load_credit(&mut self, peer: Rank) -> Quad;
         fn expect_load(&mut self, at: Offset);
         fn store(&mut self, at: Offset, quad: Quad);
         fn more_status_entries(&mut self) -> Option<Range<Offset>>;

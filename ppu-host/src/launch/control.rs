@@ -210,7 +210,7 @@ impl Control {
         let header = Header {
             version: VERSION,
             size,
-            cores: std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
+            cores: cores(),
             queues: Inherited::of(queues)?,
             pid_namespace: pid_namespace(),
         };
@@ -302,4 +302,12 @@ pub fn anonymous_file(label: &str) -> io::Result<File> {
 /// A process ID means the same to two processes only if this is the same.
 fn pid_namespace() -> u64 {
     fs::metadata("/proc/self/ns/pid").map_or(0, |namespace| namespace.ino())
+}
+
+/// How many cores the job has: `MOC_CORES`, or else those that the launcher may use.
+fn cores() -> u32 {
+    let stated = std::env::var("MOC_CORES")
+        .ok()
+        .and_then(|it| it.parse().ok());
+    stated.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32))
 }

@@ -4,15 +4,15 @@ use std::io;
 use std::ops::Range;
 use std::time::Instant;
 
-use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank};
+use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Memo, Offset, Order, Quad, Rank};
 use moc_runtime::{EAGER_BYTES, TINY_BYTES};
 
 use super::deadlock::Watch;
-use super::distance::Distance;
 use super::header::{self, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::shim::{self, Ordering, Region};
 use super::single_copy;
+use super::slate::Half;
 use super::sleep::{self, Policy, Sleeper};
 use crate::diagnosis;
 use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
@@ -21,11 +21,11 @@ use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
 /// bound the synchronous and large sends that one rank has under way.
 const MORE_STATUS_ENTRIES: u32 = if usize::BITS < 64 { 1 << 16 } else { 1 << 21 };
 
-/// How much of the next body's place is claimed in advance. The hardware prefetches a longer one.
-const PREPARED_BYTES: usize = 4096;
+/// Two fit a core's own cache, beside the buffers that they are filled from and emptied into.
+const TRAY_BYTES: u32 = 128 * 1024;
 
-/// Below this size, the fence after stores that go straight to memory costs more than they save.
-const BYPASS_FROM: usize = 512;
+/// A collective with blocks of this size would push them out of the caches before they were read.
+const UNCACHED_FROM: usize = 4 * 1024 * 1024;
 
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
@@ -36,7 +36,12 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
     own: Region,
     sleeper: Sleeper,
     watch: Watch,
-    distances: Box<[Distance]>,
+    /// For each peer: whether this rank's next memo is the second on their slate.
+    next_memos: Box<[bool]>,
+    /// The place of the next short body, to be claimed when the rank has nothing else to do.
+    next_body: Option<(Rank, Offset, usize)>,
+    /// Whether it has sent an envelope since it last waited.
+    is_streaming: bool,
     is_checked: bool,
     /// The bits of the doorbell that have been answered.
     callers: [u64; MAX_RANKS as usize / 64],
@@ -69,7 +74,7 @@ impl NativeFabric {
     }
 
     fn open(file: Option<&std::fs::File>, rank: Rank, size: u32, cores: u32) -> io::Result<Self> {
-        let bytes = Self::GEOMETRY.region_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES;
+        let bytes = Self::tray(size, Rank(size)).0;
         let regions = Regions::map(file, size, bytes as usize)?;
         let is_crowded = size > cores;
         let policy = if is_crowded {
@@ -97,7 +102,9 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
             own,
             sleeper: Sleeper::new(policy),
             watch: Watch::default(),
-            distances: vec![Distance::default(); size as usize].into(),
+            next_memos: vec![false; size as usize].into(),
+            next_body: None,
+            is_streaming: false,
             is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
             callers: Default::default(),
             is_crowded: false,
@@ -112,9 +119,31 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY
         self.started.elapsed().as_secs_f64()
     }
 
+    /// After the lanes come a slate for each higher rank, more status entries, and a tray for each.
     #[inline]
-    fn bypasses_cache(&self, peer: Rank, bytes: usize) -> bool {
-        bytes >= BYPASS_FROM && self.distances[peer.0 as usize].is_far()
+    pub(super) fn slate(size: u32, higher: Rank) -> Offset {
+        Offset(Self::GEOMETRY.region_bytes(size) as i32).plus(higher.0 * header::LINE_BYTES)
+    }
+
+    fn tray(size: u32, peer: Rank) -> Offset {
+        let end = Self::slate(size, Rank(size)).plus(MORE_STATUS_ENTRIES * Quad::BYTES);
+        Offset((end.0 as u32).next_multiple_of(TRAY_BYTES) as i32).plus(peer.0 * TRAY_BYTES)
+    }
+
+    /// The half of a pair's slate that `writer` writes.
+    #[inline]
+    fn half(&self, writer: Rank, reader: Rank) -> Half {
+        let slate = Self::slate(self.size, writer.max(reader));
+        Half::new(self.regions.of(writer.min(reader)), slate, writer > reader)
+    }
+
+    /// Claims the lines of the next short body. Doing so any sooner would hold up the last envelope.
+    #[inline]
+    fn prepare_next_body(&mut self) {
+        self.is_streaming = false;
+        if let Some((peer, at, bytes)) = self.next_body.take() {
+            self.regions.of(peer).prepare(at, bytes);
+        }
     }
 
     /// # Safety
@@ -149,7 +178,9 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
         queue_size: QUEUE_SIZE,
         body_bytes: BODY_BYTES,
         alignment: header::LINE_BYTES,
+        gap: BODY_BYTES / 64,
     };
+    const TRAY_BYTES: usize = TRAY_BYTES as usize;
     const DOORBELL: bool = true;
 
     #[inline]
@@ -216,33 +247,30 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
 
     #[inline]
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
-        let region = self.regions.of(peer);
-        // SAFETY: as the caller promises, and the geometry aligns a body to a line.
-        unsafe {
-            match self.bypasses_cache(peer, bytes) {
-                true => region.write_far(at, from, bytes),
-                false => region.write(at, from, bytes),
+        // SAFETY: as the caller promises.
+        unsafe { self.regions.of(peer).write(at, from, bytes) }
+    }
+
+    #[inline]
+    fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
+        if bytes <= Self::GEOMETRY.gap as usize {
+            let is_streaming = self.next_body.replace((peer, at, bytes)).is_some();
+            if is_streaming {
+                self.regions.of(peer).prepare(at, bytes);
             }
         }
     }
 
     #[inline]
-    fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
-        if !self.bypasses_cache(peer, bytes) {
-            self.regions.of(peer).prepare(at, bytes.min(PREPARED_BYTES));
+    fn expect_publish(&mut self, peer: Rank, at: Offset) {
+        if std::mem::replace(&mut self.is_streaming, true) {
+            self.regions.of(peer).prepare(at, 1);
         }
     }
 
     #[inline]
     fn expect_load(&mut self, at: Offset) {
         self.own.prefetch(at);
-    }
-
-    #[inline(never)]
-    fn load_credit(&mut self, peer: Rank) -> Quad {
-        let (credit, latency) = shim::timed(|| self.load(Self::GEOMETRY.credit(peer)));
-        self.distances[peer.0 as usize].observe(credit.0[0], latency);
-        credit
     }
 
     #[inline]
@@ -262,7 +290,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     }
 
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
-        let start = Offset(Self::GEOMETRY.region_bytes(self.size) as i32);
+        let start = Self::slate(self.size, Rank(self.size));
         std::mem::take(&mut self.has_more_status_entries)
             .then_some(start..start.plus(MORE_STATUS_ENTRIES * Quad::BYTES))
     }
@@ -313,6 +341,41 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     }
 
     #[inline]
+    fn is_at_hand(&self, peer: Rank) -> bool {
+        !self.is_crowded && peer != self.rank
+    }
+
+    #[inline]
+    fn write_slate(&mut self, peer: Rank, memo: Memo) {
+        let half = self.half(self.rank, peer);
+        let is_second = &mut self.next_memos[peer.0 as usize];
+        half.write(*is_second, memo);
+        *is_second = !*is_second;
+    }
+
+    #[inline]
+    fn read_slate(&mut self, peer: Rank, heading: u64) -> Option<u64> {
+        self.half(peer, self.rank).read(heading)
+    }
+
+    fn trays(&self, peer: Rank) -> [*mut u8; 2] {
+        let (lower, higher) = (peer.min(self.rank), peer.max(self.rank));
+        [(lower, higher), (higher, lower)]
+            .map(|(owner, other)| self.regions.of(owner).at(Self::tray(self.size, other)))
+    }
+
+    #[inline]
+    unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize, whole: usize) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match whole {
+                ..UNCACHED_FROM => shim::copy(from, to, bytes),
+                _ => shim::copy_past_cache(from, to, bytes),
+            }
+        }
+    }
+
+    #[inline]
     fn patience(&self) -> u32 {
         self.sleeper.policy.spins / 8
     }
@@ -320,6 +383,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     #[inline]
     fn spin(&mut self) {
         shim::spin_loop();
+        self.prepare_next_body();
     }
 
     fn relax(&mut self) {
@@ -333,7 +397,9 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
         if self.sleeper.has_slept_in_vain() {
             self.watch.get_stuck(self.regions, self.rank, self.size);
         }
-        self.sleeper.idle(self.own)
+        let is_summoned = self.sleeper.idle(self.own);
+        self.prepare_next_body();
+        is_summoned
     }
 
     fn testify(&mut self, facts: &[Fact]) {

@@ -4,7 +4,6 @@
 #[cfg(not(test))]
 mod copy;
 mod deadlock;
-mod distance;
 mod fabric;
 mod header;
 #[cfg_attr(test, path = "model/mapping.rs")]
@@ -15,6 +14,7 @@ mod proxy;
 #[cfg_attr(test, path = "model/shim.rs")]
 mod shim;
 mod single_copy;
+mod slate;
 mod sleep;
 
 pub use fabric::NativeFabric;

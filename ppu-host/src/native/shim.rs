@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use moc_runtime::Offset;
 
-pub use super::copy::timed;
-use super::copy::{claim_line, copy, copy_past_cache, fetch_line};
+use super::copy::{claim_line, fetch_line, take};
+pub use super::copy::{copy, copy_past_cache};
 
 /// One rank's region of the job's memory.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ impl Region {
     }
 
     #[inline]
-    fn at(self, at: Offset) -> *mut u8 {
+    pub fn at(self, at: Offset) -> *mut u8 {
         self.0.as_ptr().wrapping_offset(at.0 as isize)
     }
 
@@ -41,12 +41,14 @@ impl Region {
         unsafe { AtomicU64::from_ptr(self.at(at).cast()) }
     }
 
+    /// Copies bytes out, and may spoil them.
+    ///
     /// # Safety
-    /// `to` is writable for `bytes`, and all writes of that part of the region happened before.
+    /// `to` is writable for `bytes`, and all uses of that part of the region happened before.
     #[inline]
     pub unsafe fn read(self, at: Offset, to: *mut u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { copy(self.at(at), to, bytes) }
+        unsafe { take(self.at(at), to, bytes) }
     }
 
     /// # Safety
@@ -69,16 +71,6 @@ impl Region {
     #[inline]
     pub fn prefetch(self, at: Offset) {
         fetch_line(self.at(at));
-    }
-
-    /// [`write`](Self::write), for a reader that shares no cache with this core.
-    ///
-    /// # Safety
-    /// The same, and the place is aligned to a cache line.
-    #[inline]
-    pub unsafe fn write_far(self, at: Offset, from: *const u8, bytes: usize) {
-        // SAFETY: as the caller promises.
-        unsafe { copy_past_cache(from, self.at(at), bytes) }
     }
 }
 

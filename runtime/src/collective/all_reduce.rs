@@ -58,8 +58,9 @@ impl<F: Fabric> Round<'_, F> {
         unsafe {
             while distance < ranks {
                 let partner = me ^ distance;
-                self.exchange(whole.at(partial), partner, whole.at(incoming), partner);
-                whole.combine_in_order(me < partner, partial, incoming);
+                let operand = whole.at(partial);
+                let mine = Reduction { operand, ..whole };
+                self.swap_and_combine(operand, partner, (mine, operand.bytes), incoming);
                 (partial, distance) = (whole.result, 2 * distance);
             }
             whole.settle(partial);
@@ -82,8 +83,8 @@ impl<F: Fabric> Round<'_, F> {
             if distance == ranks {
                 return whole.settle(whole.operand.address);
             }
-            self.exchange(theirs.operand, partner, mine.at(incoming), partner);
-            mine.combine_in_order(me < partner, mine.operand.address, incoming);
+            let bytes = whole.operand.bytes;
+            self.swap_and_combine(theirs.operand, partner, (mine, bytes), incoming);
             let combined = mine.at(mine.result);
             self.halve(
                 Reduction {
@@ -94,7 +95,7 @@ impl<F: Fabric> Round<'_, F> {
                 2 * distance,
                 ranks,
             );
-            self.exchange(combined, partner, theirs.at(theirs.result), partner);
+            self.swap(combined, partner, theirs.at(theirs.result), bytes);
         }
     }
 

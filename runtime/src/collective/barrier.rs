@@ -1,5 +1,6 @@
-//! The dissemination barrier: ⌈log₂ p⌉ steps of one empty message each way. Ranks that take turns on
-//! the cores meet at the first one instead, so that each needs only one turn.
+//! The barrier: ⌈log₂ p⌉ steps of one empty message each way, by dissemination, or in pairs where
+//! those have slates. Ranks that take turns on the cores meet at the first one instead, so that each
+//! needs only one turn.
 
 use super::Round;
 use crate::{Communicator, Data, Error, Fabric, Runtime};
@@ -30,8 +31,12 @@ impl<F: Fabric> Runtime<F> {
         while distance < size {
             // SAFETY: nothing is read or written.
             unsafe {
-                round.send(Data::EMPTY, round.after(me, distance));
-                round.receive(Data::EMPTY, round.after(me, size - distance));
+                if F::TRAY_BYTES > 0 && size.is_power_of_two() {
+                    round.swap_tiny(Data::EMPTY, me ^ distance, Data::EMPTY);
+                } else {
+                    round.send(Data::EMPTY, round.after(me, distance));
+                    round.receive(Data::EMPTY, round.after(me, size - distance));
+                }
             }
             distance *= 2;
         }

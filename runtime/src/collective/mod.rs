@@ -6,11 +6,18 @@
 //! but one that finds another rank in a different operation stops at once.
 
 mod all_reduce;
+mod all_to_all;
 mod barrier;
 mod broadcast;
 mod reduce;
+mod swap;
+#[cfg(not(spu))]
+mod trays;
 
+pub use all_to_all::Blocks;
 pub use reduce::Reduction;
+#[cfg(not(spu))]
+pub(crate) use trays::TrayState;
 
 use crate::communicator::{Communicator, Destination, Label, Pattern, Rank};
 use crate::{Data, Error, Fabric, Mode, Runtime, Status};
@@ -53,6 +60,7 @@ struct Round<'a, F> {
 }
 
 impl<'a, F: Fabric> Round<'a, F> {
+    #[inline(always)]
     fn new(runtime: &'a mut Runtime<F>, communicator: &'a Communicator) -> Self {
         Self {
             tag: Label::tag_of(runtime.signature),
@@ -72,6 +80,7 @@ impl<'a, F: Fabric> Round<'a, F> {
         self.communicator.to(member, tag).special()
     }
 
+    #[inline(always)]
     fn from(&self, member: u32) -> Pattern {
         self.communicator.from(Some(member), Some(0)).special()
     }
@@ -110,41 +119,16 @@ impl<'a, F: Fabric> Round<'a, F> {
         let status = unsafe { self.runtime.receive(data, self.from(member)) };
         let is_right = (status.tag == self.tag) & (status.bytes == data.bytes);
         if !is_right | status.error.is_some() {
-            self.disagree(member, data.bytes, status);
-        }
-    }
-
-    /// # Safety
-    /// `outgoing` is readable and `incoming` is writable.
-    unsafe fn exchange(&mut self, outgoing: Data, to: u32, incoming: Data, from: u32) {
-        // SAFETY: the caller vouches for both buffers, and the send is done before it is finished.
-        unsafe {
-            if outgoing.bytes
-                <= self
-                    .runtime
-                    .fabric
-                    .limits(self.communicator.peer(to))
-                    .inline
-            {
-                self.send(outgoing, to);
-                return self.receive(incoming, from);
+            if F::TRAY_BYTES > 0 && status.tag == self.tag | Label::ANNOUNCEMENT {
+                // SAFETY: as the caller promises. The sender follows it with its payload.
+                return unsafe { self.receive(data, member) };
             }
-            match self
-                .runtime
-                .start_send(outgoing, self.to(to), Mode::Standard)
-            {
-                Err(error) => self.fail(error),
-                Ok(send) => {
-                    self.receive(incoming, from);
-                    self.runtime.wait(send);
-                    self.runtime.finish(send);
-                }
-            }
+            self.report(member, data.bytes, status);
         }
     }
 
     #[cold]
-    fn disagree(&mut self, member: u32, expected: usize, status: Status) {
+    fn report(&mut self, member: u32, expected: usize, status: Status) {
         let (peer, ours) = (
             self.communicator.peer(member),
             Label {

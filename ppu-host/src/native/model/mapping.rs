@@ -9,6 +9,7 @@ use moc_runtime::{Geometry, Quad, Rank};
 
 use super::header::{DOORBELL, PLEA, PROCESS, SLEEP, STUCK_RANKS};
 use super::shim::{LINE, Memory, REGIONS, Region};
+use super::slate::Half;
 
 /// No model has more messages outstanding at once.
 const STATUS_ENTRIES: u32 = 2;
@@ -29,6 +30,8 @@ impl Regions {
             let mut doublewords = vec![DOORBELL.0];
             doublewords
                 .extend((statuses.0..statuses.plus(STATUS_ENTRIES * Quad::BYTES).0).step_by(8));
+            let slate = (geometry.region_bytes(ranks) + LINE as u32) as i32;
+            doublewords.extend((slate..slate + 2 * Half::BYTES as i32).step_by(8));
             let mut lines = Vec::new();
             for lane in 0..ranks {
                 let [start, end] =

@@ -8,8 +8,8 @@ pub mod weaken;
 
 use loom::thread;
 use moc_runtime::{
-    Communicator, Data, Element, Envelope, Fabric, Inlet, Kind, Label, Mode, Outlet, Rank, Runtime,
-    StatusArray,
+    Communicator, Data, Element, Envelope, Fabric, Inlet, Kind, Label, Memo, Mode, Outlet, Rank,
+    Runtime, StatusArray,
 };
 
 use super::NativeFabric;
@@ -138,13 +138,38 @@ fn a_body_is_written_before_it_is_read_and_read_before_it_is_overwritten() {
     explore::<1>(false, &[send_all::<1, 5, true>, receive_all::<1, 5>]);
 }
 
+/// A line of plain memory that no queue uses.
+fn buffer(fabric: &Small<2>) -> moc_runtime::Offset {
+    moc_runtime::Offset(Small::<2>::GEOMETRY.region_bytes(fabric.size()) as i32 - LINE as i32)
+}
+
+/// The third memo replaces the first, perhaps while that is being read. The line stands for a tray.
+#[test]
+fn a_memo_is_read_whole_or_not_at_all_and_after_what_came_before() {
+    fn writer(mut fabric: Small<2>) {
+        // SAFETY: the payload fills the line, which loom watches.
+        unsafe { fabric.put(RECEIVER, buffer(&fabric), payload(0).as_ptr(), LINE) };
+        for heading in 1..=3 {
+            let payload = 10 * heading;
+            fabric.write_slate(RECEIVER, Memo { heading, payload });
+        }
+    }
+    fn reader(mut fabric: Small<2>) {
+        if let Some(first) = fabric.read_slate(SENDER, 1) {
+            let mut copy = [0; LINE];
+            // SAFETY: the copy has room for the line.
+            unsafe { fabric.read(buffer(&fabric), copy.as_mut_ptr(), LINE) };
+            assert_eq!((first, copy), (10, payload(0)));
+        }
+        assert_eq!(poll(|| fabric.read_slate(SENDER, 3)), 30);
+    }
+    explore(false, &[writer, reader]);
+}
+
 /// The receiver reads the sender's buffer before it acknowledges, as in a single copy. An old
 /// acknowledgement that passed for the new message's would let the sender overwrite it too soon.
 #[test]
 fn a_reused_message_id_is_not_taken_until_its_new_message_is() {
-    fn buffer(fabric: &Small<2>) -> moc_runtime::Offset {
-        moc_runtime::Offset(Small::<2>::GEOMETRY.region_bytes(fabric.size()) as i32 - LINE as i32)
-    }
     fn sender(mut fabric: Small<2>) {
         let (mut outlet, mut ids, mut first) = (Outlet::default(), StatusArray::default(), None);
         let at = buffer(&fabric);

@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+pub use std::ptr::{copy, copy as copy_past_cache};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -125,9 +126,9 @@ impl Region {
 
     pub fn prefetch(self, _at: Offset) {}
 
-    pub unsafe fn write_far(self, at: Offset, from: *const u8, bytes: usize) {
-        // SAFETY: as the caller promises.
-        unsafe { self.write(at, from, bytes) }
+    /// No model uses trays.
+    pub fn at(self, _at: Offset) -> *mut u8 {
+        std::ptr::null_mut()
     }
 
     /// # Safety
@@ -135,7 +136,7 @@ impl Region {
     pub unsafe fn read(self, at: Offset, to: *mut u8, bytes: usize) {
         assert!(bytes <= LINE);
         // SAFETY: as the caller promises; and the line has that many.
-        self.memory().lines[&at.0].with(|line| unsafe { to.copy_from(line.cast(), bytes) });
+        self.memory().lines[&at.0].with_mut(|line| unsafe { to.copy_from(line.cast(), bytes) });
     }
 
     /// # Safety
@@ -175,9 +176,4 @@ pub fn sleep(futex: &Futex, expected: u32, _timeout: Duration) {
 pub fn wake(futex: &Futex) {
     let _queue = futex.queue.lock().unwrap();
     futex.sleepers.notify_one();
-}
-
-/// A model must not depend on the clock.
-pub fn timed<T>(load: impl FnOnce() -> T) -> (T, Duration) {
-    (load(), Duration::ZERO)
 }
