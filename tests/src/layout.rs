@@ -5,6 +5,10 @@ use std::process::Command;
 
 use crate::{moc, native, spu};
 
+/// Set to `MACHINE` or `MACHINE,SEED`, this variable gives MOC a spufs with that simulated Cell
+/// under it.
+pub const STAND_IN: &str = "__MOC_SPUFS_STAND_IN";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// Processes.

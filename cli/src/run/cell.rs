@@ -9,17 +9,18 @@ use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::cell::{CellError, CellJob, CellSpec, SpeSpec};
+use moc_ppu_host::cell::{CellError, CellJob, CellSpec, SpeSpec, open};
 use moc_ppu_host::launch::{MAX_RANKS, Output};
 
 use super::Group;
 use super::program::{Kind, Program};
 
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "For the simulated Cell")]
+#[command(next_help_heading = "For the Cell")]
 #[group(skip)]
 pub struct Options {
-    /// The machine: cell (the default), ps3, powerxcell or FILE.toml
+    /// Simulate cell, ps3, powerxcell or FILE.toml, or use real SPEs: spufs or spufs:FILE.toml.
+    /// The default is spufs where it is mounted, and cell elsewhere
     #[arg(long)]
     machine: Option<String>,
     /// Write cycles and transfer counts to this file, as JSON
@@ -98,12 +99,7 @@ pub fn describe(
         seed,
         max_cycles,
     } = options;
-    let machine = match machine {
-        Some(file) if Path::new(&file).is_file() => {
-            Some(path::absolute(file)?.display().to_string())
-        }
-        name => name,
-    };
+    let machine = machine.map(anchor).transpose()?;
     Ok(CellSpec {
         machine,
         seed,
@@ -116,6 +112,18 @@ pub fn describe(
         check,
         progress: io::stderr().is_terminal(),
         max_cycles,
+    })
+}
+
+/// Makes the file in a machine's name, if it has one, absolute.
+fn anchor(machine: String) -> io::Result<String> {
+    let (kind, file) = match machine.split_once(':') {
+        Some((open::REAL, file)) => (&machine[..=open::REAL.len()], file),
+        _ => ("", &*machine),
+    };
+    Ok(match machine != open::REAL && Path::new(file).is_file() {
+        true => format!("{kind}{}", path::absolute(file)?.display()),
+        false => machine,
     })
 }
 

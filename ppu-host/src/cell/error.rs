@@ -12,6 +12,8 @@ use crate::diagnosis::Deadlock;
 pub enum CellError {
     #[error(transparent)]
     Machine(#[from] moc_sim::SpecError),
+    #[error(transparent)]
+    Spufs(#[from] super::SpufsError),
     #[error("{ranks} ranks need an SPE each, but the machine `{machine}` has only {spes} SPEs")]
     TooManyRanks {
         ranks: usize,

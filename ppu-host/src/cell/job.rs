@@ -14,14 +14,12 @@ use super::join::Joining;
 use super::machine::{
     Cycles, EffAddr, Event, Finding, LsAddr, Machine, MachineSpec, Program, SpeId,
 };
+use super::open::{Opened, open};
 use super::progress::Progress;
 use super::report::{PpuCounts, Report};
-use super::simulator::SimulatedCell;
 use super::spec::CellSpec;
 use super::{diagnosis, interrupt, loader};
 use crate::diagnosis::Deadlock;
-
-const DEFAULT_MACHINE: &str = "cell";
 
 /// The longest wait for the machine, after which Ctrl-C and the progress line get their turn.
 const SLICE: Cycles = Cycles(1 << 17);
@@ -69,25 +67,15 @@ pub struct CellJob {
 impl CellJob {
     /// Opens the machine, loads the programs and starts them.
     pub fn start(spec: CellSpec) -> Result<Self, CellError> {
-        let description = MachineSpec::open(spec.machine.as_deref().unwrap_or(DEFAULT_MACHINE))?;
-        if spec.spes.len() > description.spes as usize {
-            let MachineSpec {
-                name: machine,
-                spes,
-                ..
-            } = description;
-            return Err(CellError::TooManyRanks {
-                ranks: spec.spes.len(),
-                machine,
-                spes,
-            });
-        }
         let options = Options {
             seed: spec.seed,
             profile: spec.profile,
             check: spec.check,
         };
-        let mut machine = Box::new(SimulatedCell::new(description, options));
+        let Opened {
+            mut machine,
+            is_simulated,
+        } = open(spec.machine.as_deref(), spec.spes.len(), options)?;
         let mut spes = Vec::new();
         for (number, rank) in spec.spes.iter().enumerate() {
             let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
@@ -106,7 +94,7 @@ impl CellJob {
         }
         interrupt::listen();
         Ok(Self {
-            progress: Progress::new(spec.progress),
+            progress: Progress::new(spec.progress && is_simulated),
             races: 0,
             console: Console::new(&spec)?,
             spec,

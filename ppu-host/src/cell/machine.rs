@@ -60,7 +60,8 @@ pub trait Machine: Send {
     fn time_of_day(&self) -> Duration;
     /// Accounts for work on the PPU. *Timed.*
     fn spend(&mut self, cycles: Cycles);
-    /// Waits for an event; with a deadline of `now()`, only looks for one. *Timed.*
+    /// Waits for an event; with a deadline of `now()`, only looks for one. Real SPEs report
+    /// [`Event::Transfer`] only to a wait that has a deadline, which they may overrun. *Timed.*
     fn next_event(&mut self, deadline: Option<Cycles>) -> Event;
 
     /// Copies a program into a local store, and puts the SPE's signal 2 in OR mode.

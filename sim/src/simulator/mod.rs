@@ -12,7 +12,7 @@ mod ppu;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use moc_isa::Reg;
+use moc_isa::{Channel, Reg};
 
 pub use self::atomic::{AtomicRequest, HeldLine};
 use self::packets::Packet;
@@ -262,6 +262,18 @@ impl Simulator {
     pub fn start(&mut self, spe: SpeId, pc: LsAddr) {
         self.spes[spe.0].start(pc, self.now);
         self.refresh(spe);
+    }
+
+    /// Stops an SPE between two instructions, as its run control does, and gives what it was doing.
+    pub fn pause(&mut self, spe: SpeId) -> State {
+        let state = self.spes[spe.0].pause(self.now);
+        self.refresh(spe);
+        state
+    }
+
+    /// Whether an SPE's outbound interrupt mailbox is full.
+    pub fn has_interrupt_mail(&self, spe: SpeId) -> bool {
+        self.spes[spe.0].count(Channel::WriteInterruptMailbox, &self.spec) == 0
     }
 
     /// What an SPE is doing.

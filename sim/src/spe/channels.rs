@@ -57,7 +57,7 @@ pub fn bucket(channel: Channel) -> Bucket {
 
 impl Spe {
     /// How many times the SPU could use `channel` without waiting.
-    pub(super) fn count(&self, channel: Channel, spec: &MachineSpec) -> u32 {
+    pub fn count(&self, channel: Channel, spec: &MachineSpec) -> u32 {
         let channels = &self.channels;
         match channel {
             ReadEventStatus => self.events.are_waiting().into(),

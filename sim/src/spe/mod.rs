@@ -116,6 +116,15 @@ impl Spe {
         }
     }
 
+    pub fn pause(&mut self, now: Cycles) -> State {
+        let state = self.state;
+        if let State::Running | State::Blocked(_) = state {
+            self.charge_wait(now);
+            self.state = State::Stopped;
+        }
+        state
+    }
+
     /// When its MFC or its agenda next has something to do.
     pub fn next_event(&self) -> Cycles {
         self.agenda.due().min(self.mfc.due())
