@@ -67,6 +67,16 @@ fn names<'a>(arguments: impl Iterator<Item = &'a Argument>) -> String {
     arguments.map(|it| format!("{}, ", it.name)).collect()
 }
 
+/// A closure that gives the arguments as an observer sees them.
+fn widened(call: &Call) -> String {
+    let widen = |it: &Argument| match rust_type(&it.declaration).as_str() {
+        "Handle" => format!("{}.0 as i64, ", it.name),
+        _ => format!("{} as i64, ", it.name),
+    };
+    let list: String = arguments(call).map(widen).collect();
+    format!("#[inline(always)] move || [{list}]")
+}
+
 /// The statements that check a call's arguments and run its body.
 fn checks_and_body(call: &Call) -> String {
     let is_part = |it: &Argument| {
@@ -169,16 +179,23 @@ fn entries(call: &Call) -> String {
         );
     }
     if let Some(result) = result {
-        return text + &symbols(&parameters, &result, &|_| outcome.clone());
+        return text
+            + &symbols(&parameters, &result, &|prefix| {
+                format!(
+                    "answered({id}, {}, #[inline(always)] || {outcome})",
+                    prefix == "MOC_"
+                )
+            });
     }
+    let widened = widened(call);
     if call.faces != Faces::Moc {
         text += &format!(
             "#[inline(never)]\nunsafe extern \"C\" fn {function}({parameters}) -> c_int \
-             {{ handled({id}, {comm_name}, #[inline(always)] || {outcome}) }}\n"
+             {{ handled({id}, {widened}, {comm_name}, #[inline(always)] || {outcome}) }}\n"
         );
     }
     text + &symbols(&parameters, "c_int", &|prefix| match prefix {
-        "MOC_" => format!("returned(#[inline(always)] || {outcome})"),
+        "MOC_" => format!("returned({id}, {widened}, #[inline(always)] || {outcome})"),
         _ => format!("{function}({names})"),
     })
 }

@@ -89,6 +89,11 @@ macro_rules! seam {
         /// What the C interface needs of a machine, besides a runtime.
         pub trait Machine {
             $($(#[$doc])* fn $service($($a: $a_type),*) -> $a_result;)*
+
+            /// What is to see the program's calls.
+            fn observer() -> Option<&'static dyn crate::observe::Observer> {
+                None
+            }
         }
 
         unsafe extern "Rust" {
@@ -112,6 +117,10 @@ macro_rules! seam {
                 #[allow(unsafe_op_in_unsafe_fn, unused_imports, unused_attributes, clippy::unused_unit)]
                 const _: () = {
                     use ::moc_capi::engine::*;
+                    #[unsafe(no_mangle)]
+                    fn __moc_observer() -> Option<&'static dyn ::moc_capi::observe::Observer> {
+                        <$d machine as Machine>::observer()
+                    }
                     $(
                         #[unsafe(export_name = concat!("__moc_", stringify!($service)))]
                         fn $service($($a: $a_type),*) -> $a_result {

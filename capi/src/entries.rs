@@ -9,12 +9,20 @@ use moc_calls::{CallId, Problem, abi};
 
 use crate::error::{self, Error, Outcome};
 use crate::handle::Handle;
+use crate::observe::Called;
 use crate::threads;
 
 /// Runs an `MPI_` call, whose errors go to a handler.
 #[inline(always)]
-fn handled(id: CallId, comm: Handle, call: impl FnOnce() -> Outcome) -> c_int {
-    threads::exclusively(
+fn handled<const N: usize>(
+    id: CallId,
+    arguments: impl FnOnce() -> [i64; N],
+    comm: Handle,
+    call: impl FnOnce() -> Outcome,
+) -> c_int {
+    threads::guarded::<true, N, _>(
+        Called { id, is_moc: false },
+        arguments,
         #[inline(always)]
         || {
             call().map_or_else(
@@ -27,13 +35,24 @@ fn handled(id: CallId, comm: Handle, call: impl FnOnce() -> Outcome) -> c_int {
 
 /// Runs a `MOC_` call, which returns its errors.
 #[inline(always)]
-fn returned(call: impl FnOnce() -> Outcome) -> c_int {
-    threads::exclusively(call).map_or_else(Error::code, |()| abi::MPI_SUCCESS)
+fn returned<const N: usize>(
+    id: CallId,
+    arguments: impl FnOnce() -> [i64; N],
+    call: impl FnOnce() -> Outcome,
+) -> c_int {
+    threads::guarded::<true, N, _>(Called { id, is_moc: true }, arguments, call)
+        .map_or_else(Error::code, |()| abi::MPI_SUCCESS)
+}
+
+/// Runs a call that cannot fail, and takes no lock.
+#[inline(always)]
+fn answered<R>(id: CallId, is_moc: bool, call: impl FnOnce() -> R) -> R {
+    threads::guarded::<false, 0, _>(Called { id, is_moc }, || [], call)
 }
 
 #[inline(never)]
 fn unsupported(id: CallId, comm: Handle) -> c_int {
-    handled(id, comm, || Err(Error::of(Problem::Unsupported)))
+    handled(id, || [], comm, || Err(Error::of(Problem::Unsupported)))
 }
 
 // The standard binds the caller to pass pointers that are valid, or null, and `check` rests on that.

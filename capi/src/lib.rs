@@ -29,6 +29,7 @@ mod entries;
 mod error;
 mod handle;
 mod object;
+pub mod observe;
 mod request;
 mod state;
 mod status;

@@ -1,8 +1,9 @@
 //! `MPI_THREAD_MULTIPLE`: one lock around the library.
 //!
 //! Below that level the program itself lets only one thread in at a time, and the lock costs a
-//! test of a flag. A thread that waits inside the library hands the lock to any other that wants it,
-//! at each turn of its loop. An SPE has one thread.
+//! test of a flag. The same test tells whether calls are [observed](crate::observe). A thread that
+//! waits inside the library hands the lock to any other that wants it, at each turn of its loop. An
+//! SPE has one thread.
 
 pub use machine::*;
 
@@ -23,7 +24,16 @@ mod machine {
     }
 
     #[inline(always)]
-    pub fn exclusively<R>(call: impl FnOnce() -> R) -> R {
+    pub fn exclusively<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[inline(always)]
+    pub fn guarded<const LOCKS: bool, const N: usize, R>(
+        _: crate::observe::Called,
+        _arguments: impl FnOnce() -> [i64; N],
+        call: impl FnOnce() -> R,
+    ) -> R {
         call()
     }
 }
@@ -34,6 +44,8 @@ mod machine {
     use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
     use core::time::Duration;
     use std::thread;
+
+    use crate::observe::{Called, observer};
 
     pub const ARE_POSSIBLE: bool = true;
 
@@ -47,6 +59,8 @@ mod machine {
     const NAP: Duration = Duration::from_micros(50);
 
     static IS_LOCKING: AtomicBool = AtomicBool::new(false);
+    /// Whether calls are locked or observed, or it is not yet known whether they are observed.
+    static IS_GUARDED: AtomicBool = AtomicBool::new(true);
     /// A ticket lock, which is fair, so that a thread that polls starves no other.
     static NEXT_TICKET: AtomicU32 = AtomicU32::new(0);
     static SERVING: AtomicU32 = AtomicU32::new(0);
@@ -69,19 +83,82 @@ mod machine {
 
     pub fn start_locking() {
         // ORDER(locking): a program orders its calls after `MPI_Init_thread` by its own means.
-        IS_LOCKING.store(true, Ordering::Relaxed);
+        // ORDER(guarded): see `begin`.
+        IS_LOCKING.store(true, Ordering::SeqCst);
+        IS_GUARDED.store(true, Ordering::SeqCst);
     }
 
-    /// Runs a call while no other thread is inside the library.
-    #[inline(always)]
-    pub fn exclusively<R>(call: impl FnOnce() -> R) -> R {
+    /// Does something while no other thread is inside the library.
+    pub fn exclusively<R>(work: impl FnOnce() -> R) -> R {
         // ORDER(locking): see `start_locking`.
         let has_entered = IS_LOCKING.load(Ordering::Relaxed) && enter();
-        let result = call();
+        let result = work();
         if has_entered {
             leave();
         }
         result
+    }
+
+    /// What there is to do after a call.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    enum Epilogue {
+        Nothing,
+        Observe,
+        /// And observe, if there is an observer.
+        Unlock,
+    }
+
+    /// Runs a call in view of any observer and, if it `LOCKS`, while no other thread is inside the
+    /// library.
+    #[inline(always)]
+    pub fn guarded<const LOCKS: bool, const N: usize, R>(
+        called: Called,
+        arguments: impl FnOnce() -> [i64; N],
+        call: impl FnOnce() -> R,
+    ) -> R {
+        // ORDER(locking): see `start_locking`.
+        let epilogue = match IS_GUARDED.load(Ordering::Relaxed) {
+            true => begin(called, &arguments(), LOCKS),
+            false => Epilogue::Nothing,
+        };
+        let result = call();
+        if epilogue != Epilogue::Nothing {
+            end(epilogue);
+        }
+        result
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin(called: Called, arguments: &[i64], locks: bool) -> Epilogue {
+        // ORDER(guarded): a thread that clears the flag while another starts locking sets it again.
+        let is_locking = || IS_LOCKING.load(Ordering::SeqCst);
+        let observer = observer();
+        match observer {
+            // SAFETY: the entry points pass their arguments.
+            Some(observer) => unsafe { observer.enter(called, arguments) },
+            None if is_locking() => {}
+            None => {
+                IS_GUARDED.store(false, Ordering::SeqCst);
+                IS_GUARDED.fetch_or(is_locking(), Ordering::SeqCst);
+            }
+        }
+        match observer {
+            _ if locks && is_locking() && enter() => Epilogue::Unlock,
+            Some(_) => Epilogue::Observe,
+            None => Epilogue::Nothing,
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn end(epilogue: Epilogue) {
+        if let Some(observer) = observer() {
+            observer.exit();
+        }
+        if epilogue == Epilogue::Unlock {
+            leave();
+        }
     }
 
     /// Lets other threads in, and returns whether there may be any.
@@ -107,7 +184,6 @@ mod machine {
         std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
     }
 
-    #[cold]
     fn enter() -> bool {
         let is_outermost = !IS_INSIDE.replace(true);
         if is_outermost {
@@ -117,7 +193,6 @@ mod machine {
         is_outermost
     }
 
-    #[cold]
     fn leave() {
         IS_INSIDE.set(false);
         unlock();

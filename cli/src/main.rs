@@ -6,6 +6,7 @@
 mod cc;
 mod listing;
 mod mpicc;
+mod report;
 mod run;
 mod scratch;
 
@@ -25,6 +26,8 @@ enum Command {
     /// Run programs as the ranks of one job
     // `dispatch` takes its words as they are, since they follow MPI's conventions.
     Run,
+    /// Turn a trace into a page for a browser
+    Report(report::Args),
     /// List an SPU program's instructions
     Disasm(listing::Args),
     /// List when each instruction of an SPU program issues, and why not sooner
@@ -32,6 +35,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    moc_trace::log::start();
     let mut words = env::args_os();
     let invoked_as = words.next().unwrap_or_default();
     let name = Path::new(&invoked_as).file_name().and_then(OsStr::to_str);
@@ -50,6 +54,7 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
         _ => match Command::parse() {
             Command::Cc(args) => cc::main(args),
+            Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),
             Command::Timing(args) => listing::timing(&args),
             Command::Run => run::main("moc run", &[]),

@@ -3,17 +3,22 @@
 //! A process is a native rank, the PPU rank of a job on a Cell, or a rank of a job of several
 //! hosts. It learns which at `MPI_Init`.
 
+mod observe;
+
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::OnceLock;
 
 use moc_capi::engine::{Job, Machine, Report, Slot};
+use moc_capi::observe::Observer;
 use moc_ppu_host::cell::PpuFabric;
 use moc_ppu_host::hosts::BridgedFabric;
 use moc_ppu_host::launch::{self, Role};
-use moc_ppu_host::native::NativeFabric;
+use moc_ppu_host::native::{NativeFabric, TracedFabric};
 
 static NATIVE: Slot<NativeFabric> = Slot::empty();
+/// In place of `NATIVE` in a job that is traced or profiled, so that no other pays for that.
+static TRACED: Slot<TracedFabric> = Slot::empty();
 static PPU: Slot<PpuFabric> = Slot::empty();
 static BRIDGED: Slot<BridgedFabric> = Slot::empty();
 /// This process's rank, once it has one.
@@ -21,7 +26,7 @@ static RANK: OnceLock<u32> = OnceLock::new();
 /// The Cell's time when the PPU rank left it, at which its clock stops.
 static END_OF_CELL: OnceLock<f64> = OnceLock::new();
 
-moc_capi::bind!(Host, [NATIVE, BRIDGED, PPU]);
+moc_capi::bind!(Host, [NATIVE, TRACED, BRIDGED, PPU]);
 
 struct Host;
 
@@ -61,6 +66,9 @@ impl Machine for Host {
     fn join() -> Job {
         let job = match or_end(launch::attach()) {
             Role::Alone => NATIVE.fill(or_end(NativeFabric::alone())),
+            Role::Native(place) if moc_trace::rank::stream::get().is_some() => {
+                TRACED.fill(or_end(TracedFabric::join(&place)))
+            }
             Role::Native(place) => NATIVE.fill(or_end(NativeFabric::join(&place))),
             Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
             Role::Bridged(place) => {
@@ -73,7 +81,10 @@ impl Machine for Host {
                 }
             }
         };
-        RANK.get_or_init(|| job.world.rank());
+        let rank = *RANK.get_or_init(|| job.world.rank());
+        if let Some(process) = &*observe::PROCESS {
+            process.0.joined(rank);
+        }
         job
     }
 
@@ -88,8 +99,13 @@ impl Machine for Host {
         }
         NATIVE.clear();
         BRIDGED.clear();
+        TRACED.clear();
         PPU.clear();
         launch::finalised();
+    }
+
+    fn observer() -> Option<&'static dyn Observer> {
+        Some(observe::PROCESS.as_ref()?)
     }
 
     fn abort(code: i32) -> ! {

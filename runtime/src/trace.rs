@@ -14,6 +14,8 @@ pub enum Step {
     Sent(Rank, Envelope),
     /// A message joins the backlog, from which it will be sent in its turn.
     Backlogged(Rank, Envelope),
+    /// So many bytes of a collective go to this rank without an envelope. No SPE does that.
+    Handed(Rank, usize),
     /// A receive begins.
     Posted(RequestId),
     /// A message from this rank meets its receive.
@@ -82,6 +84,7 @@ impl Step {
         match self {
             Self::Sent(peer, _) => R::word::<SENT>(peer.0),
             Self::Backlogged(peer, _) => R::word::<BACKLOGGED>(peer.0),
+            Self::Handed(..) => {}
             Self::Posted(request) => R::word::<POSTED>(request.0 as u32),
             Self::Matched(peer, _, request) => {
                 R::word::<REQUEST>(request.0 as u32);

@@ -27,7 +27,7 @@ pub use fault::{DmaError, Fault, ProxyError, StackOverflow};
 pub use listing::{Disassembly, Timing};
 pub use memory::Unmapped;
 pub use mfc::command::{Command, opcode};
-pub use observe::Finding;
+pub use observe::{Call, Deed, EndedCommand, Finding, Observation, Watchpoint};
 pub use program::{ElfError, Function, Program};
 pub use simulator::{Options, Simulator, Wake};
 pub use spe::{Signal, SignalMode, State};

@@ -26,9 +26,6 @@ pub struct Options {
     /// Write cycles and transfer counts to this file, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// End with a table of where the cycles went, and transfer counts, on stderr
-    #[arg(long)]
-    profile: bool,
     /// Delay and reorder DMA as the hardware may; the same N gives the same run
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -41,7 +38,7 @@ pub struct Options {
 /// since the PPU's process may run in another directory.
 pub fn describe(
     options: Options,
-    check: bool,
+    (check, profile): (bool, bool),
     output: &Output,
     native: &[Group],
     spu: &mut [Group],
@@ -95,7 +92,6 @@ pub fn describe(
     let Options {
         machine,
         stats,
-        profile,
         seed,
         max_cycles,
     } = options;
@@ -164,6 +160,7 @@ pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
         Err(error) => {
             eprintln!("moc: {error}");
             if let CellError::Interrupted(..) = error {
+                moc_trace::collect::finish();
                 // SAFETY: the signal's action is the default again. A shell's loop needs this end.
                 unsafe { libc::raise(libc::SIGINT) };
             }

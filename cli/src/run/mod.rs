@@ -5,6 +5,7 @@
 mod bridges;
 mod cell;
 mod hosts;
+mod observe;
 mod options;
 mod program;
 mod share;
@@ -119,6 +120,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     {
         let hosts = hosts.used_by(size(&groups))?;
         if !hosts.is_only_localhost() {
+            job.observe.refuse("a job on several hosts")?;
             return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
         }
     }
@@ -133,11 +135,17 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     } else {
         ensure!(share.is_none(), "SPEs cannot join a job of several hosts");
         Some(cell::describe(
-            job.cell, job.check, &output, &native, &mut spu,
+            job.cell,
+            (job.check, job.observe.profile),
+            &output,
+            &native,
+            &mut spu,
         )?)
     };
 
-    match cell {
+    let ends = native.iter().chain(&spu).map(|group| group.ranks.end);
+    job.observe.start(ends.max().unwrap_or(0), cell.is_some())?;
+    let status = match cell {
         Some(cell) if native.is_empty() => cell::run_here(cell, &spu[0]),
         cell => {
             let groups = native.into_iter().map(Group::into_native).collect();
@@ -149,5 +157,6 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
             })?
             .into())
         }
-    }
+    };
+    observe::finish(status)
 }

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser};
 use moc_ppu_host::launch::{CHECK_VARIABLE, Output};
 
-use super::{cell, hosts};
+use super::{cell, hosts, observe};
 
 /// Run programs as the ranks of one job.
 ///
@@ -66,6 +66,8 @@ pub struct JobOptions {
     /// Look for mistakes in the program, at some cost in speed
     #[arg(long)]
     pub check: bool,
+    #[command(flatten)]
+    pub observe: observe::Options,
     #[command(flatten)]
     pub cell: cell::Options,
     #[command(flatten)]

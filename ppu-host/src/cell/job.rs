@@ -18,6 +18,7 @@ use super::open::{Opened, open};
 use super::progress::Progress;
 use super::report::{PpuCounts, Report};
 use super::spec::CellSpec;
+use super::trace::Tracer;
 use super::{diagnosis, interrupt, loader};
 use crate::diagnosis::Deadlock;
 
@@ -51,6 +52,7 @@ pub struct CellJob {
     spes: Vec<Spe>,
     console: Console,
     progress: Progress,
+    pub(super) tracer: Option<Tracer>,
     /// How many findings have been reported.
     races: usize,
     /// Whether something that ends a [`CellJob::wait`] has happened since the last one.
@@ -71,6 +73,7 @@ impl CellJob {
             seed: spec.seed,
             profile: spec.profile,
             check: spec.check,
+            trace: Tracer::is_wanted(),
         };
         let Opened {
             mut machine,
@@ -93,7 +96,9 @@ impl CellJob {
             write_file(path, "")?;
         }
         interrupt::listen();
+        let programs = spes.iter().map(|spe| &spe.program);
         Ok(Self {
+            tracer: Tracer::start(&spec, machine.as_mut(), is_simulated, programs),
             progress: Progress::new(spec.progress && is_simulated),
             races: 0,
             console: Console::new(&spec)?,
@@ -181,6 +186,13 @@ impl CellJob {
         let _ = self.report();
     }
 
+    /// Brings the trace, if there is one, up to the PPU's time.
+    pub(super) fn catch_up(&mut self) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.catch_up(self.machine.as_mut());
+        }
+    }
+
     /// Resumes an SPE that is held in `Join`, with `result` as words 0 to 2 of its answer.
     pub(super) fn release(&mut self, spe: SpeId, [first, second, third]: [u32; 3]) {
         if let Some(request) = self.spes[spe.0].held.take() {
@@ -203,6 +215,7 @@ impl CellJob {
     }
 
     fn attend(&mut self, event: Event) -> Result<(), CellError> {
+        self.catch_up();
         if self.spec.check {
             self.report_findings();
         }
@@ -372,6 +385,9 @@ impl CellJob {
     }
 
     fn report(&mut self) -> Result<(), CellError> {
+        if let Some(tracer) = self.tracer.take() {
+            tracer.finish(self.machine.as_mut());
+        }
         let report = Report {
             machine: self.machine.statistics(),
             spec: self.machine.spec(),

@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 pub use moc_sim::{
-    Command, Cycles, EffAddr, Finding, LsAddr, MachineSpec, Program, ProxyError, Signal, SpeId,
-    Stats, Unmapped, opcode,
+    Command, Cycles, EffAddr, Finding, LsAddr, MachineSpec, Observation, Program, ProxyError,
+    Signal, SpeId, Stats, Unmapped, Watchpoint, opcode,
 };
 
 /// The size of a local store, in bytes.
@@ -116,6 +116,12 @@ pub trait Machine: Send {
 
     /// The mistakes that the machine has noticed since it was last asked, if it looks for any.
     fn take_findings(&mut self) -> Vec<Finding>;
+    /// Chooses the functions whose calls are observed, if the machine can observe any.
+    fn watch_calls(&mut self, _spe: SpeId, _watchpoints: Vec<Watchpoint>) {}
+    /// What it has observed since it was last asked: up to `now()`, or all if `is_last`.
+    fn take_observations(&mut self, _is_last: bool) -> Vec<(Cycles, Observation)> {
+        Vec::new()
+    }
     /// What the machine has counted, if it counts.
     fn statistics(&mut self) -> Option<Stats>;
 }

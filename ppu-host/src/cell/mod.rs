@@ -22,6 +22,7 @@ mod report;
 mod simulator;
 mod spec;
 mod spufs;
+mod trace;
 
 pub use error::CellError;
 pub use job::CellJob;

@@ -6,6 +6,7 @@ use super::CellError;
 use super::machine::{Machine, MachineSpec};
 use super::simulator::SimulatedCell;
 use super::spufs::{Spufs, SpufsError};
+use super::trace::Tracer;
 
 /// Real SPEs. After a colon may come the machine whose thresholds they take.
 pub const REAL: &str = "spufs";
@@ -44,6 +45,7 @@ pub fn open(name: Option<&str>, spes: usize, options: Options) -> Result<Opened,
         machine: match spufs {
             None => Box::new(SimulatedCell::new(spec, options)),
             Some(_) if options.seed.is_some() => Err(SpufsError::NeedsSimulator("--seed"))?,
+            Some(_) if Tracer::has_file() => Err(SpufsError::NeedsSimulator("--trace"))?,
             Some(spufs) => Box::new(spufs.claim(spec, spes as u32)?),
         },
     })

@@ -101,6 +101,11 @@ impl PpuFabric {
         self.job.abandon();
     }
 
+    /// Brings the trace, if there is one, up to this rank's time.
+    pub fn catch_up(&mut self) {
+        self.job.catch_up();
+    }
+
     fn own(&self, at: Offset) -> EffAddr {
         EffAddr(self.region.0.wrapping_add_signed(at.0.into()))
     }
@@ -257,6 +262,13 @@ impl Fabric for PpuFabric {
                 .put(&mut self.job, spe, LsAddr(to), edges, payload),
         );
         true
+    }
+
+    fn trace(&mut self, step: moc_runtime::trace::Step) {
+        if self.job.tracer.is_some() {
+            self.job.catch_up();
+            moc_trace::rank::process::step(step);
+        }
     }
 
     fn charge_call(&mut self) {

@@ -8,7 +8,7 @@ use moc_sim::{Options, SignalMode, Simulator, State, Wake};
 
 use super::machine::{
     Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec,
-    Program, ProxyError, Signal, SpeId, Stats, Unmapped,
+    Observation, Program, ProxyError, Signal, SpeId, Stats, Unmapped, Watchpoint,
 };
 
 /// What an SPE loses to a stop that the PPE serves. An estimate: no measurement under Linux was
@@ -220,6 +220,14 @@ impl Machine for SimulatedCell {
 
     fn take_findings(&mut self) -> Vec<Finding> {
         self.simulator.take_findings()
+    }
+
+    fn watch_calls(&mut self, spe: SpeId, watchpoints: Vec<Watchpoint>) {
+        self.simulator.watch_calls(spe, watchpoints);
+    }
+
+    fn take_observations(&mut self, is_last: bool) -> Vec<(Cycles, Observation)> {
+        self.simulator.take_observations(is_last)
     }
 
     fn statistics(&mut self) -> Option<Stats> {

@@ -1,13 +1,12 @@
 //! Putting into words what ranks have testified: why a job is deadlocked, and what a job under
 //! `--check` has left behind. The same code serves native ranks, the PPU and SPEs.
 
-mod call_site;
 mod deadlock;
 mod wording;
 
-pub use call_site::CallSite;
 pub use deadlock::Deadlock;
 use moc_runtime::{Fact, HANDLE_KINDS, Rank, Topic};
+pub use moc_trace::CallSite;
 use wording::{Channel, counted};
 
 /// All that is known of one rank of a deadlocked job.

@@ -56,6 +56,7 @@ pub fn run(job: &Job) -> Result<u8, Error> {
         return Ok(status_of(signal));
     }
     if let Some(signal) = ended_by {
+        moc_trace::collect::finish();
         die_of(signal);
     }
     Ok(exit.code().unwrap_or(1) as u8)

@@ -29,7 +29,11 @@ const UNCACHED_FROM: usize = 4 * 1024 * 1024;
 
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
-pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 65536> {
+pub struct NativeFabric<
+    const QUEUE_SIZE: u32 = 128,
+    const BODY_BYTES: u32 = 65536,
+    const IS_TRACED: bool = false,
+> {
     pub(super) rank: Rank,
     size: u32,
     pub(super) regions: Regions,
@@ -51,7 +55,10 @@ pub struct NativeFabric<const QUEUE_SIZE: u32 = 128, const BODY_BYTES: u32 = 655
     started: Instant,
 }
 
-impl NativeFabric {
+/// The same, showing each step of the protocol to the trace.
+pub type TracedFabric = NativeFabric<128, 65536, true>;
+
+impl<const IS_TRACED: bool> NativeFabric<128, 65536, IS_TRACED> {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &NativeRank) -> io::Result<Self> {
         let mut fabric = Self::open(
@@ -89,7 +96,9 @@ impl NativeFabric {
     }
 }
 
-impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> NativeFabric<QUEUE_SIZE, BODY_BYTES> {
+impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
+    NativeFabric<QUEUE_SIZE, BODY_BYTES, IS_TRACED>
+{
     pub(super) fn new(regions: Regions, rank: Rank, size: u32, policy: Policy) -> Self {
         let own = regions.of(rank);
         // ORDER: relaxed, since it is read only after an envelope that is published later.
@@ -172,7 +181,9 @@ fn halves(Quad([a, b, c, d]): Quad) -> [u64; 2] {
     ]
 }
 
-impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE_SIZE, BODY_BYTES> {
+impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
+    for NativeFabric<QUEUE_SIZE, BODY_BYTES, IS_TRACED>
+{
     const GEOMETRY: Geometry = Geometry {
         header_bytes: header::BYTES,
         queue_size: QUEUE_SIZE,
@@ -338,6 +349,13 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32> Fabric for NativeFabric<QUEUE
     #[inline]
     fn help(&mut self) -> bool {
         single_copy::help(self.own)
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, step: moc_runtime::trace::Step) {
+        if IS_TRACED {
+            moc_trace::rank::process::step(step);
+        }
     }
 
     #[inline]

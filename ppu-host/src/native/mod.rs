@@ -17,6 +17,6 @@ mod single_copy;
 mod slate;
 mod sleep;
 
-pub use fabric::NativeFabric;
+pub use fabric::{NativeFabric, TracedFabric};
 pub use proxy::Proxy;
 pub(crate) use single_copy::is_allowed as is_single_copy_allowed;

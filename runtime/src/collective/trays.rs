@@ -9,6 +9,7 @@
 
 use super::Round;
 use crate::communicator::Label;
+use crate::trace::Step;
 use crate::{Data, Error, Fabric, Mode};
 
 /// Up to this size, the queue is quicker than an announcement and the trays.
@@ -53,6 +54,7 @@ impl<F: Fabric> Round<'_, F> {
         let theirs = unsafe { self.announce(outgoing, partner, (bytes, whole), flags) };
         let is_declined = theirs.is_some_and(|theirs| (flags | theirs) & IS_TAKEN != 0);
         if let Some(theirs) = theirs.filter(|_| !is_declined) {
+            (self.runtime.fabric).trace(Step::Handed(peer, outgoing.bytes));
             // Each starts with the tray that is in its cache, by the lower rank's account.
             let mut is_crossed = if is_lower { flags } else { theirs } & IS_CROSSED != 0;
             let trays = self.runtime.fabric.trays(peer);

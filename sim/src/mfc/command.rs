@@ -144,6 +144,11 @@ impl Action {
 }
 
 impl Command {
+    /// The name of its opcode, in capitals.
+    pub fn name(&self) -> Option<&'static str> {
+        Some(look_up(self.opcode)?.0)
+    }
+
     pub(crate) fn check(mut self, memory: &Memory) -> Result<Checked, DmaError> {
         let (_, action, order) = look_up(self.opcode).ok_or(DmaError::Opcode)?;
         if self.tag >= TAGS && !matches!(action, Action::Atomic(_)) {

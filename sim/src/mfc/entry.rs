@@ -88,6 +88,14 @@ impl Entry {
         1 << self.checked.command.tag
     }
 
+    /// An address at the other end: for a list, near its latest element.
+    pub fn far_address(&self) -> EffAddr {
+        match self.checked.action {
+            Action::List(_) => EffAddr(self.rest.effective.0.saturating_sub(4)),
+            _ => self.checked.command.effective,
+        }
+    }
+
     pub fn has_packets(&self) -> bool {
         self.rest.size > 0
     }

@@ -34,7 +34,7 @@ pub enum Step {
     /// A list has stalled.
     Stalled { id: EntryId, tag_bit: u32 },
     /// A command has ended.
-    Ended(EntryId, Queue),
+    Ended(EntryId, Entry),
 }
 
 /// An MFC.
@@ -73,6 +73,11 @@ impl Mfc {
         entries.filter_map(move |(index, entry)| {
             Some((index, entry.as_ref().filter(|entry| entry.queue == queue)?))
         })
+    }
+
+    /// How many commands are in its two queues.
+    pub fn held(&self) -> u32 {
+        self.entries.iter().flatten().count() as u32
     }
 
     /// How many more commands `queue` can take.
@@ -220,7 +225,7 @@ impl Mfc {
             _ => {
                 let ended = *entry;
                 self.retire(index, &ended, now);
-                Step::Ended(id, ended.queue)
+                Step::Ended(id, ended)
             }
         };
         Ok(Some(step))
@@ -261,6 +266,10 @@ impl Mfc {
 }
 
 impl EntryId {
+    pub fn number(self) -> u8 {
+        self.0
+    }
+
     pub fn bit(self) -> u64 {
         1 << self.0
     }

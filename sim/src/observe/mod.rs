@@ -2,10 +2,15 @@
 
 mod hazards;
 mod profile;
+mod trace;
 
 pub use self::hazards::Hazards;
 use self::profile::Profile;
+pub use self::trace::{BusMeter, Call, Deed, Diary, EndedCommand, Observation, Watchpoint};
 
+use crate::spu::quad::Quad;
+use crate::spu::registers::Registers;
+use crate::spu::store::LocalStore;
 use crate::spu::{Access, Observer, Spu};
 use crate::stats::FunctionStats;
 use crate::{Cycles, Options, Program, SpeId};
@@ -23,13 +28,15 @@ pub struct Finding {
 pub struct Watcher {
     profile: Option<Profile>,
     pub hazards: Option<Hazards>,
+    pub diary: Option<Diary>,
 }
 
 impl Watcher {
     pub fn new(options: Options) -> Option<Watcher> {
-        (options.profile || options.check).then(|| Watcher {
+        (options.profile || options.check || options.trace).then(|| Watcher {
             profile: options.profile.then(Profile::new),
             hazards: options.check.then(Hazards::default),
+            diary: options.trace.then(Diary::default),
         })
     }
 
@@ -47,6 +54,21 @@ impl Watcher {
 }
 
 impl Observer for Watcher {
+    #[inline(always)]
+    fn branched(&mut self, way: (u32, u32), at: Cycles, registers: &Registers, store: &LocalStore) {
+        if let Some(diary) = &mut self.diary {
+            diary.branched(way, at, registers, store);
+        }
+    }
+
+    #[inline(never)]
+    fn wrote_special(&mut self, number: u8, value: &Quad, at: Cycles) {
+        if let Some(diary) = &mut self.diary {
+            let words = std::array::from_fn(|index| (value.bits() >> (96 - 32 * index)) as u32);
+            diary.deeds.push((at, Deed::Wrote(number, words)));
+        }
+    }
+
     #[inline(always)]
     fn access(&mut self, pc: u32, address: u32, access: Access) {
         if let Some(hazards) = &mut self.hazards {

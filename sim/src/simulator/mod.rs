@@ -8,6 +8,7 @@
 mod atomic;
 mod packets;
 mod ppu;
+mod trace;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -21,6 +22,7 @@ use crate::bus::Bus;
 use crate::chaos::Chaos;
 use crate::memory::Memory;
 use crate::mfc::EntryId;
+use crate::observe::BusMeter;
 use crate::spe::{EventKinds, Spe, Surroundings};
 use crate::spu::quad::Quad;
 use crate::spu::registers::RegIndex;
@@ -38,6 +40,8 @@ pub struct Options {
     pub profile: bool,
     /// Looks for races with DMA, and for stack overflow.
     pub check: bool,
+    /// Records what happens when, for [`Simulator::take_observations`].
+    pub trace: bool,
 }
 
 /// Why [`Simulator::run_until`] has returned.
@@ -94,6 +98,7 @@ pub struct Simulator {
     /// A copy of each SPE's [`Spe::due`].
     dues: Vec<Cycles>,
     bus: Bus<Box<Packet>>,
+    bus_meter: Option<BusMeter>,
     memory: Memory,
     memory_agenda: Agenda<Event>,
     watched: Vec<Range<EffAddr>>,
@@ -117,6 +122,7 @@ impl Simulator {
                 .map(|number| Spe::new(SpeId(number), spec, options, chaos.fork()))
                 .collect(),
             bus: Bus::new(spec),
+            bus_meter: options.trace.then(BusMeter::default),
             memory: Memory::new(spec),
             memory_agenda: Agenda::default(),
             watched: Vec::new(),

@@ -72,13 +72,17 @@ impl Simulator {
                     hazards.stalled(entry);
                 }
             }
-            Ok(Some(Step::Ended(entry, Queue::Spu))) => {
+            Ok(Some(Step::Ended(entry, ended))) if ended.queue == Queue::Spu => {
                 spe.command_ended(&self.spec);
                 if let Some(hazards) = spe.hazards() {
                     hazards.ended(entry);
                 }
+                self.note_ended(id, entry, &ended);
             }
-            Ok(Some(Step::Ended(_, Queue::Proxy))) => self.report(Wake::ProxyDone(id)),
+            Ok(Some(Step::Ended(entry, ended))) => {
+                self.note_ended(id, entry, &ended);
+                self.report(Wake::ProxyDone(id));
+            }
             Err(fault) => self.fault(id, fault),
         }
     }
@@ -150,6 +154,9 @@ impl Simulator {
         let Some((arrival, packet)) = self.bus.grant(&self.spec) else {
             return;
         };
+        if let Some(meter) = &mut self.bus_meter {
+            meter.carry(self.now, packet.size);
+        }
         let command = packet.command;
         let landed = self.deliver(packet, arrival);
         if let Some((issuer, entry)) = command {

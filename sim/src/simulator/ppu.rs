@@ -132,6 +132,7 @@ impl Simulator {
                 return Err(ProxyError::Full);
             }
             mfc.enqueue(checked, Queue::Proxy, this.now, &this.spec);
+            this.spes[spe.0].note_enqueued(this.now);
             Ok(())
         })
     }

@@ -193,6 +193,7 @@ impl Spe {
             return Ok(());
         }
         let id = self.mfc.enqueue(checked, Queue::Spu, now, around.spec);
+        self.note_enqueued(now);
         if let Some(hazards) = self
             .watcher
             .as_mut()

@@ -16,7 +16,7 @@ use crate::agenda::Agenda;
 use crate::chaos::Chaos;
 use crate::memory::Memory;
 use crate::mfc::Mfc;
-use crate::observe::Watcher;
+use crate::observe::{Deed, Diary, Watcher};
 use crate::simulator::{Event, HeldLine};
 use crate::spu::Spu;
 use crate::stats::{Bucket, SpeStats, StoreStats};
@@ -99,6 +99,16 @@ impl Spe {
         self.program = program.clone();
         if self.hazards().is_some() {
             self.guard_stack();
+        }
+    }
+
+    pub fn diary(&mut self) -> Option<&mut Diary> {
+        self.watcher.as_mut()?.diary.as_mut()
+    }
+
+    pub fn note_enqueued(&mut self, now: Cycles) {
+        if let Some(diary) = self.watcher.as_mut().and_then(|it| it.diary.as_mut()) {
+            diary.deeds.push((now, Deed::Enqueued(self.mfc.held())));
         }
     }
 

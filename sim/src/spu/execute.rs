@@ -152,7 +152,21 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         let following = self.issue(Op::Br);
         let target = taken.then_some(wrap_pc(target));
         self.pipeline.branch(self.pc, target);
+        if let Some(target) = target {
+            let (way, at) = ((self.pc, target), Cycles(self.at));
+            (self.observer).branched(way, at, self.registers, self.store);
+        }
         target.or(following)
+    }
+
+    #[inline(always)]
+    pub fn write_special(self) -> Option<u32> {
+        let slot = self.store.slot(self.pc);
+        // `hbrp` comes this way too, and reads no register.
+        if slot.c != RegIndex::NO_SOURCE {
+            (self.observer).wrote_special(slot.imm as u8, &self.registers[slot.c], Cycles(self.at));
+        }
+        self.write(Op::Mtspr, Quad::ZERO)
     }
 
     #[inline(always)]

@@ -20,6 +20,7 @@ pub mod store;
 use moc_isa::{Class, LOCAL_STORE_SIZE};
 
 use self::pipeline::Pipeline;
+use self::quad::Quad;
 use self::registers::{RegIndex, Registers};
 use self::slot::Slot;
 use self::stack::Stack;
@@ -40,6 +41,14 @@ pub trait Observer {
     /// The instruction at `pc` is about to access `address`.
     #[inline(always)]
     fn access(&mut self, _pc: u32, _address: u32, _access: Access) {}
+
+    /// A branch is taken, from the first address to the second.
+    #[inline(always)]
+    fn branched(&mut self, _way: (u32, u32), _at: Cycles, _: &Registers, _: &LocalStore) {}
+
+    /// A special-purpose register is written, in vain.
+    #[inline(always)]
+    fn wrote_special(&mut self, _number: u8, _value: &Quad, _at: Cycles) {}
 
     /// The instruction at `pc` has issued, and the cycles before `frontier` are accounted for.
     #[inline(always)]

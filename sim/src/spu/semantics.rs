@@ -53,6 +53,7 @@ pub fn carry_out(mut step: Step<impl Host, impl Observer>) -> Option<u32> {
             Brhnz | Bihnz => step.branch(t as u16 != 0, a.wrapping_add(b)),
             Hbr | Hbra | Hbrr => step.hint(a.wrapping_add(b)),
             Nop | Lnop => step.no_op(),
+            Mtspr => step.write_special(),
             Stop => step.move_stack(),
             // These involve the rest of the SPE.
             Stopd | Sync | Dsync | Iret | Bisled | Rdch | Rchcnt | Wrch => None,
@@ -232,7 +233,6 @@ pub fn carry_out(mut step: Step<impl Host, impl Observer>) -> Option<u32> {
 
             // The Cell has no special-purpose registers.
             Mfspr => Quad::ZERO,
-            Mtspr => Quad::ZERO,
         }
     }
 }

@@ -136,7 +136,8 @@ fn neither_observing_nor_pausing_changes_a_run() {
                 Options {
                     seed,
                     profile: true,
-                    check: true
+                    check: true,
+                    trace: true
                 },
                 u64::MAX
             ),

@@ -1,0 +1,33 @@
+//! `moc report`
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What `moc run --trace` has written
+    trace: PathBuf,
+    /// The page to write; by default, the trace's name with .html
+    #[arg(short, long, value_name = "FILE.html")]
+    output: Option<PathBuf>,
+}
+
+pub fn main(Args { trace, output }: &Args) -> Result<ExitCode> {
+    let output = (output.clone()).unwrap_or_else(|| trace.with_extension("html"));
+    let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
+    let title = trace.file_name().unwrap_or_default().to_string_lossy();
+    let page = File::open(trace)
+        .and_then(|file| moc_trace::report::page(&title, file))
+        .with_context(|| trace.display().to_string())?;
+    ensure!(
+        identity(trace) != identity(&output),
+        "{} is the trace itself; give another name with -o",
+        output.display()
+    );
+    fs::write(&output, page).with_context(|| format!("cannot write {}", output.display()))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,58 @@
+//! `--trace` and `--profile`, which apply to every kind of job.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use moc_ppu_host::launch::MAX_RANKS;
+use moc_trace::collect::{self, Plan};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "To see what the job does")]
+#[group(skip)]
+pub struct Options {
+    /// Write every call and message to this file, for Perfetto or `moc report`
+    #[arg(long, value_name = "FILE.json")]
+    pub trace: Option<PathBuf>,
+    /// End with the time in MPI, the top calls and the traffic, and on a Cell its cycles, on stderr
+    #[arg(long)]
+    pub profile: bool,
+}
+
+impl Options {
+    /// Fails if either is asked of `what`, which has neither.
+    pub fn refuse(&self, what: &str) -> Result<()> {
+        ensure!(self.trace.is_none(), "--trace does not work with {what}");
+        ensure!(!self.profile, "--profile does not work with {what}");
+        Ok(())
+    }
+
+    /// Starts to collect the job's events, if any are wanted.
+    pub fn start(&self, ranks: u32, is_simulated: bool) -> Result<()> {
+        // The launcher explains a job that is too large.
+        if self.trace.is_none() && !self.profile || ranks > MAX_RANKS {
+            return Ok(());
+        }
+        let create = |path: &PathBuf| {
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        };
+        let plan = Plan {
+            ranks,
+            is_simulated,
+            trace: self.trace.as_ref().map(create).transpose()?,
+            profile: self.profile,
+        };
+        // SAFETY: the process has no other thread.
+        unsafe { collect::start(plan) }.context("cannot start to collect the job's events")
+    }
+}
+
+/// Completes the trace and the profile of a job that has ended so. Their failure is the job's.
+pub fn finish(status: Result<ExitCode>) -> Result<ExitCode> {
+    match collect::finish() {
+        false if matches!(status, Ok(ExitCode::SUCCESS)) => Ok(ExitCode::FAILURE),
+        _ => status,
+    }
+}

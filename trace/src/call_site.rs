@@ -1,0 +1,188 @@
+//! Where a native program has made the call that it is in.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
+use std::io::{BufRead, BufReader, Write};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Path};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+/// A return address, as a file and a place in it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct CallSite {
+    file: OsString,
+    address: usize,
+}
+
+/// A caller: where it goes on, and its stack pointer.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    pub address: usize,
+    pub stack: usize,
+}
+
+unsafe extern "C" {
+    fn _Unwind_Backtrace(
+        visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int,
+        state: *mut c_void,
+    ) -> c_int;
+    fn _Unwind_GetIP(context: *mut c_void) -> usize;
+    fn _Unwind_GetCFA(context: *mut c_void) -> usize;
+}
+
+fn module_of(address: usize) -> Option<libc::Dl_info> {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: `dladdr` takes any address, and fills `info` unless it returns 0.
+    unsafe {
+        (libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0)
+            .then(|| info.assume_init())
+    }
+}
+
+impl Frame {
+    /// The innermost frame outside this library, or zeros.
+    pub fn first_outside() -> Self {
+        const GO_ON: c_int = 0;
+        const STOP: c_int = 4;
+
+        extern "C" fn visit(context: *mut c_void, found: *mut c_void) -> c_int {
+            // SAFETY: the unwinder's context is valid during the visit.
+            let (address, stack) = unsafe { (_Unwind_GetIP(context), _Unwind_GetCFA(context)) };
+            let base = |address| module_of(address).map(|module| module.dli_fbase);
+            if base(address) == base((visit as *const ()).addr()) {
+                return GO_ON;
+            }
+            // SAFETY: the state is the `Frame` below.
+            unsafe { found.cast::<Frame>().write(Frame { address, stack }) };
+            STOP
+        }
+
+        let mut found = Self::default();
+        // SAFETY: `visit` takes the state for what it is.
+        unsafe { _Unwind_Backtrace(visit, (&raw mut found).cast()) };
+        found
+    }
+
+    pub fn site(self) -> Option<CallSite> {
+        let module = module_of(self.address)?;
+        // SAFETY: a loaded module has a name, and begins with its ELF header, whose type follows
+        // 16 bytes of identification. `getauxval` has no preconditions.
+        let (name, kind, entry) = unsafe {
+            let kind = module.dli_fbase.byte_add(16).cast::<u16>().read();
+            (
+                CStr::from_ptr(module.dli_fname),
+                kind,
+                libc::getauxval(libc::AT_ENTRY),
+            )
+        };
+        // The program's own name is only what it was started as.
+        let file = match module_of(entry as usize) {
+            Some(program) if program.dli_fbase == module.dli_fbase => std::env::current_exe(),
+            _ => path::absolute(OsStr::from_bytes(name.to_bytes())),
+        };
+        let base = if kind == libc::ET_EXEC {
+            0
+        } else {
+            module.dli_fbase.addr()
+        };
+        // One byte back is within the call itself.
+        Some(CallSite {
+            file: file.ok()?.into(),
+            address: self.address - base - 1,
+        })
+    }
+}
+
+impl CallSite {
+    /// The innermost frame outside this library.
+    pub fn current() -> Option<Self> {
+        Frame::first_outside().site()
+    }
+
+    /// As in `at ring.c:12, in main`.
+    pub fn describe(&self) -> String {
+        let Source { function, line } = Symbols::default().look_up(self);
+        match (function, line) {
+            (Some(function), Some(line)) => format!("at {}, in {function}", base_name(&line)),
+            (Some(function), None) => format!("in {function}"),
+            _ => format!("at {}", self.bare()),
+        }
+    }
+
+    /// As in `ring+0x1a2b`.
+    fn bare(&self) -> String {
+        let name = Path::new(&self.file).file_name().unwrap_or(&self.file);
+        format!("{}+{:#x}", name.display(), self.address)
+    }
+}
+
+/// A site without its file's directory.
+pub fn base_name(site: &str) -> &str {
+    site.rsplit('/').next().unwrap_or(site)
+}
+
+#[derive(Default)]
+struct Source {
+    function: Option<String>,
+    /// `FILE:LINE`
+    line: Option<String>,
+}
+
+/// Looks sites up. It takes debug information for a line, and binutils' `addr2line`, which comes
+/// with every C compiler, for more than the bare address. One runs for each file.
+#[derive(Default)]
+pub struct Symbols(HashMap<OsString, Option<(Child, BufReader<ChildStdout>)>>);
+
+impl Symbols {
+    /// `FILE:LINE`, or failing that `ring+0x1a2b (main)`.
+    pub fn name(&mut self, site: &CallSite) -> String {
+        let Source { function, line } = self.look_up(site);
+        line.unwrap_or_else(|| match function {
+            Some(function) => format!("{} ({function})", site.bare()),
+            None => site.bare(),
+        })
+    }
+
+    fn look_up(&mut self, site: &CallSite) -> Source {
+        self.ask(site).unwrap_or_default()
+    }
+
+    fn ask(&mut self, site: &CallSite) -> Option<Source> {
+        let start = || {
+            let mut child = Command::new("addr2line")
+                .args(["--functions", "--demangle", "-e"])
+                .arg(&site.file)
+                .env_remove("LD_PRELOAD")
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .ok()?;
+            let answers = BufReader::new(child.stdout.take()?);
+            Some((child, answers))
+        };
+        let entry = self.0.entry(site.file.clone());
+        let (child, answers) = entry.or_insert_with(start).as_mut()?;
+        let question = format!("{:#x}\n", site.address);
+        child.stdin.as_mut()?.write_all(question.as_bytes()).ok()?;
+        let mut lines = (answers.split(b'\n').map_while(Result::ok))
+            .map(|line| String::from_utf8_lossy(&line).into_owned());
+        let (function, line) = (lines.next()?, lines.next()?);
+        let line = line.split(" (discriminator").next().unwrap_or_default();
+        let is_known = !line.starts_with("??") && !line.ends_with(":?") && !line.ends_with(":0");
+        Some(Source {
+            function: (function != "??").then_some(function),
+            line: is_known.then(|| line.into()),
+        })
+    }
+}
+
+impl Drop for Symbols {
+    fn drop(&mut self) {
+        for (child, _) in self.0.values_mut().flatten() {
+            // This closes its input, at which it ends.
+            _ = child.wait();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The collector: a process that reads the ranks' events, writes the trace and prints the profile.
+//!
+//! It is in a session of its own, and ends when every process of the launcher has. So however a job
+//! ends, even by `kill -9` of its process group, the trace is completed.
+
+mod arrows;
+mod file;
+mod json;
+mod profile;
+mod tables;
+mod timeline;
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::sync::Mutex;
+
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::prctl;
+use nix::sys::signal::{SigHandler, Signal, signal};
+use nix::sys::wait::{WaitStatus, waitpid};
+use nix::unistd::{ForkResult, Pid, fork, setsid};
+
+use self::json::Json;
+use self::timeline::Timeline;
+use crate::channel::{Channel, VARIABLE};
+
+/// How long the collector sleeps when no ring has anything, in milliseconds.
+const NAP: u8 = 4;
+
+/// What to make of a job's events.
+pub struct Plan {
+    pub ranks: u32,
+    pub is_simulated: bool,
+    pub trace: Option<File>,
+    pub profile: bool,
+}
+
+/// The collector, and the pipe whose closing tells it that the job is over.
+static RUNNING: Mutex<Option<(Pid, PipeWriter)>> = Mutex::new(None);
+
+/// Starts the collector, and names it in the environment, where ranks look for it.
+///
+/// # Safety
+/// The process has no other thread.
+pub unsafe fn start(plan: Plan) -> io::Result<()> {
+    let (channel, memory) = Channel::create(plan.ranks, plan.is_simulated, plan.trace.is_some())?;
+    let (end, alive) = io::pipe()?;
+    // SAFETY: there is no other thread, so the child inherits no held lock.
+    let collector = match unsafe { fork() }? {
+        ForkResult::Child => {
+            drop(alive);
+            std::process::exit(main(plan, &channel, &end))
+        }
+        ForkResult::Parent { child } => child,
+    };
+    let path = format!("/proc/{collector}/fd/{}", memory.as_raw_fd());
+    tracing::debug!(target: "moc::trace", path, "started the collector");
+    // SAFETY: as the caller promises.
+    unsafe { std::env::set_var(VARIABLE, path) };
+    if let Ok(mut running) = RUNNING.lock() {
+        *running = Some((collector, alive));
+    }
+    Ok(())
+}
+
+/// Once the job is over, waits for the collector, if there is one. Returns false if it has failed,
+/// which has then been explained.
+pub fn finish() -> bool {
+    let Some((collector, alive)) = RUNNING.lock().ok().and_then(|mut it| it.take()) else {
+        return true;
+    };
+    drop(alive);
+    loop {
+        match waitpid(collector, None) {
+            Err(nix::Error::EINTR) => {}
+            Ok(WaitStatus::Signaled(_, signal, _)) => {
+                say(format_args!(
+                    "moc: the trace's writer was killed by {signal}\n"
+                ));
+                return false;
+            }
+            Ok(WaitStatus::Exited(_, status)) => return status == 0,
+            _ => return true,
+        }
+    }
+}
+
+/// Unlike `eprint!`, this does not panic when nobody is listening.
+fn say(text: std::fmt::Arguments) {
+    _ = io::stderr().write_all(text.to_string().as_bytes());
+}
+
+fn main(plan: Plan, channel: &Channel, end: &PipeReader) -> i32 {
+    // The name keeps `killall mpiexec` from taking this process too.
+    _ = (setsid(), prctl::set_name(c"job-collector"));
+    // SAFETY: no handler is installed. A file that grows too large is then an error to report.
+    _ = unsafe { signal(Signal::SIGXFSZ, SigHandler::SigIgn) };
+    match collect(plan, channel, end) {
+        Ok(()) => 0,
+        Err(error) => {
+            say(format_args!("moc: cannot write the trace: {error}\n"));
+            1
+        }
+    }
+}
+
+fn collect(plan: Plan, channel: &Channel, end: &PipeReader) -> io::Result<()> {
+    let json = (plan.trace).map(|file| Json::new(file, plan.ranks, plan.is_simulated));
+    let mut timeline = Timeline::new(plan.ranks, plan.is_simulated, json);
+    let (mut buffer, mut outcome, mut is_over) = (Vec::new(), Ok(()), false);
+    loop {
+        let mut any = false;
+        for ring in 0..channel.rings() {
+            match channel.read(ring, &mut buffer, |record| timeline.add(record)) {
+                Ok(found) => any |= found,
+                Err(error) => outcome = Err(error),
+            }
+        }
+        if is_over {
+            break;
+        }
+        if !any {
+            timeline.flush();
+        }
+        let pipe = &mut [PollFd::new(end.as_fd(), PollFlags::POLLIN)];
+        is_over = poll(pipe, if any { 0 } else { NAP }) == Ok(1);
+    }
+    let (profile, written) = timeline.finish((!channel.is_simulated()).then(|| channel.now()));
+    if plan.profile {
+        say(format_args!("{profile}"));
+    }
+    outcome.and(written)
+}

@@ -1,0 +1,131 @@
+//! What one thread does inside the library: the runtime's steps become events, and time spent waiting.
+
+use moc_runtime::trace::{RequestId, Step};
+use moc_runtime::{Envelope, Rank};
+
+use crate::event::{Event, Label, Message, Nanoseconds};
+
+/// A call that has not returned.
+struct Call {
+    start: Nanoseconds,
+    waited: Nanoseconds,
+    has_polled: bool,
+    has_worked: bool,
+}
+
+#[derive(Default)]
+pub struct Activity {
+    /// The innermost last: a program's callback may call the library again.
+    calls: Vec<Call>,
+    /// When the thread began to look for work, if it has found none since.
+    polling_since: Option<Nanoseconds>,
+}
+
+impl Activity {
+    pub const fn new() -> Self {
+        Self {
+            calls: Vec::new(),
+            polling_since: None,
+        }
+    }
+
+    pub fn enter(&mut self, now: Nanoseconds) {
+        self.work();
+        self.calls.push(Call {
+            start: now,
+            waited: 0,
+            has_polled: false,
+            has_worked: false,
+        });
+    }
+
+    /// Ends the innermost call. One that has only polled, as a failed test does, is all waiting.
+    pub fn exit(&mut self, now: Nanoseconds) -> Option<Event> {
+        self.stop_waiting(now);
+        let call = self.calls.pop()?;
+        let waited = match call.has_polled && !call.has_worked {
+            true => now.saturating_sub(call.start),
+            false => call.waited,
+        };
+        Some(Event::Returned { waited })
+    }
+
+    /// The event that a step makes, if any. Only some steps need the time.
+    pub fn step(&mut self, step: Step, now: impl FnOnce() -> Nanoseconds) -> Option<Event> {
+        let number = |RequestId(request)| request as u64;
+        let matched = |peer, envelope, request| {
+            let message = message(peer, &envelope).filter(|it| it.label.is_some())?;
+            Some(Event::Matched { message, request })
+        };
+        match step {
+            Step::Sent(peer, envelope) | Step::Backlogged(peer, envelope) => {
+                self.work();
+                Some(Event::Sent {
+                    message: message(peer, &envelope)?,
+                    is_backlogged: matches!(step, Step::Backlogged(..)),
+                })
+            }
+            Step::Handed(Rank(peer), bytes) => Some(Event::Handed {
+                peer,
+                bytes: bytes as u64,
+            }),
+            Step::Posted(request) => Some(Event::Posted {
+                request: number(request),
+            }),
+            Step::Finished(request) => Some(Event::Finished {
+                request: number(request),
+            }),
+            Step::Matched(peer, envelope, request) => {
+                self.work();
+                matched(peer, envelope, Some(number(request)))
+            }
+            Step::Taken(peer, envelope) => {
+                self.stop_waiting(now());
+                self.work();
+                matched(peer, envelope, None)
+            }
+            Step::Poll => {
+                let now = now();
+                self.stop_waiting(now);
+                self.polling_since = Some(now);
+                self.calls.last_mut()?.has_polled = true;
+                None
+            }
+            Step::Found(any) => {
+                any.then(|| self.work());
+                None
+            }
+            Step::Resume => {
+                self.stop_waiting(now());
+                None
+            }
+        }
+    }
+
+    fn work(&mut self) {
+        self.polling_since = None;
+        if let Some(call) = self.calls.last_mut() {
+            call.has_worked = true;
+        }
+    }
+
+    fn stop_waiting(&mut self, now: Nanoseconds) {
+        if let (Some(since), Some(call)) = (self.polling_since.take(), self.calls.last_mut()) {
+            call.waited += now.saturating_sub(since);
+        }
+    }
+}
+
+/// The message that an envelope announces, unless it is part of a stream.
+fn message(Rank(peer): Rank, envelope: &Envelope) -> Option<Message> {
+    let label = envelope.label();
+    envelope.kind().is_message().then(|| Message {
+        peer,
+        bytes: envelope.bytes() as u64,
+        label: label.is_from_program().then(|| Label {
+            context: label.context().0,
+            source: label.named_source().unwrap_or_default() as i32,
+            tag: label.named_tag().unwrap_or_default(),
+        }),
+    })
+}
