@@ -14,12 +14,14 @@ extern crate alloc;
 pub mod abi;
 mod argument;
 mod call;
+mod class;
 pub mod render;
 mod report;
 mod signature;
 mod table;
 
 pub use call::{Argument, Call, CallId, Faces, Form, hash};
+pub use class::{Access, Role};
 pub use report::{Problem, Report};
 pub use signature::{Collective, Signature};
 pub use table::calls;

@@ -67,7 +67,7 @@ pub fn build(words: Vec<OsString>) -> Result<()> {
     Ok(invocation.run(&sysroot)?)
 }
 
-fn unpack_headers(dir: &Path) -> io::Result<()> {
+pub fn unpack_headers(dir: &Path) -> io::Result<()> {
     HEADERS.iter().try_for_each(|(name, text)| {
         let path = dir.join(name);
         fs::create_dir_all(path.parent().unwrap_or(dir))?;

@@ -73,7 +73,7 @@ impl Args {
     }
 }
 
-fn print(listings: impl Iterator<Item = impl Display>) -> Result<ExitCode> {
+pub fn print(listings: impl Iterator<Item = impl Display>) -> Result<ExitCode> {
     let mut out = BufWriter::new(io::stdout().lock());
     let mut listings = listings.enumerate();
     let written = listings.try_for_each(|(index, listing)| {

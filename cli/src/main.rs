@@ -3,6 +3,7 @@
 //! Each subcommand is a module with an `Args` and a `main`. A subcommand
 //! returns its errors, and they are printed here, once.
 
+mod analyze;
 mod cc;
 mod listing;
 mod mpicc;
@@ -32,6 +33,8 @@ enum Command {
     Disasm(listing::Args),
     /// List when each instruction of an SPU program issues, and why not sooner
     Timing(listing::TimingArgs),
+    Analyze(analyze::Args),
+    Calls(analyze::CallsArgs),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +56,8 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         "mpirun" => run::main("mpirun", &words),
         _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
         _ => match Command::parse() {
+            Command::Analyze(args) => analyze::main(&args),
+            Command::Calls(args) => analyze::calls(&args),
             Command::Cc(args) => cc::main(args),
             Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),

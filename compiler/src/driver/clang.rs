@@ -94,7 +94,8 @@ impl Clang<'_> {
         dirs.map(PathBuf::from).collect()
     }
 
-    fn run(&self, source: &Source, action: &[&str]) -> Result<Output, Error> {
+    /// Clang for the SPE, with no input and no action yet.
+    pub fn command(&self) -> Command {
         let mut command = Command::new(program());
         command.args(TARGET_FLAGS);
         command.args(
@@ -107,6 +108,11 @@ impl Clang<'_> {
         for dir in self.include_dirs {
             command.arg("-isystem").arg(dir);
         }
+        command
+    }
+
+    fn run(&self, source: &Source, action: &[&str]) -> Result<Output, Error> {
+        let mut command = self.command();
         let language = match source.language {
             Language::C => "c",
             Language::Assembly | Language::AssemblyWithCpp => "assembler-with-cpp",
@@ -123,7 +129,8 @@ impl Clang<'_> {
     }
 }
 
-fn program() -> OsString {
+/// The clang that the user has chosen, or the usual one.
+pub fn program() -> OsString {
     let chosen = env::var_os("MOC_CLANG").filter(|name| !name.is_empty());
     chosen.unwrap_or_else(|| DEFAULT_PROGRAM.into())
 }

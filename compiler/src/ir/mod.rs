@@ -14,5 +14,5 @@ mod types;
 
 pub use error::{Error, Result};
 pub use index::{Id, Table};
-pub use parse::parse;
+pub use parse::{parse, parse_native};
 pub use types::{StructType, Type};

@@ -24,6 +24,7 @@ impl Parser<'_> {
                     let line = self.text()?;
                     self.module.assembly.extend([&line, "\n"]);
                 }
+                Token::Word("target") if self.is_native => self.skip_line(),
                 Token::Word("target") if self.accept(Token::Word("datalayout")) => {
                     self.expect_mark('=')?;
                     check_layout(&self.text()?)?;

@@ -24,8 +24,18 @@ const MAX_DEPTH: u32 = 100;
 
 /// Reads a module.
 pub fn parse(text: &str) -> Result<Module> {
+    read(text, false)
+}
+
+/// Reads a module that was made for this computer. It can be analysed, but not compiled.
+pub fn parse_native(text: &str) -> Result<Module> {
+    read(text, true)
+}
+
+fn read(text: &str, is_native: bool) -> Result<Module> {
     let mut parser = Parser {
         tokens: lexer::tokenize(text)?,
+        is_native,
         ..Parser::default()
     };
     parser.index_definitions();
@@ -41,6 +51,8 @@ struct Parser<'a> {
     /// The index of the next token. It never passes [`Token::End`].
     position: usize,
     depth: u32,
+    /// Whether pointers have this computer's size, and not the SPU's.
+    is_native: bool,
     /// Where the text after `%type =`, `#group =` and `!node =` starts. Uses may come before it.
     definitions: HashMap<(char, &'a str), usize>,
     /// The named types read so far, each with the depth of its nesting.

@@ -40,6 +40,7 @@ impl<'a> Parser<'a> {
 
     fn unchecked_type(&mut self) -> Result<Type> {
         match self.next() {
+            Token::Word("ptr") if self.is_native => Ok(Type::Int(usize::BITS)),
             Token::Word(word) => match primitive(word) {
                 Some(Type::Int(bits)) if !(1..=MAX_BITS).contains(&bits) => {
                     Err(Error::unsupported(format_args!("the type `{word}`")))
