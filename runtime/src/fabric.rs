@@ -82,9 +82,10 @@ pub trait Fabric {
 
     /// Reads a quadword of the own region. If it was published, what was ordered before is visible.
     fn load(&mut self, at: Offset) -> Quad;
-    /// A hint that this quadword will soon be loaded.
+    /// A hint that an envelope has been read, and where a stream of them would soon be. All of it
+    /// but its stamps may be lost.
     #[inline(always)]
-    fn expect_load(&mut self, _at: Offset) {}
+    fn move_on(&mut self, _read: Offset, _ahead: Offset) {}
     /// Writes a quadword of the own region that no other rank is about to write.
     fn store(&mut self, at: Offset, quad: Quad);
     /// Copies bytes out of the own region, where they may be lost.
@@ -99,9 +100,6 @@ pub trait Fabric {
     unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize);
     /// A hint that the next [`put`](Self::put) may be this one, whose place is free.
     fn expect_put(&mut self, _peer: Rank, _at: Offset, _bytes: usize) {}
-    /// A hint that a stream of envelopes, if this is one, will soon reach this place.
-    #[inline(always)]
-    fn expect_publish(&mut self, _peer: Rank, _at: Offset) {}
     /// Writes quadwords into `peer`'s region, and wakes it. Whoever sees the first two words of one
     /// sees all four, but the quadwords may arrive one by one.
     fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order);

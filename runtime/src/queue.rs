@@ -17,8 +17,6 @@ use crate::trace::Step;
 const STAMP_SHIFT: u32 = 24;
 /// How many envelopes ahead the receiver of a stream prefetches.
 const LOOK_AHEAD: u32 = 7;
-/// The same for its sender.
-const WRITE_AHEAD: u32 = 16;
 
 /// A place in a queue: counts of envelopes and of body bytes, which wrap.
 #[derive(Clone, Copy, Default)]
@@ -151,8 +149,6 @@ impl Outlet {
         fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
         fabric.trace(Step::Sent(peer, Envelope(quads)));
         self.sent = sent.after::<F>(envelope);
-        let ahead = sent.envelopes.wrapping_add(WRITE_AHEAD);
-        fabric.expect_publish(peer, F::GEOMETRY.envelope(me, ahead));
         if kind.has_body() && self.fits::<F>(envelope) {
             let next = F::GEOMETRY.body(me, self.sent.body::<F>(envelope.bytes()).0);
             fabric.expect_put(peer, next, envelope.bytes());
@@ -200,8 +196,8 @@ impl Inlet {
     /// Frees the oldest envelope and its body. Credit goes back in batches.
     #[inline(always)]
     pub fn pop<F: Fabric>(&mut self, fabric: &mut F, peer: Rank, envelope: &Envelope) {
-        let ahead = self.taken.envelopes.wrapping_add(LOOK_AHEAD);
-        fabric.expect_load(F::GEOMETRY.envelope(peer, ahead));
+        let at = |ahead| F::GEOMETRY.envelope(peer, self.taken.envelopes.wrapping_add(ahead));
+        fabric.move_on(at(0), at(LOOK_AHEAD));
         self.skip(fabric, peer, envelope);
     }
 

@@ -94,7 +94,7 @@ impl Fabric for BridgedFabric {
 
     as_native! {
         fn load(&mut self, at: Offset) -> Quad;
-        fn expect_load(&mut self, at: Offset);
+        fn move_on(&mut self, read: Offset, ahead: Offset);
         fn store(&mut self, at: Offset, quad: Quad);
         fn more_status_entries(&mut self) -> Option<Range<Offset>>;
         fn next_caller(&mut self) -> Option<Rank>;

@@ -59,12 +59,17 @@ mod machine {
     }
 
     /// A Zen hands over a line that another core has modified three to five times as fast as it
-    /// takes one from a core that has only read it. So the receiver writes a byte to each line, for
-    /// the sake of the sender's next lap.
+    /// takes one from a core that has only read it. So a receiver writes to each line of a queue
+    /// that it has read, for the sake of the sender's next lap.
+    #[inline]
+    pub fn spoiling_pays() -> bool {
+        *IS_ZEN
+    }
+
     pub unsafe fn take_long(from: *mut u8, to: *mut u8, bytes: usize) {
         // SAFETY: as the caller of `take` promises, and a Zen has the instructions.
         unsafe {
-            match *IS_ZEN {
+            match spoiling_pays() {
                 true => copy_lines::<true>(from, to, bytes),
                 false => to.copy_from_nonoverlapping(from, bytes),
             }
@@ -135,9 +140,13 @@ mod machine {
     pub use std::ptr::copy_nonoverlapping as copy_long;
     pub use {copy_long as take_long, copy_long as copy_past_cache};
 
+    pub fn spoiling_pays() -> bool {
+        false
+    }
+
     pub fn claim_line(_line: *const u8) {}
 
     pub fn fetch_line(_line: *const u8) {}
 }
 
-pub use machine::{claim_line, copy_past_cache, fetch_line};
+pub use machine::{claim_line, copy_past_cache, fetch_line, spoiling_pays};

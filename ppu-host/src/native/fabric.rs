@@ -44,8 +44,9 @@ pub struct NativeFabric<
     next_memos: Box<[bool]>,
     /// The place of the next short body, to be claimed when the rank has nothing else to do.
     next_body: Option<(Rank, Offset, usize)>,
-    /// Whether it has sent an envelope since it last waited.
+    /// Whether it has taken an envelope since it last waited.
     is_streaming: bool,
+    spoils: bool,
     is_checked: bool,
     /// The bits of the doorbell that have been answered.
     callers: [u64; MAX_RANKS as usize / 64],
@@ -114,6 +115,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
             next_memos: vec![false; size as usize].into(),
             next_body: None,
             is_streaming: false,
+            spoils: shim::spoiling_pays(),
             is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
             callers: Default::default(),
             is_crowded: false,
@@ -146,9 +148,10 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
         Half::new(self.regions.of(writer.min(reader)), slate, writer > reader)
     }
 
-    /// Claims the lines of the next short body. Doing so any sooner would hold up the last envelope.
+    /// Uses a moment of waiting to claim the lines of the next short body. Doing that any sooner
+    /// would hold up the last envelope.
     #[inline]
-    fn prepare_next_body(&mut self) {
+    fn pause(&mut self) {
         self.is_streaming = false;
         if let Some((peer, at, bytes)) = self.next_body.take() {
             self.regions.of(peer).prepare(at, bytes);
@@ -265,23 +268,25 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
     #[inline]
     fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
         if bytes <= Self::GEOMETRY.gap as usize {
-            let is_streaming = self.next_body.replace((peer, at, bytes)).is_some();
-            if is_streaming {
+            let has_not_waited = self.next_body.replace((peer, at, bytes)).is_some();
+            if has_not_waited {
                 self.regions.of(peer).prepare(at, bytes);
             }
         }
     }
 
     #[inline]
-    fn expect_publish(&mut self, peer: Rank, at: Offset) {
+    fn move_on(&mut self, read: Offset, ahead: Offset) {
+        // In a ping-pong, both of these would only take lines from the sender.
         if std::mem::replace(&mut self.is_streaming, true) {
-            self.regions.of(peer).prepare(at, 1);
+            self.own.prefetch(ahead);
+            // The last doubleword of a cache line is a payload or an address.
+            let last = read.plus(2 * Quad::BYTES - 8);
+            if self.spoils && last.0 % 64 == 56 {
+                // ORDER: relaxed, since the credit is published after it.
+                self.own.doubleword(last).store(0, Ordering::Relaxed);
+            }
         }
-    }
-
-    #[inline]
-    fn expect_load(&mut self, at: Offset) {
-        self.own.prefetch(at);
     }
 
     #[inline]
@@ -401,7 +406,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
     #[inline]
     fn spin(&mut self) {
         shim::spin_loop();
-        self.prepare_next_body();
+        self.pause();
     }
 
     fn relax(&mut self) {
@@ -416,7 +421,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
             self.watch.get_stuck(self.regions, self.rank, self.size);
         }
         let is_summoned = self.sleeper.idle(self.own);
-        self.prepare_next_body();
+        self.pause();
         is_summoned
     }
 

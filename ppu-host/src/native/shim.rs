@@ -9,7 +9,7 @@ use std::time::Duration;
 use moc_runtime::Offset;
 
 use super::copy::{claim_line, fetch_line, take};
-pub use super::copy::{copy, copy_past_cache};
+pub use super::copy::{copy, copy_past_cache, spoiling_pays};
 
 /// One rank's region of the job's memory.
 #[derive(Clone, Copy)]

@@ -177,3 +177,7 @@ pub fn wake(futex: &Futex) {
     let _queue = futex.queue.lock().unwrap();
     futex.sleepers.notify_one();
 }
+
+pub fn spoiling_pays() -> bool {
+    true
+}
