@@ -145,13 +145,17 @@ fn conclude(sender: Region) -> bool {
     loop {
         // ORDER(plea-granted): acquires the copy from `help`.
         let seen = state.load(Ordering::Acquire);
-        // ORDER(plea-free): releases the details' place to the next `plead`.
-        if seen != ACCEPTED
+        // ORDER(plea-free): either releases the details' place to the next `plead`.
+        if seen >= GRANTED {
+            state.store(NONE, Ordering::Release);
+            return seen == GRANTED;
+        }
+        if seen == MADE
             && state
-                .compare_exchange(seen, NONE, Ordering::Release, Ordering::Relaxed)
+                .compare_exchange(MADE, NONE, Ordering::Release, Ordering::Relaxed)
                 .is_ok()
         {
-            return seen == GRANTED;
+            return false;
         }
         spins = spins.saturating_add(1);
         if spins < sleep::Policy::ROOMY.spins {
