@@ -143,7 +143,7 @@ impl Envelope {
 
     /// Where an offer's payload is.
     #[inline(always)]
-    pub(crate) const fn address(&self) -> Address {
+    pub const fn address(&self) -> Address {
         Address(self.0[1].doubleword())
     }
 

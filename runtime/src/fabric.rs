@@ -137,7 +137,8 @@ pub trait Fabric {
     }
 
     /// Whether `peer` is another rank that shares coherent memory with this one, and has a core of
-    /// its own. It says the same of this rank. Only such a pair has a slate and trays.
+    /// its own. It says the same of this rank. Only such a pair has a slate, trays and
+    /// parcels.
     #[inline(always)]
     fn is_at_hand(&self, _peer: Rank) -> bool {
         false
@@ -153,6 +154,17 @@ pub trait Fabric {
     fn trays(&self, _peer: Rank) -> [*mut u8; 2] {
         [core::ptr::null_mut(); 2]
     }
+    /// Sets a parcel aside for a payload that is about to be offered, if there is one to spare, and
+    /// returns the address to offer instead. A pull from there never fails.
+    #[inline(always)]
+    fn wrap(&mut self, _peer: Rank, _bytes: usize) -> Option<Address> {
+        None
+    }
+    /// Copies the payload into the parcel, once the offer has left.
+    ///
+    /// # Safety
+    /// [`wrap`](Self::wrap) has just returned the address, for the bytes that `from` has.
+    unsafe fn fill(&mut self, _peer: Rank, _address: Address, _from: *const u8) {}
     /// Copies a collective's data into a tray or a block, whose size is `whole`.
     ///
     /// # Safety

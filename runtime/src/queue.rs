@@ -8,7 +8,7 @@
 use core::hint::cold_path;
 
 use crate::communicator::Rank;
-use crate::envelope::Envelope;
+use crate::envelope::{Envelope, Kind};
 use crate::fabric::{Fabric, Order};
 use crate::layout::{Geometry, Offset, Quad};
 use crate::slate;
@@ -105,8 +105,8 @@ impl Outlet {
     /// Sends an envelope, and its body if its kind has one. Returns false if there is no room.
     ///
     /// # Safety
-    /// If there is a body, `body` is readable for the envelope's size, which is at most
-    /// [`largest_body`](crate::Geometry::largest_body).
+    /// If there is a body, or a payload that a host offers, `body` is readable for the envelope's
+    /// size. A body's is at most [`largest_body`](crate::Geometry::largest_body).
     #[inline(always)]
     pub unsafe fn push<F: Fabric>(
         &mut self,
@@ -145,9 +145,24 @@ impl Outlet {
             true => Order::AfterEarlier,
             false => Order::Any,
         };
-        let quads = [stamped(envelope.0[0]), stamped(envelope.0[1])];
-        fabric.publish(peer, F::GEOMETRY.envelope(me, sent.envelopes), quads, order);
-        fabric.trace(Step::Sent(peer, Envelope(quads)));
+        let mut leaving = Envelope([stamped(envelope.0[0]), stamped(envelope.0[1])]);
+        let parcel = (kind == Kind::OFFER)
+            .then(|| fabric.wrap(peer, envelope.bytes()))
+            .flatten();
+        if let Some(address) = parcel {
+            leaving.set_address(address);
+        }
+        fabric.publish(
+            peer,
+            F::GEOMETRY.envelope(me, sent.envelopes),
+            leaving.0,
+            order,
+        );
+        fabric.trace(Step::Sent(peer, leaving));
+        if let Some(address) = parcel {
+            // SAFETY: the caller vouches for `body`.
+            unsafe { fabric.fill(peer, address, body) };
+        }
         self.sent = sent.after::<F>(envelope);
         if kind.has_body() && self.fits::<F>(envelope) {
             let next = F::GEOMETRY.body(me, self.sent.body::<F>(envelope.bytes()).0);

@@ -10,9 +10,9 @@ use moc_runtime::{EAGER_BYTES, TINY_BYTES};
 use super::deadlock::Watch;
 use super::header::{self, DOORBELL, PROCESS};
 use super::mapping::Regions;
+use super::pair::{Pair, TRAY_BYTES};
 use super::shim::{self, Ordering, Region};
 use super::single_copy;
-use super::slate::Half;
 use super::sleep::{self, Policy, Sleeper};
 use crate::diagnosis;
 use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
@@ -21,8 +21,8 @@ use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
 /// bound the synchronous and large sends that one rank has under way.
 const MORE_STATUS_ENTRIES: u32 = if usize::BITS < 64 { 1 << 16 } else { 1 << 21 };
 
-/// Two fit a core's own cache, beside the buffers that they are filled from and emptied into.
-const TRAY_BYTES: u32 = 128 * 1024;
+/// The address space of all pairs grows with the square of this, though not their memory.
+const MOST_PAIRED_RANKS: u32 = 256;
 
 /// A collective with blocks of this size would push them out of the caches before they were read.
 const UNCACHED_FROM: usize = 4 * 1024 * 1024;
@@ -40,8 +40,8 @@ pub struct NativeFabric<
     own: Region,
     sleeper: Sleeper,
     watch: Watch,
-    /// For each peer: whether this rank's next memo is the second on their slate.
-    next_memos: Box<[bool]>,
+    /// One for each rank, or none if the job is crowded or too large.
+    pairs: Box<[Pair]>,
     /// The place of the next short body, to be claimed when the rank has nothing else to do.
     next_body: Option<(Rank, Offset, usize)>,
     /// Whether it has taken an envelope since it last waited.
@@ -82,7 +82,8 @@ impl<const IS_TRACED: bool> NativeFabric<128, 65536, IS_TRACED> {
     }
 
     fn open(file: Option<&std::fs::File>, rank: Rank, size: u32, cores: u32) -> io::Result<Self> {
-        let bytes = Self::tray(size, Rank(size)).0;
+        let has_pairs = size <= MOST_PAIRED_RANKS;
+        let bytes = Self::pair_place(size, Rank(if has_pairs { size } else { 0 })).0;
         let regions = Regions::map(file, size, bytes as usize)?;
         let is_crowded = size > cores;
         let policy = if is_crowded {
@@ -90,10 +91,12 @@ impl<const IS_TRACED: bool> NativeFabric<128, 65536, IS_TRACED> {
         } else {
             Policy::ROOMY
         };
-        Ok(Self {
-            is_crowded,
-            ..Self::new(regions, rank, size, policy)
-        })
+        let mut fabric = Self::new(regions, rank, size, policy);
+        fabric.is_crowded = is_crowded;
+        if is_crowded || !has_pairs {
+            fabric.pairs = Box::default();
+        }
+        Ok(fabric)
     }
 }
 
@@ -105,6 +108,10 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
         // ORDER: relaxed, since it is read only after an envelope that is published later.
         own.word(PROCESS)
             .store(std::process::id(), Ordering::Relaxed);
+        let pair = |peer: Rank| {
+            let start = Self::pair_place(size, peer.max(rank));
+            Pair::new(regions.of(peer.min(rank)), start, rank > peer)
+        };
         Self {
             rank,
             size,
@@ -112,7 +119,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
             own,
             sleeper: Sleeper::new(policy),
             watch: Watch::default(),
-            next_memos: vec![false; size as usize].into(),
+            pairs: (0..size).map(Rank).map(pair).collect(),
             next_body: None,
             is_streaming: false,
             spoils: shim::spoiling_pays(),
@@ -130,22 +137,10 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
         self.started.elapsed().as_secs_f64()
     }
 
-    /// After the lanes come a slate for each higher rank, more status entries, and a tray for each.
-    #[inline]
-    pub(super) fn slate(size: u32, higher: Rank) -> Offset {
-        Offset(Self::GEOMETRY.region_bytes(size) as i32).plus(higher.0 * header::LINE_BYTES)
-    }
-
-    fn tray(size: u32, peer: Rank) -> Offset {
-        let end = Self::slate(size, Rank(size)).plus(MORE_STATUS_ENTRIES * Quad::BYTES);
-        Offset((end.0 as u32).next_multiple_of(TRAY_BYTES) as i32).plus(peer.0 * TRAY_BYTES)
-    }
-
-    /// The half of a pair's slate that `writer` writes.
-    #[inline]
-    fn half(&self, writer: Rank, reader: Rank) -> Half {
-        let slate = Self::slate(self.size, writer.max(reader));
-        Half::new(self.regions.of(writer.min(reader)), slate, writer > reader)
+    /// After the lanes come more status entries, and then the pair with each higher rank.
+    pub(super) fn pair_place(size: u32, higher: Rank) -> Offset {
+        let end = Self::GEOMETRY.region_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES;
+        Offset(end as i32).plus(higher.0 * Pair::BYTES)
     }
 
     /// Uses a moment of waiting to claim the lines of the next short body. Doing that any sooner
@@ -165,6 +160,14 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
             let from = std::ptr::with_exposed_provenance(from.0 as usize);
             // SAFETY: the caller vouches for both, and this rank's addresses are pointers.
             unsafe { into.address.copy_from(from, into.bytes) };
+            return true;
+        }
+        if let Some(pair) = self.pairs.get_mut(peer.0 as usize)
+            && let Some(parcel) = pair.parcel(from)
+        {
+            // SAFETY: as the caller promises.
+            unsafe { parcel.empty(into) };
+            pair.keep(from);
             return true;
         }
         let sender = self.regions.of(peer);
@@ -306,7 +309,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
     }
 
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
-        let start = Self::slate(self.size, Rank(self.size));
+        let start = Offset(Self::GEOMETRY.region_bytes(self.size) as i32);
         std::mem::take(&mut self.has_more_status_entries)
             .then_some(start..start.plus(MORE_STATUS_ENTRIES * Quad::BYTES))
     }
@@ -365,26 +368,36 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
 
     #[inline]
     fn is_at_hand(&self, peer: Rank) -> bool {
-        !self.is_crowded && peer != self.rank
+        (peer.0 as usize) < self.pairs.len() && peer != self.rank
     }
 
     #[inline]
     fn write_slate(&mut self, peer: Rank, memo: Memo) {
-        let half = self.half(self.rank, peer);
-        let is_second = &mut self.next_memos[peer.0 as usize];
-        half.write(*is_second, memo);
-        *is_second = !*is_second;
+        let pair = &mut self.pairs[peer.0 as usize];
+        pair.half(true).write(pair.is_second_memo, memo);
+        pair.is_second_memo = !pair.is_second_memo;
     }
 
     #[inline]
     fn read_slate(&mut self, peer: Rank, heading: u64) -> Option<u64> {
-        self.half(peer, self.rank).read(heading)
+        self.pairs[peer.0 as usize].half(false).read(heading)
     }
 
     fn trays(&self, peer: Rank) -> [*mut u8; 2] {
-        let (lower, higher) = (peer.min(self.rank), peer.max(self.rank));
-        [(lower, higher), (higher, lower)]
-            .map(|(owner, other)| self.regions.of(owner).at(Self::tray(self.size, other)))
+        self.pairs[peer.0 as usize].trays()
+    }
+
+    #[inline]
+    fn wrap(&mut self, peer: Rank, bytes: usize) -> Option<Address> {
+        self.is_at_hand(peer).then_some(())?;
+        self.pairs[peer.0 as usize].wrap(bytes)
+    }
+
+    unsafe fn fill(&mut self, peer: Rank, address: Address, from: *const u8) {
+        if let Some(parcel) = self.pairs[peer.0 as usize].parcel(address) {
+            // SAFETY: as the caller promises.
+            unsafe { parcel.fill(from) }
+        }
     }
 
     #[inline]

@@ -10,6 +10,8 @@ mod header;
 mod mapping;
 #[cfg(test)]
 mod model;
+mod pair;
+mod parcel;
 mod proxy;
 #[cfg_attr(test, path = "model/shim.rs")]
 mod shim;

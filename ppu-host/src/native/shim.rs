@@ -51,6 +51,16 @@ impl Region {
         unsafe { take(self.at(at), to, bytes) }
     }
 
+    /// Copies bytes out, and leaves them as they are.
+    ///
+    /// # Safety
+    /// As for [`read`](Self::read).
+    #[inline]
+    pub unsafe fn peek(self, at: Offset, to: *mut u8, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { copy(self.at(at), to, bytes) }
+    }
+
     /// # Safety
     /// `from` is readable for `bytes`, and all uses of that part of the region happened before.
     #[inline]

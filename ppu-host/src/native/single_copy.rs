@@ -8,7 +8,7 @@ use libc::{c_ulong, iovec, pid_t};
 use moc_runtime::{Address, Data};
 
 use super::header::{PLEA, PLEA_DETAILS, PROCESS};
-use super::shim::{self, Ordering, Region};
+use super::shim::{Ordering, Region};
 use super::sleep;
 
 /// Set it to `0` to stream every large payload through the shared memory instead.
@@ -141,7 +141,7 @@ fn plead(sender: Region, me: u32, Span { from, to, bytes }: Span) -> bool {
 
 /// Withdraws the plea, or waits for the sender's copy. Returns whether that half is there.
 fn conclude(sender: Region) -> bool {
-    let (state, mut spins) = (sender.word(PLEA), 0_u32);
+    let (state, mut turns) = (sender.word(PLEA), 0);
     loop {
         // ORDER(plea-granted): acquires the copy from `help`.
         let seen = state.load(Ordering::Acquire);
@@ -157,12 +157,7 @@ fn conclude(sender: Region) -> bool {
         {
             return false;
         }
-        spins = spins.saturating_add(1);
-        if spins < sleep::Policy::ROOMY.spins {
-            shim::spin_loop()
-        } else {
-            shim::yield_now()
-        }
+        sleep::await_copy(&mut turns);
     }
 }
 

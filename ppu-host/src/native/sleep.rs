@@ -137,3 +137,14 @@ fn rouse(region: Region) {
         shim::wake(region.word(SLEEP));
     }
 }
+
+/// Lets a moment pass while another rank is in the middle of a copy, which needs no waking.
+#[inline]
+pub fn await_copy(turns: &mut u32) {
+    *turns = turns.saturating_add(1);
+    if *turns < Policy::ROOMY.spins {
+        shim::spin_loop()
+    } else {
+        shim::yield_now()
+    }
+}

@@ -5,9 +5,10 @@ use std::io;
 use std::rc::Rc;
 
 use loom::cell::UnsafeCell;
-use moc_runtime::{Geometry, Quad, Rank};
+use moc_runtime::{Geometry, Offset, Quad, Rank};
 
 use super::header::{DOORBELL, PLEA, PROCESS, SLEEP, STUCK_RANKS};
+use super::pair::Pair;
 use super::shim::{LINE, Memory, REGIONS, Region};
 use super::slate::Half;
 
@@ -23,16 +24,16 @@ impl Regions {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    /// Begins an execution with fresh regions.
-    pub fn model(geometry: Geometry, ranks: u32) -> Self {
+    /// Begins an execution with fresh regions, and the first two ranks' pair at its place.
+    pub fn model(geometry: Geometry, ranks: u32, pair: Offset) -> Self {
         let region = |_| {
             let statuses = geometry.status_array();
             let mut doublewords = vec![DOORBELL.0];
             doublewords
                 .extend((statuses.0..statuses.plus(STATUS_ENTRIES * Quad::BYTES).0).step_by(8));
-            let slate = (geometry.region_bytes(ranks) + LINE as u32) as i32;
-            doublewords.extend((slate..slate + 2 * Half::BYTES as i32).step_by(8));
-            let mut lines = Vec::new();
+            doublewords.extend((pair.0..pair.plus(2 * Half::BYTES).0).step_by(8));
+            let parcels = [false, true].map(|it| pair.plus(Pair::parcel_place(it)));
+            let mut lines = parcels.map(|at| at.0 + LINE as i32).to_vec();
             for lane in 0..ranks {
                 let [start, end] =
                     [lane, lane + 1].map(|lanes| geometry.region_bytes(lanes) as i32);
@@ -41,7 +42,7 @@ impl Regions {
                 lines.extend((bodies..end).step_by(LINE));
             }
             Rc::new(Memory {
-                words: [SLEEP, PROCESS, PLEA, STUCK_RANKS]
+                words: [SLEEP, PROCESS, PLEA, STUCK_RANKS, parcels[0], parcels[1]]
                     .map(|at| (at.0, Default::default()))
                     .into(),
                 doublewords: doublewords

@@ -32,7 +32,11 @@ fn explore<const N: u32>(has_fences: bool, ranks: &'static [fn(Small<N>)]) {
     model.max_branches = 10_000;
     model.check(move || {
         let size = ranks.len() as u32;
-        let regions = Regions::model(Small::<N>::GEOMETRY, size);
+        let regions = Regions::model(
+            Small::<N>::GEOMETRY,
+            size,
+            Small::<N>::pair_place(size, Rank(1)),
+        );
         let start = |(rank, run): (u32, &'static fn(Small<N>))| {
             let fabric = move || {
                 Small::new(
@@ -164,6 +168,35 @@ fn a_memo_is_read_whole_or_not_at_all_and_after_what_came_before() {
         assert_eq!(poll(|| fabric.read_slate(SENDER, 3)), 30);
     }
     explore(false, &[writer, reader]);
+}
+
+/// One parcel goes there and back, and each rank empties it while the other may still be filling it.
+#[test]
+fn a_parcel_is_emptied_after_it_is_filled_and_before_it_is_filled_again() {
+    fn offer(fabric: &mut Small<1>, peer: Rank, number: u8) {
+        let envelope = Envelope::new(Kind::OFFER, Label::default(), Element::U8, LINE);
+        // SAFETY: the payload is as long as the envelope says.
+        assert!(unsafe {
+            Outlet::default().push(fabric, peer, &envelope, payload(number).as_ptr())
+        });
+    }
+    fn pull(fabric: &mut Small<1>, peer: Rank, number: u8) {
+        let (envelope, mut copy) = (poll(|| Inlet::default().peek(fabric, peer)), [0; LINE]);
+        // SAFETY: the copy has room for the payload.
+        assert!(unsafe {
+            fabric.pull(peer, envelope.address(), Data::raw(copy.as_mut_ptr(), LINE))
+        });
+        assert_eq!(copy, payload(number));
+    }
+    fn asker(mut fabric: Small<1>) {
+        offer(&mut fabric, RECEIVER, 0);
+        pull(&mut fabric, RECEIVER, 1);
+    }
+    fn answerer(mut fabric: Small<1>) {
+        pull(&mut fabric, SENDER, 0);
+        offer(&mut fabric, SENDER, 1);
+    }
+    explore(false, &[asker, answerer]);
 }
 
 /// The receiver reads the sender's buffer before it acknowledges, as in a single copy. An old

@@ -126,6 +126,11 @@ impl Region {
 
     pub fn prefetch(self, _at: Offset) {}
 
+    pub unsafe fn peek(self, at: Offset, to: *mut u8, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { self.read(at, to, bytes) }
+    }
+
     /// No model uses trays.
     pub fn at(self, _at: Offset) -> *mut u8 {
         std::ptr::null_mut()

@@ -9,8 +9,9 @@ use std::{env, fs};
 
 /// Names the line whose ordering or fence is to be left out, as `FILE:LINE`.
 const VARIABLE: &str = "MOC_WEAKEN";
-/// The files of the queues, status arrays, slate and sleep. Single copies and deadlocks have no models.
-const FILES: &[&str] = &["fabric.rs", "slate.rs", "sleep.rs"];
+/// The files of the queues, status arrays, pairs and sleep. Single copies and deadlocks have no
+/// models.
+const FILES: &[&str] = &["fabric.rs", "parcel.rs", "slate.rs", "sleep.rs"];
 const STRONG: &[&str] = &["::Acquire", "::Release", "::AcqRel", "::SeqCst", "_fence()"];
 
 /// The ordering that the caller gets for the one that it asks for.
