@@ -30,6 +30,8 @@ pub(crate) struct Peer {
     /// Whether sends may take the fast path: not before the first, and never under `--check`.
     pub is_open: bool,
     is_polled: bool,
+    /// Whether this rank has read their slate since it last wrote it.
+    pub holds_slate: bool,
     pub incoming: Incoming,
     pub outgoing: Outgoing,
     pub spilled: Spilled,

@@ -5,7 +5,7 @@ use core::hint::cold_path;
 use crate::Runtime;
 use crate::communicator::{Pattern, Rank};
 use crate::element::Element;
-use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload};
+use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload, TINY_BYTES};
 use crate::fabric::Fabric;
 use crate::request::{Data, Error, Handle, Request, State, Status};
 use crate::spill::Found;
@@ -116,7 +116,14 @@ impl<F: Fabric> Runtime<F> {
         let (peer, fabric) = self.peer_and_fabric(sender);
         let mut patience = fabric.patience();
         fabric.trace(Step::Poll);
+        // A special pattern names only a part of its message's tag.
+        let has_slate =
+            data.bytes <= TINY_BYTES && !from.label.is_special() && fabric.is_at_hand(sender);
         let envelope = loop {
+            // SAFETY: the caller vouches for `data`, and the rank is at rest.
+            if has_slate && let Some(envelope) = unsafe { peer.take_memo(fabric, from, data) } {
+                return Some(envelope);
+            }
             if let Some(envelope) = peer.inlet.peek(fabric, sender) {
                 break envelope;
             }

@@ -108,7 +108,13 @@ impl<F: Fabric> Runtime<F> {
             if data.bytes <= limits.tiny {
                 let mut envelope = Envelope::new(Kind::TINY, to.label, data.element, data.bytes);
                 envelope.set_tiny(data.address, data.bytes);
-                return peer.outlet.push(fabric, to.peer, &envelope, data.address);
+                if !peer.outlet.has_room(fabric, to.peer, &envelope) {
+                    cold_path();
+                    return false;
+                }
+                peer.write_memo(fabric, to.peer, &envelope);
+                peer.outlet.write(fabric, to.peer, &envelope, data.address);
+                return true;
             }
             cold_path();
             data.bytes <= limits.inline && {
