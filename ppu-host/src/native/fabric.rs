@@ -280,15 +280,15 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
 
     #[inline]
     fn move_on(&mut self, read: Offset, ahead: Offset) {
-        // In a ping-pong, both of these would only take lines from the sender.
+        // In a ping-pong, this would only take a line from the sender.
         if std::mem::replace(&mut self.is_streaming, true) {
             self.own.prefetch(ahead);
-            // The last doubleword of a cache line is a payload or an address.
-            let last = read.plus(2 * Quad::BYTES - 8);
-            if self.spoils && last.0 % 64 == 56 {
-                // ORDER: relaxed, since the credit is published after it.
-                self.own.doubleword(last).store(0, Ordering::Relaxed);
-            }
+        }
+        // The last doubleword of a cache line is a payload or an address.
+        let last = read.plus(2 * Quad::BYTES - 8);
+        if self.spoils && last.0 % 64 == 56 {
+            // ORDER: relaxed, since the credit is published after it.
+            self.own.doubleword(last).store(0, Ordering::Relaxed);
         }
     }
 
