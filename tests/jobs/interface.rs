@@ -95,7 +95,7 @@ fn the_solver_and_the_stencil_check_their_results() {
 }
 
 #[test]
-fn native_collectives_are_right_in_each_of_their_ways() {
+fn native_swaps_are_right_in_each_of_their_ways() {
     for (ranks, cores, threads) in [(2, 2, 1), (2, 2, 3), (3, 3, 1), (4, 4, 1), (4, 1, 1)] {
         let mut job = Layout::Native.job("", ranks, program("swaps.c"), &threads.to_string());
         job.env("MOC_CORES", cores.to_string()).run().succeeds();

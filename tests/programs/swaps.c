@@ -1,11 +1,12 @@
 /* usage: swaps THREADS
  *
- * Allreduce, allgather and alltoall at the sizes where native ranks change their ways, between
- * other messages. Each thread has a communicator of its own. */
+ * Allreduce, allgather, alltoall and replies, at the sizes where native ranks change their ways
+ * and between other messages. Each thread has a communicator of its own. */
 #include <assert.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const int COUNTS[] = {0, 1, 2, 3, 513, 1024, 1025, 2049, 4097, 32768, 32769, 65537, 300001, 1};
 enum { UNCACHED = (1 << 20) + 3, MOST_THREADS = 4 };
@@ -75,6 +76,42 @@ static void interleave(MPI_Comm comm)
     }
 }
 
+/* Requests and replies of many sizes, in rooms that are exact, too long, or too short. Now and then
+ * a message goes ahead of the one that is received first. */
+static void rally(MPI_Comm comm)
+{
+    static const int SIZES[] = {16385, 131072, 8, 131073, 65536, 40000};
+    enum { ROOM = 140000 };
+    unsigned char *out = malloc(ROOM), *in = malloc(ROOM);
+    int peer = rank ^ 1;
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    for (int turn = 0; turn < 10000 && peer < size; turn++) {
+        int bytes = turn % 331 < 6 ? SIZES[turn % 331] : turn % 50 < 9 ? turn % 50 : 8;
+        int room = turn % 13 == 0 ? bytes + 1 : turn % 17 == 0 ? bytes / 2 : bytes;
+        int has_forerunner = turn % 29 == 0, forerunner = turn, count;
+        MPI_Status status;
+        for (int i = 0; i < bytes; i++)
+            out[i] = (unsigned char)(turn + i + i / 251);
+        if (turn % 2 == rank % 2) {
+            if (has_forerunner)
+                MPI_Send(&forerunner, 1, MPI_INT, peer, 2, comm);
+            MPI_Send(out, bytes, MPI_BYTE, peer, 1, comm);
+            continue;
+        }
+        int taken = room < bytes ? room : bytes;
+        in[taken] = 7;
+        int error = MPI_Recv(in, room, MPI_BYTE, peer, 1, comm, &status);
+        MPI_Get_count(&status, MPI_BYTE, &count);
+        assert((error != MPI_SUCCESS) == (room < bytes) && count == taken && in[taken] == 7);
+        assert(status.MPI_SOURCE == peer && status.MPI_TAG == 1 && !memcmp(in, out, taken));
+        if (has_forerunner)
+            MPI_Recv(&forerunner, 1, MPI_INT, peer, 2, comm, MPI_STATUS_IGNORE);
+        assert(forerunner == turn);
+    }
+    free(out);
+    free(in);
+}
+
 static void *run(void *argument)
 {
     MPI_Comm comm = *(MPI_Comm *)argument;
@@ -87,6 +124,8 @@ static void *run(void *argument)
     if (threads == 1)
         exchange(comm, UNCACHED, 1, 0, 0);
     interleave(comm);
+    if (size == 2)
+        rally(comm);
     return NULL;
 }
 
