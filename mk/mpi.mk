@@ -1,6 +1,6 @@
 # The protocol against a model checker, and MPI against outside suites; docs/mpi.md has the results.
 
-.PHONY: test-orderings test-huge test-mpich test-mpich-spe test-mpi4py mpich-suite
+.PHONY: test-orderings test-huge bench-strided test-mpich test-mpich-large test-mpich-spe test-mpi4py mpich-suite
 
 test-orderings: ## weaken each atomic ordering of the native fabric, and see a loom model fail
 	$(CARGO) test -p moc-ppu-host --lib -- --ignored --nocapture every_ordering_is_needed
@@ -8,10 +8,16 @@ test-orderings: ## weaken each atomic ordering of the native fabric, and see a l
 test-huge: ## send a message of over 4 GiB
 	$(CARGO) test -p moc-tests --test jobs -- --ignored a_message_of_4_gib
 
+bench-strided: tools build ## simulated cycles of strided messages between SPEs, by DMA list and packed
+	"$(MOC)" run -n 2 benches/mpi/programs/strided.c
+
 MPICH_TESTS := MOC_TEST_MPICH=1 $(CARGO) test -p moc-tests --test mpich --
 
 test-mpich: mpich-suite ## run MPICH's test suite on native ranks
 	$(MPICH_TESTS) native/
+
+test-mpich-large: mpich-suite ## run those of its tests that need up to 20 GB, one at a time
+	$(MPICH_TESTS) --test-threads 1 large/
 
 test-mpich-spe: tools mpich-suite ## run MPICH's test suite on simulated SPEs
 	$(MPICH_TESTS) spe/

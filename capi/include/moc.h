@@ -98,7 +98,7 @@ int MOC_Comm_size(MOC_Comm comm, int *size);
 #define MOC_DOUBLE_PRECISION           MPI_DOUBLE_PRECISION
 #define MOC_REAL4                      MPI_REAL4
 #define MOC_REAL8                      MPI_REAL8
-#define MOC_C_FLOAT_COMPLEX            MPI_C_FLOAT_COMPLEX
+#define MOC_C_COMPLEX                  MPI_C_COMPLEX
 #define MOC_CXX_FLOAT_COMPLEX          MPI_CXX_FLOAT_COMPLEX
 #define MOC_C_DOUBLE_COMPLEX           MPI_C_DOUBLE_COMPLEX
 #define MOC_CXX_DOUBLE_COMPLEX         MPI_CXX_DOUBLE_COMPLEX
@@ -167,7 +167,7 @@ int MOC_Comm_size(MOC_Comm comm, int *size);
 #define MOC_ERRORS_RETURN              MPI_ERRORS_RETURN
 #define MOC_REQUEST_NULL               MPI_REQUEST_NULL
 #define MOC_LONG_LONG_INT              MPI_LONG_LONG_INT
-#define MOC_C_COMPLEX                  MPI_C_COMPLEX
+#define MOC_C_FLOAT_COMPLEX            MPI_C_FLOAT_COMPLEX
 #define MOC_BOTTOM                     MPI_BOTTOM
 #define MOC_IN_PLACE                   MPI_IN_PLACE
 #define MOC_BUFFER_AUTOMATIC           MPI_BUFFER_AUTOMATIC

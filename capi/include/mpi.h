@@ -383,7 +383,7 @@ typedef struct MPI_ABI_Datatype *MPI_Datatype;
 #define MPI_DOUBLE_PRECISION           ((MPI_Datatype)0x21c)
 #define MPI_REAL4                      ((MPI_Datatype)0x2d2)
 #define MPI_REAL8                      ((MPI_Datatype)0x2da)
-#define MPI_C_FLOAT_COMPLEX            ((MPI_Datatype)0x212)
+#define MPI_C_COMPLEX                  ((MPI_Datatype)0x212)
 #define MPI_CXX_FLOAT_COMPLEX          ((MPI_Datatype)0x213)
 #define MPI_C_DOUBLE_COMPLEX           ((MPI_Datatype)0x216)
 #define MPI_CXX_DOUBLE_COMPLEX         ((MPI_Datatype)0x217)
@@ -502,7 +502,7 @@ typedef struct MPI_ABI_T_event_instance *MPI_T_event_instance;
 #define MPI_WEIGHTS_EMPTY              ((int *)11)
 #define MPI_DISPLACEMENT_CURRENT       ((MPI_Offset)-1)
 #define MPI_LONG_LONG_INT              MPI_LONG_LONG
-#define MPI_C_COMPLEX                  MPI_C_FLOAT_COMPLEX
+#define MPI_C_FLOAT_COMPLEX            MPI_C_COMPLEX
 
 /* Functions that a program hands to the library */
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);

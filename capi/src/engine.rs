@@ -10,9 +10,10 @@ use core::cell::Cell;
 use core::ptr::null_mut;
 
 pub use moc_calls::{CallId, Report, Signature};
+pub use moc_runtime::datatype::Rows;
 pub use moc_runtime::{
-    Blocks, Claimed, Communicator, Data, Destination, Error, Fabric, Handle, Handles, Mode,
-    Pattern, Reduction, Runtime, Status,
+    Alarm, Blocks, Claimed, Communicator, Data, Destination, Element, Error, Fabric, Handle,
+    Handles, Mode, Pattern, Reduction, Runtime, Status,
 };
 
 /// What a rank learns when it joins its job.
@@ -176,6 +177,11 @@ seam! { $
         fn tick() -> f64;
         /// Stores as much of the host's name as fits, and returns that length.
         fn host_name(room: &mut [u8]) -> usize;
+        /// Stores as much as fits of how the rank was started, and returns the whole length. It is
+        /// the keys and values of `MPI_INFO_ENV`, each ended by a zero.
+        fn describe_start(room: &mut [u8]) -> usize;
+        /// The number of the rank's program on the launcher's command line.
+        fn application() -> i32;
     }
     |runtime| {
         #[inline(always)]
@@ -193,6 +199,11 @@ seam! { $
         }
         #[inline(always)]
         fn send_at_once(data: Data, to: Destination) -> bool { runtime.send_at_once(data, to) }
+        fn admit_threads() -> Option<Alarm> { runtime.fabric().admit_threads() }
+        fn accept_rows() -> () { runtime.fabric().accept_rows() }
+        fn start_rows(rows: Rows, element: Element, to: Destination, mode: Mode) -> Option<Handle> {
+            runtime.start_rows(rows, element, to, mode)
+        }
         fn require_free_id() -> Result<(), Error> { runtime.require_free_id() }
         #[inline(always)]
         fn receive(data: Data, from: Pattern) -> Status { runtime.receive(data, from) }
@@ -214,6 +225,7 @@ seam! { $
         fn finish(handle: Handle) -> Status { runtime.finish(handle) }
         fn detach(handle: Handle) -> () { runtime.detach(handle) }
         fn cancel(handle: Handle) -> () { runtime.cancel(handle) }
+        fn accept_recalls() -> () { runtime.accept_recalls() }
         fn progress() -> () { runtime.progress() }
         fn wait_until(is_over: &mut dyn FnMut() -> bool) -> () {
             runtime.wait_until(|runtime| SLOT.lend(runtime, &mut *is_over))

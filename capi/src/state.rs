@@ -86,6 +86,8 @@ pub struct Hooks {
     pub staging: Cell<Option<&'static Staging>>,
     /// Installed with the first operator or intercommunicator.
     pub fallbacks: Cell<Option<&'static Fallbacks>>,
+    /// What `MPI_Init` does last. On an SPE, installed before `main` if `MPI_Cancel` is linked.
+    pub accept_recalls: Cell<Option<unsafe fn()>>,
     /// What `MPI_Finalize` does first, and second.
     pub delete_attributes: Cell<Option<fn() -> Outcome>>,
     pub finish_background: Cell<Option<fn()>>,
@@ -96,6 +98,11 @@ pub struct Hooks {
 pub static HOOKS: Global<Hooks> = Global(Hooks {
     staging: Cell::new(None),
     fallbacks: Cell::new(None),
+    accept_recalls: Cell::new(if cfg!(spu) {
+        None
+    } else {
+        Some(engine::accept_recalls)
+    }),
     delete_attributes: Cell::new(None),
     finish_background: Cell::new(None),
 });

@@ -2,8 +2,8 @@
 //!
 //! Below that level the program itself lets only one thread in at a time, and the lock costs a
 //! test of a flag. The same test tells whether calls are [observed](crate::observe). A thread that
-//! waits inside the library hands the lock to any other that wants it, at each turn of its loop. An
-//! SPE has one thread.
+//! is alone in the library waits as any rank does, and may sleep with the lock: the next one to come
+//! wakes it. Several threads hand the lock round at each turn of their loops. An SPE has one thread.
 
 pub use machine::*;
 
@@ -17,7 +17,7 @@ mod machine {
         true
     }
 
-    pub fn start_locking() {}
+    pub fn start_locking(_alarm: Option<crate::engine::Alarm>) {}
 
     pub fn take_turns() -> bool {
         false
@@ -43,24 +43,28 @@ mod machine {
     use core::cell::Cell;
     use core::sync::atomic::{AtomicBool, AtomicU32, Ordering};
     use core::time::Duration;
+    use std::sync::OnceLock;
     use std::thread;
 
+    use crate::engine::Alarm;
     use crate::observe::{Called, observer};
 
     pub const ARE_POSSIBLE: bool = true;
 
-    /// A wait yields its core after so many turns.
+    /// A wait beside other threads yields its core after so many turns.
     const TURNS_PER_YIELD: u32 = 32;
     /// After so many, it naps instead. It cannot sleep until a message comes, for it must also
     /// notice what other threads do.
     const TURNS_BEFORE_NAPS: u32 = 1 << 15;
-    /// The count of turns in a process that has been found to have one thread.
-    const ALONE: u32 = u32::MAX;
     const NAP: Duration = Duration::from_micros(50);
 
     static IS_LOCKING: AtomicBool = AtomicBool::new(false);
     /// Whether calls are locked or observed, or it is not yet known whether they are observed.
     static IS_GUARDED: AtomicBool = AtomicBool::new(true);
+    /// Set when locking starts.
+    static ALARM: OnceLock<Option<Alarm>> = OnceLock::new();
+    /// How many threads are inside the library, with the lock or without.
+    static VISITORS: AtomicU32 = AtomicU32::new(0);
     /// A ticket lock, which is fair, so that a thread that polls starves no other.
     static NEXT_TICKET: AtomicU32 = AtomicU32::new(0);
     static SERVING: AtomicU32 = AtomicU32::new(0);
@@ -81,7 +85,8 @@ mod machine {
         IS_MAIN.get()
     }
 
-    pub fn start_locking() {
+    pub fn start_locking(alarm: Option<Alarm>) {
+        ALARM.get_or_init(|| alarm);
         // ORDER(locking): a program orders its calls after `MPI_Init_thread` by its own means.
         // ORDER(guarded): see `begin`.
         IS_LOCKING.store(true, Ordering::SeqCst);
@@ -161,33 +166,31 @@ mod machine {
         }
     }
 
-    /// Lets other threads in, and returns whether there may be any.
+    /// Lets other threads have the lock, and returns whether the rank must stay awake for them.
     pub fn take_turns() -> bool {
-        // ORDER(locking): see `start_locking`.
-        if !IS_LOCKING.load(Ordering::Relaxed) {
+        // ORDER(visitors): a rank looks here between announcing its sleep and sleeping, as it looks
+        // for messages, so it sees the count from `enter` or is woken.
+        let is_alone = VISITORS.load(Ordering::Relaxed) == 1;
+        if ALARM.get().is_none_or(|alarm| is_alone && alarm.is_some()) {
             return false;
         }
-        let turns = TURNS.get().wrapping_add(1);
-        if turns == ALONE || turns.is_multiple_of(TURNS_BEFORE_NAPS) && is_only_thread() {
-            // No thread can appear during this call, so the rank may sleep, and be found deadlocked.
-            TURNS.set(ALONE - 1);
-            return false;
-        }
-        TURNS.set(turns % (ALONE / 2 + 1));
+        TURNS.set(next(TURNS.get()));
         unlock();
-        pause(turns);
+        pause(TURNS.get());
         lock();
         true
-    }
-
-    fn is_only_thread() -> bool {
-        std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
     }
 
     fn enter() -> bool {
         let is_outermost = !IS_INSIDE.replace(true);
         if is_outermost {
             TURNS.set(0);
+            // ORDER(visitors): the alarm orders it before its look for a sleeper; see `take_turns`.
+            if VISITORS.fetch_add(1, Ordering::Relaxed) > 0
+                && let Some(Some(ring)) = ALARM.get()
+            {
+                ring();
+            }
             lock();
         }
         is_outermost
@@ -195,6 +198,8 @@ mod machine {
 
     fn leave() {
         IS_INSIDE.set(false);
+        // ORDER(visitors): the lock orders it for the next holder.
+        VISITORS.fetch_sub(1, Ordering::Relaxed);
         unlock();
     }
 
@@ -204,7 +209,7 @@ mod machine {
         let mut turns = 0_u32;
         // ORDER(library-lock): acquires all that the last holder did, from `unlock`.
         while SERVING.load(Ordering::Acquire) != ticket {
-            turns = turns.wrapping_add(1);
+            turns = next(turns);
             pause(turns);
         }
     }
@@ -215,6 +220,11 @@ mod machine {
             SERVING.load(Ordering::Relaxed).wrapping_add(1),
             Ordering::Release,
         );
+    }
+
+    /// The count never falls back below that at which naps begin.
+    fn next(turns: u32) -> u32 {
+        turns.checked_add(1).unwrap_or(TURNS_BEFORE_NAPS)
     }
 
     fn pause(turns: u32) {

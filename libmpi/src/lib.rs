@@ -133,4 +133,16 @@ impl Machine for Host {
             .position(|&byte| byte == 0)
             .unwrap_or(room.len())
     }
+
+    fn describe_start(room: &mut [u8]) -> usize {
+        let text = launch::Start::of_process().to_info();
+        room.iter_mut()
+            .zip(&text)
+            .for_each(|(to, from)| *to = *from);
+        text.len()
+    }
+
+    fn application() -> i32 {
+        launch::Start::of_process().application.number as i32
+    }
 }

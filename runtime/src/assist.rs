@@ -158,6 +158,10 @@ library! {
         Strftime = 17,
         /// `(size)`: `malloc` has returned null, which may explain a later failure.
         Refused = 18,
+        /// `(buffer, size)`: stores the keys and values of `MPI_INFO_ENV`, and returns their whole length.
+        DescribeStart = 24,
+        /// `()`: `MPI_APPNUM`.
+        Application = 25,
         /// `(facts, count)`: what the rank waits for, or has left behind. See [`crate::Fact`].
         Testify = 32,
     }

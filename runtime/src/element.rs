@@ -67,6 +67,8 @@ elements! {
     FloatInt: Located<f32>, widest 8;
     DoubleInt: Located<f64>, widest 16;
     LongDoubleInt: Located<LongDouble>, widest 32;
+    Aint: isize, widest 8;
+    WideChar: i32, widest 4;
 }
 
 impl Element {

@@ -34,6 +34,8 @@ impl Kind {
     pub const CHUNK: Self = Self(5);
     /// The payload that was asked for is now in the receiver's buffer, but for its edges.
     pub const PLACED: Self = Self(4);
+    /// The sender wants the message with this ID back, or the receiver has given it up.
+    pub const RECALL: Self = Self(6);
 
     const MASK: u32 = 7;
 
@@ -60,6 +62,8 @@ pub(crate) enum Flag {
     Overflow = 0x400,
     /// Set by the receiver under `--check`: it has named another type than the sender.
     WrongType = 0x800,
+    /// A recall comes from the message's receiver, which has dropped it.
+    Granted = 0x1000,
 }
 
 /// An envelope. It is kept packed, since an SPU copies quadwords far faster than fields.
@@ -138,6 +142,11 @@ impl Envelope {
     #[inline(always)]
     pub(crate) fn track(&mut self, id: MessageId) {
         self.set(Flag::Tracked, true);
+        self.set_id(id);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_id(&mut self, id: MessageId) {
         self.0[0].0[3] = id.to_word();
     }
 

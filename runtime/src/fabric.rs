@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::communicator::Rank;
+use crate::datatype::Rows;
 use crate::element::Element;
 use crate::layout::{Geometry, Offset, Quad};
 use crate::request::Data;
@@ -45,6 +46,9 @@ pub struct Exported {
     /// Whether an integer did not fit.
     pub overflow: bool,
 }
+
+/// Lets any thread end the sleep of a rank, which then sees all that the thread has written.
+pub type Alarm = alloc::boxed::Box<dyn Fn() + Send + Sync>;
 
 /// What the protocol needs of a machine: to write other ranks' regions, to read its own, to move
 /// payloads, and to sleep.
@@ -122,7 +126,14 @@ pub trait Fabric {
     /// `into` is writable, and `peer` offers at least as much at `from`.
     unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool;
 
-    /// The same, from a rank that is not busy pulling from this one, and so may [`help`](Self::help).
+    /// Lets other ranks offer this one rows. Only a program with derived datatypes links this.
+    fn accept_rows(&mut self) {}
+    /// An address from which `peer` can pull the rows as if they were packed, if that is faster.
+    fn address_of_rows(&mut self, _peer: Rank, _rows: Rows) -> Option<Address> {
+        None
+    }
+
+    /// The same as [`pull`](Self::pull), from a rank that is not busy pulling from this one, and so may [`help`](Self::help).
     ///
     /// # Safety
     /// As for [`pull`](Self::pull).
@@ -218,6 +229,11 @@ pub trait Fabric {
     /// any two calls, so one call may prepare to sleep and the next one sleep. Returns true if the
     /// job is deadlocked, and the rank is to [`testify`](Self::testify).
     fn idle(&mut self) -> bool;
+    /// Says that other threads may send while one waits, which is then no sign of a deadlock. Unless
+    /// they get an alarm, a thread that waits must never go to sleep.
+    fn admit_threads(&mut self) -> Option<Alarm> {
+        None
+    }
     /// Hands the host what the rank waits for, or what it has left behind when it finalises.
     fn testify(&mut self, facts: &[Fact]);
     /// Ends a run of calls to [`idle`](Self::idle), which may be empty.

@@ -148,6 +148,27 @@ impl Index {
         }
     }
 
+    /// Removes any entry, and keeps the order of the others with its key.
+    ///
+    /// # Safety
+    /// `entry` is listed here.
+    #[cold]
+    pub unsafe fn remove(&mut self, entry: NonNull<Entry>) {
+        // SAFETY: listed entries are live, and each is pushed just after it was popped.
+        unsafe {
+            let key = entry.as_ref().key;
+            let last = (**self.link_to(key)).last;
+            while let Some(first) = self.pop(key) {
+                if first != entry {
+                    self.push(first, key);
+                }
+                if first.as_ptr() == last {
+                    break;
+                }
+            }
+        }
+    }
+
     /// Visits the oldest entry of each key.
     pub fn for_each_key(&self, mut visit: impl FnMut(NonNull<Entry>)) {
         for mut link in self.buckets.iter().copied() {

@@ -51,7 +51,7 @@ pub use collective::{Blocks, Reduction};
 pub use communicator::{Communicator, Context, Destination, Label, Member, Pattern, Rank};
 pub use element::Element;
 pub use envelope::{Envelope, Kind, TINY_BYTES};
-pub use fabric::{Address, Exported, Fabric, Limits, Order};
+pub use fabric::{Address, Alarm, Exported, Fabric, Limits, Order};
 pub use layout::{Geometry, MESSAGE_IDS, Offset, Quad};
 pub use operator::Operator;
 pub use progress::Runtime;

@@ -42,14 +42,10 @@ impl Posted {
     /// # Safety
     /// The receive is posted.
     pub unsafe fn remove(&mut self, receive: Handle) {
-        // SAFETY: posted receives are live, and each is pushed just after it was popped.
+        // SAFETY: posted receives are live, and listed.
         unsafe {
-            let key = receive.get().entry.key;
-            let alike: alloc::vec::Vec<_> = core::iter::from_fn(|| self.index.pop(key)).collect();
-            for entry in alike.into_iter().filter(|&entry| entry != receive.entry()) {
-                self.index.push(entry, key);
-            }
-            self.wildcards -= usize::from(key.has_wildcard());
+            self.index.remove(receive.entry());
+            self.wildcards -= usize::from(receive.get().entry.key.has_wildcard());
         }
     }
 

@@ -71,6 +71,7 @@ pub struct Runtime<F> {
     pub(crate) requests: usize,
     pub(crate) detached: Detached,
     pub(crate) background: Option<fn(&mut Self) -> bool>,
+    pub(crate) recalls: Option<crate::recall::Recalls<F>>,
 }
 
 impl<F: Fabric> Runtime<F> {
@@ -92,6 +93,7 @@ impl<F: Fabric> Runtime<F> {
             requests: 0,
             detached: Detached::default(),
             background: None,
+            recalls: None,
         }
     }
 
@@ -187,8 +189,8 @@ impl<F: Fabric> Runtime<F> {
             .filter(|_| F::LOCAL_BUDGET.is_some())
         {
             let (peer, fabric) = self.peer_and_fabric(sender);
-            if let Some(found) = peer.spilled.find(fabric, &is_stray) {
-                return refuse(sender, found.arrival(sender).envelope.label());
+            if let Some(found) = peer.spilled.find(fabric, &|found| is_stray(found.label())) {
+                return refuse(sender, found.label());
             }
         }
         let mut waiting = self.unexpected.iter();

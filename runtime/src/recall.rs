@@ -1,11 +1,18 @@
-//! Taking things out of matching: a receive that is cancelled, or a message that a probe claims.
+//! Taking things out of matching: a request that is cancelled, or a message that a probe claims.
+//!
+//! A send that waits for its receiver is cancelled by a *recall*, which follows it through the
+//! queue. If the message still waits to be matched, the receiver drops it and grants the recall. If
+//! not, it says nothing, and the send ends as it would have. A later message may have the same ID by
+//! then, but it comes after the recall.
 
 use core::ptr::NonNull;
 
-use crate::envelope::Payload;
+use crate::communicator::Label;
+use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload};
 use crate::request::State;
+use crate::status::MessageId;
 use crate::unexpected::Message;
-use crate::{Data, Error, Fabric, Handle, Pattern, Runtime, Status, memory};
+use crate::{Data, Element, Error, Fabric, Handle, Mode, Pattern, Rank, Runtime, Status, memory};
 
 /// A message that only [`Runtime::start_claimed`] can receive.
 #[derive(Debug)]
@@ -13,6 +20,12 @@ pub struct Claimed {
     message: NonNull<Message>,
     /// Whether its block came from the budget.
     is_budgeted: bool,
+}
+
+/// What [`Runtime::accept_recalls`] installs.
+pub(crate) struct Recalls<F> {
+    cancel_send: unsafe fn(&mut Runtime<F>, Handle),
+    pub receive: fn(&mut Runtime<F>, Rank, &Envelope),
 }
 
 impl Handle {
@@ -38,7 +51,17 @@ impl Handle {
 }
 
 impl<F: Fabric> Runtime<F> {
-    /// Ends a receive that has not matched yet. Any other request goes on.
+    /// Lets other ranks cancel their sends to this one, and this one its own. Until then a recall
+    /// is ignored, and an SPE does not link the code.
+    pub fn accept_recalls(&mut self) {
+        self.recalls = Some(Recalls {
+            cancel_send: Self::cancel_send,
+            receive: Self::receive_recall,
+        });
+    }
+
+    /// Cancels a request that has not matched yet. A send that has left ends only once its receiver
+    /// has seen to that. Any other request goes on.
     ///
     /// # Safety
     /// The handle is live.
@@ -49,8 +72,111 @@ impl<F: Fabric> Runtime<F> {
                 self.posted.remove(handle);
                 self.receives_under_way -= 1;
                 handle.get().state = State::Cancelled;
+            } else if let Some(Recalls { cancel_send, .. }) = self.recalls {
+                cancel_send(self, handle);
             }
         }
+    }
+
+    /// # Safety
+    /// The handle is live.
+    unsafe fn cancel_send(&mut self, handle: Handle) {
+        // SAFETY: the caller vouches for the request, and its state says which list holds it.
+        unsafe {
+            let (state, to) = (handle.get().state, handle.get().peer);
+            match state {
+                State::Backlogged => {
+                    let backlog = &mut self.peer(to).backlog;
+                    let mut all = core::mem::take(backlog);
+                    while let Some(entry) = all.pop() {
+                        if entry != handle.entry() {
+                            backlog.push(entry);
+                        }
+                    }
+                    self.end_cancelled(handle);
+                }
+                State::Outstanding => {
+                    if let Some(recall) = self.make_recall(to, handle.get().envelope.id()) {
+                        self.send_recall(recall);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Takes in a recall of one of `from`'s messages, or the grant of one of this rank's.
+    fn receive_recall(&mut self, from: Rank, recall: &Envelope) {
+        let id = recall.id();
+        // SAFETY: a message that was dropped is outstanding, and its entry notes its request. The
+        // grant is a new request.
+        unsafe {
+            if recall.has(Flag::Granted) {
+                if let Some(send) = Handle::from_address(id.note(&mut self.fabric) as usize) {
+                    self.end_cancelled(send);
+                }
+            } else if let Some(grant) = self.make_recall(from, id) {
+                grant.get().envelope.set(Flag::Granted, true);
+                match self.drop_message(from, id) {
+                    true => self.send_recall(grant),
+                    false => _ = self.finish(grant),
+                }
+            }
+        }
+    }
+
+    /// A request that has not been started, unless memory is out. Cancelling then fails, as it may.
+    #[inline(never)]
+    fn make_recall(&mut self, to: Rank, id: MessageId) -> Option<Handle> {
+        let label = Label::default();
+        let recall = self.house(State::Sent, label, to, Data::EMPTY).ok()?;
+        let mut envelope = Envelope::new(Kind::RECALL, label, Element::U8, 0);
+        envelope.set_id(id);
+        // SAFETY: the request has just been made.
+        unsafe { recall.get().envelope = envelope };
+        Some(recall)
+    }
+
+    /// # Safety
+    /// The handle comes from `make_recall`, and is not used again.
+    unsafe fn send_recall(&mut self, recall: Handle) {
+        // SAFETY: as the caller promises. It cannot fail, since it needs no ID.
+        unsafe {
+            _ = self.enqueue(recall, Mode::Standard);
+            self.detach(recall);
+        }
+    }
+
+    /// # Safety
+    /// The send is under way, and in no list.
+    unsafe fn end_cancelled(&mut self, send: Handle) {
+        // SAFETY: as the caller promises.
+        let send = unsafe { send.get() };
+        self.end_send(send);
+        send.state = State::Cancelled;
+    }
+
+    /// Frees the waiting message for which `from` holds this ID, and returns whether there was one.
+    fn drop_message(&mut self, from: Rank, id: MessageId) -> bool {
+        let is_it = |arrival: &Arrival| {
+            let envelope = &arrival.envelope;
+            // An eager offer whose payload was kept was acknowledged then.
+            let has_id = envelope.has(Flag::Tracked)
+                && (!envelope.has(Flag::Eager) || matches!(arrival.payload, Payload::AsSent));
+            has_id && envelope.id() == id && arrival.peer == from
+        };
+        if let Some((message, bytes)) = self.unexpected.withdraw(is_it) {
+            // SAFETY: a listed message's block came from the budget.
+            unsafe { self.budget.free(message.cast(), bytes) };
+            return true;
+        }
+        let (peer, fabric) = self.peer_and_fabric(from);
+        let Some(found) = peer.spilled.find(fabric, &|it| is_it(&it.arrival(from))) else {
+            return false;
+        };
+        peer.spilled.remove(fabric, &found);
+        self.spilled -= 1;
+        true
     }
 
     /// Takes the message that a probe has just found. Its payload stays where it is, unless that is

@@ -224,7 +224,7 @@ impl<F: Fabric> Runtime<F> {
             Some((
                 sender,
                 peer.spilled
-                    .find(fabric, &|label| from.label.takes(label))?,
+                    .find(fabric, &|found| from.label.takes(found.label()))?,
             ))
         })
     }

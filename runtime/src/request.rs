@@ -130,7 +130,7 @@ pub(crate) enum State {
     /// A receive that waits for its payload to be streamed.
     Matched,
     Received,
-    /// A receive that was cancelled before it had matched.
+    /// A receive or a send that was cancelled before it had matched.
     Cancelled,
     /// In the pool.
     Free,

@@ -313,7 +313,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// Gives a request's envelope an ID if it needs one, and sends it after those that wait.
-    unsafe fn enqueue(&mut self, handle: Handle, mode: Mode) -> Result<(), Error> {
+    pub(crate) unsafe fn enqueue(&mut self, handle: Handle, mode: Mode) -> Result<(), Error> {
         // SAFETY: the caller vouches for the request.
         let request = unsafe { handle.get() };
         let to = request.peer;

@@ -60,6 +60,10 @@ pub(crate) struct Found {
 }
 
 impl Found {
+    pub fn label(&self) -> Label {
+        self.record.envelope.label()
+    }
+
     pub fn arrival(&self, peer: Rank) -> Arrival {
         let payload = match self.record.kept() {
             0 => Payload::AsSent,
@@ -124,24 +128,25 @@ impl Spilled {
         Some(kept)
     }
 
-    /// The oldest message whose label `is_wanted`.
+    /// The oldest message that `is_wanted`.
     #[cold]
     pub fn find<F: Fabric>(
         &self,
         fabric: &mut F,
-        is_wanted: &dyn Fn(Label) -> bool,
+        is_wanted: &dyn Fn(&Found) -> bool,
     ) -> Option<Found> {
         let (mut previous, mut at) = (NONE, self.first);
         while at != NONE {
             let record = Record::read(fabric, at);
-            if is_wanted(record.envelope.label()) {
-                return Some(Found {
-                    record,
-                    at,
-                    previous,
-                });
+            let found = Found {
+                record,
+                at,
+                previous,
+            };
+            if is_wanted(&found) {
+                return Some(found);
             }
-            (previous, at) = (at, record.next());
+            (previous, at) = (at, found.record.next());
         }
         None
     }

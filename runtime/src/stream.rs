@@ -86,8 +86,12 @@ impl<F: Fabric> Runtime<F> {
         );
     }
 
-    /// Takes in the oldest envelope from `from`, which is part of a stream.
+    /// Takes in the oldest envelope from `from`, which is part of a stream or a recall.
     pub(crate) fn receive_part(&mut self, from: Rank, part: &Envelope) {
+        if part.kind() == Kind::RECALL {
+            let receive = self.recalls.as_ref().map(|it| it.receive);
+            return receive.map_or((), |receive| receive(self, from, part));
+        }
         let (peer, fabric) = self.peer_and_fabric(from);
         let Some(entry) = peer.incoming.receives.first() else {
             return;

@@ -164,6 +164,35 @@ impl Unexpected {
     /// # Safety
     /// [`find`](Self::find) has just returned it, so that it is the oldest with its label.
     pub unsafe fn remove(&mut self, message: NonNull<Message>) {
+        // SAFETY: as the caller promises.
+        let key = unsafe { self.unchain(message) };
+        self.index.pop(key);
+    }
+
+    /// Takes the newest message that `is_wanted` off the list, and returns it with its block's size.
+    #[inline(always)]
+    pub fn withdraw(
+        &mut self,
+        is_wanted: impl Fn(&Arrival) -> bool,
+    ) -> Option<(NonNull<Message>, usize)> {
+        let mut message = NonNull::new(self.newest)?;
+        // SAFETY: listed messages are live.
+        unsafe {
+            loop {
+                let (arrival, bytes) = Message::open(message);
+                if is_wanted(&arrival) {
+                    self.unchain(message);
+                    self.index.remove(message.cast());
+                    return Some((message, bytes));
+                }
+                message = NonNull::new(message.as_ref().older)?;
+            }
+        }
+    }
+
+    /// Takes a listed message out of the order of arrival, and returns its key.
+    #[inline]
+    unsafe fn unchain(&mut self, message: NonNull<Message>) -> Label {
         // SAFETY: listed messages are live.
         unsafe {
             let &Message {
@@ -178,7 +207,7 @@ impl Unexpected {
             *newer
                 .as_mut()
                 .map_or(&mut self.newest, |newer| &mut newer.older) = older;
-            self.index.pop(key);
+            key
         }
     }
 }

@@ -21,6 +21,16 @@ fn end(operation: Moc, argument: Quad) -> ! {
     }
 }
 
+/// Has the host store a text, and returns the length that it gives.
+fn ask(operation: Moc, room: &mut [u8]) -> usize {
+    let arguments = [
+        room.as_mut_ptr().expose_provenance() as u32,
+        room.len() as u32,
+    ];
+    // SAFETY: the host writes no more than the room's length.
+    unsafe { assist::call(operation, arguments.map(Quad::preferred)) }.words()[0] as usize
+}
+
 impl Machine for Spe {
     fn join() -> Job {
         MFC.fill(MfcFabric::join())
@@ -49,11 +59,15 @@ impl Machine for Spe {
     }
 
     fn host_name(room: &mut [u8]) -> usize {
-        let arguments = [
-            room.as_mut_ptr().expose_provenance() as u32,
-            room.len() as u32,
-        ];
-        // SAFETY: the host writes no more than the room's length.
-        unsafe { assist::call(Moc::HostName, arguments.map(Quad::preferred)) }.words()[0] as usize
+        ask(Moc::HostName, room)
+    }
+
+    fn describe_start(room: &mut [u8]) -> usize {
+        ask(Moc::DescribeStart, room)
+    }
+
+    fn application() -> i32 {
+        // SAFETY: the call has no arguments, and only overwrites the quadword.
+        unsafe { assist::call(Moc::Application, [Quad::ZERO]) }.word() as i32
     }
 }

@@ -100,6 +100,22 @@ static void broadcast_scattered_blocks(int root)
     OK(MPI_Bcast(near, 1, panel, root, WORLD));
     OK(MPI_Type_free(&panel));
     CHECK(near[1] == root && far[2] == root);
+
+    /* Then as a struct from the other end, which is freed while it is being received. */
+    MPI_Request request;
+    near[1] = far[2] = rank;
+    OK(MPI_Type_create_struct(2, (int[]){3, 2}, (MPI_Aint[]){0, -addresses[1]},
+                              (MPI_Datatype[]){MPI_DOUBLE, MPI_DOUBLE}, &panel));
+    OK(MPI_Type_commit(&panel));
+    if (rank != root)
+        OK(MPI_Irecv(far, 1, panel, root, 1, WORLD, &request));
+    for (int peer = 0; rank == root && peer < size; peer++)
+        if (peer != root)
+            OK(MPI_Ssend(far, 1, panel, peer, 1, WORLD));
+    OK(MPI_Type_free(&panel));
+    if (rank != root)
+        OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK(near[1] == root && far[2] == root);
 }
 
 static void test(void)

@@ -1,14 +1,14 @@
 /* Matched probes, cancelled and persistent requests, and the exchanges of HPL. */
 #include "check.h"
 
-enum { LONG = 3000 };
+enum { LONG = 6000 };
 
 static int out[LONG], in[LONG];
 
 static void send_three(int peer)
 {
     await_turn(peer);
-    for (int count = 1; count <= LONG; count *= 50) {
+    for (int count = 1; count <= 2500; count *= 50) {
         out[count - 1] = count;
         OK(MPI_Send(out, count, MPI_INT, peer, 1, WORLD));
     }
@@ -74,6 +74,15 @@ static void as_hpl_does(int left, int right)
         OK(MPI_Iprobe(left, 4, WORLD, &flag, MPI_STATUS_IGNORE));
     OK(MPI_Recv(NULL, 0, MPI_BYTE, left, 4, WORLD, MPI_STATUS_IGNORE));
     OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+
+    /* Its broadcasts use the blocking form. */
+    if (rank == 0)
+        OK(MPI_Ssend(NULL, 0, MPI_BYTE, right, 4, WORLD));
+    for (flag = 0; !flag;)
+        OK(MPI_Iprobe(left, 4, WORLD, &flag, MPI_STATUS_IGNORE));
+    OK(MPI_Recv(NULL, 0, MPI_BYTE, left, 4, WORLD, MPI_STATUS_IGNORE));
+    if (rank != 0)
+        OK(MPI_Ssend(NULL, 0, MPI_BYTE, right, 4, WORLD));
 
     OK(MPI_Sendrecv_replace(in, LONG, MPI_INT, left, 5, right, 5, WORLD, MPI_STATUS_IGNORE));
     CHECK(in[LONG - 1] == rank);

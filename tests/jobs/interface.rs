@@ -1,6 +1,6 @@
 //! The C interface itself: its errors, its queries, and redefining its calls.
 
-use moc_tests::{Layout, Run};
+use moc_tests::{Layout, Run, moc, native, spu};
 
 use crate::program;
 
@@ -43,6 +43,23 @@ fn a_call_before_init_says_so() {
 fn queries_and_null_requests_answer_as_the_standard_says() {
     for layout in ALONE {
         layout.job("", 1, program("queries.c"), "").run().succeeds();
+    }
+}
+
+#[test]
+fn a_rank_learns_how_it_was_started() {
+    let (host, spe) = (native(program("started.c")), spu(program("started.c")));
+    for (first, second) in [(&host, &host), (&spe, &spe), (&host, &spe)] {
+        let mut job = moc("run -n 1");
+        job.arg(first).args([":", "-n", "2"]).arg(second);
+        assert_eq!(
+            job.args(["a", "b"]).run().sorted_lines(),
+            [
+                "0: program 0 on 1, with none",
+                "1: program 1 on 2, with a b",
+                "2: program 1 on 2, with a b"
+            ]
+        );
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Test {
     /// The compiler's sources and flags.
     pub build: Vec<String>,
     pub must_fail: bool,
+    /// The memory that it needs by the suite's own account, if that is much.
+    pub gigabytes: Option<f64>,
 }
 
 pub fn suite() -> PathBuf {
@@ -36,7 +38,7 @@ fn read(file: &str) -> String {
     fs::read_to_string(suite().join(file)).unwrap_or_default()
 }
 
-fn test(program: &str, ranks: u32, arguments: &[&str], must_fail: bool) -> Test {
+fn test(program: &str, ranks: u32, arguments: &[&str]) -> Test {
     let (directory, name) = program.split_once('/').unwrap();
     let makefile = read(&format!("{directory}/Makefile.am"));
     let variable = |suffix: &str| {
@@ -70,7 +72,8 @@ fn test(program: &str, ranks: u32, arguments: &[&str], must_fail: bool) -> Test 
         ranks,
         arguments: arguments.iter().map(|&it| it.into()).collect(),
         build,
-        must_fail,
+        must_fail: false,
+        gigabytes: None,
     }
 }
 
@@ -92,13 +95,13 @@ pub fn tests() -> Vec<Test> {
                 .iter()
                 .filter_map(|it| it.strip_prefix("arg="))
                 .collect();
-            let must_fail = line.contains("resultTest=");
-            tests.push(test(
-                &format!("{directory}/{name}"),
-                ranks.parse().unwrap(),
-                &arguments,
-                must_fail,
-            ));
+            let memory = options.iter().find_map(|it| it.strip_prefix("mem="));
+            let program = format!("{directory}/{name}");
+            tests.push(Test {
+                must_fail: line.contains("resultTest="),
+                gigabytes: memory.map(|it| it.parse().unwrap()),
+                ..test(&program, ranks.parse().unwrap(), &arguments)
+            });
         }
     }
     for (program, ranks, counts) in POOLED {
@@ -108,7 +111,6 @@ pub fn tests() -> Vec<Test> {
                 program,
                 *ranks,
                 &arguments.split(' ').collect::<Vec<_>>(),
-                false,
             ));
         }
     }

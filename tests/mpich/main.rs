@@ -1,6 +1,7 @@
 //! MPICH's test suite, on native ranks and on simulated SPEs. `make test-mpich` fetches and runs it.
 //!
-//! `left-out.txt` names the tests that are not run, each with its reason.
+//! `left-out.txt` names the tests that are not run, each with its reason. The native tests that
+//! need gigabytes are a group of their own, of which those run that fit the free memory.
 
 mod list;
 
@@ -18,7 +19,7 @@ use list::{Test, suite};
 const CONFIGURATION: &str = "HAVE_STDIO_H HAVE_STDLIB_H HAVE_STRING_H HAVE_STDARG_H HAVE_STDINT_H \
     HAVE_UNISTD_H HAVE_LIMITS_H HAVE_STRDUP HAVE_LONG_DOUBLE HAVE_LONG_LONG HAVE__BOOL \
     HAVE_FLOAT__COMPLEX HAVE_DOUBLE__COMPLEX HAVE_LONG_DOUBLE__COMPLEX USE_LONG_DOUBLE_COMPLEX \
-    STDC_HEADERS USE_STRICT_MPI";
+    HAVE_MPI_INTEGER16 STDC_HEADERS USE_STRICT_MPI";
 
 /// The sources that every test is linked with.
 const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtypes \
@@ -28,7 +29,7 @@ const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtype
 /// A Cell has no more.
 const SPES: u32 = 8;
 /// A test on SPEs that takes longer is left out, to keep the run short.
-const MAX_CYCLES: u32 = 50_000_000;
+const MAX_CYCLES: u32 = 1_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Machine {
@@ -59,6 +60,11 @@ impl Machine {
         // The pools of datatypes call two functions by names that MPI 3 has removed.
         compiler.args(
             ["hvector", "hindexed"].map(|it| format!("-DMPI_Type_{it}=MPI_Type_create_{it}")),
+        );
+        // MPICH had these before MPI 4.1 gave them other names.
+        compiler.args(
+            ["class", "code", "string"]
+                .map(|it| format!("-DMPI_Delete_error_{it}=MPI_Remove_error_{it}")),
         );
         compiler
     }
@@ -139,6 +145,13 @@ fn is_left_out(machine: Machine, test: &Test) -> bool {
         })
 }
 
+fn free_gigabytes() -> f64 {
+    let report = fs::read_to_string("/proc/meminfo").unwrap();
+    let mut words = report.split_whitespace();
+    words.find(|&word| word == "MemAvailable:");
+    words.next().unwrap().parse::<f64>().unwrap() / 1e6
+}
+
 fn main() {
     if std::env::var_os("MOC_TEST_MPICH").is_none() {
         return println!("skipped: `make test-mpich` runs MPICH's tests");
@@ -148,8 +161,11 @@ fn main() {
         .into_iter()
         .flat_map(|machine| {
             list::tests().into_iter().map(move |test| {
-                let name = format!("{}/{}", machine.name(), test.name);
-                let is_left_out = is_left_out(machine, &test);
+                let gigabytes = test.gigabytes.filter(|_| machine == Machine::Native);
+                let group = gigabytes.map_or(machine.name(), |_| "large");
+                let name = format!("{group}/{}", test.name);
+                let is_left_out = is_left_out(machine, &test)
+                    || gigabytes.is_some_and(|it| it > free_gigabytes());
                 let run = move || {
                     machine.run(&test);
                     Ok(())

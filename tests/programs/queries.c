@@ -141,6 +141,54 @@ static void some_requests(void)
     assert(in[0] == 42);
 }
 
+static void external32(void)
+{
+    static const unsigned char expected[] = {255, 255, 255, 255, 255, 255, 255, 0xfe, 0x80, 0x41};
+    unsigned char packed[sizeof expected];
+    MPI_Aint address = -2, position = 0;
+    wchar_t letter = 0x8041;
+
+    MPI_Pack_external("external32", &address, 1, MPI_AINT, packed, sizeof packed, &position);
+    MPI_Pack_external("external32", &letter, 1, MPI_WCHAR, packed, sizeof packed, &position);
+    assert(position == sizeof packed && memcmp(packed, expected, sizeof packed) == 0);
+    address = letter = position = 0;
+    MPI_Unpack_external("external32", packed, sizeof packed, &position, &address, 1, MPI_AINT);
+    MPI_Unpack_external("external32", packed, sizeof packed, &position, &letter, 1, MPI_WCHAR);
+    assert(address == -2 && letter == 0x8041);
+}
+
+static bool asserts_no_any_tag(MPI_Comm comm)
+{
+    char value[8];
+    MPI_Info info;
+
+    MPI_Comm_get_info(comm, &info);
+    MPI_Info_get(info, "unknown", sizeof value - 1, value, &a);
+    MPI_Info_get(info, "mpi_assert_no_any_tag", sizeof value - 1, value, &b);
+    assert(!a && b);
+    MPI_Info_free(&info);
+    return strcmp(value, "true") == 0;
+}
+
+static void hints(void)
+{
+    MPI_Comm hinted, copy;
+    MPI_Info info;
+
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "unknown", "true");
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "true");
+    MPI_Comm_dup_with_info(SELF, info, &hinted);
+    MPI_Comm_dup(hinted, &copy);
+    assert(asserts_no_any_tag(hinted) && !asserts_no_any_tag(copy));
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "false");
+    MPI_Comm_set_info(hinted, info);
+    assert(!asserts_no_any_tag(hinted));
+    MPI_Info_free(&info);
+    MPI_Comm_free(&hinted);
+    MPI_Comm_free(&copy);
+}
+
 int main(void)
 {
     MPI_Errhandler handler;
@@ -162,6 +210,8 @@ int main(void)
     assert(MPI_Comm_toint(SELF) == 0x102 && MPI_Type_f2c(MPI_Type_c2f(MPI_INT)) == MPI_INT);
     sizes();
     counts();
+    external32();
+    hints();
     no_peer();
     null_requests();
     some_requests();

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <unistd.h>
 
 enum { THREADS = 4, ROUNDS = 50 };
 
@@ -28,6 +29,41 @@ static void *talk(void *argument)
     return NULL;
 }
 
+/* The main thread has gone to sleep in the library by now, and must let this one in. */
+static void *complete(void *request)
+{
+    usleep(20000);
+    MPI_Grequest_complete(*(MPI_Request *)request);
+    return NULL;
+}
+
+static int query(void *state, MPI_Status *status)
+{
+    return MPI_SUCCESS;
+}
+
+static int release(void *state)
+{
+    return MPI_SUCCESS;
+}
+
+static int cancel(void *state, int is_complete)
+{
+    return MPI_SUCCESS;
+}
+
+static void one_thread_wakes_another(void)
+{
+    MPI_Request request, copy;
+    pthread_t thread;
+
+    MPI_Grequest_start(query, release, cancel, NULL, &request);
+    copy = request;
+    pthread_create(&thread, NULL, complete, &copy);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    pthread_join(thread, NULL);
+}
+
 int main(void)
 {
     MPI_Comm comms[THREADS];
@@ -42,5 +78,6 @@ int main(void)
     }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+    one_thread_wakes_another();
     return MPI_Finalize();
 }

@@ -83,7 +83,7 @@ datatypes! {
         MPI_INT16_T = 0x248: I16, MPI_UINT16_T = 0x249: U16,
         MPI_INT32_T = 0x250: I32, MPI_UINT32_T = 0x251: U32,
         MPI_INT64_T = 0x258: I64, MPI_UINT64_T = 0x259: U64,
-        MPI_AINT = 0x201: Long, MPI_COUNT = 0x202: I64, MPI_OFFSET = 0x203: I64,
+        MPI_AINT = 0x201: Aint, MPI_COUNT = 0x202: I64, MPI_OFFSET = 0x203: I64,
         MPI_INTEGER = 0x219: I32, MPI_INTEGER1 = 0x2c1: I8, MPI_INTEGER2 = 0x2c9: I16,
         MPI_INTEGER4 = 0x2d1: I32, MPI_INTEGER8 = 0x2d9: I64,
     }
@@ -93,7 +93,7 @@ datatypes! {
         MPI_REAL4 = 0x2d2: F32, MPI_REAL8 = 0x2da: F64,
     }
     Complex {
-        MPI_C_FLOAT_COMPLEX = 0x212: ComplexF32, MPI_CXX_FLOAT_COMPLEX = 0x213: ComplexF32,
+        MPI_C_COMPLEX = 0x212: ComplexF32, MPI_CXX_FLOAT_COMPLEX = 0x213: ComplexF32,
         MPI_C_DOUBLE_COMPLEX = 0x216: ComplexF64, MPI_CXX_DOUBLE_COMPLEX = 0x217: ComplexF64,
         MPI_C_LONG_DOUBLE_COMPLEX = 0x224: ComplexLongDouble,
         MPI_CXX_LONG_DOUBLE_COMPLEX = 0x225: ComplexLongDouble,
@@ -112,7 +112,7 @@ datatypes! {
         MPI_LONG_DOUBLE_INT = 0x22d: LongDoubleInt, MPI_2INTEGER = 0x232: IntInt,
     }
     Opaque {
-        MPI_PACKED = 0x207: U8, MPI_WCHAR = 0x23c: I32, MPI_CHARACTER = 0x21e: U8,
+        MPI_PACKED = 0x207: U8, MPI_WCHAR = 0x23c: WideChar, MPI_CHARACTER = 0x21e: U8,
         MPI_2REAL = 0x230: ComplexF32, MPI_2DOUBLE_PRECISION = 0x231: ComplexF64,
     };
     unsupported {

@@ -7,6 +7,7 @@ use moc_calls::abi;
 
 use super::{LAST_CLASS, answer, world};
 use crate::argument::Out;
+use crate::engine;
 use crate::error::Outcome;
 use crate::handle::Handle;
 use crate::object::attribute::{Key, Owner};
@@ -15,7 +16,8 @@ use crate::object::datatype::Type;
 use crate::state::{Global, HOOKS};
 
 /// The attributes that every communicator has, each a pointer to an `int`.
-fn predefined(key: c_int) -> Outcome<Option<Option<*const c_int>>> {
+fn predefined(key: c_int) -> Outcome<Option<*const c_int>> {
+    static APPLICATION: Global<Cell<c_int>> = Global(Cell::new(0));
     static UNIVERSE_SIZE: Global<Cell<c_int>> = Global(Cell::new(0));
     let value: *const c_int = match key {
         abi::MPI_TAG_UB => &c_int::MAX,
@@ -29,10 +31,13 @@ fn predefined(key: c_int) -> Outcome<Option<Option<*const c_int>>> {
             UNIVERSE_SIZE.set(world()?.size() as c_int);
             UNIVERSE_SIZE.as_ptr()
         }
-        abi::MPI_APPNUM => return Ok(Some(None)),
+        abi::MPI_APPNUM => {
+            APPLICATION.set(engine::application());
+            APPLICATION.as_ptr()
+        }
         _ => return Ok(None),
     };
-    Ok(Some(Some(value)))
+    Ok(Some(value))
 }
 
 fn found(attribute: Option<*mut u8>, value: Out<*mut u8>, flag: Out<c_int>) -> Outcome {
@@ -75,7 +80,7 @@ pub fn comm_set_attr(comm: &Comm, key: c_int, value: *mut u8) -> Outcome {
 
 pub fn comm_get_attr(comm: &Comm, key: c_int, value: Out<*mut u8>, flag: Out<c_int>) -> Outcome {
     let attribute = match predefined(key)? {
-        Some(attribute) => attribute.map(|it| it.cast_mut().cast()),
+        Some(attribute) => Some(attribute.cast_mut().cast()),
         None => comm
             .details()
             .attributes

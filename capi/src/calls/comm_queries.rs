@@ -4,7 +4,7 @@ use core::ffi::c_int;
 
 use moc_calls::abi;
 
-use super::{answer, info_create, object_name, store_name};
+use super::{answer, object_name, store_name};
 use crate::argument::{At, Out, Text};
 use crate::check;
 use crate::error::Outcome;
@@ -63,13 +63,4 @@ pub fn comm_get_name(handle: At<Handle>, text: Text, length: Out<c_int>) -> Outc
         .transpose()?;
     let given = comm.and_then(|comm| comm.details().name.borrow().clone());
     store_name(given, abi::COMM.name_of(handle.0.0), text, length)
-}
-
-/// No hint has any effect, and only those that have one are to be kept.
-pub fn comm_set_info(_comm: &Comm) -> Outcome {
-    Ok(())
-}
-
-pub fn comm_get_info(_comm: &Comm, info: Out<Handle>) -> Outcome {
-    info_create(info)
 }

@@ -45,6 +45,18 @@ pub fn request_free(handle: At<Out<Handle>>) -> Outcome {
 }
 
 pub fn cancel(handle: At<Out<Handle>>) -> Outcome {
+    // The rank that receives must be ready, though it may never call this itself.
+    #[cfg(spu)]
+    {
+        extern "C" fn prepare() {
+            let hook = &crate::state::HOOKS.accept_recalls;
+            hook.set(Some(crate::engine::accept_recalls));
+        }
+        #[unsafe(link_section = ".init_array.if_used")]
+        static CONSTRUCTOR: extern "C" fn() = prepare;
+        // SAFETY: it is a static. Reading it makes the linker keep it.
+        unsafe { (&raw const CONSTRUCTOR).read_volatile() };
+    }
     existing(handle)?.cancel()
 }
 

@@ -13,7 +13,7 @@ use moc_runtime::datatype::{Buffer, Datatype};
 use moc_runtime::schedule::Planner;
 use moc_runtime::{Context, Element, Member};
 
-use super::answer;
+use super::{answer, give_hints};
 use crate::argument::{At, Out};
 use crate::check;
 use crate::error::{Errhandler, Error, Outcome};
@@ -168,7 +168,8 @@ pub fn comm_split_type(
             key,
         )?,
         new,
-    )
+    )?;
+    give_hints(new, hints)
 }
 
 /// The numbers that a group's ranks have in a communicator.

@@ -18,9 +18,8 @@ pub fn info_create(new: Out<Handle>) -> Outcome {
     answer(new, INFOS.insert(Info::default()))
 }
 
-/// Like `MPI_INFO_ENV`, it is empty.
 pub fn info_create_env(_argc: c_int, _argv: *mut u8, new: Out<Handle>) -> Outcome {
-    info_create(new)
+    answer(new, INFOS.insert(info::environment()))
 }
 
 pub fn abi_get_info(new: Out<Handle>) -> Outcome {

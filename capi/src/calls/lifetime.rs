@@ -34,6 +34,10 @@ pub fn init(_argc: *mut c_int, _argv: *mut u8) -> Outcome {
     }
     threads::note_main_thread();
     Phase::Running.begin();
+    if let Some(accept) = HOOKS.accept_recalls.get() {
+        // SAFETY: the library is running.
+        unsafe { accept() };
+    }
     Ok(())
 }
 
@@ -54,7 +58,8 @@ pub fn init_thread(
     });
     if can_lock && required == abi::MPI_THREAD_MULTIPLE {
         background::switch(true);
-        threads::start_locking();
+        // SAFETY: the library is running.
+        threads::start_locking(unsafe { engine::admit_threads() });
     }
     query_thread(provided)
 }

@@ -100,11 +100,12 @@ pub fn info_object(handle: At<Handle>) -> Outcome<Info> {
 }
 
 pub fn info(handle: At<Handle>) -> Outcome<Option<Info>> {
-    if handle.0 == Handle(abi::MPI_INFO_NULL) {
-        Ok(None)
-    } else {
-        info_object(handle).map(Some)
+    // `MPI_INFO_ENV` holds no hints, and an SPE need not link it.
+    if [abi::MPI_INFO_NULL, abi::MPI_INFO_ENV].contains(&handle.0.0) {
+        return Ok(None);
     }
+    let found = info::INFOS.get(handle.0).map(Some);
+    found.ok_or_else(|| handle.reject(Problem::BadInfo))
 }
 
 pub use info as hints;

@@ -37,6 +37,8 @@ pub struct Details {
     pub roster: Roster,
     pub name: RefCell<Option<Vec<u8>>>,
     pub attributes: Attributes,
+    /// A bit for each hint that the program has set to `true`.
+    pub assertions: Cell<u8>,
     pub topology: RefCell<Option<Rc<Topology>>>,
     /// The buffer for buffered sends, and its size.
     pub attached: Cell<Option<(*mut u8, i64)>>,

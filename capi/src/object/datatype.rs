@@ -13,6 +13,7 @@ use moc_runtime::datatype::{Block, Datatype, Format};
 
 use super::attribute::Attributes;
 use crate::argument::{At, Wide, Width};
+use crate::engine;
 use crate::error::Outcome;
 use crate::handle::{Handle, Kind, Table};
 use crate::request::staging::STAGING;
@@ -61,7 +62,9 @@ pub fn layout_of(element: Element) -> Datatype {
 
 /// The usual datatype for an element.
 pub fn named_after(element: Element) -> Handle {
-    let is_it = |it: &(Handle, Element, Family)| it.1 == element && it.0.0 >= abi::FIRST_C_DATATYPE;
+    let is_it = |&(handle, its, _): &(Handle, Element, Family)| {
+        its == element && (handle.0 >= abi::FIRST_C_DATATYPE || element == Element::Aint)
+    };
     all_predefined()
         .find(is_it)
         .map_or(Handle::NO_DATATYPE, |it| it.0)
@@ -182,7 +185,10 @@ impl Type {
     }
 
     pub fn create(layout: Datatype, recipe: Recipe) -> Handle {
-        HOOKS.staging.set(Some(&STAGING));
+        if HOOKS.staging.replace(Some(&STAGING)).is_none() {
+            // SAFETY: datatypes are made only while the library runs.
+            unsafe { engine::accept_rows() };
+        }
         recipe.datatypes.iter().for_each(|&part| Self::retain(part));
         TYPES.insert_with(|handle| Self::new(handle, layout, recipe))
     }

@@ -1,4 +1,4 @@
-//! Buffers that are not arrays travel as a packed copy.
+//! Buffers that are not arrays travel as a packed copy, unless the receiver gathers their rows.
 //!
 //! A copy of one element's type is sent as an array of it, and converted on the way like any other.
 //! One of several types is sent as bytes, in the format that every rank of the job can read.
@@ -33,6 +33,9 @@ type Lend = fn(&Buffer, bool, bool, &mut dyn FnMut(Data) -> Outcome) -> Outcome;
 
 pub static STAGING: Staging = Staging {
     send: |buffer, to, mode| {
+        if let Some(request) = start_rows(buffer, to, mode) {
+            return request.complete(StatusOut::IGNORE);
+        }
         lend(buffer, true, false, &mut |data| {
             // SAFETY: the copy lasts until the send has ended.
             unsafe { engine::send(data, to, mode) }.map_err(Into::into)
@@ -134,7 +137,19 @@ fn lend(
     Ok(())
 }
 
+/// Only SPEs gather rows, and they all have one format.
+fn start_rows(buffer: &Buffer, to: Destination, mode: Mode) -> Option<Request> {
+    let rows = cfg!(spu).then(|| buffer.as_rows())??;
+    let element = buffer.datatype().derived_measures()?.element;
+    // SAFETY: a program leaves its buffer alone until the send has ended.
+    unsafe { engine::start_rows(rows, element.unwrap_or(Element::U8), to, mode) }
+        .map(Request::Plain)
+}
+
 fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Request> {
+    if let Some(request) = start_rows(buffer, to, mode) {
+        return Ok(request);
+    }
     let packed = Packed::new(buffer, FORMAT.get())?;
     packed.fill()?;
     // SAFETY: the operation keeps the copy until the send has ended.

@@ -77,6 +77,7 @@ pub fn describe(
         ranks,
         program,
         argv,
+        application,
         ..
     } in spu.iter_mut()
     {
@@ -87,6 +88,7 @@ pub fn describe(
             rank,
             program: program.path.clone(),
             arguments: argv.clone(),
+            application: *application,
         }));
     }
     let Options {

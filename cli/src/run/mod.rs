@@ -17,7 +17,7 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use moc_ppu_host::launch::{self, Berth, Job};
+use moc_ppu_host::launch::{self, Application, Berth, Job};
 
 use options::{CommandLine, GroupOptions};
 use program::{Kind, Program};
@@ -25,6 +25,7 @@ use program::{Kind, Program};
 /// Consecutive ranks that run the same program.
 struct Group {
     ranks: Range<u32>,
+    application: Application,
     program: Program,
     argv: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
@@ -33,10 +34,15 @@ struct Group {
 
 impl Group {
     fn new(
-        first_rank: u32,
+        earlier: &[Self],
         options: GroupOptions,
         shared: &[(OsString, OsString)],
     ) -> Result<Self> {
+        let first_rank = size(earlier);
+        let application = Application {
+            number: earlier.len() as u32,
+            ranks: options.ranks,
+        };
         let directory = options.wdir.as_deref().map(path::absolute).transpose()?;
         if let Some(directory) = &directory {
             ensure!(
@@ -62,6 +68,7 @@ impl Group {
                 ..first_rank
                     .checked_add(options.ranks)
                     .context("too many ranks")?,
+            application,
             program: Program::find(
                 options.command[0].as_ref(),
                 directory.as_deref(),
@@ -76,11 +83,13 @@ impl Group {
     fn into_native(self) -> launch::Group {
         let Self {
             ranks,
+            application,
             program,
             argv,
-            environment,
+            mut environment,
             directory,
         } = self;
+        environment.push(application.to_variable());
         launch::Group {
             ranks,
             path: program.path,
@@ -105,7 +114,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     let (shared, output) = (job.environment(), job.output()?);
     let mut groups: Vec<Group> = Vec::new();
     for options in options {
-        groups.push(Group::new(size(&groups), options, &shared)?);
+        groups.push(Group::new(&groups, options, &shared)?);
     }
     ensure!(
         job.cell == cell::Options::default()

@@ -30,11 +30,15 @@ const NO_PRIORITY: u32 = 65536;
 /// Output sections whose contents nothing refers to by name, so that all of them are kept.
 const ROOTS: [&str; 5] = [".interrupt", ".init", ".fini", ".init_array", ".fini_array"];
 
+/// A constructor in this section is kept, and runs, only if something refers to its entry. So the
+/// kernel prepares at start-up for a call that a program links, and for no other.
+const CONSTRUCTOR_IF_USED: &str = ".init_array.if_used";
+
 /// Whether `section` is kept although nothing refers to it.
 pub(super) fn is_root(section: &Section) -> bool {
     section.retain
         || section.kind == SectionKind::Note
-        || ROOTS.contains(&destination(section).name)
+        || ROOTS.contains(&destination(section).name) && section.name != CONSTRUCTOR_IF_USED
 }
 
 /// Where an input section goes. Sections are laid out in this type's order.
@@ -84,6 +88,9 @@ fn destination(section: &Section) -> Destination<'_> {
 
 /// The table of constructors or destructors that a section belongs to, and its priority there.
 fn call_table(name: &str) -> Option<(&'static str, u32)> {
+    if name == CONSTRUCTOR_IF_USED {
+        return Some((".init_array", 0));
+    }
     let name = name.strip_prefix('.')?;
     let (stem, number) = match name.split_once('.') {
         Some((stem, number)) => (stem, Some(number.parse::<u16>().ok()?)),

@@ -42,4 +42,5 @@ pub struct SpeSpec {
     pub program: PathBuf,
     /// The whole of `argv`, beginning with the name that the user gave the program.
     pub arguments: Vec<OsString>,
+    pub application: crate::launch::Application,
 }

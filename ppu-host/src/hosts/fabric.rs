@@ -102,6 +102,7 @@ impl Fabric for BridgedFabric {
         fn spin(&mut self);
         fn relax(&mut self);
         fn idle(&mut self) -> bool;
+        fn admit_threads(&mut self) -> Option<moc_runtime::Alarm>;
         fn testify(&mut self, facts: &[Fact]);
         fn stop_idling(&mut self);
     }

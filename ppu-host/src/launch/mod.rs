@@ -19,6 +19,7 @@ mod lines;
 mod rank;
 mod relay;
 mod signals;
+mod start;
 mod system;
 mod tree;
 
@@ -33,6 +34,7 @@ pub(crate) use rank::fail_at_exit;
 pub(crate) use rank::flush_output;
 pub use rank::{BridgedRank, NativeRank, Role, abort, attach, fail, finalised};
 pub(crate) use relay::output_files;
+pub use start::{Application, Start};
 pub use system::{run_bridges, verdict};
 
 use crate::cell::CellSpec;

@@ -35,6 +35,8 @@ pub struct Watch {
     /// How often this rank has been stuck.
     marks: u32,
     is_reporter: bool,
+    /// Whether another of the rank's threads may yet call the library.
+    pub may_have_threads: bool,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -47,6 +49,9 @@ impl Watch {
     /// Marks this rank as stuck, if it still sleeps. Summons all ranks if all are.
     #[cold]
     pub fn get_stuck(&mut self, regions: Regions, me: Rank, size: u32) {
+        if self.may_have_threads && !is_only_thread() {
+            return;
+        }
         let word = |rank| regions.of(Rank(rank)).word(SLEEP);
         let mark = FIRST_MARK + self.marks + 1;
         if word(me.0)
@@ -148,6 +153,11 @@ pub fn hear_all(regions: Regions, ranks: Range<u32>) -> Vec<Witness> {
         },
     });
     witnesses.collect()
+}
+
+/// If so, no other can appear while this one waits.
+fn is_only_thread() -> bool {
+    std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
 }
 
 fn hear(regions: Regions, rank: Rank, deadline: Instant) -> Option<Testimony> {

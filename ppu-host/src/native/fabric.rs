@@ -438,6 +438,12 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
         is_summoned
     }
 
+    fn admit_threads(&mut self) -> Option<moc_runtime::Alarm> {
+        self.watch.may_have_threads = true;
+        let alarm = sleep::Alarm(self.own);
+        Some(Box::new(move || alarm.ring()))
+    }
+
     fn testify(&mut self, facts: &[Fact]) {
         match diagnosis::is_about_deadlock(facts) {
             true => self

@@ -148,3 +148,18 @@ pub fn await_copy(turns: &mut u32) {
         shim::yield_now()
     }
 }
+
+/// How a rank's other threads wake the one that sleeps.
+pub struct Alarm(pub Region);
+
+// SAFETY: it uses only an atomic word of the region, which stays mapped.
+unsafe impl Send for Alarm {}
+// SAFETY: the same.
+unsafe impl Sync for Alarm {}
+
+impl Alarm {
+    /// The sleeper sees all that this thread has written before, or is woken.
+    pub fn ring(&self) {
+        wake(self.0);
+    }
+}

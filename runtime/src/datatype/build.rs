@@ -3,6 +3,7 @@
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use super::{Datatype, Derived, Measures};
 
@@ -57,7 +58,11 @@ impl Datatype {
             .map(|it| it.item.measures().depth)
             .max()
             .unwrap_or(0);
-        Some(Self::Derived(Rc::new(Derived { measures, blocks })))
+        Some(Self::Derived(Rc::new(Derived {
+            measures,
+            blocks,
+            rows: OnceCell::new(),
+        })))
     }
 
     /// The blocks, with the padding at the end that a C `struct` of them has.

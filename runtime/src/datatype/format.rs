@@ -1,7 +1,5 @@
 //! The forms that elements have outside this machine's memory.
 
-use core::ffi::c_long;
-
 use crate::Element;
 use crate::long_double::{self, LongDouble};
 
@@ -12,7 +10,8 @@ pub enum Format {
     Native,
     /// As in an SPE's: big-endian, with a `long` of four bytes and `double` for `long double`.
     Spe,
-    /// MPI's `external32`: the same, but `long double` is binary128 and pairs have no padding.
+    /// MPI's `external32`: the same, but `long double` is binary128, an `MPI_Aint` has eight bytes,
+    /// a `wchar_t` has two, and pairs have no padding.
     External32,
 }
 
@@ -34,6 +33,9 @@ impl Format {
         match (self, element, scalars(element)) {
             (Self::Native, ..) => element.size(),
             (_, Element::Long | Element::UnsignedLong, _) => 4,
+            (Self::Spe, Element::Aint, _) => 4,
+            (Self::External32, Element::Aint, _) => 8,
+            (Self::External32, Element::WideChar, _) => 2,
             (Self::Spe, Element::LongDouble, _) => 8,
             (Self::External32, Element::LongDouble, _) => 16,
             (.., (_, None)) => element.size(),
@@ -51,11 +53,6 @@ impl Format {
                 &mut encoded[to..][..self.size(scalar)],
             );
             match scalar {
-                Element::Long | Element::UnsignedLong => {
-                    let value = c_long::from_ne_bytes(array(from));
-                    to.copy_from_slice(&(value as u32).to_be_bytes());
-                    overflowed |= widen(scalar, to) != value;
-                }
                 Element::LongDouble => {
                     // SAFETY: the slice has the size of a `long double`, which may hold any bytes.
                     let value = unsafe { from.as_ptr().cast::<LongDouble>().read_unaligned() };
@@ -66,7 +63,12 @@ impl Format {
                         _ => to.copy_from_slice(&long_double::to_binary128(value).to_be_bytes()),
                     }
                 }
-                _ => reorder(from, to),
+                _ if from.len() == to.len() => reorder(from, to),
+                _ => {
+                    let mut big_endian = [0; 8];
+                    reorder(from, &mut big_endian[..from.len()]);
+                    overflowed |= resize(scalar, &big_endian[..from.len()], to);
+                }
             }
         });
         overflowed
@@ -80,9 +82,6 @@ impl Format {
                 &mut native[to..][..scalar.size()],
             );
             match scalar {
-                Element::Long | Element::UnsignedLong => {
-                    to.copy_from_slice(&widen(scalar, from).to_ne_bytes());
-                }
                 Element::LongDouble => {
                     let value = match self {
                         Self::Spe => long_double::from_double(f64::from_be_bytes(array(from))),
@@ -91,7 +90,12 @@ impl Format {
                     // SAFETY: the slice has the size of a `long double`.
                     unsafe { to.as_mut_ptr().cast::<LongDouble>().write_unaligned(value) };
                 }
-                _ => reorder(from, to),
+                _ if from.len() == to.len() => reorder(from, to),
+                _ => {
+                    let mut big_endian = [0; 8];
+                    resize(scalar, from, &mut big_endian[..to.len()]);
+                    reorder(&big_endian[..to.len()], to);
+                }
             }
         });
     }
@@ -132,13 +136,22 @@ fn array<const N: usize>(bytes: &[u8]) -> [u8; N] {
     core::array::from_fn(|index| bytes[index])
 }
 
-fn widen(scalar: Element, encoded: &[u8]) -> c_long {
-    let value = u32::from_be_bytes(array(encoded));
-    if scalar == Element::Long {
-        value as i32 as c_long
-    } else {
-        value as c_long
-    }
+/// Copies a big-endian integer to one of another size, and says whether it did not fit.
+fn resize(scalar: Element, from: &[u8], to: &mut [u8]) -> bool {
+    let is_signed = matches!(scalar, Element::Long | Element::Aint);
+    let extension = |bytes: &[u8]| {
+        if is_signed && bytes[0] >= 0x80 {
+            0xff
+        } else {
+            0
+        }
+    };
+    let common = from.len().min(to.len());
+    let (lost, kept) = from.split_at(from.len() - common);
+    let (added, copy) = to.split_at_mut(to.len() - common);
+    added.fill(extension(from));
+    copy.copy_from_slice(kept);
+    lost.iter().any(|&byte| byte != extension(kept))
 }
 
 fn reorder(from: &[u8], to: &mut [u8]) {

@@ -2,19 +2,23 @@
 //!
 //! Every constructor of MPI makes the same thing, a list of strided [`Block`]s of older datatypes.
 //! Making one costs as much as reading its arguments, and nothing is left to do at commit. A buffer
-//! whose elements lie in one piece is sent from where it is; any other is packed first.
+//! whose elements lie in one piece is sent from where it is; any other is packed first, unless
+//! its receiver can gather its [`Rows`].
 
 mod array;
 mod build;
 mod format;
 mod pack;
+mod rows;
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 pub use array::{Axis, Share};
 pub use build::Block;
 pub use format::Format;
+pub use rows::Rows;
 
 use crate::{Data, Element};
 
@@ -30,6 +34,8 @@ pub enum Datatype {
 pub struct Derived {
     measures: Measures,
     blocks: Vec<Block>,
+    /// The rows of an item at address zero, once they have been looked for.
+    rows: OnceCell<Option<Rows>>,
 }
 
 /// What is known of one item of a datatype without walking it.

@@ -1,37 +1,70 @@
 //! Walking a buffer's elements: to pack, unpack, count and combine them.
 
+use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 use core::slice;
 
-use super::{Buffer, Datatype, Format};
-use crate::{Element, Error, Operator};
+use super::{Buffer, Datatype, Format, Rows};
+use crate::{Element, Error, Operator, Quad};
 
-/// `rows` pieces of memory, `stride` bytes apart, of `bytes` each.
+/// Rows of one element.
 #[derive(Clone, Copy)]
-struct Pieces {
-    address: *mut u8,
-    rows: usize,
-    stride: isize,
-    bytes: usize,
+pub(super) struct Pieces {
+    pub rows: Rows,
     element: Element,
 }
 
-impl Pieces {
-    fn row(&self, index: usize) -> *mut u8 {
-        self.address
-            .wrapping_offset(self.stride.wrapping_mul(index as isize))
+/// Copies `from`'s rows to as many that lie `stride` apart.
+///
+/// # Safety
+/// The rows of `from` are readable, those at `to` are writable, and they do not overlap.
+unsafe fn copy_rows(from: Rows, to: *mut u8, stride: isize) {
+    let to = Rows {
+        address: to,
+        stride,
+        ..from
+    };
+    // An SPU loads and stores only what is aligned, and a call of its `memcpy` takes as long as
+    // eight of each.
+    let places = from.address.addr() | to.address.addr() | (from.stride | stride) as usize;
+    let goes_by = |unit: usize| match cfg!(spu) {
+        true => (places | from.bytes).is_multiple_of(unit) && from.bytes <= 8 * unit,
+        false => from.bytes == unit,
+    };
+    // SAFETY: as the caller promises.
+    unsafe {
+        if goes_by(16) {
+            copy_columns::<MaybeUninit<Quad>>(from, to);
+        } else if goes_by(8) {
+            copy_columns::<MaybeUninit<u64>>(from, to);
+        } else if goes_by(4) {
+            copy_columns::<MaybeUninit<u32>>(from, to);
+        } else {
+            for row in 0..from.count {
+                to.row(row)
+                    .copy_from_nonoverlapping(from.row(row), from.bytes);
+            }
+        }
     }
+}
 
-    /// Calls `copy` with each of the first `rows` pieces, its offset when packed, and its length.
-    /// That is a constant for the commonest lengths, so that a copy becomes a load and a store.
-    #[inline(always)]
-    fn for_rows(&self, rows: usize, copy: impl Fn(*mut u8, usize, usize)) {
-        let run = |bytes: usize| (0..rows).for_each(|row| copy(self.row(row), row * bytes, bytes));
-        match self.bytes {
-            4 if cfg!(not(spu)) => run(4),
-            8 if cfg!(not(spu)) => run(8),
-            16 if cfg!(not(spu)) => run(16),
-            bytes => run(bytes),
+/// # Safety
+/// As for [`copy_rows`]. A row is whole `T`s, which on an SPU are aligned.
+#[inline(always)]
+unsafe fn copy_columns<T>(from: Rows, to: Rows) {
+    for column in 0..from.bytes / size_of::<T>() {
+        let [mut source, mut place] =
+            [from, to].map(|it| it.address.cast::<T>().wrapping_add(column));
+        for _ in 0..from.count {
+            // SAFETY: as the caller promises.
+            unsafe {
+                match cfg!(spu) {
+                    true => place.write(source.read()),
+                    false => place.write_unaligned(source.read_unaligned()),
+                }
+            }
+            source = source.wrapping_byte_offset(from.stride);
+            place = place.wrapping_byte_offset(to.stride);
         }
     }
 }
@@ -53,10 +86,12 @@ impl Walk<'_> {
         stride: isize,
     ) -> ControlFlow<()> {
         let pieces = |start, bytes, element| Pieces {
-            address: at.wrapping_offset(start),
-            rows,
-            stride,
-            bytes,
+            rows: Rows {
+                address: at.wrapping_offset(start),
+                count: rows,
+                stride,
+                bytes,
+            },
             element,
         };
         let derived = match item {
@@ -115,7 +150,7 @@ impl Datatype {
         };
         let (mut rest, mut values) = ((bytes % measures.bytes as u64) as usize, 0);
         self.walk_one(|pieces| {
-            let (size, taken) = (pieces.element.size(), rest.min(pieces.rows * pieces.bytes));
+            let (size, taken) = (pieces.element.size(), rest.min(pieces.rows.total()));
             let value = pieces.element.located_value();
             let has_half = value.is_some_and(|value| value.size() == taken % size);
             values += taken / size * (1 + usize::from(value.is_some())) + usize::from(has_half);
@@ -139,7 +174,7 @@ impl Datatype {
         self.walk_one(|pieces| {
             let (size, value) = (pieces.element.size(), pieces.element.located_value());
             let each = 1 + usize::from(value.is_some());
-            let taken = rest.min(pieces.rows * pieces.bytes / size * each);
+            let taken = rest.min(pieces.rows.total() / size * each);
             bytes += taken / each * size + taken % each * value.map_or(0, Element::size);
             rest -= taken;
             rest == 0
@@ -160,7 +195,7 @@ impl Datatype {
 }
 
 impl Buffer {
-    fn walk(&self, by_element: bool, mut is_last: impl FnMut(Pieces) -> bool) {
+    pub(super) fn walk(&self, by_element: bool, mut is_last: impl FnMut(Pieces) -> bool) {
         let visit = &mut |pieces| match is_last(pieces) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
@@ -168,6 +203,12 @@ impl Buffer {
         if self.bytes() > 0 {
             _ = Walk { by_element, visit }.rows(&self.datatype, self.address, self.count, 1, 0);
         }
+    }
+
+    /// The rows of a buffer that needs neither a walk nor conversion, but more than one copy.
+    fn as_gapped_rows(&self, format: Format) -> Option<Rows> {
+        let rows = (format == Format::Native).then(|| self.as_rows())??;
+        (rows.stride != rows.bytes as isize).then_some(rows)
     }
 
     /// The bytes that the buffer takes when it is packed.
@@ -181,31 +222,32 @@ impl Buffer {
     /// # Safety
     /// `to` has room for [`packed_bytes`](Self::packed_bytes), apart from the buffer.
     pub unsafe fn pack(&self, format: Format, mut to: *mut u8) -> Result<(), Error> {
+        if let Some(rows) = self.as_gapped_rows(format) {
+            // SAFETY: the rows are the buffer's, and when packed they fill the room at `to`.
+            unsafe { copy_rows(rows, to, rows.bytes as isize) };
+            return Ok(());
+        }
         let mut overflowed = false;
         // SAFETY: the pieces are the buffer's, and when packed they add up to the room at `to`.
-        self.walk(format != Format::Native, |pieces| unsafe {
-            let Pieces {
-                rows,
-                bytes,
-                element,
-                ..
-            } = pieces;
-            if format == Format::Native {
-                pieces.for_rows(rows, |piece, at, bytes| {
-                    to.add(at).copy_from_nonoverlapping(piece, bytes)
-                });
-                to = to.add(rows * bytes);
-                return false;
-            }
-            let encoded = bytes / element.size() * format.size(element);
-            for row in 0..rows {
-                to.write_bytes(0, encoded);
-                let piece = slice::from_raw_parts(pieces.row(row), bytes);
-                overflowed |= format.encode(element, piece, slice::from_raw_parts_mut(to, encoded));
-                to = to.add(encoded);
-            }
-            false
-        });
+        self.walk(
+            format != Format::Native,
+            |Pieces { rows, element }| unsafe {
+                if format == Format::Native {
+                    copy_rows(rows, to, rows.bytes as isize);
+                    to = to.add(rows.total());
+                    return false;
+                }
+                let encoded = rows.bytes / element.size() * format.size(element);
+                for row in 0..rows.count {
+                    to.write_bytes(0, encoded);
+                    let piece = slice::from_raw_parts(rows.row(row), rows.bytes);
+                    overflowed |=
+                        format.encode(element, piece, slice::from_raw_parts_mut(to, encoded));
+                    to = to.add(encoded);
+                }
+                false
+            },
+        );
         if overflowed {
             Err(Error::Overflow)
         } else {
@@ -216,58 +258,60 @@ impl Buffer {
     /// Fills the buffer from the start of `packed`, as far as both go, and returns how much of its
     /// message that was.
     pub fn unpack(&self, format: Format, mut packed: &[u8]) -> usize {
+        let all = self.as_gapped_rows(format);
+        if let Some(rows) = all.filter(|rows| rows.total() <= packed.len()) {
+            // SAFETY: the rows are the buffer's, and `packed` has as many.
+            unsafe { copy_rows(rows.packed_at(packed), rows.address, rows.stride) };
+            return rows.total();
+        }
         let mut filled = 0;
         // SAFETY: the pieces are the buffer's, and no more is read than `packed` has.
-        self.walk(format != Format::Native, |pieces| unsafe {
-            let Pieces {
-                mut rows,
-                bytes,
-                element,
-                ..
-            } = pieces;
-            let mut first = 0;
-            if format == Format::Native {
-                first = if rows * bytes <= packed.len() {
-                    rows
-                } else {
-                    packed.len() / bytes
-                };
-                let from = packed.as_ptr();
-                pieces.for_rows(first, |piece, at, bytes| {
-                    piece.copy_from_nonoverlapping(from.add(at), bytes)
-                });
-                (packed, filled) = (&packed[first * bytes..], filled + first * bytes);
-                rows = rows.min(first + 1);
-            }
-            for row in first..rows {
-                let size = format.size(element);
-                let (taken, rest) =
-                    packed.split_at(packed.len().min(bytes / element.size() * size));
-                let piece = slice::from_raw_parts_mut(pieces.row(row), bytes);
+        self.walk(
+            format != Format::Native,
+            |Pieces { rows, element }| unsafe {
+                let (bytes, mut rest) = (rows.bytes, 0..rows.count);
                 if format == Format::Native {
-                    piece[..taken.len()].copy_from_slice(taken);
-                    filled += taken.len();
-                } else {
-                    format.decode(element, taken, piece);
-                    filled += taken.len() / size * element.size();
+                    let whole = Rows {
+                        count: match rows.total() <= packed.len() {
+                            true => rows.count,
+                            false => packed.len() / bytes,
+                        },
+                        ..rows.packed_at(packed)
+                    };
+                    copy_rows(whole, rows.address, rows.stride);
+                    (packed, filled) = (&packed[whole.total()..], filled + whole.total());
+                    rest = whole.count..rows.count.min(whole.count + 1);
                 }
-                packed = rest;
-            }
-            packed.is_empty()
-        });
+                for row in rest {
+                    let size = format.size(element);
+                    let (taken, rest) =
+                        packed.split_at(packed.len().min(bytes / element.size() * size));
+                    let piece = slice::from_raw_parts_mut(rows.row(row), bytes);
+                    if format == Format::Native {
+                        piece[..taken.len()].copy_from_slice(taken);
+                        filled += taken.len();
+                    } else {
+                        format.decode(element, taken, piece);
+                        filled += taken.len() / size * element.size();
+                    }
+                    packed = rest;
+                }
+                packed.is_empty()
+            },
+        );
         filled
     }
 
     /// Combines each element of a buffer of the same shape, on the left, into this one's.
     pub fn combine(&self, operator: Operator, left: &Buffer) {
-        self.walk(true, |pieces| {
-            for result in (0..pieces.rows).map(|row| pieces.row(row)) {
+        self.walk(true, |Pieces { rows, element }| {
+            for result in (0..rows.count).map(|row| rows.row(row)) {
                 let left = left
                     .address
                     .wrapping_add(result.addr().wrapping_sub(self.address.addr()));
-                let count = pieces.bytes / pieces.element.size();
+                let count = rows.bytes / element.size();
                 // SAFETY: the piece is the buffer's, and the other buffer has one like it.
-                unsafe { operator.combine(pieces.element, left, result, result, count) };
+                unsafe { operator.combine(element, left, result, result, count) };
             }
             false
         });

@@ -35,7 +35,7 @@ impl MainStorage {
         if block != NONE {
             let mut link = Link(NONE);
             // SAFETY: the link is writable, and the block holds one.
-            unsafe { transfer::get(block, (&raw mut link).cast(), size_of::<Link>()) };
+            unsafe { transfer::get(block, (&raw mut link).cast(), size_of::<Link>(), None) };
             *list = link.0;
             return Some(block);
         }

@@ -3,6 +3,7 @@
 //! The kernel shares the MFC with the program. It uses tags 28 to 31 and signal 2, and restores the
 //! tag mask.
 
+mod gather;
 mod main_storage;
 mod outbox;
 mod trace;
@@ -12,6 +13,7 @@ use core::ops::Range;
 
 use moc_runtime::assist::{Fatal, Moc};
 use moc_runtime::cell::{self, Contact};
+use moc_runtime::datatype::Rows;
 use moc_runtime::trace::Step;
 use moc_runtime::{
     Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank, TINY_BYTES,
@@ -187,10 +189,21 @@ impl Fabric for MfcFabric {
     unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool {
         // The PPU delivers every payload itself.
         peer != self.ppu && {
-            // SAFETY: as the caller promises.
-            unsafe { transfer::get(from, into.address, into.bytes) };
+            // SAFETY: as the caller promises, and the host has written a contact for each rank.
+            unsafe {
+                let sender = self.contacts.add(peer.0 as usize).as_ref();
+                transfer::get(from, into.address, into.bytes, sender);
+            }
             true
         }
+    }
+
+    fn accept_rows(&mut self) {
+        self.start_gathering();
+    }
+
+    fn address_of_rows(&mut self, peer: Rank, rows: Rows) -> Option<Address> {
+        self.offer(peer, rows)
     }
 
     fn allocate_spill(&mut self, bytes: usize) -> Option<Address> {

@@ -6,15 +6,17 @@
 
 use core::mem::MaybeUninit;
 
+use moc_runtime::cell::Contact;
 use moc_runtime::{Address, edges};
 
+use super::gather;
 use crate::spu::dma::{self, Command, LARGEST_TRANSFER, Until};
 
-const QUAD: usize = 16;
+pub const QUAD: usize = 16;
 /// This and the next serve the two halves of the bounce buffer.
-const TAG: u32 = 28;
+pub const TAG: u32 = 28;
 /// What one half of the bounce buffer holds: enough to take as long to copy as to fetch.
-const BOUNCE_BYTES: usize = 1024;
+pub const BOUNCE_BYTES: usize = 1024;
 
 /// `memcpy` loads a quadword beyond either end, which must not be the other half, under DMA.
 const HALF_STRIDE: usize = BOUNCE_BYTES + 128;
@@ -24,7 +26,7 @@ struct Bounce(MaybeUninit<[u8; HALF_STRIDE + BOUNCE_BYTES]>);
 
 static mut BOUNCE: Bounce = Bounce(MaybeUninit::uninit());
 
-fn bounce(half: usize) -> *mut u8 {
+pub fn bounce(half: usize) -> *mut u8 {
     // SAFETY: this only takes the field's address.
     unsafe { &raw mut BOUNCE.0 }
         .cast::<u8>()
@@ -34,9 +36,14 @@ fn bounce(half: usize) -> *mut u8 {
 /// Copies bytes into the local store, and waits until they are there.
 ///
 /// # Safety
-/// `to` is writable and `from` is readable for `bytes`.
+/// `to` is writable and `from` is readable for `bytes`, or is `sender`'s offer of as many in rows.
 #[inline(never)]
-pub unsafe fn get(from: Address, to: *mut u8, bytes: usize) {
+pub unsafe fn get(from: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
+    if gather::is_offer(from) {
+        core::hint::cold_path();
+        // SAFETY: as the caller promises.
+        return unsafe { gather::installed()(from, to, bytes, sender) };
+    }
     let skew = from.0 as usize % QUAD;
     let first = Address(from.0 - skew as u64);
     // SAFETY: as the caller promises. A quadword that holds a readable byte is readable.
@@ -119,7 +126,7 @@ pub unsafe fn put_quadwords(to: Address, from: *const u8, bytes: usize) {
 /// # Safety
 /// As for [`dma::enqueue`].
 #[inline(never)]
-unsafe fn start(command: Command, local: *const u8, remote: Address, bytes: usize, tag: u32) {
+pub unsafe fn start(command: Command, local: *const u8, remote: Address, bytes: usize, tag: u32) {
     let (bytes, mut done) = (bytes.next_multiple_of(QUAD), 0);
     while done < bytes {
         let size = (bytes - done).min(LARGEST_TRANSFER as usize);
@@ -138,6 +145,6 @@ unsafe fn start(command: Command, local: *const u8, remote: Address, bytes: usiz
 }
 
 #[inline]
-fn wait(tag: u32) {
+pub fn wait(tag: u32) {
     dma::idle_tags(1 << tag, Until::AllIdle);
 }

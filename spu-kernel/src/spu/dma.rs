@@ -16,6 +16,9 @@ pub enum Command {
     Get = 0x40,
     GetBarrier = 0x41,
     GetFenced = 0x42,
+    /// Gathers what a list names. The low word of the effective address is the list's own address,
+    /// and the size is the list's.
+    GetList = 0x44,
     /// Writes a signal register from word 3 of a quadword; the size is 4.
     Signal = 0xa0,
     SignalBarrier = 0xa1,

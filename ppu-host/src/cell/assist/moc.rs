@@ -12,6 +12,7 @@ use moc_runtime::assist::{Fatal, Moc};
 use super::store::{CallResult, Quadword, Store};
 use super::{Host, Outcome, Request, calendar, exit_status, signal_status, stdio, with_errno};
 use crate::cell::machine::{EffAddr, Program, SpeId};
+use crate::launch::Start;
 
 pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Outcome> {
     let [a, b, c, d, _] = request.arguments.map(Quadword::word);
@@ -88,6 +89,18 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
                 .into())
         }
         Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
+        Moc::DescribeStart => {
+            let spe = &host.spec.spes[store.spe.0];
+            let text = Start {
+                application: spe.application,
+                arguments: spe.arguments.clone(),
+                architecture: "spu",
+            }
+            .to_info();
+            let stored = store.write(a, &text[..text.len().min(b as usize)]);
+            stored.map(|()| Quadword::from(text.len() as u32))
+        }
+        Moc::Application => Ok(host.spec.spes[store.spe.0].application.number.into()),
         Moc::Timebase => {
             let spec = store.machine.spec();
             let divisor = u64::from(spec.timebase_divider);
