@@ -161,6 +161,13 @@ pub trait Fabric {
     fn read_slate(&mut self, _peer: Rank, _heading: u64) -> Option<u64> {
         None
     }
+    /// Pins a memo to this rank's first or second place on the job's board, and wakes all ranks.
+    /// There is a board if there are trays, and at most [`BOARD_RANKS`](crate::BOARD_RANKS) ranks.
+    fn write_board(&mut self, _is_second: bool, _memo: Memo) {}
+    /// What a rank has pinned there last. Its payload is right unless it is being replaced.
+    fn read_board(&mut self, _rank: Rank, _is_second: bool) -> Memo {
+        Memo::default()
+    }
     /// The pair's two trays, in an order that both agree on.
     fn trays(&self, _peer: Rank) -> [*mut u8; 2] {
         [core::ptr::null_mut(); 2]

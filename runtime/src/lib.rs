@@ -47,7 +47,7 @@ mod testimony;
 pub mod trace;
 mod unexpected;
 
-pub use collective::{Blocks, Reduction};
+pub use collective::{BOARD_RANKS, Blocks, Reduction};
 pub use communicator::{Communicator, Context, Destination, Label, Member, Pattern, Rank};
 pub use element::Element;
 pub use envelope::{Envelope, Kind, TINY_BYTES};

@@ -54,6 +54,8 @@ pub struct Runtime<F> {
     pub(crate) call: u32,
     /// What the program takes its latest collective to be.
     pub(crate) signature: u32,
+    /// How many memos it has pinned to the board, wrapping.
+    pub(crate) memos_pinned: u32,
     peers: Box<[Peer]>,
     /// With a doorbell: the ranks whose lanes are in use.
     polled: Vec<Rank>,
@@ -81,6 +83,7 @@ impl<F: Fabric> Runtime<F> {
             fabric,
             call: 0,
             signature: 0,
+            memos_pinned: 0,
             polled: Vec::new(),
             sends_under_way: 0,
             receives_under_way: 0,

@@ -235,3 +235,18 @@ fn check_lists_what_is_left_behind() {
         }
     }
 }
+
+#[test]
+fn ranks_that_share_cores_find_their_disagreements_too() {
+    for (how, phrases) in [
+        ("allreduce-operator", ["MPI_SUM", "MPI_MAX"]),
+        ("allreduce-size", ["4", "16"]),
+        ("barrier-or-bcast", ["MPI_Barrier", "MPI_Bcast"]),
+        ("call", ["MPI_Barrier", "MPI_Bcast"]),
+    ] {
+        let mut job = Layout::Native.job("", 3, program("disagreement.c"), how);
+        let outcome = job.env("MOC_CORES", "1").run();
+        reports(&outcome, &phrases);
+        reports(&outcome, &["disagree"]);
+    }
+}

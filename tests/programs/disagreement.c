@@ -1,4 +1,4 @@
-/* Two ranks that disagree, or leave something behind, in the way that the argument names. */
+/* Ranks that disagree, or leave something behind, in the way that the argument names. */
 #include <mpi.h>
 #include <string.h>
 
@@ -20,6 +20,13 @@ int main(int argc, char **argv) {
         MPI_Bcast(in, 1, MPI_INT, 1 - rank, world);
     } else if (!strcmp(how, "operator")) {
         MPI_Reduce(in, out, 1, MPI_INT, rank ? MPI_MAX : MPI_SUM, 0, world);
+    } else if (!strcmp(how, "allreduce-operator")) {
+        MPI_Allreduce(in, out, 1, MPI_INT, rank ? MPI_MAX : MPI_SUM, world);
+    } else if (!strcmp(how, "allreduce-size")) {
+        MPI_Allreduce(in, out, rank ? 1 : 4, MPI_INT, MPI_SUM, world);
+    } else if (!strcmp(how, "barrier-or-bcast")) {
+        if (rank == 0) MPI_Bcast(in, 1, MPI_INT, 0, world);
+        if (rank > 0) MPI_Barrier(world);
     } else if (!strcmp(how, "shorter") || !strcmp(how, "longer")) {
         MPI_Bcast(in, rank == (how[0] == 's') ? 3 : 2, MPI_INT, 0, world);
     } else if (!strcmp(how, "gather-or-barrier")) {

@@ -8,11 +8,12 @@ use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Memo, Offset, O
 use moc_runtime::{EAGER_BYTES, TINY_BYTES};
 
 use super::deadlock::Watch;
-use super::header::{self, DOORBELL, PROCESS};
+use super::header::{self, BOARD, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::pair::{Pair, TRAY_BYTES};
 use super::shim::{self, Ordering, Region};
 use super::single_copy;
+use super::slate::Half;
 use super::sleep::{self, Policy, Sleeper};
 use crate::diagnosis;
 use crate::launch::{CHECK_VARIABLE, MAX_RANKS, NativeRank};
@@ -380,7 +381,17 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
 
     #[inline]
     fn read_slate(&mut self, peer: Rank, heading: u64) -> Option<u64> {
-        self.pairs[peer.0 as usize].half(false).read(heading)
+        self.pairs[peer.0 as usize].half(false).find(heading)
+    }
+
+    fn write_board(&mut self, is_second: bool, memo: Memo) {
+        Half::new(self.regions.of(Rank(0)), BOARD, self.rank.0).write(is_second, memo);
+        (0..self.size).for_each(|rank| sleep::wake(self.regions.of(Rank(rank))));
+    }
+
+    #[inline]
+    fn read_board(&mut self, rank: Rank, is_second: bool) -> Memo {
+        Half::new(self.regions.of(Rank(0)), BOARD, rank.0).read(is_second)
     }
 
     fn trays(&self, peer: Rank) -> [*mut u8; 2] {

@@ -1,7 +1,8 @@
 //! The start of a native rank's region. Each field that others write has its own cache lines.
 
-use moc_runtime::Offset;
+use moc_runtime::{BOARD_RANKS, Offset};
 
+use super::slate::Half;
 use crate::launch::MAX_RANKS;
 
 /// Two cache lines of an x86, which fetches them in pairs, and one of a Cell or a POWER.
@@ -25,4 +26,7 @@ pub const TESTIMONY_LENGTH: Offset = STUCK_RANKS.plus(4);
 pub const TESTIMONY: Offset = STUCK_RANKS.plus(LINE_BYTES);
 pub const TESTIMONY_BYTES: u32 = 16 * LINE_BYTES;
 
-pub const BYTES: u32 = TESTIMONY.plus(TESTIMONY_BYTES).0 as u32;
+/// In rank 0 alone: the board, where each rank has what it has of a slate.
+pub const BOARD: Offset = TESTIMONY.plus(TESTIMONY_BYTES);
+
+pub const BYTES: u32 = BOARD.plus(BOARD_RANKS * Half::BYTES).0 as u32;

@@ -51,7 +51,7 @@ impl Pair {
     /// This rank's half of the slate, or the other's.
     #[inline]
     pub fn half(&self, is_own: bool) -> Half {
-        Half::new(self.region, self.start, self.is_higher == is_own)
+        Half::new(self.region, self.start, (self.is_higher == is_own).into())
     }
 
     pub fn trays(&self) -> [*mut u8; 2] {

@@ -5,8 +5,9 @@
 //! | recursive doubling | short vectors | log₂ p | n log₂ p |
 //! | recursive halving, then doubling | long ones | 2 log₂ p | 2 n |
 //! | through the first rank | short ones, with more ranks than cores | 2 | n, or n p by the first |
+//! | on the [board](super::board) | tiny ones, likewise | 1 | n |
 //!
-//! All three combine the same operands in the same order, so they give the same bits: the ranks
+//! All of them combine the same operands in the same order, so they give the same bits: the ranks
 //! beyond a power of two are folded into the first ones, and then neighbours pair up.
 
 use super::{Reduction, Round};
@@ -117,6 +118,21 @@ impl<F: Fabric> Round<'_, F> {
             let of = |member: u32| block.as_ptr().add(member as usize * bytes);
             of(0).copy_from_nonoverlapping(whole.operand.address, bytes);
             (1..size).for_each(|member| self.receive(whole.at(of(member)), member));
+            self.fold_all(whole, block.as_ptr(), bytes);
+            memory::free(block, size as usize * bytes);
+            (1..size).for_each(|member| self.send(whole.at(whole.result), member));
+        }
+    }
+
+    /// Combines every member's operand into the result, and spoils them.
+    ///
+    /// # Safety
+    /// The operands lie `stride` apart from `first` on, and the result has room for one.
+    pub(super) unsafe fn fold_all(&self, whole: Reduction, first: *mut u8, stride: usize) {
+        let size = self.communicator.size();
+        // SAFETY: as the caller promises.
+        unsafe {
+            let of = |member: u32| first.add(member as usize * stride);
             let fold = |into, other| whole.combine(of(into), of(other), of(into));
             let core = 1 << size.ilog2();
             (core..size).for_each(|member| fold(member - core, member));
@@ -125,9 +141,7 @@ impl<F: Fabric> Round<'_, F> {
                     .step_by(2 * distance as usize)
                     .for_each(|left| fold(left, left + distance));
             }
-            whole.settle(of(0));
-            memory::free(block, size as usize * bytes);
-            (1..size).for_each(|member| self.send(whole.at(whole.result), member));
+            whole.settle(first);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The barrier: ⌈log₂ p⌉ steps of one empty message each way, by dissemination, or in pairs where
-//! those have slates. Ranks that take turns on the cores meet at the first one instead, so that each
-//! needs only one turn.
+//! those have slates. Ranks that take turns on the cores meet on the board or at the first one
+//! instead, so that each needs only one turn.
 
 use super::Round;
 use crate::{Communicator, Data, Error, Fabric, Runtime};
@@ -10,6 +10,10 @@ impl<F: Fabric> Runtime<F> {
     pub fn barrier(&mut self, communicator: &Communicator) -> Result<(), Error> {
         let (me, size) = (communicator.rank(), communicator.size());
         let mut round = Round::new(self, communicator);
+        if round.has_board() {
+            round.meet(0, 0, |_, _| {});
+            return round.outcome;
+        }
         if round.is_crowded() {
             let others = if me == 0 { 1..size } else { 0..1 };
             // SAFETY: nothing is read or written.

@@ -8,6 +8,7 @@
 mod all_reduce;
 mod all_to_all;
 mod barrier;
+mod board;
 mod broadcast;
 mod reduce;
 mod swap;
@@ -15,6 +16,7 @@ mod swap;
 mod trays;
 
 pub use all_to_all::Blocks;
+pub use board::BOARD_RANKS;
 pub use reduce::Reduction;
 #[cfg(not(spu))]
 pub(crate) use trays::TrayState;

@@ -104,6 +104,11 @@ impl<F: Fabric> Runtime<F> {
         whole: Reduction,
         root: Option<u32>,
     ) -> Result<(), Error> {
+        let mut round = Round::new(self, communicator);
+        // SAFETY: as the caller promises.
+        if root.is_none() && round.has_board() && unsafe { round.reduce_on_board(whole) } {
+            return round.outcome;
+        }
         let Data { element, bytes, .. } = whole.operand;
         let segment = if bytes <= SHORT_BYTES && self.fabric.is_uniform() {
             bytes

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use loom::cell::UnsafeCell;
 use moc_runtime::{Geometry, Offset, Quad, Rank};
 
-use super::header::{DOORBELL, PLEA, PROCESS, SLEEP, STUCK_RANKS};
+use super::header::{BOARD, DOORBELL, PLEA, PROCESS, SLEEP, STUCK_RANKS};
 use super::pair::Pair;
 use super::shim::{LINE, Memory, REGIONS, Region};
 use super::slate::Half;
@@ -32,6 +32,7 @@ impl Regions {
             doublewords
                 .extend((statuses.0..statuses.plus(STATUS_ENTRIES * Quad::BYTES).0).step_by(8));
             doublewords.extend((pair.0..pair.plus(2 * Half::BYTES).0).step_by(8));
+            doublewords.extend((BOARD.0..BOARD.plus(ranks * Half::BYTES).0).step_by(8));
             let parcels = [false, true].map(|it| pair.plus(Pair::parcel_place(it)));
             let mut lines = parcels.map(|at| at.0 + LINE as i32).to_vec();
             for lane in 0..ranks {

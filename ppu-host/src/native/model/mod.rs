@@ -269,3 +269,22 @@ fn credit_wakes_a_sender_whose_queue_is_full() {
 fn an_acknowledgement_wakes_a_synchronous_sender() {
     explore(true, &[send::<1, true>, receive::<1>]);
 }
+
+#[test]
+fn a_memo_on_the_board_wakes_a_rank() {
+    fn writer(mut fabric: Small<1>) {
+        fabric.write_board(
+            false,
+            Memo {
+                heading: 1,
+                payload: 10,
+            },
+        );
+    }
+    fn reader(fabric: Small<1>) {
+        let mut runtime = Runtime::new(fabric);
+        runtime.wait_until(|runtime| runtime.fabric().read_board(SENDER, false).heading == 1);
+        assert_eq!(runtime.fabric().read_board(SENDER, false).payload, 10);
+    }
+    explore(true, &[writer, reader]);
+}
