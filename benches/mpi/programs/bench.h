@@ -1,4 +1,6 @@
-/* The frame of a benchmark: plain MPI C that prints one number, from rank 0. */
+/* The frame of a benchmark: plain MPI C that prints its figure, from rank 0. */
+#include "distance.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,8 +68,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    double figure = benchmark(argc, argv);
+    double before = line_nanoseconds();
+    double figure = benchmark(argc, argv), after = line_nanoseconds();
     if (rank == 0)
-        printf("%g\n", figure);
+        printf(before > 0 ? "%g %g %g\n" : "%g\n", figure, before, after);
     return MPI_Finalize();
 }

@@ -86,6 +86,13 @@ impl Kind {
         matches!(self, Self::Spes | Self::SpeBandwidth | Self::Ppu)
     }
 
+    pub fn depends_on_distance(self) -> bool {
+        matches!(
+            self,
+            Self::Native | Self::NoSingleCopy | Self::Sweep | Self::Plotted
+        )
+    }
+
     /// How often it runs, if `most` rounds were asked for.
     pub fn rounds(self, most: u32) -> u32 {
         match self {

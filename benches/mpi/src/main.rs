@@ -1,7 +1,8 @@
 //! Runs the MPI benchmarks on MOC and on each installed peer, and prints Markdown tables.
 //!
 //! A machine's speed drifts, so the MPIs take turns within each round, and a ratio is
-//! the median of the rounds' own ratios.
+//! the median of the rounds' own ratios. Two more compare only the runs whose cores shared a cache,
+//! and only those whose cores did not.
 
 mod cases;
 mod mpi;
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use cases::{Case, Kind};
-use mpi::Mpi;
+use mpi::{Distance, Mpi, Sample};
 use plot::Plot;
 
 #[derive(Parser)]
@@ -57,7 +58,9 @@ fn main() -> Result<()> {
         let names = mpis.iter().map(|mpi| mpi.name);
         heading(
             "Native, medians",
-            names.chain(["MOC / best", "Rounds"]).collect(),
+            names
+                .chain(["MOC / best", "Near", "Far", "Rounds"])
+                .collect(),
         );
     }
     let mut sweep = Vec::new();
@@ -72,7 +75,7 @@ fn main() -> Result<()> {
         heading("Simulated Cell", vec!["MOC"]);
     }
     for case in &simulated {
-        row(&case.name, [rounded(mpis[0].measure(case)?)]);
+        row(&case.name, [rounded(mpis[0].measure(case)?.figure)]);
     }
     Ok(())
 }
@@ -84,33 +87,44 @@ fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<Vec<f64>> {
     } else {
         mpis.len()
     };
-    let mut figures = vec![Vec::new(); mpis.len()];
-    let mut ratios = Vec::new();
+    let mut samples = vec![Vec::new(); entrants];
     for _ in 0..rounds {
-        let round: Vec<f64> = mpis[..entrants]
-            .iter_mut()
-            .map(|mpi| mpi.measure(case))
-            .collect::<Result<_>>()?;
-        ratios.extend(
-            round[1..]
-                .iter()
-                .copied()
-                .reduce(f64::min)
-                .map(|best| round[0] / best),
-        );
-        figures
-            .iter_mut()
-            .zip(round)
-            .for_each(|(column, figure)| column.push(figure));
+        for (mpi, samples) in mpis.iter_mut().zip(&mut samples) {
+            samples.push(mpi.measure(case)?);
+        }
     }
-    let medians: Vec<_> = figures.into_iter().map(median).collect();
-    let cells = medians
-        .iter()
-        .copied()
-        .chain([median(ratios)])
+    let in_round = |round: usize| {
+        ratio(
+            samples
+                .iter()
+                .map(|it: &Vec<Sample>| it.get(round).map(|it| it.figure)),
+        )
+    };
+    let medians = |distance: Option<Distance>| {
+        samples.iter().map(move |samples| {
+            let chosen = samples
+                .iter()
+                .filter(|it| distance.is_none() || it.distance == distance);
+            median(chosen.map(|it| it.figure).collect())
+        })
+    };
+    let ratios = [
+        median((0..rounds as usize).filter_map(in_round).collect()),
+        ratio(medians(Some(Distance::Near))),
+        ratio(medians(Some(Distance::Far))),
+    ];
+    let absent = (entrants..mpis.len()).map(|_| None);
+    let cells = (medians(None).chain(absent).chain(ratios))
         .map(|cell| cell.map(rounded).unwrap_or_default());
     row(&case.name, cells.chain([rounds.to_string()]));
-    Ok(medians.into_iter().flatten().collect())
+    Ok(medians(None).flatten().collect())
+}
+
+/// The first figure over the least of the others, if there are others and none is missing.
+fn ratio(figures: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let figures: Vec<f64> = figures.collect::<Option<_>>()?;
+    let (ours, peers) = figures.split_first()?;
+    Some(ours / peers.iter().copied().reduce(f64::min)?)
 }
 
 /// Plots each MPI's microseconds at each size.

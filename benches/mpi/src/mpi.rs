@@ -6,9 +6,27 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{fs, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::cases::{Case, Kind, gigabytes_a_second};
+
+/// A cache line crosses in about 40 ns between cores that share a cache, and else in over 100.
+const FAR_NANOSECONDS: f64 = 80.0;
+
+/// How far apart two ranks' cores are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Distance {
+    Near,
+    Far,
+}
+
+/// The result of one run.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub figure: f64,
+    /// If it was measured, and was the same before and after.
+    pub distance: Option<Distance>,
+}
 
 pub struct Mpi {
     pub name: &'static str,
@@ -71,8 +89,8 @@ impl Mpi {
             .collect()
     }
 
-    /// Runs a case once and gives its figure.
-    pub fn measure(&mut self, case: &Case) -> Result<f64> {
+    /// Runs a case once.
+    pub fn measure(&mut self, case: &Case) -> Result<Sample> {
         let mut words = case.command.split(' ');
         let program = words.next().unwrap_or_default();
         let arguments: Vec<_> = words.collect();
@@ -99,18 +117,30 @@ impl Mpi {
             job.envs(self.without_single_copy.iter().copied());
         }
 
+        if case.ranks == 2 && !crowded && case.kind.depends_on_distance() {
+            let line = self.directory.join("line");
+            fs::write(&line, [0; size_of::<u64>()])?;
+            job.env("BENCH_LINE", line);
+        }
+
         let start = Instant::now();
         let text = output(&mut job)?;
-        let figure = || {
-            text.trim()
-                .parse::<f64>()
-                .with_context(|| format!("{job:?} printed {text:?}"))
+        let milliseconds = 1e3 * start.elapsed().as_secs_f64();
+        let numbers: Result<Vec<f64>, _> = text.split_whitespace().map(str::parse).collect();
+        let (figure, distance) = match (case.kind, numbers.as_deref()) {
+            (Kind::Launch, _) => (milliseconds, None),
+            (Kind::SpeBandwidth, Ok(&[time])) => (gigabytes_a_second(case.bytes, time), None),
+            (_, Ok(&[figure])) => (figure, None),
+            (_, Ok(&[figure, before, after])) => {
+                let [before, after] = [before, after].map(|nanoseconds| match nanoseconds {
+                    ..FAR_NANOSECONDS => Distance::Near,
+                    _ => Distance::Far,
+                });
+                (figure, (before == after).then_some(before))
+            }
+            _ => bail!("{job:?} printed {text:?}"),
         };
-        match case.kind {
-            Kind::Launch => Ok(1e3 * start.elapsed().as_secs_f64()),
-            Kind::SpeBandwidth => Ok(gigabytes_a_second(case.bytes, figure()?)),
-            _ => figure(),
-        }
+        Ok(Sample { figure, distance })
     }
 
     fn build(&mut self, program: &str, extension: &str, flags: &[&str]) -> Result<PathBuf> {
