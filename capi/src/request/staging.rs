@@ -42,7 +42,7 @@ pub static STAGING: Staging = Staging {
         })
     },
     start_send,
-    receive: |buffer, from, status| start_receive(buffer, Origin::Matching(from))?.complete(status),
+    receive,
     start_receive,
     copy: |from, to| {
         let packed = Packed::new(from, Format::Native)?;
@@ -157,6 +157,18 @@ fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Request> 
         unsafe { engine::start_send(packed.data, to, mode)? },
         packed,
     ))
+}
+
+fn receive(buffer: &Buffer, from: Pattern, status: StatusOut) -> Outcome {
+    if cfg!(spu) {
+        // It has no room for a second way.
+        return start_receive(buffer, Origin::Matching(from))?.complete(status);
+    }
+    let packed = Packed::new(buffer, FORMAT.get())?;
+    // SAFETY: the room lasts until the receive has ended.
+    let mut message = unsafe { engine::receive(packed.data, from) };
+    message.bytes = packed.drain(message.bytes);
+    status.message(&message)
 }
 
 fn start_receive(buffer: &Buffer, origin: Origin) -> Outcome<Request> {
