@@ -10,7 +10,7 @@
 
 /// The version of everything that an SPE executable and its host must agree on: the calls of
 /// [`Moc`], the registers at entry, and the layout of the queues. Raise it when any changes.
-pub const LAYOUT_VERSION: u32 = 1;
+pub const LAYOUT_VERSION: u32 = 2;
 
 /// `stop` with this code plus *n* is `exit(n)`, for *n* up to 255.
 pub const STOP_EXIT: u16 = 0x2000;
