@@ -1,6 +1,17 @@
 # Several hosts; docs/hosts.md has the results.
 
-.PHONY: bridge
+.PHONY: bridge test-hosts bench-hosts cluster
 
 bridge: build ## build moc-bridge on each of Open MPI and MPICH that is installed (needs libclang)
 	@CARGO="$(CARGO)" mk/build-bridges "$(OUT)" $(PROFILE)
+
+test-hosts: export MOC_SPU_KERNEL = $(FRESH_KERNEL)
+test-hosts: cluster fresh-kernel ## run the behaviour suite on two and three hosts (network namespaces), with both MPIs
+	@$(MAKE) --no-print-directory bridge PROFILE=dev
+	$(CARGO) test -p moc-tests --test hosts -- --ignored $(ONLY)
+
+bench-hosts: cluster bridge ## compare two hosts under MOC with the bare MPI on the same link
+	$(CARGO) run -q -p moc-bench -- "$(OUT)" --hosts --rounds $(ROUNDS) --plots "$(PLOTS)" $(ONLY)
+
+cluster:
+	@PATH=$$PATH:/usr/sbin mk/require ip unshare mpiexec.openmpi mpiexec.mpich

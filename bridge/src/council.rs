@@ -7,16 +7,16 @@ use std::env;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use moc_ppu_host::hosts::{Action, Host, Record, Stage};
-use moc_runtime::Rank;
+use moc_ppu_host::hosts::{Host, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::deadlock::{Inquiry, Report, Testimony};
 use crate::launcher::Launcher;
 use crate::network::Network;
-use crate::post::Post;
+use crate::output::Output;
+use crate::post::{Post, Topic};
 use crate::relay::Relay;
-use crate::say;
+use crate::{FIRST, say};
 
 /// How often a bridge sees to anything but the ranks' traffic.
 const TICK: Duration = Duration::from_millis(2);
@@ -25,7 +25,6 @@ const BEAT: Duration = Duration::from_millis(250);
 const TIME_TO_EXPLAIN: Duration = Duration::from_millis(200);
 
 const TIMEOUT_VARIABLE: &str = "MOC_HOST_TIMEOUT";
-const FIRST: Host = Host(0);
 
 /// What the user can set.
 #[derive(Clone, Copy)]
@@ -116,8 +115,7 @@ impl Council {
         }
     }
 
-    /// Takes in a note, in which a host's number stands for a rank.
-    pub fn hear(&mut self, Rank(from): Rank, text: &[u8]) {
+    pub fn hear(&mut self, Host(from): Host, text: &[u8]) {
         let member = &mut self.members[from as usize];
         member.silence = 0;
         match serde_json::from_slice(text).expect("a note is corrupt") {
@@ -135,6 +133,7 @@ impl Council {
         &mut self,
         post: &mut Post<N>,
         relay: &mut Relay<N>,
+        output: &mut Output,
         now: Instant,
     ) -> Option<Verdict> {
         if now < self.next_tick {
@@ -157,9 +156,14 @@ impl Council {
             }
             self.beat(post, relay);
         }
+        let is_heard = output.pass_on(post);
         if self.is_running() {
             self.attend_hearing(post, relay, now);
-            self.watch_ranks(post, relay, now);
+            if output.has_failed() {
+                self.doom
+                    .get_or_insert((now, Ending::Failed(128 + libc::SIGPIPE as u8)));
+            }
+            self.watch_ranks(post, relay, now, is_heard);
         }
         self.verdict()
     }
@@ -176,12 +180,7 @@ impl Council {
 
     fn tell<N: Network>(&self, post: &mut Post<N>, hosts: impl Iterator<Item = Host>, note: &Note) {
         let text = serde_json::to_vec(note).expect("a note is plain data");
-        let record = Record {
-            from: Rank(self.me.0),
-            to: Rank(0),
-            action: Action::Note(&text),
-        };
-        hosts.for_each(|host| record.write(post.room(host, record.bytes())));
+        hosts.for_each(|host| post.note(host, Topic::Council, &text));
     }
 
     /// Counts a beat against every host that still owes them, and returns one that owes too many.
@@ -233,14 +232,24 @@ impl Council {
         }
     }
 
-    /// Ends this host's ranks if it must, and tells the others once they are gone.
-    fn watch_ranks<N: Network>(&mut self, post: &mut Post<N>, relay: &mut Relay<N>, now: Instant) {
+    /// Ends this host's ranks if it must, and tells the others once they are gone and all
+    /// their output `is_heard`.
+    fn watch_ranks<N: Network>(
+        &mut self,
+        post: &mut Post<N>,
+        relay: &mut Relay<N>,
+        now: Instant,
+        is_heard: bool,
+    ) {
         self.doom = self.doom.or_else(|| self.find_doom(relay, now));
         let doom = self.doom.filter(|&(time, _)| now >= time);
         let Some((status, signal)) = self.launcher.end() else {
             doom.inspect(|_| self.launcher.kill());
             return;
         };
+        if !is_heard {
+            return;
+        }
         let ending = match (doom, signal) {
             (Some((_, ending)), _) => ending,
             (_, Some(signal)) => {

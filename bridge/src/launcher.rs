@@ -50,6 +50,8 @@ impl Launcher {
             command.process_group(0);
         }
         let child = command.spawn()?;
+        // It holds the child's ends of the pipes.
+        drop(command);
         // ORDER: relaxed, since it guards no data.
         PROCESS.store(child.id() as i32, Ordering::Relaxed);
         for signal in [libc::SIGUSR1, libc::SIGUSR2] {

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | Moving bytes | `network`, `post` |
 //! | The ranks' traffic | `relay`, `bulk` |
-//! | The job's life | `launcher`, `roll_call`, `council`, `deadlock` |
+//! | The job's life | `launcher`, `roll_call`, `council`, `deadlock`, `output` |
 //!
 //! Only the program needs an MPI. This crate is internal to MOC: its interface may change in any
 //! release.
@@ -17,6 +17,7 @@ mod council;
 mod deadlock;
 mod launcher;
 mod network;
+mod output;
 mod post;
 mod relay;
 mod roll_call;
@@ -27,19 +28,40 @@ use std::time::Instant;
 use std::{fmt, thread};
 
 use anyhow::{Context, Result};
-use moc_ppu_host::hosts::{Action, Pause};
+use moc_ppu_host::hosts::{Action, Host, Pause};
 
 pub use council::{Settings, Verdict};
 pub use network::{Buffer, Network, Tag};
 
 use council::Council;
 use launcher::Launcher;
-use post::Post;
+use output::Output;
+use post::{Post, Topic};
 use relay::Relay;
+
+/// The host whose bridge speaks for the job.
+pub const FIRST: Host = Host(0);
 
 /// Runs this host's part of a job, until all hosts know how it has ended. `moc_run` is the command
 /// for the whole job.
-pub fn run<N: Network>(network: &mut N, moc_run: Command, settings: Settings) -> Result<Verdict> {
+pub fn run(
+    network: &mut impl Network,
+    mut moc_run: Command,
+    settings: Settings,
+) -> Result<Verdict> {
+    let mut output = Output::capture(network.host(), network.hosts(), &mut moc_run)
+        .context("cannot relay the ranks' output")?;
+    let verdict = serve(network, moc_run, settings, &mut output);
+    output.finish();
+    verdict
+}
+
+fn serve(
+    network: &mut impl Network,
+    moc_run: Command,
+    settings: Settings,
+    output: &mut Output,
+) -> Result<Verdict> {
     let (mut launcher, files, placement) =
         Launcher::start(moc_run, network.host(), network.hosts()).context("cannot start moc")?;
     let (Some(names), Some(placement)) = (roll_call::hold(network, placement.as_ref()), placement)
@@ -56,13 +78,16 @@ pub fn run<N: Network>(network: &mut N, moc_run: Command, settings: Settings) ->
     let verdict = loop {
         relay.collect(&mut post);
         post.receive(|post, record| match record.action {
-            Action::Note(text) => council.hear(record.from, text),
+            Action::Note(text) => match Topic::of(record) {
+                (from, Topic::Council) => council.hear(from, text),
+                (from, Topic::Output(stream)) => output.hear(from, stream, text),
+            },
             _ => relay.replay(post, record),
         });
         relay.move_payloads(&mut post);
 
         let now = Instant::now();
-        if let Some(verdict) = council.meet(&mut post, &mut relay, now) {
+        if let Some(verdict) = council.meet(&mut post, &mut relay, output, now) {
             break verdict;
         }
         let turn = relay.end_turn();

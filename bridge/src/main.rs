@@ -2,15 +2,13 @@
 
 mod system_mpi;
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::process::{self, Command, ExitCode};
-use std::time::Duration;
-use std::{env, thread};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
-use moc_bridge::{Network, Settings, Verdict, say};
-use moc_ppu_host::hosts::Host;
+use moc_bridge::{FIRST, Network, Settings, Verdict, say};
 use moc_ppu_host::launch;
 
 use system_mpi::SystemMpi;
@@ -26,9 +24,6 @@ The words are those of `moc run`, for the whole job, but with `::` between progr
 Examples:
   mpiexec --bind-to none --host a,b moc-bridge -n 8 ./ring
   srun --nodes 4 --ntasks-per-node 1 --cpus-per-task 16 moc-bridge -n 60 ./ring";
-
-/// How long the system's MPI may take to finalise, which after a failure it may never do.
-const TIME_TO_FINALISE: Duration = Duration::from_secs(10);
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
@@ -71,15 +66,11 @@ fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> Exit
         }
         return ExitCode::FAILURE;
     };
-    if is_under_moc && network.host() == Host(0) {
+    if is_under_moc && network.host() == FIRST {
         eprint!("{}", launch::verdict(status));
     }
     let status = if is_under_moc { 0 } else { status };
-    thread::spawn(move || {
-        thread::sleep(TIME_TO_FINALISE);
-        process::exit(status.into());
-    });
-    network.finish();
+    network.finish(status);
     status.into()
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use moc_ppu_host::hosts::{Host, Record};
+use moc_ppu_host::hosts::{Action, Host, Record};
+use moc_runtime::Rank;
 
 use crate::network::{Buffer, Network, Pool, Tag};
 
@@ -14,6 +15,25 @@ const _: () = assert!(Record::LIMIT <= BATCH_BYTES);
 
 /// How many receives are posted, so that a burst of batches is not copied twice.
 const POSTED: usize = 4;
+
+/// What a note is about.
+#[derive(Clone, Copy)]
+pub enum Topic {
+    Council,
+    /// A host's stdout (0) or stderr (1).
+    Output(usize),
+}
+
+impl Topic {
+    /// A note's author and topic, which stand where another record has its ranks.
+    pub fn of(note: Record) -> (Host, Self) {
+        let stream = note.to.0.checked_sub(1).map(|it| it as usize);
+        (
+            Host(note.from.0),
+            stream.map_or(Self::Council, Self::Output),
+        )
+    }
+}
 
 pub struct Post<'a, N: Network> {
     pub network: &'a mut N,
@@ -50,6 +70,19 @@ impl<'a, N: Network> Post<'a, N> {
         }
         draft.length += bytes;
         &mut draft.room[draft.length - bytes..draft.length]
+    }
+
+    /// Adds a note to the next batch for a host.
+    pub fn note(&mut self, to: Host, topic: Topic, text: &[u8]) {
+        let record = Record {
+            from: Rank(self.network.host().0),
+            to: Rank(match topic {
+                Topic::Council => 0,
+                Topic::Output(stream) => 1 + stream as u32,
+            }),
+            action: Action::Note(text),
+        };
+        record.write(self.room(to, record.bytes()));
     }
 
     /// Sends the batches that have been begun.

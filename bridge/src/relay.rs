@@ -29,7 +29,7 @@ pub struct Relay<N: Network> {
     placement: Placement,
     ranks: Range<u32>,
     links: Links,
-    /// `None` if all ranks are on this host.
+    /// `None` if all ranks are this host's native ones.
     proxy: Option<Proxy>,
     bulk: Bulk<N>,
     /// Counts of records.
@@ -41,7 +41,9 @@ pub struct Relay<N: Network> {
 impl<N: Network> Relay<N> {
     pub fn open((queues, links): (File, File), placement: Placement, host: Host) -> Result<Self> {
         let (ranks, size) = (placement.ranks_of(host), placement.size());
+        // A gateway leaves deadlocks to the bridge, even if no rank is remote.
         let remote = (0..size).find(|rank| !ranks.contains(rank));
+        let remote = remote.or(placement.spes.first().copied());
         let proxy = remote.map(|remote| Proxy::open(queues, size, Rank(remote)));
         Ok(Self {
             links: Links::map(&links, ranks.clone()).context("cannot map the ranks' links")?,

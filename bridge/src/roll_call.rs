@@ -3,12 +3,12 @@
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use moc_ppu_host::hosts::{Host, Placement};
+use moc_ppu_host::hosts::Placement;
 use moc_ppu_host::native::NativeFabric;
 use moc_runtime::{Element, Fabric};
 
 use crate::network::Network;
-use crate::say;
+use crate::{FIRST, say};
 
 const NAME_BYTES: usize = 64;
 /// The two digests of a host whose launcher has refused the job, and has said why.
@@ -43,7 +43,7 @@ pub fn hold(network: &mut impl Network, placement: Option<&Placement>) -> Option
     };
     let (first, other) = (&names[0], &names[odd]);
     match digests.iter().position(|&it| it == REFUSAL) {
-        _ if network.host() != Host(0) => {}
+        _ if network.host() != FIRST => {}
         Some(_) if digests.iter().all(|&it| it == REFUSAL) => {}
         Some(host) => say(format_args!("host {} cannot run the job", names[host])),
         None if digests[0][..8] != digests[odd][..8] => say(format_args!(

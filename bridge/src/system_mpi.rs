@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_int};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::null_mut;
+use std::thread;
+use std::time::Duration;
 
 use moc_bridge::{Buffer, Network, Tag};
 use moc_ppu_host::hosts::Host;
@@ -51,7 +53,21 @@ impl SystemMpi {
         }
     }
 
-    pub fn finish(self) {
+    /// Finalises MPI. If that hangs, as it may after a failure, the process exits with `status`.
+    pub fn finish(self, status: u8) {
+        // MPICH 4.0 on UCX's TCP hangs if one process is still making progress when another has
+        // begun to finalise. It does not mind a process that exits instead.
+        let is_open_mpi = Self::version().contains("Open MPI");
+        thread::spawn(move || {
+            thread::sleep(Duration::from_secs(if is_open_mpi { 10 } else { 2 }));
+            // SAFETY: it has no preconditions, and runs none of the library's handlers.
+            unsafe { libc::_exit(status.into()) }
+        });
+        if !is_open_mpi {
+            // SAFETY: MPI is initialised.
+            unsafe { mpi::MPI_Barrier(WORLD) };
+            thread::sleep(Duration::from_millis(20));
+        }
         // SAFETY: MPI was initialised, and is not used again.
         unsafe { mpi::MPI_Finalize() };
     }

@@ -22,8 +22,8 @@ pub struct Job {
     pub world: Communicator,
     /// Whether this is a native rank of a job with SPEs, whose mixed types travel in their form.
     pub converts: bool,
-    /// The number of the rank's host, if the job has several.
-    pub host: Option<u32>,
+    /// Empty if the job has one host, and else the host of each rank. An SPE knows only its own.
+    pub hosts: &'static [u32],
 }
 
 /// The place of the runtime for one fabric. It is empty unless the rank runs on that fabric.
@@ -43,7 +43,7 @@ impl<F: Fabric> Slot<F> {
         let job = Job {
             world: runtime.world(),
             converts: F::CONVERTS,
-            host: None,
+            hosts: &[],
         };
         self.0.set(Box::into_raw(runtime));
         job

@@ -77,8 +77,8 @@ pub static THREAD_LEVEL: Global<Cell<c_int>> = Global(Cell::new(0));
 /// The format in which elements of several types are packed, so that every rank can read them.
 pub static FORMAT: Global<Cell<Format>> = Global(Cell::new(Format::Native));
 
-/// The number of a native rank's host, if the job has several.
-pub static HOST: Global<Cell<Option<u32>>> = Global(Cell::new(None));
+/// The job's [`hosts`](crate::engine::Job::hosts).
+pub static HOSTS: Global<Cell<&[u32]>> = Global(Cell::new(&[]));
 
 /// Code that common calls need only once a program has used a rarer one, which installs it.
 pub struct Hooks {

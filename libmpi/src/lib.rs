@@ -73,10 +73,9 @@ impl Machine for Host {
             Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
             Role::Bridged(place) => {
                 let fabric = or_end(BridgedFabric::join(&place));
-                let (host, has_spes) = (Some(fabric.host().0), !place.placement.spes.is_empty());
                 Job {
-                    host,
-                    converts: has_spes,
+                    hosts: place.placement.hosts().leak(),
+                    converts: !place.placement.spes.is_empty(),
                     ..BRIDGED.fill(fabric)
                 }
             }

@@ -164,6 +164,9 @@ library! {
         Application = 25,
         /// `(facts, count)`: what the rank waits for, or has left behind. See [`crate::Fact`].
         Testify = 32,
+        /// `(members, size, me, root, tree)`: stores the [`crate::Tree`] of a collective and returns
+        /// 1, or returns 0 if it has none. `members` is zero if they are the job's first ranks.
+        Tree = 33,
     }
 }
 

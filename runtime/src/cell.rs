@@ -1,6 +1,6 @@
 //! What the two fabrics of a Cell, the PPU's and the SPEs', agree on.
 //!
-//! An SPE joins with two [`Join`](crate::assist::Moc::Join) calls. The first passes zero, and is
+//! An SPE joins with two [`Join`](crate::assist::Moc::Join) calls. The first passes [`GREETING`], and is
 //! answered with the rank, the size of the job, and the PPU's rank or [`NO_PPU`]. The second passes
 //! the address of [`joined_bytes`] of local store. The host clears the region there, puts a
 //! [`Contact`] for each rank after it, and answers once every SPE has come so far.
@@ -16,8 +16,15 @@ pub const GEOMETRY: Geometry = Geometry {
     gap: 0,
 };
 
+/// What the first `Join` passes. A kernel that passes zero instead cannot join several hosts.
+pub const GREETING: u32 = 1;
+
 /// In place of the PPU's rank, in a job that has none.
 pub const NO_PPU: u32 = u32::MAX;
+
+/// The same in a job of several hosts, where each rank that is not on one of this Cell's SPEs has a
+/// region in main storage, and behaves like an SPE.
+pub const SEVERAL_HOSTS: u32 = NO_PPU - 1;
 
 /// The bit of signal 2 that follows every publication, for an SPE that has gone to sleep.
 pub const WAKE: u32 = 1;

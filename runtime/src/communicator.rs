@@ -114,6 +114,12 @@ impl Communicator {
         self.size
     }
 
+    /// Its [`Member`]s, or null if they are consecutive ranks.
+    #[inline(always)]
+    pub fn members(&self) -> *const Member {
+        self.members.map_or(core::ptr::null(), |it| it.as_ptr())
+    }
+
     /// The rank in the job of a member.
     #[inline(always)]
     pub fn peer(&self, member: u32) -> Rank {

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::communicator::Rank;
+use crate::communicator::{Communicator, Rank};
 use crate::datatype::Rows;
 use crate::element::Element;
 use crate::layout::{Geometry, Offset, Quad};
@@ -11,6 +11,7 @@ use crate::request::Data;
 use crate::slate::Memo;
 use crate::testimony::Fact;
 use crate::trace::Step;
+use crate::tree::Tree;
 
 /// Where another rank can find a payload: a virtual address natively, an effective one on a Cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,6 +79,12 @@ pub trait Fabric {
     /// Whether ranks must take turns on the cores. All of them say the same.
     fn is_crowded(&self) -> bool {
         false
+    }
+    /// This rank's place in a collective, if that is to follow a tree across hosts. All the members
+    /// say the same about that.
+    #[inline(always)]
+    fn tree(&mut self, _communicator: &Communicator, _root: u32) -> Option<Tree> {
+        None
     }
     /// Whether the job runs under `--check`.
     fn is_checked(&self) -> bool;

@@ -9,6 +9,7 @@
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
 //! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony`, `trace` |
 //! | On top | `collective`, `schedule`, `datatype`, `element`, `operator` |
+//! | Several hosts | `tree`, `gateway` |
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
@@ -26,6 +27,8 @@ pub mod datatype;
 pub mod element;
 mod envelope;
 mod fabric;
+#[cfg(not(spu))]
+mod gateway;
 mod index;
 mod layout;
 pub mod long_double;
@@ -45,6 +48,7 @@ mod status;
 mod stream;
 mod testimony;
 pub mod trace;
+mod tree;
 mod unexpected;
 
 pub use collective::{BOARD_RANKS, Blocks, Reduction};
@@ -52,6 +56,8 @@ pub use communicator::{Communicator, Context, Destination, Label, Member, Patter
 pub use element::Element;
 pub use envelope::{Envelope, Kind, TINY_BYTES};
 pub use fabric::{Address, Alarm, Exported, Fabric, Limits, Order};
+#[cfg(not(spu))]
+pub use gateway::Transit;
 pub use layout::{Geometry, MESSAGE_IDS, Offset, Quad};
 pub use operator::Operator;
 pub use progress::Runtime;
@@ -63,3 +69,4 @@ pub use slate::Memo;
 pub use status::{MessageId, StatusArray};
 pub use stream::edges;
 pub use testimony::{Fact, HANDLE_KINDS, Handles, Topic};
+pub use tree::Tree;

@@ -232,7 +232,7 @@ impl<F: Fabric> Runtime<F> {
 
     /// Visits each lane once, and returns whether anything happened.
     #[inline(never)]
-    fn advance(&mut self) -> bool {
+    pub(crate) fn advance(&mut self) -> bool {
         self.fabric.trace(Step::Poll);
         while let Some(caller) = self.fabric.next_caller() {
             self.start_polling(caller);

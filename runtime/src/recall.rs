@@ -106,7 +106,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     /// Takes in a recall of one of `from`'s messages, or the grant of one of this rank's.
-    fn receive_recall(&mut self, from: Rank, recall: &Envelope) {
+    pub(crate) fn receive_recall(&mut self, from: Rank, recall: &Envelope) {
         let id = recall.id();
         // SAFETY: a message that was dropped is outstanding, and its entry notes its request. The
         // grant is a new request.
@@ -127,7 +127,7 @@ impl<F: Fabric> Runtime<F> {
 
     /// A request that has not been started, unless memory is out. Cancelling then fails, as it may.
     #[inline(never)]
-    fn make_recall(&mut self, to: Rank, id: MessageId) -> Option<Handle> {
+    pub(crate) fn make_recall(&mut self, to: Rank, id: MessageId) -> Option<Handle> {
         let label = Label::default();
         let recall = self.house(State::Sent, label, to, Data::EMPTY).ok()?;
         let mut envelope = Envelope::new(Kind::RECALL, label, Element::U8, 0);
@@ -139,7 +139,7 @@ impl<F: Fabric> Runtime<F> {
 
     /// # Safety
     /// The handle comes from `make_recall`, and is not used again.
-    unsafe fn send_recall(&mut self, recall: Handle) {
+    pub(crate) unsafe fn send_recall(&mut self, recall: Handle) {
         // SAFETY: as the caller promises. It cannot fail, since it needs no ID.
         unsafe {
             _ = self.enqueue(recall, Mode::Standard);

@@ -295,7 +295,7 @@ impl<F: Fabric> Runtime<F> {
     }
 
     #[inline(always)]
-    unsafe fn envelope_for(&self, peer: Rank, label: Label, data: Data) -> Envelope {
+    pub(crate) unsafe fn envelope_for(&self, peer: Rank, label: Label, data: Data) -> Envelope {
         let limits = self.fabric.limits(peer);
         let envelope = |kind| Envelope::new(kind, label, data.element, data.bytes);
         if data.bytes <= limits.tiny {

@@ -33,7 +33,11 @@ fn ask(operation: Moc, room: &mut [u8]) -> usize {
 
 impl Machine for Spe {
     fn join() -> Job {
-        MFC.fill(MfcFabric::join())
+        let fabric = MfcFabric::join();
+        Job {
+            hosts: &[0][..fabric.has_several_hosts().into()],
+            ..MFC.fill(fabric)
+        }
     }
 
     fn leave() {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 
@@ -72,5 +73,11 @@ int main(int argc, char **argv)
     double figure = benchmark(argc, argv), after = line_nanoseconds();
     if (rank == 0)
         printf(before > 0 ? "%g %g %g\n" : "%g\n", figure, before, after);
+        printf("%g\n", figure);
+#ifdef PAUSE_AT_END
+    /* MPICH 4.0 over TCP can hang if one rank finalises while another is still in a call. */
+    MPI_Barrier(WORLD);
+    usleep(50000);
+#endif
     return MPI_Finalize();
 }

@@ -5,6 +5,7 @@
 //! and only those whose cores did not.
 
 mod cases;
+mod hosts;
 mod mpi;
 mod plot;
 
@@ -30,6 +31,9 @@ struct Options {
     /// Where to write latency.svg and bandwidth.svg
     #[arg(long, value_name = "DIR")]
     plots: PathBuf,
+    /// Run the cases of two hosts instead
+    #[arg(long)]
+    hosts: bool,
 }
 
 fn main() -> Result<()> {
@@ -38,15 +42,19 @@ fn main() -> Result<()> {
         only,
         rounds,
         plots,
+        hosts,
     } = Options::parse();
-    let is_chosen = |case: &Case| {
+    let is_chosen = |name: &str| {
         only.is_empty()
             || only
                 .iter()
-                .any(|word| case.name.to_lowercase().contains(&word.to_lowercase()))
+                .any(|word| name.to_lowercase().contains(&word.to_lowercase()))
     };
+    if hosts {
+        return hosts::compare(&bin, rounds, is_chosen);
+    }
     let (simulated, native): (Vec<_>, Vec<_>) = cases::all()
-        .filter(is_chosen)
+        .filter(|case| is_chosen(&case.name))
         .partition(|case| case.kind.is_simulated());
     ensure!(
         simulated.len() + native.len() > 0,

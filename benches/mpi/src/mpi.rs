@@ -161,11 +161,11 @@ impl Mpi {
     }
 }
 
-fn source(program: &str) -> PathBuf {
+pub fn source(program: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("programs/{program}.c"))
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub fn output(command: &mut Command) -> Result<String> {
     let result = command
         .stdin(Stdio::null())
         .output()

@@ -13,7 +13,7 @@ use crate::handle::Handle;
 use crate::object::attribute::{Key, Owner};
 use crate::object::comm::{self, Comm};
 use crate::object::datatype::Type;
-use crate::state::{Global, HOOKS};
+use crate::state::{Global, HOOKS, HOSTS};
 
 /// The attributes that every communicator has, each a pointer to an `int`.
 fn predefined(key: c_int) -> Outcome<Option<*const c_int>> {
@@ -23,7 +23,7 @@ fn predefined(key: c_int) -> Outcome<Option<*const c_int>> {
         abi::MPI_TAG_UB => &c_int::MAX,
         abi::MPI_HOST => &abi::MPI_PROC_NULL,
         abi::MPI_IO => &abi::MPI_ANY_SOURCE,
-        abi::MPI_WTIME_IS_GLOBAL if cfg!(not(spu)) && crate::state::HOST.get().is_some() => &0,
+        abi::MPI_WTIME_IS_GLOBAL if !HOSTS.get().is_empty() => &0,
         // Native ranks read the host's monotonic clock, and a Cell has one timebase.
         abi::MPI_WTIME_IS_GLOBAL => &1,
         abi::MPI_LASTUSEDCODE => LAST_CLASS.as_ptr(),

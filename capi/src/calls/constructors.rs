@@ -155,7 +155,8 @@ pub fn comm_split_type(
         1 + c_int::from(comm::own_rank())
     } else {
         // From the top down, so as to meet no SPE's number.
-        c_int::MAX - crate::state::HOST.get().unwrap_or(0) as c_int
+        let host = crate::state::HOSTS.get().get(usize::from(comm::own_rank()));
+        c_int::MAX - host.map_or(0, |&host| host as c_int)
     };
     publish_comm(
         split(

@@ -17,7 +17,7 @@ use crate::error::{Error, Outcome};
 use crate::object::comm::Comm;
 use crate::object::operator::Operator;
 use crate::request::transfer::staging;
-use crate::state::{FORMAT, HOOKS};
+use crate::state::{FORMAT, HOOKS, HOSTS};
 
 /// Four of them by schedules, for intercommunicators and for a program's own operators.
 pub struct Fallbacks {
@@ -167,7 +167,7 @@ fn swaps_directly(comm: &Comm) -> bool {
 #[inline(always)]
 pub fn direct_allgather(block: Even, rooms: Even, comm: &Comm) -> Outcome {
     let call = Collective::Allgather;
-    if swaps_directly(comm) {
+    if swaps_directly(comm) && HOSTS.get().is_empty() {
         let (own, room) = (block.one_or_in_place(true)?, rooms.one()?);
         if own.as_ref().is_none_or(|own| own.bytes() == room.bytes()) {
             return swap_blocks(call, own.as_ref().map(|it| (it, false)), &room, comm);

@@ -11,7 +11,7 @@ use crate::error::{Error, Outcome};
 use crate::handle::Handle;
 use crate::object::comm;
 use crate::request::background;
-use crate::state::{FORMAT, HOOKS, HOST, Phase, THREAD_LEVEL};
+use crate::state::{FORMAT, HOOKS, HOSTS, Phase, THREAD_LEVEL};
 use crate::{engine, threads};
 
 pub fn init(_argc: *mut c_int, _argv: *mut u8) -> Outcome {
@@ -29,9 +29,7 @@ pub fn init(_argc: *mut c_int, _argv: *mut u8) -> Outcome {
     } else {
         Format::Native
     });
-    if cfg!(not(spu)) {
-        HOST.set(job.host);
-    }
+    HOSTS.set(job.hosts);
     threads::note_main_thread();
     Phase::Running.begin();
     if let Some(accept) = HOOKS.accept_recalls.get() {
@@ -50,7 +48,7 @@ pub fn init_thread(
     init(argc, argv)?;
     // The PPU rank runs the SPEs while it waits, and cannot take turns with that.
     let can_lock =
-        threads::ARE_POSSIBLE && (FORMAT.get() == Format::Native || HOST.get().is_some());
+        threads::ARE_POSSIBLE && (FORMAT.get() == Format::Native || !HOSTS.get().is_empty());
     THREAD_LEVEL.set(if can_lock {
         required
     } else {

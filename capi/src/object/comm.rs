@@ -254,7 +254,12 @@ impl Comm {
         } else {
             Planner::new
         };
-        begin(self.communicator.private(), self.next_tag())
+        let planner = begin(self.communicator.private(), self.next_tag());
+        #[cfg(not(spu))]
+        if crate::state::FORMAT.get() == moc_runtime::datatype::Format::Native {
+            return planner.on_hosts(crate::state::HOSTS.get());
+        }
+        planner
     }
 
     /// Begins the next collective, as one of the whole roster.

@@ -34,6 +34,12 @@ pub struct Options {
     max_cycles: Option<u64>,
 }
 
+impl Options {
+    pub fn wants_stats(&self) -> bool {
+        self.stats.is_some()
+    }
+}
+
 /// Compiles the groups' sources and describes the job. Paths become absolute,
 /// since the PPU's process may run in another directory.
 pub fn describe(
@@ -105,6 +111,7 @@ pub fn describe(
         world_size: count(native) + count(spu),
         spes,
         ppu_rank: native.first().map(|group| group.ranks.start),
+        placement: None,
         stats: stats.map(path::absolute).transpose()?,
         profile,
         check,

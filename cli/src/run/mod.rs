@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use moc_ppu_host::launch::{self, Application, Berth, Job};
 
-use options::{CommandLine, GroupOptions};
+use options::{CommandLine, GroupOptions, JobOptions};
 use program::{Kind, Program};
 
 /// Consecutive ranks that run the same program.
@@ -105,8 +105,21 @@ fn size(groups: &[Group]) -> u32 {
     groups.last().map_or(0, |group| group.ranks.end)
 }
 
+/// Hosts share no clock, so a job of several has no one account of its time.
+fn refuse_reports(job: &JobOptions) -> Result<()> {
+    job.observe.refuse("a job on several hosts")?;
+    ensure!(
+        !job.cell.wants_stats(),
+        "--stats does not work for a job on several hosts"
+    );
+    Ok(())
+}
+
 /// `name` is the command as the user typed it.
 pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
+    if env::var_os(share::GATEWAY_VARIABLE).is_some() {
+        return share::be_gateway();
+    }
     let CommandLine {
         job,
         groups: options,
@@ -129,9 +142,12 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     {
         let hosts = hosts.used_by(size(&groups))?;
         if !hosts.is_only_localhost() {
-            job.observe.refuse("a job on several hosts")?;
+            refuse_reports(&job)?;
             return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
         }
+    }
+    if berth.is_some() {
+        refuse_reports(&job)?;
     }
     let share = berth.map(|berth| share::take(berth, &job.hosts, &mut groups));
     let share = share.transpose()?;
@@ -139,32 +155,27 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     let (native, mut spu): (Vec<_>, Vec<_>) = groups
         .into_iter()
         .partition(|group| group.program.kind == Kind::Native);
-    let cell = if spu.is_empty() {
-        None
-    } else {
-        ensure!(share.is_none(), "SPEs cannot join a job of several hosts");
-        Some(cell::describe(
-            job.cell,
-            (job.check, job.observe.profile),
-            &output,
-            &native,
-            &mut spu,
-        )?)
-    };
+    // On several hosts no native rank is the PPU.
+    let ppu = if share.is_none() { &native[..] } else { &[] };
+    let flags = (job.check, job.observe.profile);
+    let cell = (!spu.is_empty())
+        .then(|| cell::describe(job.cell, flags, &output, ppu, &mut spu))
+        .transpose()?;
 
     let ends = native.iter().chain(&spu).map(|group| group.ranks.end);
     job.observe.start(ends.max().unwrap_or(0), cell.is_some())?;
     let status = match cell {
-        Some(cell) if native.is_empty() => cell::run_here(cell, &spu[0]),
+        Some(cell) if native.is_empty() && share.is_none() => cell::run_here(cell, &spu[0]),
         cell => {
             let groups = native.into_iter().map(Group::into_native).collect();
-            Ok(launch::run(&Job {
+            let mut job = Job {
                 groups,
                 cell,
                 output,
                 share,
-            })?
-            .into())
+            };
+            share::add_gateway(&mut job, &spu)?;
+            Ok(launch::run(&job)?.into())
         }
     };
     observe::finish(status)

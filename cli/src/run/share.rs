@@ -2,14 +2,19 @@
 
 use std::env;
 use std::ops::Range;
+use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
-use moc_ppu_host::launch::{Berth, Share};
+use anyhow::{Result, bail, ensure};
+use moc_ppu_host::cell::gateway;
+use moc_ppu_host::launch::{self, Berth, Job, Role, Share};
 
 use super::Group;
 use super::bridges::HOSTS_VARIABLE;
 use super::hosts::{self, Hosts};
 use super::program::Kind;
+
+/// Set for the `moc run` that is to own a host's SPEs.
+pub const GATEWAY_VARIABLE: &str = "MOC_GATEWAY";
 
 /// Tells the bridge where all ranks are, and leaves the groups only those of this host.
 pub fn take(berth: Berth, options: &hosts::Options, groups: &mut Vec<Group>) -> Result<Share> {
@@ -35,4 +40,34 @@ pub fn take(berth: Berth, options: &hosts::Options, groups: &mut Vec<Group>) -> 
         !group.ranks.is_empty()
     });
     Ok(berth.answer(placement)?)
+}
+
+/// If the job is a host's share and has SPEs, adds the process that owns them.
+pub fn add_gateway(job: &mut Job, spu: &[Group]) -> Result<()> {
+    let (Some(share), Some(cell), Some(first)) = (&job.share, &mut job.cell, spu.first()) else {
+        return Ok(());
+    };
+    cell.join_hosts(&share.placement);
+    let mut environment = first.environment.clone();
+    environment.push((GATEWAY_VARIABLE.into(), "1".into()));
+    job.groups.push(launch::Group {
+        ranks: first.ranks.start..first.ranks.start + 1,
+        path: env::current_exe()?,
+        argv: vec!["moc".into(), "run".into()],
+        environment,
+        directory: first.directory.clone(),
+    });
+    job.groups.sort_by_key(|group| group.ranks.start);
+    Ok(())
+}
+
+/// Is the process that [`add_gateway`] has added.
+pub fn be_gateway() -> Result<ExitCode> {
+    if let Role::Bridged(mut place) = launch::attach()?
+        && let Some(cell) = place.cell.take()
+    {
+        gateway::run(cell, *place);
+        return Ok(ExitCode::SUCCESS);
+    }
+    bail!("{GATEWAY_VARIABLE} is MOC's own variable, and must not be set")
 }

@@ -40,10 +40,16 @@ pub enum CellError {
         path.display()
     )]
     NoRoom { path: PathBuf, excess: usize },
-    #[error("the machine's main storage has no room for the {0} bytes that the PPU rank needs")]
+    #[error("the machine's main storage has no room for the {0} bytes that the PPU needs")]
     NoMainStorage(u64),
     #[error("the PPU rank cannot reach a message: {0}")]
     Unmapped(#[from] moc_sim::Unmapped),
+    #[error("the SPEs cannot join the other hosts' ranks: {0}")]
+    Gateway(io::Error),
+    #[error(
+        "there is no memory left for the messages between this host's SPEs and the other ranks"
+    )]
+    GatewayMemory,
     /// A rank ended the job.
     #[error("rank {rank}: {cause}")]
     Rank {

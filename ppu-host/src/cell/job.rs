@@ -166,7 +166,7 @@ impl CellJob {
 
     /// Serves the SPEs until all have exited, then writes the job's reports.
     pub fn finish(&mut self) -> Result<(), CellError> {
-        while self.spes.iter().any(|spe| spe.phase != Phase::Exited) {
+        while !self.are_all(Phase::Exited) {
             self.step()?;
         }
         let reported = match self.races {
@@ -201,7 +201,24 @@ impl CellJob {
         }
     }
 
-    fn step(&mut self) -> Result<(), CellError> {
+    pub(super) fn are_all(&self, phase: Phase) -> bool {
+        self.spes.iter().all(|spe| spe.phase == phase)
+    }
+
+    pub(super) fn step(&mut self) -> Result<(), CellError> {
+        let event = self.next_event();
+        self.attend(event)
+    }
+
+    /// [`step`](Self::step) for SPEs that ranks elsewhere may yet wake. Says if any could run.
+    pub(super) fn step_in_company(&mut self) -> Result<bool, CellError> {
+        match self.next_event() {
+            Event::Stuck => self.attend(Event::Deadline).map(|()| false),
+            event => self.attend(event).map(|()| true),
+        }
+    }
+
+    fn next_event(&mut self) -> Event {
         let limit = Cycles(self.spec.max_cycles.unwrap_or(u64::MAX));
         let event = self
             .machine
@@ -211,7 +228,7 @@ impl CellJob {
             Event::Transfer => {}
             _ => self.progress.hide(),
         }
-        self.attend(event)
+        event
     }
 
     fn attend(&mut self, event: Event) -> Result<(), CellError> {

@@ -2,7 +2,7 @@
 //! array, and tells it where the others' are. [`moc_runtime::cell`] gives the steps.
 
 use moc_runtime::Quad;
-use moc_runtime::cell::{CHECKED, GEOMETRY, NO_PPU, joined_bytes};
+use moc_runtime::cell::{CHECKED, GEOMETRY, GREETING, NO_PPU, joined_bytes};
 
 use super::machine::{EffAddr, LOCAL_STORE_SIZE, LsAddr, Signal, SpeId};
 use super::{CellError, CellJob};
@@ -14,6 +14,8 @@ pub(super) struct Joining {
     pub spes: Vec<(SpeId, LsAddr)>,
     /// That of the PPU, if it is a rank. It is known before any SPE runs.
     pub ppu: Option<EffAddr>,
+    /// On one of several hosts: each other rank, and the contact that stands for it.
+    pub shadows: Vec<(u32, [EffAddr; 2])>,
 }
 
 impl CellJob {
@@ -25,7 +27,11 @@ impl CellJob {
     /// Serves either of an SPE's `Join` calls.
     pub(super) fn join(&mut self, spe: SpeId, [region, ..]: [u32; 4]) -> Result<(), CellError> {
         let (size, ppu_rank) = (self.spec().world_size, self.spec().ppu_rank);
-        if region == 0 {
+        if region == 0 && self.spec().placement.is_some() {
+            let cause = "its program is too old for several hosts; relink it with `moc cc`";
+            return Err(self.rank_error(spe, cause.into(), CellError::FAILURE));
+        }
+        if region <= GREETING {
             let rank = self.spec().spes[spe.0].rank;
             let size = size | if self.spec().check { CHECKED } else { 0 };
             self.release(spe, [rank, size, ppu_rank.unwrap_or(NO_PPU)]);
@@ -57,6 +63,9 @@ impl CellJob {
     fn contacts(&mut self) -> Vec<[EffAddr; 2]> {
         let ppu = [self.joining.ppu.unwrap_or(EffAddr(0)), EffAddr(0)];
         let mut contacts = vec![ppu; self.spec().world_size as usize];
+        for &(rank, contact) in &self.joining.shadows {
+            contacts[rank as usize] = contact;
+        }
         for (spe, region) in self.joining.spes.clone() {
             let (rank, machine) = (self.spec().spes[spe.0].rank, self.machine());
             let region = machine.store_address(spe) + u64::from(region.0);

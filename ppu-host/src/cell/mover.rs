@@ -27,8 +27,25 @@ impl Mover {
         })
     }
 
+    /// Fetches a payload that an SPE has offered, as the SPE holds it.
+    pub fn fetch(
+        &self,
+        job: &mut CellJob,
+        spe: SpeId,
+        from: EffAddr,
+        payload: &mut [u8],
+    ) -> Result<(), CellError> {
+        let start = from.0.wrapping_sub(job.machine().store_address(spe).0);
+        if start < LOCAL_STORE_SIZE.into() {
+            return self.get(job, spe, LsAddr(start as u32), payload);
+        }
+        // A buffered send's copy that has spilled to main storage needs no DMA.
+        job.counts.get.memcpy += 1;
+        Ok(job.machine().read_main(from, payload)?)
+    }
+
     /// Fills `payload` from a local store.
-    pub fn get(
+    fn get(
         &self,
         job: &mut CellJob,
         spe: SpeId,

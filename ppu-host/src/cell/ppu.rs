@@ -11,7 +11,7 @@ use moc_runtime::{
     Address, Data, Element, Exported, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
 };
 
-use super::machine::{Cycles, EffAddr, LOCAL_STORE_SIZE, LsAddr, Signal, SpeId};
+use super::machine::{Cycles, EffAddr, LsAddr, Signal, SpeId};
 use super::mover::Mover;
 use super::{CellError, CellJob, CellSpec};
 use crate::diagnosis::{self, CallSite, Witness};
@@ -35,14 +35,14 @@ pub struct PpuFabric {
 }
 
 /// Ends the job if the result is an error.
-fn or_exit<T>(result: Result<T, impl Into<CellError>>) -> T {
+pub(super) fn or_exit<T>(result: Result<T, impl Into<CellError>>) -> T {
     result.map_err(Into::into).unwrap_or_else(|error| {
         eprintln!("moc: {error}");
         launch::fail(error.exit_status().into())
     })
 }
 
-fn big_endian(quads: &[Quad]) -> Vec<u8> {
+pub(super) fn big_endian(quads: &[Quad]) -> Vec<u8> {
     quads
         .iter()
         .flat_map(|quad| quad.0)
@@ -119,19 +119,6 @@ impl PpuFabric {
     fn write_own(&mut self, at: Offset, bytes: &[u8]) {
         let address = self.own(at);
         or_exit(self.job.machine().write_main(address, bytes));
-    }
-
-    /// Fetches a payload as the SPE holds it.
-    fn get(&mut self, spe: SpeId, from: EffAddr, payload: &mut [u8]) -> Result<(), CellError> {
-        let start = from.0.wrapping_sub(self.job.machine().store_address(spe).0);
-        if start < LOCAL_STORE_SIZE.into() {
-            return self
-                .mover
-                .get(&mut self.job, spe, LsAddr(start as u32), payload);
-        }
-        // A buffered send's copy that has spilled to main storage needs no DMA.
-        self.job.counts.get.memcpy += 1;
-        Ok(self.job.machine().read_main(from, payload)?)
     }
 }
 
@@ -230,7 +217,10 @@ impl Fabric for PpuFabric {
             element,
         } = into;
         let mut payload = vec![0; bytes.div_ceil(element.size()) * convert::spe_size(element)];
-        or_exit(self.get(spe, EffAddr(from.0), &mut payload));
+        or_exit(
+            self.mover
+                .fetch(&mut self.job, spe, EffAddr(from.0), &mut payload),
+        );
         let payload = &convert::from_spe(element, &payload)[..bytes];
         // SAFETY: as the caller promises.
         unsafe { address.copy_from_nonoverlapping(payload.as_ptr(), bytes) };

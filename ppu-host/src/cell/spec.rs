@@ -4,7 +4,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use moc_runtime::cell::SEVERAL_HOSTS;
 use serde::{Deserialize, Serialize};
+
+use crate::hosts::Placement;
 
 /// A job of SPE ranks, and how to observe it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,6 +22,8 @@ pub struct CellSpec {
     pub world_size: u32,
     /// The rank of the process that owns the SPEs, if it is one.
     pub ppu_rank: Option<u32>,
+    /// Where all ranks are, if the job has several hosts. `ppu_rank` is then [`SEVERAL_HOSTS`].
+    pub placement: Option<Placement>,
     /// Where the SPEs' standard output and error go.
     pub output: crate::launch::Output,
     /// Where to write statistics, as JSON.
@@ -31,6 +36,16 @@ pub struct CellSpec {
     pub progress: bool,
     /// Fails the job if it is still running after this many cycles.
     pub max_cycles: Option<u64>,
+}
+
+impl CellSpec {
+    /// Makes these SPEs part of a job of several hosts.
+    pub fn join_hosts(&mut self, placement: &Placement) {
+        self.world_size = placement.size();
+        self.ppu_rank = Some(SEVERAL_HOSTS);
+        self.placement = Some(placement.clone());
+        self.progress = false;
+    }
 }
 
 /// One rank on an SPE.

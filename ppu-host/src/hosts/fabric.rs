@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::{io, slice};
 
 use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank};
+use moc_runtime::{Communicator, Tree};
 
 use super::link::Writer;
-use super::{Action, Host, Links, Placement, Record, Stage};
+use super::{Action, Links, Placement, Record, Stage};
 use crate::launch::BridgedRank;
-use crate::native::{self, NativeFabric};
+use crate::native::{self, Deputy, NativeFabric};
 
 /// A pull of up to this size is awaited with so many yields, since waking takes a tenth of it.
 const BRIEF_PULL: (usize, u32) = (128 * 1024, 500);
@@ -43,9 +44,9 @@ impl BridgedFabric {
         })
     }
 
-    /// The host that this rank runs on.
-    pub fn host(&self) -> Host {
-        self.placement.host_of(self.rank())
+    /// For a process that stands for several ranks.
+    pub(crate) fn deputy(&self) -> Deputy {
+        Deputy::of(&self.local)
     }
 
     /// Tells the bridge that the rank has finalised.
@@ -119,6 +120,11 @@ impl Fabric for BridgedFabric {
 
     fn is_uniform(&self) -> bool {
         self.placement.spes.is_empty()
+    }
+
+    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
+        let ranks = (0..communicator.size()).map(|member| communicator.peer(member));
+        self.placement.tree(ranks, communicator.rank(), root)
     }
 
     #[inline]

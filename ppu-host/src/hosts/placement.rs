@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use moc_runtime::Rank;
+use moc_runtime::{Rank, Tree};
 use serde::{Deserialize, Serialize};
 
 /// A host's number: its bridge's rank in the system's MPI.
@@ -39,6 +39,19 @@ impl Placement {
     #[inline]
     pub fn host_of(&self, rank: Rank) -> Host {
         Host(self.ends.partition_point(|&end| end <= rank.0) as u32)
+    }
+
+    /// The number of each rank's host.
+    pub fn hosts(&self) -> Vec<u32> {
+        (0..self.size())
+            .map(|it| self.host_of(Rank(it)).0)
+            .collect()
+    }
+
+    /// The place of member `me` in a collective of these ranks. See [`Tree::across`].
+    pub fn tree(&self, ranks: impl Iterator<Item = Rank>, me: u32, root: u32) -> Option<Tree> {
+        let hosts: Vec<_> = ranks.map(|rank| self.host_of(rank).0).collect();
+        Tree::across(&hosts, me, root)
     }
 
     pub fn ranks_of(&self, Host(host): Host) -> Range<u32> {

@@ -33,6 +33,7 @@ pub(crate) use lines::LABELLED;
 pub(crate) use rank::fail_at_exit;
 pub(crate) use rank::flush_output;
 pub use rank::{BridgedRank, NativeRank, Role, abort, attach, fail, finalised};
+pub use relay::Confluence;
 pub(crate) use relay::output_files;
 pub use start::{Application, Start};
 pub use system::{run_bridges, verdict};

@@ -45,6 +45,8 @@ pub struct Relay {
     /// None if ranks write directly, and one if stdout and stderr are the same file.
     sinks: Vec<Sink>,
     sources: Vec<Source>,
+    /// The rank of the process that owns the SPEs without being a rank. It opens their files itself.
+    gateway: Option<u32>,
 }
 
 pub struct RunningRelay {
@@ -71,6 +73,16 @@ impl Sink {
             file: file.try_clone_to_owned()?.into(),
             merger: Merger::new(labels, patience),
         })
+    }
+
+    /// The process's stdout and stderr, or one sink if they are the same file.
+    fn standard(labels: Labels) -> io::Result<Vec<Self>> {
+        let mut sinks = Vec::new();
+        for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
+            sinks.push(Self::new(stream, labels)?);
+        }
+        sinks.dedup_by_key(|sink| sink.identity());
+        Ok(sinks)
     }
 
     fn identity(&self) -> Option<(u64, u64)> {
@@ -123,16 +135,14 @@ impl Relay {
                     (Output::Labelled, Some(_)) => Labels::Unmarked,
                     _ => Labels::None,
                 };
-                for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
-                    sinks.push(Sink::new(stream, labels).attempt("relay the ranks' output")?);
-                }
-                sinks.dedup_by_key(|sink| sink.identity());
+                sinks = Sink::standard(labels).attempt("relay the ranks' output")?;
             }
         }
         Ok(Self {
             output: job.output.clone(),
             sinks,
             sources: Vec::new(),
+            gateway: (job.share.as_ref().and(job.cell.as_ref())).map(|cell| cell.spes[0].rank),
         })
     }
 
@@ -145,7 +155,9 @@ impl Relay {
 
     /// Sets the stdout and stderr of a rank's command.
     pub fn connect(&mut self, rank: u32, command: &mut Command) -> io::Result<()> {
-        if let Output::Files(directory) = &self.output {
+        if let Output::Files(directory) = &self.output
+            && self.gateway != Some(rank)
+        {
             let [stdout, stderr] = output_files(directory, rank)?;
             command.stdout(stdout).stderr(stderr);
         } else if !self.sinks.is_empty() {
@@ -244,5 +256,34 @@ impl RunningRelay {
             Err(RecvTimeoutError::Timeout) => None,
             result => Some(result.unwrap_or_else(|error| Err(io::Error::other(error)))),
         }
+    }
+}
+
+/// The relay that merges the output of several hosts into this process's.
+pub struct Confluence(RunningRelay);
+
+impl Confluence {
+    /// Also returns a stdout and a stderr for each host.
+    pub fn start(hosts: u32) -> io::Result<(Self, Vec<[PipeWriter; 2]>)> {
+        let mut relay = Relay {
+            output: Output::Merged,
+            sinks: Sink::standard(Labels::None)?,
+            sources: Vec::new(),
+            gateway: None,
+        };
+        let errors = relay.sinks.len() - 1;
+        let pipes = |host| Ok([relay.pipe_to(0, host)?, relay.pipe_to(errors, host)?]);
+        let pipes = (0..hosts).map(pipes).collect::<io::Result<_>>()?;
+        Ok((Self(relay.start()?), pipes))
+    }
+
+    /// Whether the output has nowhere to go.
+    pub fn has_failed(&self) -> bool {
+        self.0.has_failed()
+    }
+
+    /// Waits until all that is in the pipes has been written.
+    pub fn finish(mut self) {
+        self.0.finish(Duration::MAX);
     }
 }

@@ -22,7 +22,7 @@ const VERDICT: &str = "\u{1e}moc-status ";
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long `mpiexec` may go on once the job has failed. It may be waiting for a host that is gone.
-const TIME_TO_END: Duration = Duration::from_secs(5);
+const TIME_TO_END: Duration = Duration::from_secs(3);
 
 /// The line with which a bridge gives the job's status.
 pub fn verdict(status: u8) -> String {
@@ -52,7 +52,7 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
         move || relay(errors, &status)
     });
 
-    let (mut ended_by, mut failed_at) = (None, None);
+    let (mut ended_by, mut failed_at, mut is_warned) = (None, None, false);
     let exit = loop {
         if let Some((_, exit)) = tree::reap(Some(child)) {
             break Some(exit);
@@ -60,7 +60,12 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
         if (ended_by.is_some() || status.get().is_some_and(|&status| status != 0))
             && failed_at.get_or_insert_with(Instant::now).elapsed() > TIME_TO_END
         {
-            break None;
+            if std::mem::replace(&mut is_warned, true) {
+                break None;
+            }
+            // It then removes its temporary files.
+            _ = kill(child, Signal::SIGTERM);
+            failed_at = None;
         }
         let received = inbox.next(Some(TICK)).attempt("watch for signals")?;
         let Some(received) = received.filter(|received| received.signal != Signal::SIGCHLD) else {

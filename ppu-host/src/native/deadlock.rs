@@ -16,7 +16,7 @@ use moc_runtime::{Fact, Rank};
 
 use super::header::{SLEEP, STUCK_RANKS, TESTIMONY, TESTIMONY_BYTES, TESTIMONY_LENGTH};
 use super::mapping::Regions;
-use super::shim::{self, Ordering};
+use super::shim::{self, Ordering, Region};
 use super::sleep::{ASLEEP, FIRST_MARK, SUMMONED};
 use crate::diagnosis::{CallSite, Deadlock, Witness};
 use crate::launch;
@@ -43,6 +43,8 @@ pub struct Watch {
 struct Testimony {
     facts: Vec<[u32; 5]>,
     site: Option<CallSite>,
+    /// In place of a site.
+    situation: String,
 }
 
 impl Watch {
@@ -91,20 +93,7 @@ impl Watch {
     /// Writes this rank's testimony. The job then ends, by the hand of the rank that reports.
     pub fn testify(&self, regions: Regions, me: Rank, size: u32, facts: &[Fact]) -> ! {
         launch::flush_output();
-        let testimony = Testimony {
-            facts: facts.iter().map(Fact::to_words).collect(),
-            site: CallSite::current(),
-        };
-        let (text, own) = (
-            serde_json::to_vec(&testimony).unwrap_or_default(),
-            regions.of(me),
-        );
-        let length = text.len().min(TESTIMONY_BYTES as usize);
-        // SAFETY: the text fits, and no rank reads it before its length is published.
-        unsafe { own.write(TESTIMONY, text.as_ptr(), length) };
-        // ORDER(testimony): releases the text to the load in `hear`.
-        own.word(TESTIMONY_LENGTH)
-            .store(length as u32, Ordering::Release);
+        depose(regions.of(me), facts, CallSite::current(), "");
         if !self.is_reporter {
             loop {
                 std::thread::park();
@@ -113,6 +102,22 @@ impl Watch {
         eprintln!("moc: {}", Deadlock(hear_all(regions, 0..size)));
         launch::fail(1)
     }
+}
+
+/// Leaves a rank's testimony in its region.
+pub fn depose(own: Region, facts: &[Fact], site: Option<CallSite>, situation: &str) {
+    let testimony = Testimony {
+        facts: facts.iter().map(Fact::to_words).collect(),
+        site,
+        situation: situation.into(),
+    };
+    let text = serde_json::to_vec(&testimony).unwrap_or_default();
+    let length = text.len().min(TESTIMONY_BYTES as usize);
+    // SAFETY: the text fits, and no rank reads it before its length is published.
+    unsafe { own.write(TESTIMONY, text.as_ptr(), length) };
+    // ORDER(testimony): releases the text to the load in `hear`.
+    own.word(TESTIMONY_LENGTH)
+        .store(length as u32, Ordering::Release);
 }
 
 /// The sum of these ranks' marks, if each bears one.
@@ -135,7 +140,11 @@ pub fn summon(regions: Regions, ranks: Range<u32>) {
 pub fn hear_all(regions: Regions, ranks: Range<u32>) -> Vec<Witness> {
     let (deadline, mut sites) = (Instant::now() + HEARING, HashMap::new());
     let witnesses = ranks.map(|rank| match hear(regions, Rank(rank), deadline) {
-        Some(Testimony { facts, site }) => Witness {
+        Some(Testimony {
+            facts,
+            site,
+            situation,
+        }) => Witness {
             facts: facts.into_iter().filter_map(Fact::from_words).collect(),
             situation: (site
                 .filter(|site| sites.len() < SITES_DESCRIBED || sites.contains_key(site)))
@@ -145,7 +154,7 @@ pub fn hear_all(regions: Regions, ranks: Range<u32>) -> Vec<Witness> {
                     .or_insert_with_key(CallSite::describe)
                     .clone()
             })
-            .unwrap_or_default(),
+            .unwrap_or(situation),
         },
         None => Witness {
             facts: Vec::new(),
@@ -163,7 +172,7 @@ fn is_only_thread() -> bool {
 fn hear(regions: Regions, rank: Rank, deadline: Instant) -> Option<Testimony> {
     let region = regions.of(rank);
     loop {
-        // ORDER(testimony): acquires the text from the store in `testify`.
+        // ORDER(testimony): acquires the text from the store in `depose`.
         match region
             .word(TESTIMONY_LENGTH)
             .load(Ordering::Acquire)

@@ -4,6 +4,7 @@
 #[cfg(not(test))]
 mod copy;
 mod deadlock;
+mod deputy;
 mod fabric;
 mod header;
 #[cfg_attr(test, path = "model/mapping.rs")]
@@ -19,6 +20,7 @@ mod single_copy;
 mod slate;
 mod sleep;
 
+pub(crate) use deputy::Deputy;
 pub use fabric::{NativeFabric, TracedFabric};
 pub use proxy::Proxy;
 pub(crate) use single_copy::is_allowed as is_single_copy_allowed;

@@ -10,6 +10,10 @@ impl<F: Fabric> Runtime<F> {
     pub fn barrier(&mut self, communicator: &Communicator) -> Result<(), Error> {
         let (me, size) = (communicator.rank(), communicator.size());
         let mut round = Round::new(self, communicator);
+        if let Some(tree) = &round.runtime.fabric.tree(communicator, 0) {
+            round.barrier_along(tree);
+            return round.outcome;
+        }
         if round.has_board() {
             round.meet(0, 0, |_, _| {});
             return round.outcome;

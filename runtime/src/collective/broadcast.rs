@@ -16,7 +16,12 @@ impl<F: Fabric> Runtime<F> {
     ) -> Result<(), Error> {
         let mut round = Round::new(self, communicator);
         // SAFETY: as the caller promises.
-        unsafe { round.broadcast(data, root) };
+        unsafe {
+            match &round.runtime.fabric.tree(communicator, root) {
+                Some(tree) => round.broadcast_along(tree, data),
+                None => round.broadcast(data, root),
+            }
+        }
         round.outcome
     }
 }

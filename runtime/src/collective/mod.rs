@@ -5,6 +5,7 @@
 //! error goes on to its end, so that the other ranks are not left waiting, and returns the first;
 //! but one that finds another rank in a different operation stops at once.
 
+mod across;
 mod all_reduce;
 mod all_to_all;
 mod barrier;

@@ -91,8 +91,14 @@ impl Reduction {
 }
 
 impl<F: Fabric> Runtime<F> {
-    /// A segment stays in a core's own cache, or takes little of a local store.
-    const SEGMENT_BYTES: usize = 8 * F::GEOMETRY.body_bytes as usize;
+    /// A segment stays in a core's own cache or, if the job has SPEs, takes little of a local store.
+    #[inline(always)]
+    fn segment_bytes(&self) -> usize {
+        8 * match self.fabric.is_uniform() {
+            true => F::GEOMETRY.body_bytes,
+            false => crate::cell::GEOMETRY.body_bytes,
+        } as usize
+    }
 
     /// Combines all members' operands into the result of `root`, or of every member.
     ///
@@ -113,7 +119,7 @@ impl<F: Fabric> Runtime<F> {
         let segment = if bytes <= SHORT_BYTES && self.fabric.is_uniform() {
             bytes
         } else {
-            bytes.min(Self::SEGMENT_BYTES / element.widest_size() * element.size())
+            bytes.min(self.segment_bytes() / element.widest_size() * element.size())
         };
         let stride = segment.next_multiple_of(size_of::<Quad>());
         let mut small = MaybeUninit::<[Quad; 32]>::uninit();
@@ -123,6 +129,7 @@ impl<F: Fabric> Runtime<F> {
         };
         let incoming = heap.map_or(small.as_mut_ptr().cast(), |block| block.as_ptr());
         let is_uniform = self.fabric.is_uniform();
+        let tree = self.fabric.tree(communicator, root.unwrap_or(0));
         let mut round = Round::new(self, communicator);
         let mut start = 0;
         // SAFETY: each segment lies within the caller's buffers, and fits either half of the scratch.
@@ -133,6 +140,14 @@ impl<F: Fabric> Runtime<F> {
                 // An SPE has no room for the code of a second algorithm.
                 let is_long = F::LOCAL_BUDGET.is_none() && part.operand.bytes > SHORT_BYTES;
                 match root {
+                    _ if let Some(tree) = &tree => {
+                        let result = match root.is_none_or(|it| it == communicator.rank()) {
+                            true => part.result,
+                            false => incoming.add(stride),
+                        };
+                        let part = Reduction { result, ..part };
+                        round.reduce_along(tree, part, incoming, root.is_none());
+                    }
                     None if round.is_crowded() && !is_long => round.reduce_through_first(part),
                     None if is_uniform => round.reduce_in_pairs(part, incoming, is_long),
                     None => {

@@ -14,6 +14,10 @@ impl Planner<'_> {
         let Some(me) = self.me else {
             return self.exchange(|_| &Buffer::EMPTY, |_| &Buffer::EMPTY);
         };
+        #[cfg(not(spu))]
+        if let Some(tree) = self.tree(0) {
+            return self.barrier_along(&tree);
+        }
         let mut distance = 1;
         while distance < self.size {
             self.send(&Buffer::EMPTY, self.after(me, distance));
@@ -31,6 +35,10 @@ impl Planner<'_> {
             (_, Root::Me) => return self.others().for_each(|rank| self.send(buffer, rank)),
             (_, Root::Neighbour) => return,
         };
+        #[cfg(not(spu))]
+        if let Some(tree) = self.tree(root) {
+            return self.broadcast_along(&tree, buffer);
+        }
         let place = self.after(me, self.size - root);
         let levels = (place | self.size.next_power_of_two()).trailing_zeros();
         if place != 0 {
@@ -73,10 +81,20 @@ impl Planner<'_> {
         let Some(outgoing) = block.or(own_room) else {
             return;
         };
-        self.exchange(|_| outgoing, |rank| &rooms[rank]);
+        self.spread(outgoing, rooms);
         if let (Some(block), Some(room)) = (block, own_room) {
             self.copy(block, room);
         }
+    }
+
+    /// Sends one block to every other rank, and receives one from each.
+    #[inline(always)]
+    fn spread(&mut self, block: &Buffer, rooms: &[Buffer]) {
+        #[cfg(not(spu))]
+        if let Some(hosts) = self.groups(false) {
+            return self.spread_blocks(&hosts, block, rooms);
+        }
+        self.exchange(|_| block, |rank| &rooms[rank]);
     }
 
     pub fn all_to_all(&mut self, blocks: &[Buffer], rooms: &[Buffer]) {

@@ -8,6 +8,8 @@
 //! A rank sends all that it can before it receives. So if no send waits for its receive, the steps
 //! may also be taken one at a time, each to its end.
 
+#[cfg(not(spu))]
+mod across;
 mod exchange;
 mod reduce;
 
@@ -65,6 +67,9 @@ pub struct Planner<'a> {
     me: Option<u32>,
     /// The number of ranks that it exchanges data with.
     size: u32,
+    /// The host of each of the job's ranks, if they are to be heeded.
+    #[cfg(not(spu))]
+    hosts: &'static [u32],
     schedule: Schedule,
 }
 
@@ -78,6 +83,8 @@ impl<'a> Planner<'a> {
             tag,
             me,
             size,
+            #[cfg(not(spu))]
+            hosts: &[],
             schedule: Schedule::default(),
         }
     }

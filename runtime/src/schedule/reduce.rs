@@ -41,6 +41,10 @@ impl Planner<'_> {
 
     /// Each rank receives its block from every other, and combines them itself.
     pub fn reduce_scatter(&mut self, blocks: &[Buffer], result: &Buffer) -> Result<(), Error> {
+        #[cfg(not(spu))]
+        if let Some(runs) = self.groups(true) {
+            return self.reduce_scatter_runs(&runs, blocks, result);
+        }
         let rooms = self.rooms_like(result)?;
         self.all_to_all(blocks, &rooms);
         self.fold(&rooms, result);
@@ -74,7 +78,15 @@ impl Planner<'_> {
         self.extend_runs(&run, Some(result))
     }
 
-    fn extend_runs(&mut self, run: &Buffer, exclusive: Option<&Buffer>) -> Result<(), Error> {
+    pub(super) fn extend_runs(
+        &mut self,
+        run: &Buffer,
+        exclusive: Option<&Buffer>,
+    ) -> Result<(), Error> {
+        #[cfg(not(spu))]
+        if let Some(runs) = self.groups(true) {
+            return self.scan_runs(&runs, run, exclusive);
+        }
         let (me, incoming) = (self.me.unwrap_or(0), self.room_like(run)?);
         let mut distance = 1;
         while distance < self.size {
@@ -97,7 +109,11 @@ impl Planner<'_> {
     }
 
     /// This rank's part of the tree. Rank 0 is left with the total.
-    fn climb(&mut self, me: u32, operand: &Buffer) -> Result<Option<Buffer>, Error> {
+    pub(super) fn climb(&mut self, me: u32, operand: &Buffer) -> Result<Option<Buffer>, Error> {
+        #[cfg(not(spu))]
+        if let Some(runs) = self.groups(true) {
+            return self.climb_runs(&runs, operand);
+        }
         let (mut partial, mut spare, mut distance) = (operand.clone(), None, 1);
         while distance < self.size {
             if me & distance != 0 {
@@ -131,7 +147,7 @@ impl Planner<'_> {
     }
 
     /// Waits for the operands, and combines them.
-    fn fold(&mut self, operands: &[Buffer], result: &Buffer) {
+    pub(super) fn fold(&mut self, operands: &[Buffer], result: &Buffer) {
         let Some((last, rest)) = operands.split_last() else {
             return;
         };

@@ -9,6 +9,7 @@ mod outbox;
 mod trace;
 mod transfer;
 
+use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use moc_runtime::assist::{Fatal, Moc};
@@ -16,7 +17,8 @@ use moc_runtime::cell::{self, Contact};
 use moc_runtime::datatype::Rows;
 use moc_runtime::trace::Step;
 use moc_runtime::{
-    Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank, TINY_BYTES,
+    Address, Communicator, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
+    TINY_BYTES, Tree,
 };
 
 use crate::spu::{self, channel};
@@ -50,7 +52,7 @@ impl MfcFabric {
     pub fn join() -> Self {
         // SAFETY: the host writes only the region that it is given, which is allocated for that.
         let join = |region: u32| unsafe { assist::call(Moc::Join, [spu::Quad::preferred(region)]) };
-        let [rank, size, ppu, _] = join(0).words();
+        let [rank, size, ppu, _] = join(cell::GREETING).words();
         let (size, is_checked) = (size & !cell::CHECKED, size & cell::CHECKED != 0);
         let bytes = cell::joined_bytes(size);
         let region = heap::allocate(bytes as usize, size_of::<Quad>());
@@ -74,6 +76,11 @@ impl MfcFabric {
     }
 
     #[inline(always)]
+    pub fn has_several_hosts(&self) -> bool {
+        self.ppu.0 == cell::SEVERAL_HOSTS
+    }
+
+    #[inline(always)]
     fn contact(&self, rank: Rank) -> Contact {
         // SAFETY: the host has written a contact for each rank of the job.
         unsafe { *self.contacts.add(rank.0 as usize) }
@@ -83,6 +90,23 @@ impl MfcFabric {
     fn own(&self, at: Offset) -> *mut u8 {
         self.region.wrapping_offset(at.0 as isize)
     }
+}
+
+/// The host works out a collective's tree, which keeps that code out of the local store.
+#[cold]
+#[inline(never)]
+fn ask_for_tree(communicator: &Communicator, root: u32, tree: &mut MaybeUninit<Tree>) -> bool {
+    let members = communicator.members().expose_provenance() as u32;
+    let tree = tree.as_mut_ptr().expose_provenance() as u32;
+    let arguments = [
+        members,
+        communicator.size(),
+        communicator.rank(),
+        root,
+        tree,
+    ];
+    // SAFETY: the host reads the members, and writes only the tree.
+    unsafe { assist::call(Moc::Tree, arguments.map(spu::Quad::preferred)) }.words()[0] != 0
 }
 
 /// An address in a region. A region never straddles 4 GiB, so the high word stays as it is.
@@ -114,6 +138,14 @@ impl Fabric for MfcFabric {
 
     fn is_uniform(&self) -> bool {
         self.ppu.0 == cell::NO_PPU
+    }
+
+    #[inline(always)]
+    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
+        let mut tree = MaybeUninit::uninit();
+        let has_tree = self.has_several_hosts() && ask_for_tree(communicator, root, &mut tree);
+        // SAFETY: the host has filled it.
+        has_tree.then(|| unsafe { tree.assume_init() })
     }
 
     #[inline(always)]

@@ -6,16 +6,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use moc_isa::{Channel, Instruction, Op};
-use moc_runtime::Fact;
 use moc_runtime::assist::{Fatal, Moc};
+use moc_runtime::{Fact, Member, Rank};
 
 use super::store::{CallResult, Quadword, Store};
 use super::{Host, Outcome, Request, calendar, exit_status, signal_status, stdio, with_errno};
+use crate::cell::CellSpec;
 use crate::cell::machine::{EffAddr, Program, SpeId};
 use crate::launch::Start;
 
 pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Outcome> {
-    let [a, b, c, d, _] = request.arguments.map(Quadword::word);
+    let [a, b, c, d, e] = request.arguments.map(Quadword::word);
     let store = &mut host.store;
     let result = match operation {
         Moc::Join => return Ok(Outcome::Join(request)),
@@ -88,6 +89,7 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
                 .map_or(0, |spe| store.machine.store_address(SpeId(spe)).0)
                 .into())
         }
+        Moc::Tree => tree(store, host.spec, [a, b, c, d, e]).map(Quadword::from),
         Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
         Moc::DescribeStart => {
             let spe = &host.spec.spes[store.spe.0];
@@ -125,6 +127,29 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
         Moc::Strftime => calendar::strftime(store, [a, b, c, d]).map(Quadword::from),
     };
     host.reply(request, result, -1, Duration::ZERO)
+}
+
+/// Stores a rank's place in a collective across hosts, and returns whether it has one.
+fn tree(
+    store: &mut Store,
+    spec: &CellSpec,
+    [members, size, me, root, to]: [u32; 5],
+) -> CallResult<u32> {
+    let size = size.min(spec.world_size);
+    let ranks: Vec<_> = match members {
+        0 => (0..size).map(Rank).collect(),
+        _ => (store
+            .bytes(members, size as usize * size_of::<Member>())?
+            .chunks(size_of::<Member>()))
+        .map(|member| Rank(u16::from_be_bytes([member[0], member[1]]).into()))
+        .collect(),
+    };
+    let placement = spec.placement.as_ref().filter(|_| me.max(root) < size);
+    let Some(tree) = placement.and_then(|it| it.tree(ranks.into_iter(), me, root)) else {
+        return Ok(0);
+    };
+    store.write_words(to, &tree.to_words().collect::<Vec<_>>())?;
+    Ok(1)
 }
 
 /// For how many ticks the kernel's clock may follow the decrementer before it asks again. Then a
