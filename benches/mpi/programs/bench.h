@@ -73,7 +73,6 @@ int main(int argc, char **argv)
     double figure = benchmark(argc, argv), after = line_nanoseconds();
     if (rank == 0)
         printf(before > 0 ? "%g %g %g\n" : "%g\n", figure, before, after);
-        printf("%g\n", figure);
 #ifdef PAUSE_AT_END
     /* MPICH 4.0 over TCP can hang if one rank finalises while another is still in a call. */
     MPI_Barrier(WORLD);
