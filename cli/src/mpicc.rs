@@ -12,7 +12,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 
-const LIBRARY: &str = "libmpi_abi.so.1";
+pub const LIBRARY: &str = "libmpi_abi.so.1";
 
 /// Flags with which the compiler stops before linking.
 const NO_LINK: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
@@ -35,14 +35,14 @@ impl Language {
 }
 
 /// Where the headers and the library are.
-struct Installation {
+pub struct Installation {
     include: PathBuf,
-    lib: PathBuf,
+    pub lib: PathBuf,
 }
 
 impl Installation {
     /// Looks beside this binary, so that an installation can be moved.
-    fn find() -> Result<Self> {
+    pub fn find() -> Result<Self> {
         let binary = env::current_exe().context("cannot find MOC's own binary")?;
         let bin = binary.parent().unwrap_or(Path::new("/"));
         let prefix = bin.parent().unwrap_or(bin);

@@ -50,6 +50,23 @@ fn the_headers_serve_c_plus_plus() {
 }
 
 #[test]
+fn a_program_that_was_linked_without_the_librarys_path_runs() {
+    let scratch = tempfile::tempdir().unwrap();
+    let hello = scratch.path().join("hello");
+    let shown = command("mpicc").args(["-show", "examples/hello.c"]).run();
+    let (compiler, rest) = shown.succeeds().split_once(" -Wl,-rpath,").unwrap();
+    assert!(rest.ends_with(" -lmpi_abi\n"), "{shown}");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{compiler} -lmpi_abi -o \"$0\"")]);
+    shell.arg(&hello).current_dir(root()).run().succeeds();
+    let outcome = moc("run -n 2")
+        .arg(hello)
+        .env_remove("LD_LIBRARY_PATH")
+        .run();
+    assert_eq!(outcome.sorted_lines().len(), 2);
+}
+
+#[test]
 fn an_installation_works_after_it_is_moved() {
     let scratch = tempfile::tempdir().unwrap();
     let (prefix, moved) = (

@@ -5,6 +5,7 @@
 mod bridges;
 mod cell;
 mod hosts;
+mod library;
 mod observe;
 mod options;
 mod program;
@@ -89,6 +90,7 @@ impl Group {
             mut environment,
             directory,
         } = self;
+        environment.extend(library::search_path(&program.path, &environment));
         environment.push(application.to_variable());
         launch::Group {
             ranks,
