@@ -73,7 +73,7 @@ int MOC_Comm_size(MOC_Comm comm, int *size);
 #define MOC_UNSIGNED                   MPI_UNSIGNED
 #define MOC_LONG                       MPI_LONG
 #define MOC_UNSIGNED_LONG              MPI_UNSIGNED_LONG
-#define MOC_LONG_LONG                  MPI_LONG_LONG
+#define MOC_LONG_LONG_INT              MPI_LONG_LONG_INT
 #define MOC_UNSIGNED_LONG_LONG         MPI_UNSIGNED_LONG_LONG
 #define MOC_INT8_T                     MPI_INT8_T
 #define MOC_UINT8_T                    MPI_UINT8_T
@@ -166,7 +166,7 @@ int MOC_Comm_size(MOC_Comm comm, int *size);
 #define MOC_ERRORS_ABORT               MPI_ERRORS_ABORT
 #define MOC_ERRORS_RETURN              MPI_ERRORS_RETURN
 #define MOC_REQUEST_NULL               MPI_REQUEST_NULL
-#define MOC_LONG_LONG_INT              MPI_LONG_LONG_INT
+#define MOC_LONG_LONG                  MPI_LONG_LONG
 #define MOC_C_FLOAT_COMPLEX            MPI_C_FLOAT_COMPLEX
 #define MOC_BOTTOM                     MPI_BOTTOM
 #define MOC_IN_PLACE                   MPI_IN_PLACE

@@ -358,7 +358,7 @@ typedef struct MPI_ABI_Datatype *MPI_Datatype;
 #define MPI_UNSIGNED                   ((MPI_Datatype)0x20d)
 #define MPI_LONG                       ((MPI_Datatype)0x20a)
 #define MPI_UNSIGNED_LONG              ((MPI_Datatype)0x20e)
-#define MPI_LONG_LONG                  ((MPI_Datatype)0x20b)
+#define MPI_LONG_LONG_INT              ((MPI_Datatype)0x20b)
 #define MPI_UNSIGNED_LONG_LONG         ((MPI_Datatype)0x20f)
 #define MPI_INT8_T                     ((MPI_Datatype)0x240)
 #define MPI_UINT8_T                    ((MPI_Datatype)0x241)
@@ -501,7 +501,7 @@ typedef struct MPI_ABI_T_event_instance *MPI_T_event_instance;
 #define MPI_UNWEIGHTED                 ((int *)10)
 #define MPI_WEIGHTS_EMPTY              ((int *)11)
 #define MPI_DISPLACEMENT_CURRENT       ((MPI_Offset)-1)
-#define MPI_LONG_LONG_INT              MPI_LONG_LONG
+#define MPI_LONG_LONG                  MPI_LONG_LONG_INT
 #define MPI_C_FLOAT_COMPLEX            MPI_C_COMPLEX
 
 /* Functions that a program hands to the library */

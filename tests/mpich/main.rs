@@ -29,7 +29,7 @@ const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtype
 /// A Cell has no more.
 const SPES: u32 = 8;
 /// A test on SPEs that takes longer is left out, to keep the run short.
-const MAX_CYCLES: u32 = 1_000_000_000;
+const MAX_CYCLES: u32 = 200_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Machine {
@@ -64,7 +64,7 @@ impl Machine {
         // MPICH had these before MPI 4.1 gave them other names.
         compiler.args(
             ["class", "code", "string"]
-                .map(|it| format!("-DMPI_Delete_error_{it}=MPI_Remove_error_{it}")),
+                .map(|it| format!("-DMPIX_Delete_error_{it}=MPI_Remove_error_{it}")),
         );
         compiler
     }

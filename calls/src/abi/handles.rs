@@ -92,6 +92,6 @@ pub const SENTINELS: &[(&str, &str, isize)] = &[
 
 /// Second names that the standard gives: the new name and the one it stands for.
 pub const SYNONYMS: &[(&str, &str)] = &[
-    ("MPI_LONG_LONG_INT", "MPI_LONG_LONG"),
+    ("MPI_LONG_LONG", "MPI_LONG_LONG_INT"),
     ("MPI_C_FLOAT_COMPLEX", "MPI_C_COMPLEX"),
 ];
