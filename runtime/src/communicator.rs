@@ -325,7 +325,11 @@ impl Label {
 
     /// What a special message's sender took its collective to be.
     pub const fn signature(self) -> u32 {
-        (self.tag & !Self::ANNOUNCEMENT) as u32 >> Self::SEQUENCE.count_ones()
+        Self::signature_of(self.tag)
+    }
+
+    pub(crate) const fn signature_of(tag: i32) -> u32 {
+        (tag & !Self::ANNOUNCEMENT) as u32 >> Self::SEQUENCE.count_ones()
     }
 
     /// What of a message's label is matched. Of a special message's tag that is only the low bits.

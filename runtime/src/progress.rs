@@ -30,12 +30,11 @@ pub(crate) struct Peer {
     /// Whether sends may take the fast path: not before the first, and never under `--check`.
     pub is_open: bool,
     is_polled: bool,
-    /// Whether this rank has read their slate since it last wrote it.
+    /// Whether its next tiny message gets a memo: it has just read their slate, or is in a swap.
     pub holds_slate: bool,
     pub incoming: Incoming,
     pub outgoing: Outgoing,
     pub spilled: Spilled,
-    #[cfg(not(spu))]
     pub trays: crate::collective::TrayState,
 }
 

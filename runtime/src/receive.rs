@@ -145,6 +145,8 @@ impl<F: Fabric> Runtime<F> {
                 fabric.read(peer.inlet.body::<F>(sender, &envelope), data.address, bytes);
             } else {
                 cold_path();
+                // A recall is no message, whatever its label.
+                (kind == Kind::OFFER).then_some(())?;
                 fabric.trace(Step::Resume);
                 pull(fabric, sender, &envelope, data.address, bytes, true).then_some(())?;
             }

@@ -46,6 +46,7 @@ static void cancel_sends(int peer)
     OK(MPI_Issend(numbers, LONG, MPI_INT, peer, 3, WORLD, &request));
     OK(MPI_Cancel(&request));
     CHECK(!is_cancelled(&request));
+    OK(MPI_Send(&numbers[LONG - 1], 1, MPI_INT, peer, 0, WORLD));
 }
 
 static void receive_the_rest(int peer)
@@ -67,6 +68,9 @@ static void receive_the_rest(int peer)
     OK(MPI_Irecv(numbers, LONG, MPI_INT, peer, 3, WORLD, &request));
     give_turn(peer);
     CHECK(!is_cancelled(&request) && numbers[LONG - 1] == 7);
+    /* What the cancellation has left in the queue is no message. */
+    OK(MPI_Recv(&number, 1, MPI_INT, peer, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE));
+    CHECK(number == 7);
 }
 
 static void test(void)

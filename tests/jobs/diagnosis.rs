@@ -241,6 +241,8 @@ fn ranks_that_share_cores_find_their_disagreements_too() {
     for (how, phrases) in [
         ("allreduce-operator", ["MPI_SUM", "MPI_MAX"]),
         ("allreduce-size", ["4", "16"]),
+        ("long-allreduce-size", ["400", "40000"]),
+        ("long-allreduce-operator", ["MPI_SUM", "MPI_MAX"]),
         ("barrier-or-bcast", ["MPI_Barrier", "MPI_Bcast"]),
         ("call", ["MPI_Barrier", "MPI_Bcast"]),
     ] {
@@ -248,5 +250,22 @@ fn ranks_that_share_cores_find_their_disagreements_too() {
         let outcome = job.env("MOC_CORES", "1").run();
         reports(&outcome, &phrases);
         reports(&outcome, &["disagree"]);
+    }
+}
+
+#[test]
+fn ranks_that_share_cores_go_on_after_a_wrong_count() {
+    let mut job = Layout::Native.job("", 4, program("disagreement.c"), "carry-on");
+    job.env("MOC_CORES", "1").run().succeeds();
+}
+
+#[test]
+fn check_compares_datatypes_in_reductions_of_any_size() {
+    for (cores, how) in [("1", "allreduce-type 1"), ("4", "allreduce-type 10000")] {
+        let mut job = Layout::Native.job("--check", 4, program("disagreement.c"), how);
+        reports(
+            &job.env("MOC_CORES", cores).run(),
+            &["MPI_INT", "MPI_FLOAT"],
+        );
     }
 }

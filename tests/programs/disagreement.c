@@ -1,6 +1,9 @@
 /* Ranks that disagree, or leave something behind, in the way that the argument names. */
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
+
+static int many[10000];
 
 int main(int argc, char **argv) {
     int rank, in[4] = {0}, out[4];
@@ -24,6 +27,17 @@ int main(int argc, char **argv) {
         MPI_Allreduce(in, out, 1, MPI_INT, rank ? MPI_MAX : MPI_SUM, world);
     } else if (!strcmp(how, "allreduce-size")) {
         MPI_Allreduce(in, out, rank ? 1 : 4, MPI_INT, MPI_SUM, world);
+    } else if (!strcmp(how, "long-allreduce-size")) {
+        MPI_Allreduce(MPI_IN_PLACE, many, rank ? 100 : 10000, MPI_INT, MPI_SUM, world);
+    } else if (!strcmp(how, "long-allreduce-operator")) {
+        MPI_Allreduce(MPI_IN_PLACE, many, 10000, MPI_INT, rank ? MPI_MAX : MPI_SUM, world);
+    } else if (!strcmp(how, "allreduce-type")) {
+        MPI_Allreduce(MPI_IN_PLACE, many, atoi(argv[2]), rank ? MPI_FLOAT : MPI_INT, MPI_SUM, world);
+    } else if (!strcmp(how, "carry-on")) {
+        MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+        for (int i = 0; i < 100; i++)
+            if (!MPI_Allreduce(in, out, 1 + (rank == 1), MPI_INT, MPI_SUM, world) || MPI_Barrier(world))
+                return 1;
     } else if (!strcmp(how, "barrier-or-bcast")) {
         if (rank == 0) MPI_Bcast(in, 1, MPI_INT, 0, world);
         if (rank > 0) MPI_Barrier(world);

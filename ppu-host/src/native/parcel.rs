@@ -3,7 +3,7 @@
 //! Where traffic goes both ways, as in a halo exchange or a request and its reply, this saves the
 //! system calls of a single copy. The offer leaves first, and the receiver empties the parcel while
 //! the sender still fills it. Where it goes one way, the sender soon has no parcel, and the payloads
-//! are pulled.
+//! are pulled. So they are if both parcels are lost, with messages that were cancelled.
 
 use moc_runtime::{Data, Offset};
 

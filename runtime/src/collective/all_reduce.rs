@@ -10,6 +10,7 @@
 //! All of them combine the same operands in the same order, so they give the same bits: the ranks
 //! beyond a power of two are folded into the first ones, and then neighbours pair up.
 
+use super::swap::Swap;
 use super::{Reduction, Round};
 use crate::{Fabric, memory};
 
@@ -61,7 +62,7 @@ impl<F: Fabric> Round<'_, F> {
                 let partner = me ^ distance;
                 let operand = whole.at(partial);
                 let mine = Reduction { operand, ..whole };
-                self.swap_and_combine(operand, partner, (mine, operand.bytes), incoming);
+                self.swap_and_combine(Swap::even(operand, partner, whole.at(incoming)), mine);
                 (partial, distance) = (whole.result, 2 * distance);
             }
             whole.settle(partial);
@@ -84,8 +85,13 @@ impl<F: Fabric> Round<'_, F> {
             if distance == ranks {
                 return whole.settle(whole.operand.address);
             }
-            let bytes = whole.operand.bytes;
-            self.swap_and_combine(theirs.operand, partner, (mine, bytes), incoming);
+            let swap = |outgoing, incoming| Swap {
+                partner,
+                outgoing,
+                incoming,
+                agreed_bytes: whole.operand.bytes,
+            };
+            self.swap_and_combine(swap(theirs.operand, mine.at(incoming)), mine);
             let combined = mine.at(mine.result);
             self.halve(
                 Reduction {
@@ -96,7 +102,7 @@ impl<F: Fabric> Round<'_, F> {
                 2 * distance,
                 ranks,
             );
-            self.swap(combined, partner, theirs.at(theirs.result), bytes);
+            self.swap(swap(combined, theirs.at(theirs.result)));
         }
     }
 

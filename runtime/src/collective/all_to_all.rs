@@ -6,6 +6,7 @@
 use alloc::vec::Vec;
 
 use super::Round;
+use super::swap::Swap;
 use crate::{Communicator, Data, EAGER_BYTES, Error, Fabric, Mode, Runtime};
 
 /// Blocks of one size, one for each member.
@@ -48,7 +49,7 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             if is_in_step {
                 for partner in partners {
-                    round.swap(blocks.of(partner), partner, rooms.of(partner), bytes);
+                    round.swap(Swap::even(blocks.of(partner), partner, rooms.of(partner)));
                 }
             } else {
                 round.send_all_then_receive(partners, blocks, rooms);
@@ -84,10 +85,7 @@ impl<F: Fabric> Round<'_, F> {
                 }
             }
             partners.for_each(|partner| self.receive(rooms.of(partner), partner));
-            for send in sends {
-                self.runtime.wait(send);
-                self.runtime.finish(send);
-            }
+            sends.into_iter().for_each(|send| self.end_send(send));
         }
     }
 }

@@ -9,6 +9,7 @@
 
 use core::mem::MaybeUninit;
 
+use super::reduce::SHORT_BYTES;
 use super::{Reduction, Round};
 use crate::communicator::{Context, Label, Rank};
 use crate::testimony::Awaited;
@@ -26,12 +27,14 @@ impl<F: Fabric> Round<'_, F> {
     pub(super) fn has_board(&self) -> bool {
         F::TRAY_BYTES > 0
             && self.is_crowded()
+            // Only messages say what type they have.
+            && !self.runtime.fabric.is_checked()
             && self.communicator.context() == Context::WORLD
             && self.communicator.size() <= BOARD_RANKS
     }
 
-    /// Combines all operands if they are tiny, and returns whether they are. A longer one's memo
-    /// has only its size, for any rank that disagrees about that.
+    /// Combines all operands if they are tiny, and returns whether the reduction is over. A longer
+    /// one's memo has only its size, for any rank that disagrees about that.
     ///
     /// # Safety
     /// The operand is readable, and the result has room for it.
@@ -40,7 +43,10 @@ impl<F: Fabric> Round<'_, F> {
         let (bytes, mut own) = (whole.operand.bytes, 0_u64);
         let mut operands = MaybeUninit::<[u64; BOARD_RANKS as usize]>::uninit();
         let operands = operands.as_mut_ptr().cast::<u64>();
-        if bytes > TINY_BYTES {
+        if bytes > SHORT_BYTES {
+            self.meet(bytes, 0, |_, _| {});
+            return self.outcome.is_err();
+        } else if bytes > TINY_BYTES {
             self.pin(bytes, 0);
             return false;
         }
@@ -77,9 +83,12 @@ impl<F: Fabric> Round<'_, F> {
             }
             match read(self.runtime) {
                 Some(memo) if memo.heading == ours => take(member, memo.payload),
-                Some(memo) => return self.fail(disagreement(peer, memo.heading, ours)),
+                Some(memo) => self.fail(disagreement(peer, memo.heading, ours)),
                 // SAFETY: nothing is written.
-                None => return unsafe { self.receive(Data::EMPTY, member) },
+                None => unsafe { self.receive(Data::EMPTY, member) },
+            }
+            if self.is_abandoned() {
+                return;
             }
         }
     }
@@ -87,9 +96,9 @@ impl<F: Fabric> Round<'_, F> {
     /// Returns the heading.
     fn pin(&mut self, bytes: usize, payload: u64) -> u64 {
         self.runtime.memos_pinned = self.runtime.memos_pinned.wrapping_add(1);
-        let (number, tag) = (self.runtime.memos_pinned, self.tag);
+        let number = self.runtime.memos_pinned;
         let heading = u64::from(number) << NUMBER_SHIFT
-            | u64::from(Label { route: 0, tag }.signature()) << SIGNATURE_SHIFT
+            | u64::from(Label::signature_of(self.tag)) << SIGNATURE_SHIFT
             | (bytes as u64).min((1 << SIGNATURE_SHIFT) - 1);
         (self.runtime.fabric).write_board(number % 2 == 1, Memo { heading, payload });
         heading

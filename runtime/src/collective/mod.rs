@@ -13,17 +13,15 @@ mod board;
 mod broadcast;
 mod reduce;
 mod swap;
-#[cfg(not(spu))]
 mod trays;
 
 pub use all_to_all::Blocks;
 pub use board::BOARD_RANKS;
 pub use reduce::Reduction;
-#[cfg(not(spu))]
 pub(crate) use trays::TrayState;
 
 use crate::communicator::{Communicator, Destination, Label, Pattern, Rank};
-use crate::{Data, Error, Fabric, Mode, Runtime, Status};
+use crate::{Data, Error, Fabric, Handle, Mode, Runtime, Status};
 
 /// In place of a signature: the sender passes on values that were too wide for it.
 const OVERFLOWED: u32 = (1 << 20) - 1;
@@ -33,11 +31,7 @@ impl Status {
     /// `ours` that expects `expected` bytes.
     #[inline]
     pub fn disagreement(&self, peer: Rank, ours: u32, expected: usize) -> Option<Error> {
-        let theirs = Label {
-            route: 0,
-            tag: self.tag,
-        }
-        .signature();
+        let theirs = Label::signature_of(self.tag);
         let bytes = match self.error {
             _ if theirs == OVERFLOWED => return Some(Error::Overflow),
             _ if theirs != ours => return Some(Error::Mismatch { peer, theirs, ours }),
@@ -130,15 +124,26 @@ impl<'a, F: Fabric> Round<'a, F> {
         }
     }
 
+    /// Waits for a send to end. In a round that is abandoned, nobody may ever take it.
+    ///
+    /// # Safety
+    /// The handle is live, and is not used again.
+    unsafe fn end_send(&mut self, send: Handle) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            if cfg!(not(spu)) && self.is_abandoned() {
+                self.runtime.cancel(send);
+            }
+            self.runtime.wait(send);
+            self.runtime.finish(send);
+        }
+    }
+
     #[cold]
     fn report(&mut self, member: u32, expected: usize, status: Status) {
         let (peer, ours) = (
             self.communicator.peer(member),
-            Label {
-                route: 0,
-                tag: self.tag,
-            }
-            .signature(),
+            Label::signature_of(self.tag),
         );
         if let Some(error) = status.disagreement(peer, ours, expected) {
             self.fail(error);

@@ -10,7 +10,7 @@ use super::Round;
 use crate::{Communicator, Data, Error, Fabric, Operator, Quad, Runtime, memory};
 
 /// Up to this size, the number of steps matters more than the bytes that they move.
-const SHORT_BYTES: usize = 2048;
+pub(super) const SHORT_BYTES: usize = 2048;
 
 /// What a reduction combines, and how.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@
 //! sizes, which also shows that neither still reads a tray of the last swap.
 
 use super::Round;
+use super::swap::Swap;
 use crate::communicator::Label;
 use crate::trace::Step;
 use crate::{Data, Error, Fabric, Mode};
@@ -29,21 +30,27 @@ const IS_TAKEN: u64 = 1 << 63;
 const IS_CROSSED: u64 = 1 << 62;
 
 impl<F: Fabric> Round<'_, F> {
-    /// Sends `outgoing`, and lets `take` read each piece of the partner's `bytes`, with its place
-    /// among them. `whole` is a size from which both ranks work out the two others. Returns false
-    /// if the trays do not suit or are taken, and nothing was done.
+    /// Lets `take` read each piece of the partner's payload, with its place in that. Returns false
+    /// if the trays do not suit or are taken, so that the swap is still to be done. One that has
+    /// failed is not.
     ///
     /// # Safety
-    /// `outgoing` is readable.
+    /// The outgoing buffer is readable.
     pub(super) unsafe fn swap_by_trays(
         &mut self,
-        outgoing: Data,
-        partner: u32,
-        (bytes, whole): (usize, usize),
+        swap: Swap,
         take: &mut dyn FnMut(Data, usize),
     ) -> bool {
+        let (
+            Swap {
+                partner, outgoing, ..
+            },
+            bytes,
+        ) = (swap, swap.incoming.bytes);
         let (peer, longest) = (self.communicator.peer(partner), outgoing.bytes.max(bytes));
-        if longest <= TRAYS_BEYOND || !self.runtime.fabric.is_at_hand(peer) {
+        let fabric = &self.runtime.fabric;
+        // Only messages say what type they have.
+        if longest <= TRAYS_BEYOND || !fabric.is_at_hand(peer) || fabric.is_checked() {
             return false;
         }
         let is_lower = self.runtime.fabric.rank() < peer;
@@ -51,7 +58,7 @@ impl<F: Fabric> Round<'_, F> {
         let was_taken = core::mem::replace(&mut state.is_taken, true);
         let flags = (u64::from(was_taken) * IS_TAKEN) | (u64::from(state.is_crossed) * IS_CROSSED);
         // SAFETY: as the caller promises.
-        let theirs = unsafe { self.announce(outgoing, partner, (bytes, whole), flags) };
+        let theirs = unsafe { self.announce(swap, flags) };
         let is_declined = theirs.is_some_and(|theirs| (flags | theirs) & IS_TAKEN != 0);
         if let Some(theirs) = theirs.filter(|_| !is_declined) {
             (self.runtime.fabric).trace(Step::Handed(peer, outgoing.bytes));
@@ -84,22 +91,21 @@ impl<F: Fabric> Round<'_, F> {
     /// Swaps sizes and flags, and returns the partner's flags unless the two disagree.
     ///
     /// # Safety
-    /// `outgoing` is readable.
-    unsafe fn announce(
-        &mut self,
-        outgoing: Data,
-        partner: u32,
-        (expected, whole): (usize, usize),
-        flags: u64,
-    ) -> Option<u64> {
+    /// The outgoing buffer is readable.
+    unsafe fn announce(&mut self, swap: Swap, flags: u64) -> Option<u64> {
+        let Swap {
+            partner,
+            agreed_bytes: expected,
+            ..
+        } = swap;
         if self.is_abandoned() {
             return None;
         }
-        let (mut ours, mut theirs) = (whole as u64 | flags, 0_u64);
+        let (mut ours, mut theirs) = (expected as u64 | flags, 0_u64);
         let word = |word: &mut u64| Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>());
         let (tag, from) = (self.tag | Label::ANNOUNCEMENT, self.from(partner));
         let to = self.communicator.to(partner, tag).special();
-        // SAFETY: both words are tiny, and the caller vouches for `outgoing`.
+        // SAFETY: both words are tiny, and the caller vouches for the buffer.
         unsafe {
             if !self.runtime.send_with_memo(word(&mut ours), to)
                 && let Err(error) = self.runtime.send(word(&mut ours), to, Mode::Standard)
@@ -111,18 +117,18 @@ impl<F: Fabric> Round<'_, F> {
                 if status.tag != tag {
                     // The partner is in another collective, or has sent a short payload. It then
                     // passes over the announcement, and finds this payload too long.
-                    self.report(partner, expected, status);
-                    self.send(outgoing, partner);
+                    self.report(partner, swap.incoming.bytes, status);
+                    self.send(swap.outgoing, partner);
                     return None;
                 }
             }
         }
         let (bytes, peer) = ((theirs & !(IS_TAKEN | IS_CROSSED)) as usize, from.peer);
-        if bytes != whole {
+        if bytes != expected {
             self.fail(Error::SizeMismatch {
                 peer,
                 bytes,
-                expected: whole,
+                expected,
             });
             return None;
         }
