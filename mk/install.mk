@@ -1,14 +1,41 @@
+# Installing and packaging; see docs/install.md.
+
 PREFIX ?= /usr/local
 DEST = $(DESTDIR)$(PREFIX)
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST = moc-$(VERSION)-$(shell uname -m)-linux
+DOC = $(DEST)/share/doc/moc
 
-.PHONY: install
+# Where each shell looks for completions, below share/.
+COMPLETIONS := bash:bash-completion/completions/moc zsh:zsh/site-functions/_moc \
+    fish:fish/vendor_completions.d/moc.fish
 
-install: build ## install into PREFIX/bin, PREFIX/lib and PREFIX/include
-	install -d "$(DEST)/bin" "$(DEST)/include" "$(DEST)/lib/pkgconfig"
-	install -m 755 "$(MOC)" "$(DEST)/bin/moc"
+.PHONY: install dist test-install
+
+install: build ## install into PREFIX (/usr/local): commands, library, headers, manual and completions
+	install -D -m 755 "$(MOC)" "$(DEST)/bin/moc"
 	for name in $(ALIASES); do ln -sf moc "$(DEST)/bin/$$name"; done
-	install -m 644 capi/include/*.h "$(DEST)/include"
-	install -m 755 "$(OUT)/$(LIBRARY)" "$(DEST)/lib/$(SONAME)"
+	find "$(OUT)" -maxdepth 1 -name 'moc-bridge*' ! -name '*.d' \
+	    -exec cp -P --remove-destination -t "$(DEST)/bin" {} +
+	install -D -m 644 -t "$(DEST)/include" capi/include/*.h
+	install -D -m 755 "$(OUT)/$(LIBRARY)" "$(DEST)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST)/lib/$(LIBRARY)"
-	sed 's/@VERSION@/$(VERSION)/' mk/moc.pc.in > "$(DEST)/lib/pkgconfig/moc.pc"
+	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"
+	umask 022 && sed 's/@VERSION@/$(VERSION)/' mk/moc.pc.in > "$(DEST)/lib/pkgconfig/moc.pc"
+	umask 022 && "$(MOC)" manual "$(DEST)/share/man/man1"
+	cd "$(DEST)/share/man/man1" && for name in $(ALIASES); do \
+	    if [ -f moc-$$name.1 ]; then ln -sf moc-$$name.1 $$name.1; else ln -sf moc-run.1 $$name.1; fi; done
+	umask 022 && for pair in $(COMPLETIONS); do file="$(DEST)/share/$${pair#*:}"; \
+	    mkdir -p "$${file%/*}" && "$(MOC)" completions $${pair%:*} > "$$file" || exit; done
+	install -D -m 644 -t "$(DOC)" README.md LICENSE-*
+	install -D -m 644 -t "$(DOC)/docs" docs/*.*
+	find examples -name '*.[ch]' -exec sh -c 'install -D -m 644 "$$1" "$$0/$$1"' "$(DOC)" {} \;
+
+dist: ## pack an installation that works wherever it is unpacked, as target/dist/moc-*.tar.gz
+	rm -rf "$(TARGET)/dist"
+	@$(MAKE) --no-print-directory install DESTDIR= PREFIX="$(TARGET)/dist/$(DIST)"
+	tar -C "$(TARGET)/dist" --owner=0 --group=0 --sort=name -czf "$(TARGET)/dist/$(DIST).tar.gz" $(DIST)
+
+test-install: tools ## try the tarball, cargo install and the crate from a clone of HEAD, which is then deleted
+	@mk/require --install git
+	CARGO="$(CARGO)" tests/install $(PROFILE)

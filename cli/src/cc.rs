@@ -32,16 +32,22 @@ Options, as for cc:
 
 Environment:
   MOC_CLANG                     the clang to run (default: clang-19)
-  MOC_SPU_KERNEL                an archive to link in the place of the built-in kernel";
+  MOC_SPU_KERNEL                an archive to link in the place of the built-in kernel
+
+Examples:
+  moc cc -O2 ring.c -o ring.spu           then: moc run -n 8 ring.spu
+  moc cc -O2 -c a.c b.s                   objects, to link later";
 
 /// Compile and link a program for SPEs
 #[derive(clap::Args)]
 #[command(override_usage = USAGE, after_help = OPTIONS, version, disable_version_flag = true)]
 #[command(help_template = "{about}\n\n{usage-heading} {usage}{after-help}")]
 pub struct Args {
+    /// Print version
     #[arg(long, action = clap::ArgAction::Version)]
     version: (),
-    #[arg(allow_hyphen_values = true)]
+    /// Options and files, as for cc
+    #[arg(value_name = "ARGS", value_hint = clap::ValueHint::FilePath, allow_hyphen_values = true)]
     words: Vec<OsString>,
 }
 

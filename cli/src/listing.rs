@@ -9,6 +9,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use moc_sim::{Disassembly, LsAddr, MachineSpec, Program, Timing};
 
+pub const DISASM_EXAMPLES: &str = "\
+Examples:
+  moc disasm ring.spu           the whole program
+  moc disasm ring.spu main      one function";
+
+const TIMING_EXAMPLES: &str = "\
+Examples:
+  moc timing matmul.spu main                         the stalls in one function
+  moc timing --machine powerxcell matmul.spu main    with pipelined double precision";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// An SPU executable
@@ -19,6 +29,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = TIMING_EXAMPLES)]
 pub struct TimingArgs {
     #[command(flatten)]
     code: Args,

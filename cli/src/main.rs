@@ -6,6 +6,7 @@
 mod analyze;
 mod cc;
 mod listing;
+mod manual;
 mod mpicc;
 mod report;
 mod run;
@@ -17,24 +18,55 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+const EXAMPLES: &str = "\
+Examples:
+  moc run -n 8 ring.c                          compile for 8 simulated SPEs, and run
+  mpicc ring.c -o ring && moc run -n 4 ./ring  run as 4 processes
+  moc help run                                 the options and examples of a command";
+
+/// The status of a program whose libraries the loader cannot find.
+const NOT_LOADED: u8 = 127;
 
 /// MPI On Cell: message passing on simulated SPEs and on native processes.
 #[derive(Parser)]
-#[command(name = "moc", version)]
+#[command(name = "moc", version, after_help = EXAMPLES)]
 enum Command {
     Cc(cc::Args),
-    /// Run programs as the ranks of one job
-    // `dispatch` takes its words as they are, since they follow MPI's conventions.
+    // `dispatch` takes the words of these three as they are, since they follow MPI's conventions.
     Run,
+    /// Compile and link a C program for this computer; also called mpicc
+    #[command(after_help = mpicc::Language::C.help())]
+    Mpicc(mpicc::Args),
+    /// The same for C++; also called mpicxx
+    #[command(after_help = mpicc::Language::Cxx.help())]
+    Mpicxx(mpicc::Args),
     /// Turn a trace into a page for a browser
     Report(report::Args),
     /// List an SPU program's instructions
+    #[command(after_help = listing::DISASM_EXAMPLES)]
     Disasm(listing::Args),
     /// List when each instruction of an SPU program issues, and why not sooner
     Timing(listing::TimingArgs),
     Analyze(analyze::Args),
     Calls(analyze::CallsArgs),
+    Completions(manual::CompletionsArgs),
+    Manual(manual::ManualArgs),
+}
+
+/// Every command, with its options and examples.
+fn interface() -> clap::Command {
+    let moc = Command::command().mut_subcommand("run", |_| run::interface("moc run").name("run"));
+    let names = Vec::from_iter(
+        Command::command()
+            .get_subcommands()
+            .map(|it| it.get_name().to_owned()),
+    );
+    moc.mut_subcommands(|it| {
+        let place = names.iter().position(|name| name == it.get_name());
+        it.display_order(place.unwrap_or_default())
+    })
 }
 
 fn main() -> ExitCode {
@@ -49,20 +81,54 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
-    match name {
-        "mpicc" => mpicc::main(mpicc::Language::C, words),
-        "mpicxx" => mpicc::main(mpicc::Language::Cxx, words),
-        "mpiexec" => run::main("mpiexec", &words),
-        "mpirun" => run::main("mpirun", &words),
-        _ if words.first().is_some_and(|word| word == "run") => run::main("moc run", &words[1..]),
-        _ => match Command::parse() {
+    let (command, rest) = match (name, words.split_first()) {
+        ("mpicc" | "mpicxx" | "mpiexec" | "mpirun", _) | (_, None) => (name, &words[..]),
+        (_, Some((first, rest))) => (first.to_str().unwrap_or_default(), rest),
+    };
+    // `mpicc --help` is the compiler's, as build systems expect, but `moc mpicc --help` is ours.
+    let asks_us = command != name && matches!(rest, [only] if only == "--help" || only == "-h");
+    match command {
+        "mpicc" if !asks_us => mpicc::main(mpicc::Language::C, rest.into()),
+        "mpicxx" if !asks_us => mpicc::main(mpicc::Language::Cxx, rest.into()),
+        "mpiexec" if command == name => launch("mpiexec", rest),
+        "mpirun" if command == name => launch("mpirun", rest),
+        "run" => launch("moc run", rest),
+        _ => match Command::from_arg_matches(&interface().get_matches())? {
             Command::Analyze(args) => analyze::main(&args),
             Command::Calls(args) => analyze::calls(&args),
             Command::Cc(args) => cc::main(args),
             Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),
             Command::Timing(args) => listing::timing(&args),
-            Command::Run => run::main("moc run", &[]),
+            Command::Completions(args) => manual::completions(&args, interface()),
+            Command::Manual(args) => manual::manual(&args, interface()),
+            Command::Run | Command::Mpicc(_) | Command::Mpicxx(_) => unreachable!("taken above"),
         },
+    }
+}
+
+fn launch(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
+    let status = run::main(name, words)?;
+    if status == NOT_LOADED.into()
+        && let Err(advice) = mpicc::Installation::find()
+    {
+        eprintln!("moc: {advice}");
+    }
+    Ok(status)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_command_has_an_example_of_itself() {
+        super::interface().debug_assert();
+        for command in super::interface().get_subcommands() {
+            let (name, help) = (
+                command.get_name(),
+                command.get_after_help().map(ToString::to_string),
+            );
+            let examples = help.as_deref().and_then(|it| it.split_once("Examples:\n"));
+            assert!(examples.is_some_and(|it| it.1.contains(name)), "moc {name}");
+        }
     }
 }

@@ -23,7 +23,29 @@ pub enum Language {
     Cxx,
 }
 
+/// For help and completion only.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Options and files for the compiler
+    #[arg(value_name = "ARGS", value_hint = clap::ValueHint::FilePath, allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
 impl Language {
+    pub fn help(self) -> String {
+        let (variable, default) = self.compiler();
+        let (name, source) = match self {
+            Self::C => ("mpicc", "ring.c"),
+            Self::Cxx => ("mpicxx", "ring.cpp"),
+        };
+        format!(
+            "Environment:\n  {variable}     the compiler to run (default: {default})\n\n\
+             Examples:\n  {name} -O2 {source} -o ring\n  \
+             {name} -show     print the command, with MOC's flags, and run nothing"
+        )
+    }
+
     /// The variable that chooses the compiler, and its default. `CC` is not
     /// read, since builds set it to `mpicc`.
     fn compiler(self) -> (&'static str, &'static str) {
@@ -59,9 +81,11 @@ impl Installation {
             })
         } else {
             bail!(
-                "{LIBRARY} is in neither {} nor {}; `make build` or `make install` puts it there",
+                "native programs need {LIBRARY}, which is in neither {} nor {}. `cargo install` \
+                 leaves it out: to get it, clone MOC's repository and run `make install PREFIX={}`",
                 bin.display(),
-                prefix.join("lib").display()
+                prefix.join("lib").display(),
+                quoted(prefix.as_os_str())
             )
         }
     }

@@ -7,7 +7,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+const EXAMPLES: &str = "\
+Examples:
+  moc run --trace ring.json -n 8 ring.c
+  moc report ring.json -o ring.html";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// What `moc run --trace` has written
     trace: PathBuf,

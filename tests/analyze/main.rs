@@ -4,13 +4,15 @@
 //! channel exactly if they have the same name. `// warning KIND` marks each line that is warned of.
 //! A call inside a wrapper counts for the line that calls the wrapper.
 
+mod runs;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use moc_tests::{Run, moc, root};
 use serde_json::{Value, json};
 
-/// The files of each program here that runs on three ranks.
+/// The files of each program here that runs, on three ranks or more.
 const RUNNABLE: [&str; 4] = [
     "tests/analyze/tags.c",
     "tests/analyze/handles.c",

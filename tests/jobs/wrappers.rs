@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use moc_tests::{Run, command, moc, root};
+use moc_tests::{Run, command, moc, root, target};
 
 #[test]
 fn show_prints_the_command_and_links_only_when_the_compiler_would() {
@@ -67,20 +67,21 @@ fn a_program_that_was_linked_without_the_librarys_path_runs() {
 }
 
 #[test]
-fn an_installation_works_after_it_is_moved() {
+fn the_tarball_works_where_it_is_unpacked() {
     let scratch = tempfile::tempdir().unwrap();
-    let (prefix, moved) = (
-        scratch.path().join("first place"),
-        scratch.path().join("second place"),
-    );
+    let moved = scratch.path().join("some place");
     let mut make = Command::new("make");
-    make.args([
-        "install",
-        "PROFILE=dev",
-        &format!("PREFIX={}", prefix.display()),
+    make.args(["dist", "PROFILE=dev"])
+        .current_dir(root())
+        .run()
+        .succeeds();
+    fs::create_dir(&moved).unwrap();
+    let mut unpack = Command::new("sh");
+    unpack.args([
+        "-c",
+        r#"tar -xzf "$0"/dist/*.tar.gz --strip-components=1 && rm -r "$0"/dist"#,
     ]);
-    make.current_dir(root()).run().succeeds();
-    fs::rename(prefix, &moved).unwrap();
+    unpack.arg(target()).current_dir(&moved).run().succeeds();
 
     let (source, hello) = (root().join("examples/hello.c"), moved.join("hello"));
     Command::new(moved.join("bin/mpicc"))
@@ -95,5 +96,40 @@ fn an_installation_works_after_it_is_moved() {
         .arg(source)
         .run();
     assert_eq!(outcome.sorted_lines().len(), 2);
-    assert!(moved.join("lib/pkgconfig/moc.pc").exists());
+    for (file, word) in [
+        ("lib/pkgconfig/moc.pc", "-lmpi_abi"),
+        ("share/man/man1/moc.1", "analyze"),
+        ("share/man/man1/mpiexec.1", "machine"),
+        ("share/man/man1/mpicc.1", "MOC_CC"),
+        ("share/bash-completion/completions/moc", "--max-cycles"),
+        ("share/zsh/site-functions/_moc", "--max-cycles"),
+        ("share/fish/vendor_completions.d/moc.fish", "max-cycles"),
+        ("share/doc/moc/examples/ring.c", "MOC_Send"),
+    ] {
+        assert!(
+            fs::read_to_string(moved.join(file)).unwrap().contains(word),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn a_moc_without_its_library_runs_spes_and_says_how_to_get_it() {
+    let scratch = tempfile::tempdir_in(target()).unwrap();
+    let alone = scratch.path().join("moc");
+    fs::hard_link(command("moc").get_program(), &alone).unwrap();
+    let run = |words: &[&str]| Command::new(&alone).args(words).current_dir(root()).run();
+    assert_eq!(
+        run(&["run", "-n", "2", "examples/hello.c"])
+            .sorted_lines()
+            .len(),
+        2
+    );
+    run(&["mpicc", "examples/hello.c"]).fails(1, &["libmpi_abi.so.1", "make install PREFIX="]);
+    let unloadable = run(&["run", "sh", "-c", "exit 127"]);
+    assert_eq!(
+        unloadable.stderr.matches("make install").count(),
+        1,
+        "{unloadable}"
+    );
 }

@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use moc_ppu_host::launch::{self, Application, Berth, Job};
 
+pub use options::interface;
 use options::{CommandLine, GroupOptions, JobOptions};
 use program::{Kind, Program};
 

@@ -15,12 +15,19 @@ use moc_ppu_host::launch::{CHECK_VARIABLE, Output};
 
 use super::{cell, hosts, observe};
 
+const EXAMPLES: &str = "\
+Examples:
+  moc run -n 4 ./ring                           4 processes; also as mpiexec and mpirun
+  moc run -n 8 ring.c                           compile, and run on 8 simulated SPEs
+  moc run ./ring : -n 8 ring.spu                rank 0 on the PPU
+  moc run --profile --trace t.json -n 4 ./ring  where the time goes";
+
 /// Run programs as the ranks of one job.
 ///
 /// Native programs run as processes. SPU executables and source files run on
 /// simulated SPEs, and one native rank beside them is the PPU.
 #[derive(Parser)]
-#[command(version, args_override_self = true)]
+#[command(version, args_override_self = true, after_help = EXAMPLES)]
 struct Options {
     #[command(flatten)]
     group: GroupOptions,
@@ -43,7 +50,8 @@ pub struct GroupOptions {
     #[arg(long, alias = "wd", value_name = "DIR")]
     pub wdir: Option<PathBuf>,
     /// A native program, an SPU executable or a source file, and its arguments
-    #[arg(value_name = "PROG", required = true, trailing_var_arg = true)]
+    #[arg(value_name = "PROG", required = true, trailing_var_arg = true,
+          value_hint = clap::ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
 }
 
@@ -132,6 +140,12 @@ pub fn pairs(words: &[OsString]) -> impl Iterator<Item = (OsString, OsString)> {
         .map(|[name, value]| (name.clone(), value.clone()))
 }
 
+/// The options of one group, under the name that the user has typed.
+pub fn interface(name: &'static str) -> Command {
+    let usage = format!("{name} [-n N] [OPTIONS] PROG [ARGS] [: -n M PROG2 [ARGS]]...");
+    Options::command().name(name).override_usage(usage)
+}
+
 pub struct CommandLine {
     pub job: JobOptions,
     pub groups: Vec<GroupOptions>,
@@ -140,9 +154,7 @@ pub struct CommandLine {
 impl CommandLine {
     /// Exits, as clap does, after help or a mistake.
     pub fn parse(name: &'static str, words: &[OsString]) -> Self {
-        let mut command = (Options::command().name(name).no_binary_name(true)).override_usage(
-            format!("{name} [-n N] [OPTIONS] PROG [ARGS] [: -n M PROG2 [ARGS]]..."),
-        );
+        let mut command = interface(name).no_binary_name(true);
         command.build();
 
         let mut groups = Vec::new();
