@@ -6,7 +6,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-#ifdef SINGLE
+#if defined SINGLE || defined VECTOR
 typedef float real;
 #define REAL MPI_FLOAT
 #else
@@ -36,9 +36,26 @@ static void exchange(strip plate, int above, int below)
 
 __attribute__((noinline)) static void relax(real (*restrict new)[WIDTH], real (*restrict old)[WIDTH])
 {
-    for (int i = 1; i <= ROWS; i++)
+    for (int i = 1; i <= ROWS; i++) {
+#if defined VECTOR && defined __SPU__
+        typedef float four __attribute__((vector_size(16)));
+        four *up = (four *)old[i - 1], *row = (four *)old[i], *down = (four *)old[i + 1];
+        /* Eight sums before the first store keep both pipes busy. */
+        for (int first = MARGIN / 4; first < (MARGIN + COLUMNS) / 4; first += 8) {
+            four sums[8];
+            for (int k = 0, j = first; k < 8; k++, j++) {
+                four left = __builtin_shufflevector(row[j - 1], row[j], 3, 4, 5, 6);
+                four right = __builtin_shufflevector(row[j], row[j + 1], 1, 2, 3, 4);
+                sums[k] = up[j] + down[j] + left + right;
+            }
+            for (int k = 0; k < 8; k++)
+                ((four *)new[i])[first + k] = sums[k] / 4;
+        }
+#else
         for (int j = MARGIN; j < MARGIN + COLUMNS; j++)
             new[i][j] = (old[i - 1][j] + old[i + 1][j] + old[i][j - 1] + old[i][j + 1]) / 4;
+#endif
+    }
 }
 
 __attribute__((noinline)) static real total_heat(strip plate)

@@ -12,9 +12,10 @@ use crate::{RUNNABLE, analyze, items};
 fn check(files: &str) -> usize {
     let scratch = tempfile::tempdir().unwrap();
     let [program, trace] = ["program", "trace.json"].map(|name| scratch.path().join(name));
+    // With DWARF 5, binutils 2.40 gives a header's lines to the file that includes it.
     let mut mpicc = command("mpicc");
     mpicc
-        .args(["-g", "-O0"])
+        .args(["-gdwarf-4", "-O0"])
         .args(files.split(' '))
         .args(["-lm", "-o"])
         .arg(&program)

@@ -59,6 +59,25 @@ fn the_farm_draws_a_symmetric_picture() {
     }
 }
 
+#[test]
+fn each_step_of_the_tutorial_is_faster_and_keeps_the_result() {
+    let scratch = tempfile::tempdir().unwrap();
+    let program = scratch.path().join("heat.spu");
+    let mut compile = String::from("cc -O2 examples/heat.c");
+    let mut before = f64::INFINITY;
+    for step in ["", " -DSUM_EVERY=100", " -DSINGLE", " -DVECTOR"] {
+        compile += step;
+        moc(&compile).arg("-o").arg(&program).run().succeeds();
+        let outcome = moc("run -n 4").arg(&program).run();
+        let time = outcome
+            .succeeds()
+            .strip_prefix("heat 1862 after 200 steps of ");
+        let time = time.and_then(|it| it.strip_suffix(" us\n")?.parse().ok());
+        assert!(time.is_some_and(|it: f64| it < before), "{outcome}");
+        before = time.unwrap();
+    }
+}
+
 /// Runs one of MPICH's examples on 4 processes and on 8 SPEs.
 fn mpich_example(name: &str, check: impl Fn(u32, &Outcome)) {
     let roots = [PathBuf::from("/"), target().join("mpich-doc")];
