@@ -164,7 +164,13 @@ impl fmt::Display for Channel {
             ("receive", &self.receives),
             ("probe", &self.probes),
         ] {
-            for it in members {
+            // A wrapper may be reached in hundreds of ways that make no difference.
+            let are_alike = |a: &Member, b: &Member| {
+                (a.site, &a.tags, &a.datatypes, &a.communicators)
+                    == (b.site, &b.tags, &b.datatypes, &b.communicators)
+            };
+            for alike in members.chunk_by(are_alike) {
+                let it = &alike[0];
                 write!(f, "    {side:7} {} {}", it.location, it.call)?;
                 for (name, values) in [
                     ("tag ", &it.tags),
@@ -175,9 +181,12 @@ impl fmt::Display for Channel {
                         write!(f, ", {name}{}", alternatives(values))?;
                     }
                 }
-                match it.via.is_empty() {
-                    true => writeln!(f)?,
-                    false => writeln!(f, ", via {}", joined(&it.via, " < "))?,
+                if !it.via.is_empty() {
+                    write!(f, ", via {}", joined(&it.via, " < "))?;
+                }
+                match alike.len() {
+                    1 => writeln!(f)?,
+                    all => writeln!(f, ", and by {} more", all - 1)?,
                 }
             }
         }

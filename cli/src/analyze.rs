@@ -60,6 +60,14 @@ pub struct Args {
     strict: bool,
 }
 
+/// Compilers write `-std=` with one dash, which clap does not read.
+pub fn respelt(word: OsString) -> OsString {
+    match word.to_str() {
+        Some(text) if text.starts_with("-std=") => format!("-{text}").into(),
+        _ => word,
+    }
+}
+
 pub fn calls(args: &CallsArgs) -> Result<ExitCode> {
     let catalogue = Catalogue::new(&args.names)
         .map_err(|name| anyhow!("there is no call `{name}`; `moc calls` lists them all"))?;

@@ -87,13 +87,21 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
     };
     // `mpicc --help` is the compiler's, as build systems expect, but `moc mpicc --help` is ours.
     let asks_us = command != name && matches!(rest, [only] if only == "--help" || only == "-h");
+    let respelt = |word| {
+        if command == "analyze" {
+            analyze::respelt(word)
+        } else {
+            word
+        }
+    };
+    let arguments = env::args_os().map(respelt);
     match command {
         "mpicc" if !asks_us => mpicc::main(mpicc::Language::C, rest.into()),
         "mpicxx" if !asks_us => mpicc::main(mpicc::Language::Cxx, rest.into()),
         "mpiexec" if command == name => launch("mpiexec", rest),
         "mpirun" if command == name => launch("mpirun", rest),
         "run" => launch("moc run", rest),
-        _ => match Command::from_arg_matches(&interface().get_matches())? {
+        _ => match Command::from_arg_matches(&interface().get_matches_from(arguments))? {
             Command::Analyze(args) => analyze::main(&args),
             Command::Calls(args) => analyze::calls(&args),
             Command::Cc(args) => cc::main(args),

@@ -171,7 +171,9 @@ fn warnings_fail_only_a_strict_analysis() {
         moc("analyze --strict tests/analyze/faults.c").run().status,
         1
     );
-    moc("analyze --strict examples/ring.c").run().succeeds();
+    moc("analyze --strict -std=c11 examples/ring.c")
+        .run()
+        .succeeds();
 }
 
 #[test]
