@@ -9,6 +9,7 @@ use alloc::boxed::Box;
 use core::cell::Cell;
 use core::ptr::null_mut;
 
+pub use crate::error::latest_error;
 pub use moc_calls::{CallId, Report, Signature};
 pub use moc_runtime::datatype::Rows;
 pub use moc_runtime::{

@@ -129,6 +129,14 @@ impl From<moc_runtime::Error> for Error {
     }
 }
 
+/// The whole of the error that `call` has just returned.
+pub fn latest_error(call: CallId) -> Report {
+    Report {
+        call,
+        ..LATEST.get()
+    }
+}
+
 /// A function that a program has made an error handler of.
 pub type HandlerFunction = unsafe extern "C" fn(*mut Handle, *mut c_int, ...);
 
@@ -170,10 +178,7 @@ pub fn handle(error: Error, call: CallId, comm: Handle) -> c_int {
         .or_else(|| comm::find(Handle::SELF).filter(tolerant))
         .or_else(|| comm::find(Handle::WORLD));
     let Some(owner) = owner.filter(tolerant) else {
-        engine::fail(&Report {
-            call,
-            ..LATEST.get()
-        })
+        engine::fail(&latest_error(call))
     };
     owner.errhandler.get().call(owner.handle, error.code());
     error.code()

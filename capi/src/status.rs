@@ -14,7 +14,7 @@ pub struct Status {
     pub tag: Cell<c_int>,
     /// Only a call that completes several requests sets it.
     pub error: Cell<c_int>,
-    /// The length of the message: the low half, then the high one.
+    /// The length of the message: the low half, then the high one. The crate `moc` reads it.
     bytes: [Cell<u32>; 2],
     pub is_cancelled: Cell<c_int>,
     unused: [Cell<c_int>; 2],

@@ -15,7 +15,7 @@ const KERNEL: &[u8] = include_bytes!("../../spu-kernel/libmoc-spu.a");
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 const USAGE: &str = "moc cc [OPTIONS] FILE.{c,s,S,ll,o,a}... [-o PROGRAM]
-       moc cc [OPTIONS] CRATE/Cargo.toml [FILE]... [-o PROGRAM]";
+       moc cc [OPTIONS] CRATE/{Cargo.toml,src/main.rs} [FILE]... [-o PROGRAM]";
 
 const OPTIONS: &str = "\
 Options, as for cc:

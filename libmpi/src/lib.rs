@@ -1,4 +1,5 @@
-//! `libmpi_abi.so.1`: the C interface bound to the host's fabrics.
+//! The C interface bound to the host's fabrics. `shared/` makes `libmpi_abi.so.1` of it, and the
+//! crate `moc` links it into a Rust program.
 //!
 //! A process is a native rank, the PPU rank of a job on a Cell, or a rank of a job of several
 //! hosts. It learns which at `MPI_Init`.
@@ -36,7 +37,8 @@ fn ppu() -> Option<&'static mut PpuFabric> {
     unsafe { PPU.get() }.map(|runtime| runtime.fabric())
 }
 
-fn end_with(message: impl Display, status: i32) -> ! {
+/// Ends the job with a message that names this rank.
+pub fn end_with(message: impl Display, status: i32) -> ! {
     ppu().map(PpuFabric::abandon);
     let rank = RANK
         .get()

@@ -45,6 +45,8 @@ macro_rules! datatypes {
         $($family:ident { $($name:ident = $handle:literal: $element:ident),* $(,)? })*
         ; unsupported { $($other:ident = $other_handle:literal),* $(,)? }
     ) => {
+        $($(pub const $name: usize = $handle;)*)*
+
         /// The datatypes that work.
         pub const DATATYPES: &[Datatype] = &[$($(Datatype {
             name: stringify!($name),

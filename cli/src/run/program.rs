@@ -12,7 +12,7 @@ use object::elf::{EM_386, EM_SPU, ET_DYN, ET_EXEC, FileHeader32};
 use object::read::elf::FileHeader;
 use object::{Endianness, elf};
 
-const SOURCE_EXTENSIONS: [&str; 4] = ["c", "s", "S", "ll"];
+const SOURCE_EXTENSIONS: [&str; 5] = ["c", "s", "S", "ll", "rs"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -110,7 +110,7 @@ fn classify(path: &Path) -> Result<Kind> {
         Ok(Kind::Source)
     } else {
         bail!(
-            "not a program: expected an executable, a script with #!, or a .c, .s, .S or .ll file"
+            "not a program: expected an executable, a script with #!, or a .c, .s, .S, .ll or .rs file"
         )
     }
 }

@@ -107,7 +107,7 @@ impl Language {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Source(PathBuf, Language),
-    /// The `Cargo.toml` of a Rust crate.
+    /// The `Cargo.toml` of a Rust crate, or its root source file.
     Crate(PathBuf),
     /// An object or an archive.
     Binary(PathBuf),
@@ -192,8 +192,9 @@ impl Invocation {
         self.inputs
             .push(match language.or(Language::of(&path)).or(piped) {
                 Some(language) => Input::Source(path, language),
-                None if path.ends_with("Cargo.toml") => Input::Crate(path),
-                None if extension == Some("rs") => return Err(UsageError::RustFile(path)),
+                None if path.ends_with("Cargo.toml") || extension == Some("rs") => {
+                    Input::Crate(path)
+                }
                 None if matches!(
                     extension,
                     Some("cc" | "cpp" | "cxx" | "C" | "h" | "f" | "f90")

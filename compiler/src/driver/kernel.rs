@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::clang::Clang;
+use super::package::Part;
 use super::rust::RustBuild;
 use super::{Error, Language, Source, read};
 use crate::object::{Archive, Binding, Module, Object, Section, SectionKind, Symbol, SymbolKind};
@@ -55,6 +56,7 @@ impl Tree<'_> {
         let manifest = &self.0.join("spu-kernel/Cargo.toml");
         let mut object = RustBuild {
             manifest,
+            part: Part::Library,
             target_dir,
             opt_level: "s",
         }

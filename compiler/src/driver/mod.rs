@@ -6,6 +6,7 @@ mod error;
 mod invocation;
 pub mod kernel;
 mod names;
+mod package;
 pub mod rust;
 
 use std::fs;
@@ -126,13 +127,13 @@ impl Invocation {
         Ok(link::link(objects, archives, &options)?.to_elf())
     }
 
-    fn compile_crate(&self, manifest: &Path) -> Result<Object, Error> {
-        fs::metadata(manifest).map_err(Error::io(manifest))?;
+    fn compile_crate(&self, file: &Path) -> Result<Object, Error> {
+        let selection = package::select(file)?;
         let opt_level = self.rust_opt_level();
-        let target_dir = &manifest.with_file_name(format!("target/spu-O{opt_level}"));
         RustBuild {
-            manifest,
-            target_dir,
+            manifest: &selection.manifest,
+            part: selection.part,
+            target_dir: &selection.target_dir.join(format!("spu-O{opt_level}")),
             opt_level,
         }
         .compile()

@@ -5,11 +5,13 @@
 //! bare trap, so no message and no formatting code takes room in the local store.
 
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use super::package::Part;
 use super::{Error, compile_ir, names, read};
 use crate::object::Object;
 
@@ -34,16 +36,21 @@ pub enum RustError {
     NoToolchain { program: String, cause: io::Error },
     #[error("building Rust for the SPE needs rust-src: run `rustup component add rust-src`")]
     NoRustSource,
+    #[error("{}: Rust is built by Cargo, and no Cargo.toml is beside or above this file", .0.display())]
+    NoPackage(PathBuf),
+    #[error("{}: name the root file of a library, a program or an example, such as src/main.rs", .0.display())]
+    NoTarget(PathBuf),
     #[error("cargo could not build {}", .0.display())]
     Failed(PathBuf),
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
 }
 
-/// A library crate to be built for the SPU.
+/// A crate to be built for the SPU.
 pub struct RustBuild<'a> {
     /// The crate's `Cargo.toml`.
     pub manifest: &'a Path,
+    pub part: Part,
     /// Where Cargo keeps its work between builds.
     pub target_dir: &'a Path,
     /// Cargo's `opt-level`.
@@ -66,13 +73,23 @@ impl RustBuild<'_> {
         }
         let target = self.install("spu.json", include_str!("spu.json"))?;
         let wrapper = self.install("rustc-wrapper", include_str!("rustc-wrapper"))?;
-        let ir = target.with_file_name("module.ll");
+        // Cargo does not write the IR again if nothing has changed, so each part has its own file.
+        let mut hasher = DefaultHasher::new();
+        (self.manifest, format!("{:?}", self.part)).hash(&mut hasher);
+        let ir = target.with_file_name(format!("{:016x}.ll", hasher.finish()));
+        let (selectors, flags): (&[&str], &[&str]) = match &self.part {
+            Part::Library => (&["--lib", "--crate-type=staticlib"], &[]),
+            // Only the IR is wanted.
+            Part::Program { option, name } => {
+                (&[option, name], &["-Clinker=true", "-Clinker-flavor=ld"])
+            }
+        };
         let mut emit = OsString::from("--emit=llvm-ir=");
         emit.push(&ir);
 
         let status = Command::new(tool("CARGO", "cargo"))
-            .args(["rustc", "--quiet", "--release", "--lib"])
-            .args(["--crate-type=staticlib", "-Zbuild-std=core,alloc"])
+            .args(["rustc", "--quiet", "--release", "-Zbuild-std=core,alloc"])
+            .args(selectors)
             .args(["-Zjson-target-spec", "--target"])
             .arg(&target)
             .arg("--manifest-path")
@@ -81,6 +98,7 @@ impl RustBuild<'_> {
             .arg(self.target_dir)
             .arg("--")
             .arg(emit)
+            .args(flags)
             .env("RUSTC_BOOTSTRAP", "1")
             .env("RUSTC_WRAPPER", wrapper)
             .env("CARGO_ENCODED_RUSTFLAGS", RUSTC_FLAGS.join("\x1f"))
@@ -131,11 +149,11 @@ pub fn has_rust_source() -> Result<bool, RustError> {
     Ok(sysroot.join("lib/rustlib/src/rust/library").is_dir())
 }
 
-fn tool(variable: &str, default: &str) -> OsString {
+pub(super) fn tool(variable: &str, default: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| default.into())
 }
 
-fn no_toolchain(program: &str, cause: io::Error) -> RustError {
+pub(super) fn no_toolchain(program: &str, cause: io::Error) -> RustError {
     let program = program.to_owned();
     RustError::NoToolchain { program, cause }
 }

@@ -1,0 +1,34 @@
+//! What differs on a native rank or the PPU, where the library is linked into the program.
+
+use alloc::string::{String, ToString};
+use core::ffi::c_int;
+use core::fmt;
+use std::io::{self, Write};
+
+use moc_calls::CallId;
+
+/// The body of [`println!`](crate::println).
+pub fn print_line(line: fmt::Arguments) {
+    std::println!("{line}");
+}
+
+/// Writes a line to standard error, if anybody listens.
+pub fn warn(line: fmt::Arguments) {
+    _ = io::stderr().write_all(alloc::format!("{line}\n").as_bytes());
+}
+
+/// Writes out what the program has printed, before the job ends early.
+pub fn flush() {
+    _ = io::stdout().flush();
+}
+
+/// Ends the job with a message that names this rank.
+pub fn fail(message: &dyn fmt::Display, status: u8) -> ! {
+    flush();
+    moc_host_mpi::end_with(message, status.into())
+}
+
+/// Words the error that the C function `call` has just returned.
+pub fn explain(call: &str, _code: c_int) -> String {
+    moc_capi::engine::latest_error(CallId::of(call.trim_start_matches("MPI_"))).to_string()
+}

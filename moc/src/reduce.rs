@@ -1,0 +1,282 @@
+//! Reductions, and closures as their operators.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, Ordering};
+
+use moc_calls::abi;
+
+use crate::ffi::{self, Handle, IN_PLACE, call};
+use crate::job::or_end_job;
+use crate::plain::{self, Number};
+use crate::{Buffer, Comm, Plain, Result};
+
+/// How a reduction combines two items: [`Sum`], [`Product`], [`Min`] or [`Max`] for numbers, or a
+/// closure `Fn(T, T) -> T` for any plain type.
+///
+/// A closure must be associative, but need not commute: its left operand comes from lower ranks. If
+/// it panics, the job ends, since other ranks would otherwise get a wrong result.
+///
+/// ```
+/// #[derive(Clone, Copy, moc::Plain)]
+/// struct Best {
+///     score: f64,
+///     rank: usize,
+/// }
+///
+/// # moc::test(3, |world| {
+/// let mut best = Best { score: [0.5, 0.9, 0.9][world.rank()], rank: world.rank() };
+/// world.all_reduce(&mut best, |a: Best, b: Best| if b.score > a.score { b } else { a })?;
+/// assert_eq!(best.rank, 1);
+/// # Ok(()) });
+/// ```
+///
+/// The closure is `Sync`, which keeps it from communicating in the middle of the reduction:
+///
+/// ```compile_fail,E0277
+/// moc::run(|world| world.all_reduce(&mut 1, |a: i32, b: i32| world.barrier().map_or(a, |()| b)));
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "Sum, Product, Min and Max take numbers; for other items, pass a closure `|a: {T}, b: {T}| ...`"
+)]
+pub trait Operator<T>: sealed::Operator<T> {}
+
+impl<T: Plain, F: Fn(T, T) -> T + Sync> Operator<T> for F {}
+
+mod sealed {
+    use super::*;
+
+    pub trait Operator<T> {
+        /// Gives `work` a handle that applies to items of `T`.
+        fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result;
+    }
+
+    impl<T: Plain, F: Fn(T, T) -> T + Sync> Operator<T> for F {
+        fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result {
+            let fields = plain::span::<T>()?;
+            // SAFETY: both hold `count` items. The library's own copies may be less aligned than `T`
+            // asks, and lack the padding before the first item and after the last.
+            let combine = |left: *const u8, right: *mut u8, count: usize| unsafe {
+                for index in 0..count {
+                    let (a, b) = (left.cast::<T>(), right.cast::<T>());
+                    let (a, b) = (a.wrapping_add(index), b.wrapping_add(index));
+                    if fields.len() == size_of::<T>() || (0 < index && index + 1 < count) {
+                        b.write_unaligned(self(a.read_unaligned(), b.read_unaligned()));
+                    } else {
+                        let (mut x, mut y) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+                        copy_part(a, x.as_mut_ptr(), &fields);
+                        copy_part(b, y.as_mut_ptr(), &fields);
+                        copy_part(&self(x.assume_init(), y.assume_init()), b, &fields);
+                    }
+                }
+            };
+            lend_function(&combine, false, work)
+        }
+    }
+}
+
+/// # Safety
+/// These bytes of the one item can be read, and those of the other written.
+unsafe fn copy_part<T>(from: *const T, to: *mut T, bytes: &Range<usize>) {
+    let (from, to) = (
+        from.wrapping_byte_add(bytes.start),
+        to.wrapping_byte_add(bytes.start),
+    );
+    // SAFETY: as the caller promises.
+    unsafe { to.cast::<u8>().copy_from(from.cast(), bytes.len()) }
+}
+
+macro_rules! predefined {
+    ($($(#[$doc:meta])* $name:ident = $handle:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name;
+
+        impl<T: Number> Operator<T> for $name {}
+
+        impl<T: Number> sealed::Operator<T> for $name {
+            #[inline(always)]
+            fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result {
+                work(abi::$handle)
+            }
+        }
+    )*};
+}
+
+predefined! {
+    /// The [`Operator`] that adds. Integers wrap.
+    Sum = MPI_SUM;
+    /// The [`Operator`] that multiplies. Integers wrap.
+    Product = MPI_PROD;
+    /// The [`Operator`] that takes the least. With a NaN, it is unspecified which operand it takes.
+    Min = MPI_MIN;
+    /// The [`Operator`] that takes the greatest. With a NaN, it is unspecified which operand it takes.
+    Max = MPI_MAX;
+}
+
+/// Sets `right = left ∘ right`, for so many items.
+type Combine<'a> = &'a dyn Fn(*const u8, *mut u8, usize);
+
+/// The [`Combine`] of the reduction under way. C passes its operators no data of their own.
+static CURRENT: AtomicPtr<()> = AtomicPtr::new(null_mut());
+
+/// Gives `work` a handle for `combine`, which must not call the library.
+fn lend_function(combine: Combine, commutes: bool, work: impl FnOnce(Handle) -> Result) -> Result {
+    unsafe extern "C" fn apply(
+        left: *const u8,
+        right: *mut u8,
+        count: *const c_int,
+        _: *const Handle,
+    ) {
+        // ORDER(operator): one thread stores and loads it.
+        let current = CURRENT.load(Ordering::Relaxed);
+        // SAFETY: the handle is used only by the blocking call in `work`, which `combine` outlives.
+        let (combine, count) = unsafe { (*current.cast::<Combine>(), *count as usize) };
+        or_end_job("an operator panicked", || combine(left, right, count));
+    }
+
+    let mut op = 0;
+    // ORDER(operator): see `apply`.
+    CURRENT.store((&raw const combine).cast_mut().cast(), Ordering::Relaxed);
+    // SAFETY: `apply` has the type that C expects.
+    unsafe { call!(MPI_Op_create(apply, commutes.into(), &mut op))? };
+    let outcome = work(op);
+    // SAFETY: the handle is live, and is not used again.
+    unsafe { ffi::MPI_Op_free(&mut op) };
+    outcome
+}
+
+/// Who gets what in a reduction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Root(usize),
+    All,
+    Prefix,
+    ExclusivePrefix,
+}
+
+/// # Reductions
+///
+/// They combine the ranks' buffers item by item, and put the result in the place of the operand.
+/// The same operands on the same ranks give the same bits in every run.
+impl Comm<'_> {
+    /// Combines all ranks' buffers into the root's. The others are left as they are.
+    #[inline]
+    pub fn reduce<B: Buffer + ?Sized>(
+        &self,
+        buffer: &mut B,
+        op: impl Operator<B::Item>,
+        root: usize,
+    ) -> Result {
+        self.combine(Reach::Root(root), buffer.items_mut(), op)
+    }
+
+    /// Combines all ranks' buffers, and gives every rank the same result.
+    ///
+    /// ```
+    /// # moc::test(4, |world| {
+    /// let mut extremes = [world.rank() as f64, -(world.rank() as f64)];
+    /// world.all_reduce(&mut extremes, moc::Max)?;
+    /// assert_eq!(extremes, [3.0, 0.0]);
+    /// # Ok(()) });
+    /// ```
+    #[inline]
+    pub fn all_reduce<B: Buffer + ?Sized>(
+        &self,
+        buffer: &mut B,
+        op: impl Operator<B::Item>,
+    ) -> Result {
+        self.combine(Reach::All, buffer.items_mut(), op)
+    }
+
+    /// Gives each rank the combination of the buffers of the ranks up to and including itself.
+    #[inline]
+    pub fn scan<B: Buffer + ?Sized>(&self, buffer: &mut B, op: impl Operator<B::Item>) -> Result {
+        self.combine(Reach::Prefix, buffer.items_mut(), op)
+    }
+
+    /// Gives each rank the combination of the buffers of the ranks below it. Rank 0's buffer is left
+    /// as it is.
+    #[inline]
+    pub fn exclusive_scan<B: Buffer + ?Sized>(
+        &self,
+        buffer: &mut B,
+        op: impl Operator<B::Item>,
+    ) -> Result {
+        self.combine(Reach::ExclusivePrefix, buffer.items_mut(), op)
+    }
+
+    #[inline(always)]
+    pub(crate) fn combine<T: Plain>(
+        &self,
+        reach: Reach,
+        items: &mut [T],
+        op: impl Operator<T>,
+    ) -> Result {
+        let buffer = plain::room(items)?;
+        // SAFETY: the items are borrowed until the call returns, and the operator is one for them.
+        op.lend(
+            #[inline(always)]
+            |op| unsafe { self.combine_raw(reach, buffer, op) },
+        )
+    }
+
+    /// Reduces with a function that is given whole buffers, and sets `right = left ∘ right`.
+    pub(crate) fn combine_whole(
+        &self,
+        reach: Reach,
+        values: &mut [f64],
+        commutes: bool,
+        function: &(dyn Fn(&[f64], &mut [f64]) + Sync),
+    ) -> Result {
+        let (address, len, number) = plain::room(values)?;
+        // SAFETY: the one item is `len` aligned numbers, and the operands are apart.
+        let combine = |left: *const u8, right: *mut u8, _| unsafe {
+            let left = core::slice::from_raw_parts(left.cast(), len);
+            function(left, core::slice::from_raw_parts_mut(right.cast(), len));
+        };
+        let mut whole = 0;
+        // SAFETY: the datatype covers the values, which are borrowed until the calls return.
+        unsafe {
+            call!([len] MPI_Type_contiguous(len, number, &mut whole))?;
+            call!(MPI_Type_commit(&mut whole))?;
+            let buffer = (address, len.min(1), whole);
+            let outcome =
+                lend_function(&combine, commutes, |op| self.combine_raw(reach, buffer, op));
+            ffi::MPI_Type_free(&mut whole);
+            outcome
+        }
+    }
+
+    /// # Safety
+    /// The buffer is writable, and the operator applies to its datatype.
+    #[inline(always)]
+    unsafe fn combine_raw(
+        &self,
+        reach: Reach,
+        (room, len, datatype): (*mut u8, usize, Handle),
+        op: Handle,
+    ) -> Result {
+        let comm = self.handle;
+        // SAFETY: as the caller promises.
+        unsafe {
+            match reach {
+                Reach::Root(root) => {
+                    let (data, room) = match root == self.rank() {
+                        true => (IN_PLACE, room),
+                        false => (room.cast_const(), null_mut()),
+                    };
+                    let root = self.member(root)?;
+                    call!([len] MPI_Reduce(data, room, len, datatype, op, root, comm))
+                }
+                Reach::All => call!([len] MPI_Allreduce(IN_PLACE, room, len, datatype, op, comm)),
+                Reach::Prefix => call!([len] MPI_Scan(IN_PLACE, room, len, datatype, op, comm)),
+                Reach::ExclusivePrefix => {
+                    call!([len] MPI_Exscan(IN_PLACE, room, len, datatype, op, comm))
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The requests that a scope owns.
+
+use core::cell::RefCell;
+use core::fmt;
+
+use moc_calls::abi::MPI_REQUEST_NULL;
+use smallvec::SmallVec;
+
+use crate::ffi::{self, Handle, RawStatus, call};
+use crate::{Result, Status, machine};
+
+/// A request that has not been ended, or the null one. Dropping it leaves the request running.
+pub struct Live(Handle);
+
+impl Live {
+    pub const NULL: Self = Self(MPI_REQUEST_NULL);
+
+    /// Where a call that starts a request puts it.
+    #[inline(always)]
+    pub fn place(&mut self) -> *mut Handle {
+        &raw mut self.0
+    }
+
+    #[inline(always)]
+    pub fn is_null(&self) -> bool {
+        self.0 == MPI_REQUEST_NULL
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> Self {
+        core::mem::replace(self, Self::NULL)
+    }
+
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        let mut is_done = 0;
+        // SAFETY: the request is live. If it has failed, `wait` will say so again.
+        unsafe { ffi::MPI_Request_get_status(self.0, &mut is_done, core::ptr::null_mut()) };
+        is_done != 0
+    }
+
+    /// The request has ended when this returns, even with an error.
+    #[inline(always)]
+    pub fn wait(mut self) -> Result<RawStatus> {
+        let mut status = RawStatus::default();
+        // SAFETY: the request is live.
+        unsafe { call!(MPI_Wait(&mut self.0, &mut status))? };
+        Ok(status)
+    }
+
+    fn ask_to_cancel(&mut self) {
+        // SAFETY: the request is live, and stays so.
+        unsafe { ffi::MPI_Cancel(&mut self.0) };
+    }
+
+    /// As [`wait`](Self::wait), but it gives `None` for a receive that could be withdrawn.
+    pub fn cancel(mut self) -> Result<Option<RawStatus>> {
+        self.ask_to_cancel();
+        let (status, mut is_cancelled) = (self.wait()?, 0);
+        // SAFETY: the call writes only the flag.
+        unsafe { call!(MPI_Test_cancelled(&status, &mut is_cancelled))? };
+        Ok((is_cancelled == 0).then_some(status))
+    }
+
+    /// Lets the request run on unwatched.
+    pub fn detach(mut self) {
+        // SAFETY: the request is live, and is not used again.
+        unsafe { ffi::MPI_Request_free(&mut self.0) };
+    }
+}
+
+/// So many requests need no allocation.
+pub const INLINE: usize = 16;
+
+/// The size of an item that marks a send.
+pub const SEND: usize = 0;
+
+/// A table whose entries are used again, so that a scope may last for any number of requests.
+/// Dropping it ends them all.
+#[derive(Default)]
+pub struct Requests(RefCell<Table>);
+
+#[derive(Default)]
+struct Table {
+    entries: SmallVec<[Entry; INLINE]>,
+    /// One more than the index of a free entry, or 0 if there is none.
+    free: usize,
+}
+
+struct Entry {
+    request: Live,
+    /// The bytes of a receive's item, or [`SEND`]. In a free entry, the next value of `free`.
+    detail: usize,
+}
+
+impl Requests {
+    /// Gives the index of the request's entry.
+    #[inline(always)]
+    pub fn insert(&self, request: Live, item_bytes: usize) -> usize {
+        let table = &mut *self.0.borrow_mut();
+        let entry = Entry {
+            request,
+            detail: item_bytes,
+        };
+        let Some(index) = table.free.checked_sub(1) else {
+            let index = table.entries.len();
+            table.entries.push(entry);
+            return index;
+        };
+        table.free = core::mem::replace(&mut table.entries[index], entry).detail;
+        index
+    }
+
+    #[inline(always)]
+    pub fn remove(&self, index: usize) -> Live {
+        let table = &mut *self.0.borrow_mut();
+        let entry = &mut table.entries[index];
+        entry.detail = core::mem::replace(&mut table.free, index + 1);
+        entry.request.take()
+    }
+
+    #[inline]
+    pub fn handle(&self, index: usize) -> Handle {
+        self.0.borrow().entries[index].request.0
+    }
+
+    #[inline]
+    pub fn is_done(&self, index: usize) -> bool {
+        self.0.borrow().entries[index].request.is_done()
+    }
+
+    /// Waits for each request, up to the first that fails.
+    #[inline]
+    pub fn wait_all(&self) -> Result {
+        let entries = &mut self.0.borrow_mut().entries;
+        for entry in entries.iter_mut().filter(|entry| !entry.request.is_null()) {
+            let status = entry.request.take().wait()?;
+            if entry.detail != SEND {
+                Status::received(&status, entry.detail)?;
+            }
+        }
+        entries.clear();
+        Ok(())
+    }
+
+    /// Ends every request, as soon as it can be. If that takes other ranks, it first prints `cause`,
+    /// which a deadlock would otherwise hide.
+    #[cold]
+    pub fn give_up(&self, cause: &dyn fmt::Display) {
+        let mut entries = core::mem::take(&mut self.0.borrow_mut().entries);
+        entries.retain(|entry| !entry.request.is_null());
+        entries
+            .iter_mut()
+            .for_each(|entry| entry.request.ask_to_cancel());
+        if !entries.iter().all(|entry| entry.request.is_done()) {
+            machine::warn(format_args!(
+                "moc: a scope waits for its sends after this failure: {cause}"
+            ));
+        }
+        entries
+            .into_iter()
+            .for_each(|entry| _ = entry.request.wait());
+    }
+}
+
+impl Drop for Requests {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.0.get_mut().entries.is_empty() {
+            self.give_up(&"a panic");
+        }
+    }
+}

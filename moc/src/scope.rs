@@ -1,0 +1,283 @@
+//! Sends and receives that do not block.
+//!
+//! The scope owns every request, and a [`Request`] is only a ticket for one. So the borrows of the
+//! buffers last as long as the requests, whatever becomes of the tickets.
+
+use alloc::vec::Vec;
+use core::ffi::c_int;
+use core::fmt;
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+use smallvec::SmallVec;
+
+use crate::ffi::{Handle, RawStatus, call};
+use crate::peer::sealed::Tag as _;
+use crate::plain::{self, item_bytes};
+use crate::requests::{INLINE, Live, Requests, SEND};
+use crate::{Buffer, Comm, Destination, Plain, Result, Source, Status, Tag};
+
+/// # Without blocking
+impl Comm<'_> {
+    /// Runs `work`, which may start sends and receives, and then waits for all that remain.
+    ///
+    /// ```
+    /// # moc::test(3, |world| {
+    /// let left = world.rank().checked_sub(1);
+    /// let right = Some(world.rank() + 1).filter(|&rank| rank < world.size());
+    /// let (edge, mut halo) = ([world.rank(); 4], [0_usize; 4]);
+    /// world.scope(|scope| {
+    ///     scope.irecv(&mut halo, left, 0)?;
+    ///     scope.isend(&edge, right, 0)?;
+    ///     // Compute on the interior here.
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(halo, [left.unwrap_or(0); 4]);
+    /// # Ok(()) });
+    /// ```
+    ///
+    /// If `work` fails or panics, the receives that have not matched are cancelled. A send cannot be,
+    /// so the scope still waits for it, and says so on standard error.
+    ///
+    /// # What does not compile
+    ///
+    /// A buffer stays borrowed to the end of the scope, even if its request is forgotten. It cannot
+    /// be read while a receive may write it,
+    ///
+    /// ```compile_fail,E0502
+    /// # moc::run(|world| {
+    /// let mut room = vec![0; 4];
+    /// world.scope(|scope| {
+    ///     std::mem::forget(scope.irecv(&mut room, 0, 0)?);
+    ///     Ok(room.contains(&1))
+    /// })
+    /// # });
+    /// ```
+    ///
+    /// or changed while a send may read it,
+    ///
+    /// ```compile_fail,E0502
+    /// # moc::run(|world| {
+    /// let mut data = vec![0; 4];
+    /// world.scope(|scope| {
+    ///     std::mem::forget(scope.isend(&data, 0, 0)?);
+    ///     data.push(1);
+    ///     Ok(())
+    /// })
+    /// # });
+    /// ```
+    ///
+    /// or freed, by a panic or otherwise, before the scope has ended.
+    ///
+    /// ```compile_fail,E0597
+    /// # moc::run::<()>(|world| {
+    /// world.scope(|scope| {
+    ///     let mut room = vec![0; 4];
+    ///     scope.irecv(&mut room, 0, 0)?;
+    ///     panic!()
+    /// })
+    /// # });
+    /// ```
+    ///
+    /// Nor can a request leave its scope.
+    ///
+    /// ```compile_fail
+    /// # moc::run(|world| {
+    /// let request = world.scope(|scope| scope.isend(&1, 0, 0))?;
+    /// request.wait()
+    /// # });
+    /// ```
+    #[inline]
+    pub fn scope<'env, T>(
+        &'env self,
+        work: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> Result<T>,
+    ) -> Result<T> {
+        let requests = Requests::default();
+        let scope = Scope {
+            comm: self,
+            requests: &requests,
+            borrows: PhantomData,
+        };
+        let outcome = work(&scope).and_then(|value| requests.wait_all().map(|()| value));
+        if let Err(error) = &outcome {
+            requests.give_up(error);
+        }
+        outcome
+    }
+}
+
+/// Starts sends and receives whose buffers are borrowed until [`Comm::scope`] returns.
+pub struct Scope<'scope, 'env: 'scope> {
+    comm: &'env Comm<'env>,
+    requests: &'scope Requests,
+    /// Neither lifetime may shrink, as in `std::thread::Scope`.
+    borrows: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
+}
+
+impl<'scope> Scope<'scope, '_> {
+    /// Starts what [`Comm::send`] does.
+    #[inline]
+    pub fn isend<B: Buffer + ?Sized>(
+        &'scope self,
+        data: &'scope B,
+        to: impl Destination,
+        tag: u32,
+    ) -> Result<Request<'scope, ()>> {
+        let (data, len, datatype) = plain::data(data.items())?;
+        let (to, tag, comm) = (to.raw_rank(self.comm)?, tag.raw_tag()?, self.comm.handle);
+        let mut request = Live::NULL;
+        // SAFETY: the items are borrowed for the scope, which does not end before the request.
+        unsafe { call!([len] MPI_Isend(data, len, datatype, to, tag, comm, request.place()))? };
+        Ok(Request {
+            requests: self.requests,
+            index: self.requests.insert(request, SEND),
+            room: NonNull::from(&[]),
+            conclude: |_, _| Ok(()),
+        })
+    }
+
+    /// Starts what [`Comm::recv`] does. The request gives back the items of `room`, so that they can
+    /// be used before the scope ends.
+    #[inline]
+    #[expect(clippy::type_complexity, reason = "it says what `wait` returns")]
+    pub fn irecv<B: Buffer + ?Sized>(
+        &'scope self,
+        room: &'scope mut B,
+        from: impl Source,
+        tag: impl Tag,
+    ) -> Result<Request<'scope, (&'scope mut [B::Item], Status)>> {
+        /// # Safety
+        /// `room` is the address and the length of items that are borrowed for `'a`.
+        #[inline(always)]
+        unsafe fn conclude<'a, T: Plain>(
+            room: NonNull<[u8]>,
+            status: &RawStatus,
+        ) -> Result<(&'a mut [T], Status)> {
+            // SAFETY: as the caller promises.
+            let items = unsafe { NonNull::slice_from_raw_parts(room.cast(), room.len()).as_mut() };
+            Ok((items, Status::received(status, item_bytes::<T>())?))
+        }
+
+        let (room, len, datatype) = plain::room(room.items_mut())?;
+        let (from, tag, comm) = (from.raw_rank(self.comm)?, tag.raw_tag()?, self.comm.handle);
+        let mut request = Live::NULL;
+        // SAFETY: the items are borrowed for the scope, which does not end before the request. A
+        // slice's address is not null.
+        let room = unsafe {
+            call!([len] MPI_Irecv(room, len, datatype, from, tag, comm, request.place()))?;
+            NonNull::new_unchecked(room)
+        };
+        Ok(Request {
+            requests: self.requests,
+            index: self.requests.insert(request, item_bytes::<B::Item>()),
+            room: NonNull::slice_from_raw_parts(room, len),
+            conclude: conclude::<B::Item>,
+        })
+    }
+}
+
+/// A send or a receive that has been started, and that ends with a `T`.
+///
+/// It need not be kept: the [`Scope`] waits for it, and returns its error.
+pub struct Request<'scope, T> {
+    requests: &'scope Requests,
+    index: usize,
+    /// The address of a receive's items, and their number.
+    room: NonNull<[u8]>,
+    /// To be called once, with `room`, when the request has ended.
+    conclude: unsafe fn(NonNull<[u8]>, &RawStatus) -> Result<T>,
+}
+
+impl<T> Request<'_, T> {
+    /// Waits for it to end.
+    ///
+    /// ```
+    /// # moc::test(1, |world| {
+    /// let mut room = [0; 4];
+    /// world.scope(|scope| {
+    ///     let request = scope.irecv(&mut room, moc::Any, moc::Any)?;
+    ///     world.send(&[5, 6], 0, 0)?;
+    ///     let (items, status) = request.wait()?;
+    ///     assert_eq!(items[..status.len], [5, 6]);
+    ///     Ok(())
+    /// })
+    /// # });
+    /// ```
+    #[inline]
+    pub fn wait(self) -> Result<T> {
+        let status = self.requests.remove(self.index).wait()?;
+        // SAFETY: the request has ended.
+        unsafe { (self.conclude)(self.room, &status) }
+    }
+
+    /// Moves all messages on, and says whether [`wait`](Self::wait) would return at once.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.requests.is_done(self.index)
+    }
+
+    /// Withdraws a receive that has not matched, and gives `None`. For one that has, and for a send,
+    /// it is [`wait`](Self::wait).
+    pub fn cancel(self) -> Result<Option<T>> {
+        let status = self.requests.remove(self.index).cancel()?;
+        // SAFETY: the request has ended.
+        status
+            .map(|status| unsafe { (self.conclude)(self.room, &status) })
+            .transpose()
+    }
+
+    /// Waits for one of `requests`, removes it, and gives the index that it had with its outcome. It
+    /// gives `None` if there are none.
+    ///
+    /// ```
+    /// # moc::test(3, |world| {
+    /// let mut ranks = [0_usize; 3];
+    /// (0..3).try_for_each(|to| world.send(&world.rank(), to, 0))?;
+    /// world.scope(|scope| {
+    ///     let mut requests = Vec::new();
+    ///     for (from, room) in ranks.iter_mut().enumerate() {
+    ///         requests.push(scope.irecv(room, from, 0)?);
+    ///     }
+    ///     while let Some((_, outcome)) = moc::Request::wait_any(&mut requests) {
+    ///         let (items, status) = outcome?;
+    ///         assert_eq!(items, [status.source]);
+    ///     }
+    ///     Ok(())
+    /// })
+    /// # });
+    /// ```
+    pub fn wait_any(requests: &mut Vec<Self>) -> Option<(usize, Result<T>)> {
+        let handles = requests.iter().map(|it| it.requests.handle(it.index));
+        let mut handles: SmallVec<[Handle; INLINE]> = handles.take(c_int::MAX as usize).collect();
+        let (len, mut index, mut status) = (handles.len() as c_int, -1, RawStatus::default());
+        // SAFETY: there are `len` live requests.
+        let outcome = unsafe {
+            call!(MPI_Waitany(
+                len,
+                handles.as_mut_ptr(),
+                &mut index,
+                &mut status
+            ))
+        };
+        let index = usize::try_from(index).ok()?;
+        let ended = requests.remove(index);
+        ended.requests.remove(ended.index);
+        // SAFETY: that request has ended.
+        Some((
+            index,
+            outcome.and_then(|()| unsafe { (ended.conclude)(ended.room, &status) }),
+        ))
+    }
+}
+
+impl fmt::Debug for Scope<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for Request<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request").finish_non_exhaustive()
+    }
+}
