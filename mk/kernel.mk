@@ -1,6 +1,6 @@
 # The SPU kernel's archive. It is checked in, because building it needs rust-src.
 
-.PHONY: kernel fresh-kernel check-kernel test-rust
+.PHONY: kernel fresh-kernel check-kernel
 
 KERNEL := spu-kernel/libmoc-spu.a
 FRESH_KERNEL := $(TARGET)/kernel/libmoc-spu.a
@@ -21,8 +21,5 @@ fresh-kernel: tools ## build target/kernel/libmoc-spu.a, for MOC_SPU_KERNEL; a c
 check-kernel: ## fail if the sources have changed since `make kernel`
 	$(BUILD_KERNEL) --check $(KERNEL)
 
-test test-seeds: export MOC_SPU_KERNEL := $(FRESH_KERNEL)
-test test-seeds: fresh-kernel
-
-test-rust: tools ## build and run examples/rust (needs rust-src)
-	$(CARGO) test -p moc-tests --test jobs -- --ignored a_rust_crate
+test test-seeds test-rust: export MOC_SPU_KERNEL := $(FRESH_KERNEL)
+test test-seeds test-rust: fresh-kernel

@@ -22,7 +22,7 @@ const TIME_STEPS: usize = 10;
 /// In units of the cell and the time step, in which the scheme is stable up to 0.5.
 const TRUE_DIFFUSIVITY: f64 = 0.3;
 const FIRST_GUESS: f64 = 0.1;
-const LEARNING_RATE: f64 = 0.5;
+const LEARNING_RATE: f64 = 0.1;
 
 fn own_cells(world: &Comm) -> Range<usize> {
     let first = |rank| rank * CELLS / world.size();

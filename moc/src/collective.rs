@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::ffi::c_int;
 
 use crate::ffi::call;
-use crate::{Buffer, Comm, Error, ErrorKind, Result, plain};
+use crate::{Buffer, Comm, Error, ErrorKind, Result, machine, plain};
 
 /// # Collectives
 ///
@@ -14,14 +14,18 @@ use crate::{Buffer, Comm, Error, ErrorKind, Result, plain};
 impl Comm<'_> {
     /// Waits until every rank has called it.
     #[inline]
+    #[track_caller]
     pub fn barrier(&self) -> Result {
+        machine::note_caller();
         // SAFETY: the call takes no pointer.
         unsafe { call!(MPI_Barrier(self.handle)) }
     }
 
     /// Copies the root's `buffer` to every other rank's, which has the same length.
     #[inline]
+    #[track_caller]
     pub fn broadcast<B: Buffer + ?Sized>(&self, buffer: &mut B, root: usize) -> Result {
+        machine::note_caller();
         let (buffer, len, datatype) = plain::room(buffer.items_mut())?;
         let root = self.member(root)?;
         // SAFETY: the items are borrowed until the call returns.
@@ -38,11 +42,13 @@ impl Comm<'_> {
     /// # Ok(()) });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn gather<D, R>(&self, data: &D, room: &mut R, root: usize) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (room, total, _) = plain::room(room.items_mut())?;
         if self.rank() == root {
@@ -57,11 +63,13 @@ impl Comm<'_> {
 
     /// Deals out the root's `data`, a block to each rank's `room`.
     #[inline]
+    #[track_caller]
     pub fn scatter<D, R>(&self, data: &D, room: &mut R, root: usize) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, total, datatype) = plain::data(data.items())?;
         let (room, len, _) = plain::room(room.items_mut())?;
         if self.rank() == root {
@@ -76,11 +84,13 @@ impl Comm<'_> {
 
     /// Collects every rank's `data` in every rank's `room`.
     #[inline]
+    #[track_caller]
     pub fn all_gather<D, R>(&self, data: &D, room: &mut R) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (room, total, _) = plain::room(room.items_mut())?;
         self.require_blocks("all_gather", total, len)?;
@@ -90,11 +100,13 @@ impl Comm<'_> {
 
     /// Sends block `j` of rank `i`'s `data` to block `i` of rank `j`'s `room`.
     #[inline]
+    #[track_caller]
     pub fn all_to_all<D, R>(&self, data: &D, room: &mut R) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, total, datatype) = plain::data(data.items())?;
         let (room, room_total, _) = plain::room(room.items_mut())?;
         let len = total.div_ceil(self.size());
@@ -105,11 +117,13 @@ impl Comm<'_> {
     }
 
     /// As [`gather`](Self::gather), with blocks of different lengths.
+    #[track_caller]
     pub fn gather_v<D, R>(&self, data: &D, room: &mut R, counts: &[usize], root: usize) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (room, total, _) = plain::room(room.items_mut())?;
         let (blocks, len) = self.blocks_at(root, "gather_v", counts, total, len)?;
@@ -131,11 +145,13 @@ impl Comm<'_> {
     }
 
     /// As [`scatter`](Self::scatter), with blocks of different lengths.
+    #[track_caller]
     pub fn scatter_v<D, R>(&self, data: &D, counts: &[usize], room: &mut R, root: usize) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, total, datatype) = plain::data(data.items())?;
         let (room, len, _) = plain::room(room.items_mut())?;
         let (blocks, len) = self.blocks_at(root, "scatter_v", counts, total, len)?;
@@ -168,11 +184,13 @@ impl Comm<'_> {
     /// assert_eq!(all, [1, 2, 2]);
     /// # Ok(()) });
     /// ```
+    #[track_caller]
     pub fn all_gather_v<D, R>(&self, data: &D, room: &mut R, counts: &[usize]) -> Result
     where
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (room, total, _) = plain::room(room.items_mut())?;
         let (blocks, len) = self.blocks_at(self.rank(), "all_gather_v", counts, total, len)?;
@@ -193,6 +211,7 @@ impl Comm<'_> {
     }
 
     /// As [`all_to_all`](Self::all_to_all), with blocks of different lengths.
+    #[track_caller]
     pub fn all_to_all_v<D, R>(
         &self,
         data: &D,
@@ -204,6 +223,7 @@ impl Comm<'_> {
         D: Buffer + ?Sized,
         R: Buffer<Item = D::Item> + ?Sized,
     {
+        machine::note_caller();
         let (data, total, datatype) = plain::data(data.items())?;
         let (room, room_total, _) = plain::room(room.items_mut())?;
         let (me, own) = (self.rank(), counts.get(self.rank()).copied().unwrap_or(0));

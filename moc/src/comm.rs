@@ -59,7 +59,9 @@ impl<'job> Comm<'job> {
 
     /// Makes another communicator of the same ranks, as a library does for its own messages. It is a
     /// collective.
+    #[track_caller]
     pub fn duplicate(&self) -> Result<Self> {
+        machine::note_caller();
         let mut new = 0;
         // SAFETY: the call makes a communicator in the same job.
         unsafe {
@@ -77,7 +79,9 @@ impl<'job> Comm<'job> {
     /// assert_eq!((row.rank(), row.size()), (world.rank() % 3, 3));
     /// # Ok(()) });
     /// ```
+    #[track_caller]
     pub fn split(&self, group: usize, key: usize) -> Result<Self> {
+        machine::note_caller();
         let (Ok(color), Ok(order)) = (c_int::try_from(group), c_int::try_from(key)) else {
             let message = format_args!("split: group {group} or key {key} is above i32::MAX");
             return Err(Error::new(ErrorKind::Other, message));

@@ -30,14 +30,17 @@ use crate::{Comm, Result, machine, plain};
 /// # Panics
 ///
 /// If the process has called it before.
+#[track_caller]
 pub fn run<T>(program: impl FnOnce(&Comm<'_>) -> Result<T>) -> T {
     static HAS_RUN: AtomicBool = AtomicBool::new(false);
     // ORDER(has-run): the exchange only picks one caller, and publishes nothing.
     let has_run = HAS_RUN.swap(true, Ordering::Relaxed);
     assert!(!has_run, "a process can call moc::run only once");
 
-    let outcome = join().and_then(|world| {
-        let value = or_end_job("the program panicked", || program(&world))?;
+    machine::note_caller();
+    let outcome = join().and_then(|world| or_end_job("the program panicked", || program(&world)));
+    machine::note_caller();
+    let outcome = outcome.and_then(|value| {
         plain::free_datatypes();
         // SAFETY: no scope is open, so no request uses the program's memory.
         unsafe { call!(MPI_Finalize()) }.map(|()| value)

@@ -298,6 +298,13 @@ pub fn room<T: Plain>(items: &mut [T]) -> Result<(*mut u8, usize, Handle)> {
     Ok((address, items.len(), datatype::<T>()?))
 }
 
+/// Zeroes items into which a failed reduction may have copied memory that was never written.
+#[cold]
+pub fn clear<T: Plain>(items: &mut [T]) {
+    // SAFETY: any bits are a `T`.
+    unsafe { items.as_mut_ptr().write_bytes(0, items.len()) }
+}
+
 /// An empty slice of bytes may have the address 1, which C would take for `MPI_IN_PLACE`.
 #[inline(always)]
 fn address<T>(start: *mut u8, len: usize) -> *mut u8 {

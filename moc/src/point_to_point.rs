@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use crate::ffi::{RawStatus, call};
 use crate::peer::sealed::Tag as _;
 use crate::plain::{self, item_bytes};
-use crate::{Buffer, Comm, Destination, Plain, Result, Source, Status, Tag};
+use crate::{Buffer, Comm, Destination, Plain, Result, Source, Status, Tag, machine};
 
 /// # Point-to-point
 ///
@@ -26,7 +26,9 @@ impl Comm<'_> {
     /// # Ok(()) });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn send<B: Buffer + ?Sized>(&self, data: &B, to: impl Destination, tag: u32) -> Result {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (to, tag) = (to.raw_rank(self)?, tag.raw_tag()?);
         // SAFETY: the items are borrowed until the call returns.
@@ -35,7 +37,9 @@ impl Comm<'_> {
 
     /// Sends `data`, and waits until a receive has matched it.
     #[inline]
+    #[track_caller]
     pub fn ssend<B: Buffer + ?Sized>(&self, data: &B, to: impl Destination, tag: u32) -> Result {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (to, tag) = (to.raw_rank(self)?, tag.raw_tag()?);
         // SAFETY: the items are borrowed until the call returns.
@@ -47,16 +51,19 @@ impl Comm<'_> {
     /// # Errors
     ///
     /// [`Length`](crate::ErrorKind::Length) if the message is longer than `room`.
-    /// [`Type`](crate::ErrorKind::Type) if it ends within an item; or, in a [`test`](crate::test())
-    /// or under `moc run --check`, if it was sent as another type of number. `u8` and structs of
-    /// several types go with any type. The message is consumed in either case.
+    /// [`Type`](crate::ErrorKind::Type) if it ends within an item; or, under `moc run --check`, if it
+    /// was sent as another type of number. Otherwise such a message gives items with meaningless
+    /// values, which is safe. `u8` and structs of several types go with any type even then. A message
+    /// that gives an error is consumed.
     #[inline]
+    #[track_caller]
     pub fn recv<B: Buffer + ?Sized>(
         &self,
         room: &mut B,
         from: impl Source,
         tag: impl Tag,
     ) -> Result<Status> {
+        machine::note_caller();
         let (room, len, datatype) = plain::room(room.items_mut())?;
         let (from, tag) = (from.raw_rank(self)?, tag.raw_tag()?);
         let mut status = RawStatus::default();
@@ -74,7 +81,9 @@ impl Comm<'_> {
     /// assert_eq!(text, b"hello");
     /// # Ok(()) });
     /// ```
+    #[track_caller]
     pub fn recv_vec<T: Plain>(&self, from: impl Source, tag: impl Tag) -> Result<(Vec<T>, Status)> {
+        machine::note_caller();
         let found = self.await_message(from, tag)?;
         // SAFETY: any bits are a `T`.
         let mut items = vec![unsafe { core::mem::zeroed() }; plain::most_items::<T>(found.bytes())];
@@ -98,6 +107,7 @@ impl Comm<'_> {
     /// # Ok(()) });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn send_recv<D: Buffer + ?Sized, R: Buffer + ?Sized>(
         &self,
         data: &D,
@@ -107,6 +117,7 @@ impl Comm<'_> {
         from: impl Source,
         recv_tag: impl Tag,
     ) -> Result<Status> {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (room, capacity, room_type) = plain::room(room.items_mut())?;
         let (to, send_tag) = (to.raw_rank(self)?, send_tag.raw_tag()?);
@@ -124,13 +135,17 @@ impl Comm<'_> {
 
     /// Waits for a message, and describes it without receiving it. Its type is not known yet, so
     /// `len` counts bytes.
+    #[track_caller]
     pub fn probe(&self, from: impl Source, tag: impl Tag) -> Result<Status> {
+        machine::note_caller();
         let found = self.await_message(from, tag)?;
         Ok(Status::new(&found, found.bytes()))
     }
 
     /// As [`probe`](Self::probe), but it gives `None` instead of waiting.
+    #[track_caller]
     pub fn try_probe(&self, from: impl Source, tag: impl Tag) -> Result<Option<Status>> {
+        machine::note_caller();
         let (from, tag) = (from.raw_rank(self)?, tag.raw_tag()?);
         let (mut is_found, mut found) = (0, RawStatus::default());
         // SAFETY: the call writes only the two variables.

@@ -11,7 +11,7 @@ use moc_calls::abi;
 use crate::ffi::{self, Handle, IN_PLACE, call};
 use crate::job::or_end_job;
 use crate::plain::{self, Number};
-use crate::{Buffer, Comm, Plain, Result};
+use crate::{Buffer, Comm, Plain, Result, machine};
 
 /// How a reduction combines two items: [`Sum`], [`Product`], [`Min`] or [`Max`] for numbers, or a
 /// closure `Fn(T, T) -> T` for any plain type.
@@ -164,6 +164,7 @@ pub enum Reach {
 impl Comm<'_> {
     /// Combines all ranks' buffers into the root's. The others are left as they are.
     #[inline]
+    #[track_caller]
     pub fn reduce<B: Buffer + ?Sized>(
         &self,
         buffer: &mut B,
@@ -183,6 +184,7 @@ impl Comm<'_> {
     /// # Ok(()) });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn all_reduce<B: Buffer + ?Sized>(
         &self,
         buffer: &mut B,
@@ -193,6 +195,7 @@ impl Comm<'_> {
 
     /// Gives each rank the combination of the buffers of the ranks up to and including itself.
     #[inline]
+    #[track_caller]
     pub fn scan<B: Buffer + ?Sized>(&self, buffer: &mut B, op: impl Operator<B::Item>) -> Result {
         self.combine(Reach::Prefix, buffer.items_mut(), op)
     }
@@ -200,6 +203,7 @@ impl Comm<'_> {
     /// Gives each rank the combination of the buffers of the ranks below it. Rank 0's buffer is left
     /// as it is.
     #[inline]
+    #[track_caller]
     pub fn exclusive_scan<B: Buffer + ?Sized>(
         &self,
         buffer: &mut B,
@@ -209,18 +213,24 @@ impl Comm<'_> {
     }
 
     #[inline(always)]
+    #[track_caller]
     pub(crate) fn combine<T: Plain>(
         &self,
         reach: Reach,
         items: &mut [T],
         op: impl Operator<T>,
     ) -> Result {
+        machine::note_caller();
+        if let Reach::Root(root) = reach {
+            self.member(root)?;
+        }
         let buffer = plain::room(items)?;
         // SAFETY: the items are borrowed until the call returns, and the operator is one for them.
         op.lend(
             #[inline(always)]
             |op| unsafe { self.combine_raw(reach, buffer, op) },
         )
+        .inspect_err(|_| plain::clear(items))
     }
 
     /// Reduces with a function that is given whole buffers, and sets `right = left ∘ right`.
@@ -246,12 +256,12 @@ impl Comm<'_> {
             let outcome =
                 lend_function(&combine, commutes, |op| self.combine_raw(reach, buffer, op));
             ffi::MPI_Type_free(&mut whole);
-            outcome
+            outcome.inspect_err(|_| plain::clear(values))
         }
     }
 
     /// # Safety
-    /// The buffer is writable, and the operator applies to its datatype.
+    /// The buffer is writable, the operator applies to its datatype, and any root is a rank.
     #[inline(always)]
     unsafe fn combine_raw(
         &self,
@@ -268,8 +278,7 @@ impl Comm<'_> {
                         true => (IN_PLACE, room),
                         false => (room.cast_const(), null_mut()),
                     };
-                    let root = self.member(root)?;
-                    call!([len] MPI_Reduce(data, room, len, datatype, op, root, comm))
+                    call!([len] MPI_Reduce(data, room, len, datatype, op, root as c_int, comm))
                 }
                 Reach::All => call!([len] MPI_Allreduce(IN_PLACE, room, len, datatype, op, comm)),
                 Reach::Prefix => call!([len] MPI_Scan(IN_PLACE, room, len, datatype, op, comm)),

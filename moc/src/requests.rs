@@ -1,13 +1,12 @@
 //! The requests that a scope owns.
 
 use core::cell::RefCell;
-use core::fmt;
 
 use moc_calls::abi::MPI_REQUEST_NULL;
 use smallvec::SmallVec;
 
 use crate::ffi::{self, Handle, RawStatus, call};
-use crate::{Result, Status, machine};
+use crate::{Result, Status};
 
 /// A request that has not been ended, or the null one. Dropping it leaves the request running.
 pub struct Live(Handle);
@@ -53,7 +52,7 @@ impl Live {
         unsafe { ffi::MPI_Cancel(&mut self.0) };
     }
 
-    /// As [`wait`](Self::wait), but it gives `None` for a receive that could be withdrawn.
+    /// As [`wait`](Self::wait), but it gives `None` for one that could be withdrawn.
     pub fn cancel(mut self) -> Result<Option<RawStatus>> {
         self.ask_to_cancel();
         let (status, mut is_cancelled) = (self.wait()?, 0);
@@ -143,20 +142,14 @@ impl Requests {
         Ok(())
     }
 
-    /// Ends every request, as soon as it can be. If that takes other ranks, it first prints `cause`,
-    /// which a deadlock would otherwise hide.
+    /// Withdraws the requests that have not matched, and waits for the others.
     #[cold]
-    pub fn give_up(&self, cause: &dyn fmt::Display) {
+    pub fn give_up(&self) {
         let mut entries = core::mem::take(&mut self.0.borrow_mut().entries);
         entries.retain(|entry| !entry.request.is_null());
         entries
             .iter_mut()
             .for_each(|entry| entry.request.ask_to_cancel());
-        if !entries.iter().all(|entry| entry.request.is_done()) {
-            machine::warn(format_args!(
-                "moc: a scope waits for its sends after this failure: {cause}"
-            ));
-        }
         entries
             .into_iter()
             .for_each(|entry| _ = entry.request.wait());
@@ -167,7 +160,7 @@ impl Drop for Requests {
     #[inline]
     fn drop(&mut self) {
         if !self.0.get_mut().entries.is_empty() {
-            self.give_up(&"a panic");
+            self.give_up();
         }
     }
 }

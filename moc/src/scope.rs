@@ -15,7 +15,7 @@ use crate::ffi::{Handle, RawStatus, call};
 use crate::peer::sealed::Tag as _;
 use crate::plain::{self, item_bytes};
 use crate::requests::{INLINE, Live, Requests, SEND};
-use crate::{Buffer, Comm, Destination, Plain, Result, Source, Status, Tag};
+use crate::{Buffer, Comm, Destination, Plain, Result, Source, Status, Tag, machine};
 
 /// # Without blocking
 impl Comm<'_> {
@@ -36,8 +36,8 @@ impl Comm<'_> {
     /// # Ok(()) });
     /// ```
     ///
-    /// If `work` fails or panics, the receives that have not matched are cancelled. A send cannot be,
-    /// so the scope still waits for it, and says so on standard error.
+    /// If `work` fails or panics, the requests that have not matched are withdrawn, and the others
+    /// are waited for. Withdrawing a send waits for its receiver to call the library.
     ///
     /// # What does not compile
     ///
@@ -88,6 +88,7 @@ impl Comm<'_> {
     /// # });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn scope<'env, T>(
         &'env self,
         work: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> Result<T>,
@@ -98,11 +99,9 @@ impl Comm<'_> {
             requests: &requests,
             borrows: PhantomData,
         };
-        let outcome = work(&scope).and_then(|value| requests.wait_all().map(|()| value));
-        if let Err(error) = &outcome {
-            requests.give_up(error);
-        }
-        outcome
+        let outcome = work(&scope);
+        machine::note_caller();
+        outcome.and_then(|value| requests.wait_all().map(|()| value))
     }
 }
 
@@ -117,12 +116,14 @@ pub struct Scope<'scope, 'env: 'scope> {
 impl<'scope> Scope<'scope, '_> {
     /// Starts what [`Comm::send`] does.
     #[inline]
+    #[track_caller]
     pub fn isend<B: Buffer + ?Sized>(
         &'scope self,
         data: &'scope B,
         to: impl Destination,
         tag: u32,
     ) -> Result<Request<'scope, ()>> {
+        machine::note_caller();
         let (data, len, datatype) = plain::data(data.items())?;
         let (to, tag, comm) = (to.raw_rank(self.comm)?, tag.raw_tag()?, self.comm.handle);
         let mut request = Live::NULL;
@@ -140,12 +141,14 @@ impl<'scope> Scope<'scope, '_> {
     /// be used before the scope ends.
     #[inline]
     #[expect(clippy::type_complexity, reason = "it says what `wait` returns")]
+    #[track_caller]
     pub fn irecv<B: Buffer + ?Sized>(
         &'scope self,
         room: &'scope mut B,
         from: impl Source,
         tag: impl Tag,
     ) -> Result<Request<'scope, (&'scope mut [B::Item], Status)>> {
+        machine::note_caller();
         /// # Safety
         /// `room` is the address and the length of items that are borrowed for `'a`.
         #[inline(always)]
@@ -204,7 +207,9 @@ impl<T> Request<'_, T> {
     /// # });
     /// ```
     #[inline]
+    #[track_caller]
     pub fn wait(self) -> Result<T> {
+        machine::note_caller();
         let status = self.requests.remove(self.index).wait()?;
         // SAFETY: the request has ended.
         unsafe { (self.conclude)(self.room, &status) }
@@ -212,13 +217,17 @@ impl<T> Request<'_, T> {
 
     /// Moves all messages on, and says whether [`wait`](Self::wait) would return at once.
     #[inline]
+    #[track_caller]
     pub fn is_done(&self) -> bool {
+        machine::note_caller();
         self.requests.is_done(self.index)
     }
 
-    /// Withdraws a receive that has not matched, and gives `None`. For one that has, and for a send,
-    /// it is [`wait`](Self::wait).
+    /// Withdraws it and gives `None`, if it has not matched or left. Otherwise it is
+    /// [`wait`](Self::wait).
+    #[track_caller]
     pub fn cancel(self) -> Result<Option<T>> {
+        machine::note_caller();
         let status = self.requests.remove(self.index).cancel()?;
         // SAFETY: the request has ended.
         status
@@ -246,7 +255,9 @@ impl<T> Request<'_, T> {
     /// })
     /// # });
     /// ```
+    #[track_caller]
     pub fn wait_any(requests: &mut Vec<Self>) -> Option<(usize, Result<T>)> {
+        machine::note_caller();
         let handles = requests.iter().map(|it| it.requests.handle(it.index));
         let mut handles: SmallVec<[Handle; INLINE]> = handles.take(c_int::MAX as usize).collect();
         let (len, mut index, mut status) = (handles.len() as c_int, -1, RawStatus::default());

@@ -41,8 +41,8 @@ const REACHED: &str = "moc: the test's program starts";
 /// each time, and the test sees none of the changes that `program` makes. Call it on the test's own
 /// thread, whose name says which test to run.
 ///
-/// The job runs as under `moc run --check`. Its output becomes the test's, with the rank before each
-/// line.
+/// The job's output becomes the test's, with the rank before each line. With `MOC_CHECK=1` in the
+/// environment, it runs as under `moc run --check`.
 ///
 /// # Panics
 ///
@@ -131,7 +131,7 @@ fn launch(ranks: u32) -> Result<u8> {
         ranks: 0..ranks,
         path: env::current_exe()?,
         argv: env::args_os().collect(),
-        environment: vec![(launch::CHECK_VARIABLE.into(), "1".into())],
+        environment: Vec::new(),
         directory: None,
     };
     let job = Job {

@@ -147,11 +147,3 @@ fn several_spes_multiply_matrices_in_main_storage() {
         .run();
     assert!(outcome.succeeds().ends_with(": correct\n"), "{outcome}");
 }
-
-#[test]
-#[ignore = "needs rust-src; `make test-rust` runs it"]
-fn a_rust_crate_runs_on_spes() {
-    let executable = compiled(&mut moc("cc"), "examples/rust/Cargo.toml".as_ref(), "spu");
-    let outcome = moc("run -n 8").arg(executable).run();
-    assert_eq!(outcome.succeeds(), "9592 primes below 100000\n");
-}

@@ -10,6 +10,7 @@ mod hosts;
 mod interface;
 mod mistakes;
 mod options;
+mod rust;
 mod simulator;
 mod streams;
 mod wrappers;

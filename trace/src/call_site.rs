@@ -5,14 +5,27 @@ use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
 use std::io::{BufRead, BufReader, Write};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
+use std::panic::Location;
 use std::path::{self, Path};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// A return address, as a file and a place in it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct CallSite {
     file: OsString,
     address: usize,
+    /// Whether they are a source file and a line instead.
+    is_source: bool,
+}
+
+/// See [`CallSite::declare`].
+static DECLARED: AtomicPtr<Location<'static>> = AtomicPtr::new(std::ptr::null_mut());
+
+pub fn declared() -> Option<&'static Location<'static>> {
+    // ORDER(declared): one thread makes a Rust program's calls, and a location never changes.
+    // SAFETY: the pointer is null or was a `&'static`.
+    unsafe { DECLARED.load(Ordering::Relaxed).as_ref() }
 }
 
 /// A caller: where it goes on, and its stack pointer.
@@ -90,14 +103,29 @@ impl Frame {
         Some(CallSite {
             file: file.ok()?.into(),
             address: self.address - base - 1,
+            is_source: false,
         })
     }
 }
 
 impl CallSite {
-    /// The innermost frame outside this library.
+    /// Says where the next calls are made. A Rust program does, since the library is a part of it.
+    #[inline(always)]
+    pub fn declare(location: &'static Location<'static>) {
+        // ORDER(declared): see `declared`.
+        DECLARED.store(std::ptr::from_ref(location).cast_mut(), Ordering::Relaxed);
+    }
+
+    /// The one that was declared, or else the innermost frame outside this library.
     pub fn current() -> Option<Self> {
-        Frame::first_outside().site()
+        let Some(location) = declared() else {
+            return Frame::first_outside().site();
+        };
+        Some(Self {
+            file: location.file().into(),
+            address: location.line() as usize,
+            is_source: true,
+        })
     }
 
     /// As in `at ring.c:12, in main`.
@@ -106,6 +134,7 @@ impl CallSite {
         match (function, line) {
             (Some(function), Some(line)) => format!("at {}, in {function}", base_name(&line)),
             (Some(function), None) => format!("in {function}"),
+            (None, Some(line)) => format!("at {line}"),
             _ => format!("at {}", self.bare()),
         }
     }
@@ -145,6 +174,13 @@ impl Symbols {
     }
 
     fn look_up(&mut self, site: &CallSite) -> Source {
+        if site.is_source {
+            let line = Some(format!("{}:{}", site.file.display(), site.address));
+            return Source {
+                function: None,
+                line,
+            };
+        }
         self.ask(site).unwrap_or_default()
     }
 

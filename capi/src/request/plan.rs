@@ -1,6 +1,7 @@
 //! Running a collective's schedule: at once, in the background, or at each `MPI_Start`.
 //!
-//! A run that meets an error goes on to its end, so that the other ranks are not left waiting.
+//! A run that meets an error goes on to its end, so that the other ranks are not left waiting. It
+//! calls no more operators, since their operands may never have been written.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
@@ -57,6 +58,7 @@ impl Plan {
                 Step::Receive(buffer, from) => self.conclude(index, |status| {
                     transfer::receive(buffer, *from, status, true)
                 }),
+                Step::Combine { .. } if outcome.is_err() => Ok(()),
                 local => self.work(local),
             });
         }
@@ -171,6 +173,7 @@ impl Cursor {
                     .map(|it| self.started.push((self.next, it))),
                 Some(Step::Receive(buffer, from)) => transfer::start_receive(buffer, *from)
                     .map(|it| self.started.push((self.next, it))),
+                Some(Step::Combine { .. }) if self.error.is_some() => Ok(()),
                 Some(local) => plan.work(local),
             };
             self.error = self.error.or(outcome.err());

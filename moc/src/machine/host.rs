@@ -12,9 +12,11 @@ pub fn print_line(line: fmt::Arguments) {
     std::println!("{line}");
 }
 
-/// Writes a line to standard error, if anybody listens.
-pub fn warn(line: fmt::Arguments) {
-    _ = io::stderr().write_all(alloc::format!("{line}\n").as_bytes());
+/// Tells deadlock reports and traces where the program makes its next call.
+#[inline(always)]
+#[track_caller]
+pub fn note_caller() {
+    moc_trace::CallSite::declare(core::panic::Location::caller());
 }
 
 /// Writes out what the program has printed, before the job ends early.

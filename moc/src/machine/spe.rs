@@ -29,9 +29,13 @@ pub fn print_line(line: fmt::Arguments) {
 }
 
 /// Writes a line to standard error.
-pub fn warn(line: fmt::Arguments) {
+fn warn(line: fmt::Arguments) {
     write_line(2, line);
 }
+
+/// The host finds the caller itself.
+#[inline(always)]
+pub fn note_caller() {}
 
 /// Nothing is buffered here.
 pub fn flush() {}

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::call_site::Frame;
+use crate::call_site::{Frame, declared};
 use crate::event::{Place, SiteId};
 
 /// The sites of one call.
@@ -21,6 +21,11 @@ impl Sites {
     /// The site of the present call. `anchor` is in a frame of the library, and is the same
     /// variable each time. `define` numbers a new site.
     pub fn find(&mut self, anchor: *const u8, define: impl FnOnce(Place) -> SiteId) -> SiteId {
+        if let Some(location) = declared() {
+            let place = || Place::Known(format!("{}:{}", location.file(), location.line()));
+            let key = std::ptr::from_ref(location).addr();
+            return *(self.by_return_address.entry(key)).or_insert_with(|| define(place()));
+        }
         let known = self.distance.and_then(|distance| {
             // SAFETY: the library's frames are as large as when a return address was found there.
             let word = unsafe { read_stack(anchor.addr() + distance) };
