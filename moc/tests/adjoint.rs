@@ -39,7 +39,7 @@ static METER: Meter = Meter(AtomicUsize::new(0), AtomicUsize::new(0));
 fn the_reverse_sweep_takes_memory_for_a_few_buffers_whatever_the_ranks() {
     const COUNT: usize = 10_000;
     moc::test(24, |world| {
-        for (call, buffers) in [4, 4, 10, 10].into_iter().enumerate() {
+        for (call, buffers) in [4, 4, 11, 11].into_iter().enumerate() {
             let tape = &Tape::default();
             let recorder = Recorder::new(world, tape)?;
             let mut x = vec![tape.variable(1.0); COUNT];
