@@ -1,6 +1,6 @@
-.PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples
+.PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples browser
 
-test: tools mpich-examples ## run the tests
+test: tools mpich-examples browser ## run the tests
 	@mk/require --install c++
 	$(CARGO) test --workspace --no-fail-fast
 
@@ -30,3 +30,6 @@ mpich-examples:
 	    { apt-get download -qq mpich-doc || { apt-get update -qq && apt-get download -qq mpich-doc; }; } && \
 	    dpkg -x mpich-doc_*.deb . \
 	) || echo "missing: Debian's mpich-doc; the tests of its programs will be skipped" >&2
+
+browser:
+	@test -n "$$MOC_CHROMIUM" || mk/require --install chromium || echo "the test of the report's page will be skipped" >&2

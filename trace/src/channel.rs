@@ -15,6 +15,9 @@ use crate::event::{Nanoseconds, Record};
 /// Holds the path under which the collector has the memory open.
 pub const VARIABLE: &str = "MOC_EVENTS";
 
+/// Chooses a process's ring. The launcher sets it, and the owner of a job of SPEs has none.
+pub const RANK_VARIABLE: &str = "MOC_RANK";
+
 /// Changes whenever this file's layout or an event does.
 const VERSION: u64 = 1;
 

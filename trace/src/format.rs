@@ -9,6 +9,7 @@ pub const VERSION: u32 = 1;
 /// The categories of slices and arrows.
 pub const CALL: &str = "mpi";
 pub const DMA: &str = "dma";
+pub const ARRIVAL: &str = "arrival";
 pub const MESSAGE: &str = "message";
 
 /// The names of the metadata events that are MOC's own.

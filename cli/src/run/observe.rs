@@ -32,7 +32,7 @@ impl Options {
     /// Starts to collect the job's events, if any are wanted.
     pub fn start(&self, ranks: u32, is_simulated: bool) -> Result<()> {
         // The launcher explains a job that is too large.
-        if self.trace.is_none() && !self.profile || ranks > MAX_RANKS {
+        if ranks > MAX_RANKS {
             return Ok(());
         }
         let create = |path: &PathBuf| {

@@ -79,9 +79,12 @@ impl CellJob {
             mut machine,
             is_simulated,
         } = open(spec.machine.as_deref(), spec.spes.len(), options)?;
+        let name = &machine.spec().name;
+        tracing::info!(name, is_simulated, seed = spec.seed, "opened the machine");
         let mut spes = Vec::new();
         for (number, rank) in spec.spes.iter().enumerate() {
             let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
+            tracing::debug!(spe = number, rank = rank.rank, end = %program.end(), "loaded a program");
             let files = Files::new(rank.rank == 0);
             spes.push(Spe {
                 program,
@@ -271,6 +274,9 @@ impl CellJob {
     }
 
     pub(super) fn handle(&mut self, event: Event) -> Result<(), CellError> {
+        if !matches!(event, Event::Deadline | Event::Transfer) {
+            tracing::trace!(cycle = self.machine.now().0, ?event);
+        }
         match event {
             Event::Stopped { spe, code, next } => self.stopped(spe, code, next),
             Event::Mailbox(spe) if !loader::has_kernel(&self.spes[spe.0].program) => {
@@ -330,6 +336,7 @@ impl CellJob {
     }
 
     fn exited(&mut self, spe: SpeId, status: u8) -> Result<(), CellError> {
+        tracing::debug!(spe = spe.0, status, cycle = self.machine.now().0, "exited");
         self.close_files(spe);
         let error = self.rank_error(spe, format!("exited with status {status}"), status);
         match (

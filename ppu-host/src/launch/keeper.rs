@@ -86,11 +86,14 @@ fn run(job: &Job, size: u32, inbox: &Inbox, front: Pid) -> Result<u8, Error> {
         late_failure: None,
     };
 
+    tracing::info!(ranks = size, "starting a job");
     let relay = keeper
         .start(&files)?
         .start()
         .attempt("relay the ranks' output")?;
     let ending = keeper.watch(&relay).attempt("watch over the ranks")?;
+    let is_success = matches!(ending, Ending::Success);
+    tracing::info!(is_success, "the job is over");
     keeper.stop(&ending).attempt("stop the ranks")?;
     let written = keeper.drain(relay, &ending);
 
@@ -147,6 +150,7 @@ impl Keeper<'_> {
                         group.path.display()
                     ))?;
                 let pid = Pid::from_raw(child.id() as i32);
+                tracing::debug!(rank, %pid, program = ?group.path, "started a rank");
                 self.processes.push(Process {
                     rank,
                     pid,
@@ -240,6 +244,7 @@ impl Keeper<'_> {
         loop {
             let (rank, exit) = self.reap()?;
             let state = self.control.state(rank);
+            tracing::debug!(rank, ?state, %exit, "a rank has ended");
             match Failure::of_exit(state, exit) {
                 Some(failure @ Failure::Exited { .. }) if state == State::Finalised => {
                     self.late_failure

@@ -73,6 +73,8 @@ pub fn attach() -> Result<Role, Error> {
     }
     let (control, rank) = ATTACHED.get_or_init(|| (control, ticket.rank));
     prepare_process(ticket.keeper);
+    let cores = control.header().cores;
+    tracing::debug!(rank, cores, "joined the job");
 
     let (cell, hosts) = match control.setting()? {
         Setting {
@@ -165,6 +167,7 @@ pub fn fail(status: i32) -> ! {
 
 fn record(state: State) {
     if let Some((control, rank)) = ATTACHED.get() {
+        tracing::debug!(rank, ?state, "ending the job");
         control.record(*rank, state);
     }
 }

@@ -175,6 +175,20 @@ impl Json {
             .end();
     }
 
+    /// Gives the arrows that end at this moment something to point at. Perfetto would turn round
+    /// one that points at a call which began before the send.
+    pub fn arrival(&mut self, slice: &Slice, time: Nanoseconds, messages: usize) {
+        let track = self.track(slice.rank, Track::Thread(slice.thread));
+        self.line("i", "received", slice.rank)
+            .field("tid", track)
+            .field("cat", format::ARRIVAL)
+            .field("s", "t")
+            .time("ts", time)
+            .arguments()
+            .field("messages", messages)
+            .end();
+    }
+
     pub fn arrow(&mut self, id: u64, ends: [End; 2], sites: &[Site]) {
         for (phase, end) in ["s", "f"].into_iter().zip(ends) {
             let (track, site) = (

@@ -23,7 +23,7 @@ use nix::unistd::{ForkResult, Pid, fork, setsid};
 
 use self::json::Json;
 use self::timeline::Timeline;
-use crate::channel::{Channel, VARIABLE};
+use crate::channel::{Channel, RANK_VARIABLE, VARIABLE};
 
 /// How long the collector sleeps when no ring has anything, in milliseconds.
 const NAP: u8 = 4;
@@ -39,11 +39,17 @@ pub struct Plan {
 /// The collector, and the pipe whose closing tells it that the job is over.
 static RUNNING: Mutex<Option<(Pid, PipeWriter)>> = Mutex::new(None);
 
-/// Starts the collector, and names it in the environment, where ranks look for it.
+/// Starts the collector, if there is anything to collect, and names it in the environment, where
+/// ranks look for it.
 ///
 /// # Safety
 /// The process has no other thread.
 pub unsafe fn start(plan: Plan) -> io::Result<()> {
+    // SAFETY: as the caller promises. This job may be run by a rank of another.
+    unsafe { std::env::remove_var(VARIABLE) };
+    if plan.trace.is_none() && !plan.profile {
+        return Ok(());
+    }
     let (channel, memory) = Channel::create(plan.ranks, plan.is_simulated, plan.trace.is_some())?;
     let (end, alive) = io::pipe()?;
     // SAFETY: there is no other thread, so the child inherits no held lock.
@@ -57,7 +63,10 @@ pub unsafe fn start(plan: Plan) -> io::Result<()> {
     let path = format!("/proc/{collector}/fd/{}", memory.as_raw_fd());
     tracing::debug!(target: "moc::trace", path, "started the collector");
     // SAFETY: as the caller promises.
-    unsafe { std::env::set_var(VARIABLE, path) };
+    unsafe {
+        std::env::set_var(VARIABLE, path);
+        std::env::remove_var(RANK_VARIABLE);
+    }
     if let Ok(mut running) = RUNNING.lock() {
         *running = Some((collector, alive));
     }

@@ -336,11 +336,15 @@ impl Timeline {
             &slice,
             slice.arguments.comm.map(|comm| rank.name(comm)),
         );
+        let time = time.saturating_sub(1).max(call.start);
+        if !call.received.is_empty() {
+            json.arrival(&slice, time, call.received.len());
+        }
         for received in call.received {
             let end = End {
                 rank: number,
                 thread,
-                time: time.saturating_sub(1).max(call.start),
+                time,
                 site: received.origin.site,
                 tag: received.label.tag,
                 bytes: received.bytes,

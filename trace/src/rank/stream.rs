@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::channel::{VARIABLE, Writer};
+use crate::channel::{RANK_VARIABLE, VARIABLE, Writer};
 use crate::event::{Nanoseconds, Record};
 
 pub struct Stream {
@@ -38,7 +38,7 @@ pub extern "C" fn close() {
 
 fn open() -> Option<Stream> {
     let path = PathBuf::from(env::var_os(VARIABLE)?);
-    let rank = env::var("MOC_RANK").map_or(0, |rank| rank.parse().unwrap_or(0));
+    let rank = env::var(RANK_VARIABLE).map_or(0, |rank| rank.parse().unwrap_or(0));
     let writer = Writer::open(path, rank).unwrap_or_else(|error| {
         let message = format!("moc: rank {rank} cannot be traced or profiled: {error}\n");
         _ = std::io::stderr().write_all(message.as_bytes());
