@@ -11,6 +11,7 @@ use crate::communicator::Label;
 use crate::envelope::{Arrival, Envelope, Flag, Kind, Payload};
 use crate::request::State;
 use crate::status::MessageId;
+use crate::trace::{RequestId, Step};
 use crate::unexpected::Message;
 use crate::{Data, Element, Error, Fabric, Handle, Mode, Pattern, Rank, Runtime, Status, memory};
 
@@ -26,6 +27,12 @@ pub struct Claimed {
 pub(crate) struct Recalls<F> {
     cancel_send: unsafe fn(&mut Runtime<F>, Handle),
     pub receive: fn(&mut Runtime<F>, Rank, &Envelope),
+}
+
+impl Claimed {
+    fn id(&self) -> RequestId {
+        RequestId(self.message.addr().get())
+    }
 }
 
 impl Handle {
@@ -93,6 +100,7 @@ impl<F: Fabric> Runtime<F> {
                             backlog.push(entry);
                         }
                     }
+                    self.fabric.trace(Step::Withdrawn(handle.into()));
                     self.end_cancelled(handle);
                 }
                 State::Outstanding => {
@@ -167,13 +175,18 @@ impl<F: Fabric> Runtime<F> {
         };
         if let Some((message, bytes)) = self.unexpected.withdraw(is_it) {
             // SAFETY: a listed message's block came from the budget.
-            unsafe { self.budget.free(message.cast(), bytes) };
+            unsafe {
+                let envelope = Message::open(message).0.envelope;
+                self.fabric.trace(Step::Dropped(from, envelope));
+                self.budget.free(message.cast(), bytes);
+            }
             return true;
         }
         let (peer, fabric) = self.peer_and_fabric(from);
         let Some(found) = peer.spilled.find(fabric, &|it| is_it(&it.arrival(from))) else {
             return false;
         };
+        fabric.trace(Step::Dropped(from, found.arrival(from).envelope));
         peer.spilled.remove(fabric, &found);
         self.spilled -= 1;
         true
@@ -182,6 +195,16 @@ impl<F: Fabric> Runtime<F> {
     /// Takes the message that a probe has just found. Its payload stays where it is, unless that is
     /// in main storage; `None` then means that there is no room for it here.
     pub fn claim(&mut self, from: Pattern) -> Option<Claimed> {
+        let claimed = self.take_waiting(from)?;
+        // SAFETY: a claimed message is live.
+        let (Arrival { peer, envelope, .. }, _) = unsafe { Message::open(claimed.message) };
+        self.fabric.trace(Step::Posted(claimed.id()));
+        self.fabric
+            .trace(Step::Matched(peer, envelope, claimed.id()));
+        Some(claimed)
+    }
+
+    fn take_waiting(&mut self, from: Pattern) -> Option<Claimed> {
         if let Some(message) = self.unexpected.find(from.label) {
             // SAFETY: it has just been found.
             unsafe { self.unexpected.remove(message) };
@@ -224,6 +247,8 @@ impl<F: Fabric> Runtime<F> {
             let label = arrival.envelope.label();
             let handle = self.house(State::Matched, label, arrival.peer, data)?;
             self.receives_under_way += 1;
+            self.fabric
+                .trace(Step::Redeemed(claimed.id(), handle.into()));
             self.deliver(handle, &arrival);
             match claimed.is_budgeted {
                 true => self.budget.free(claimed.message.cast(), bytes),

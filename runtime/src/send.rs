@@ -331,7 +331,8 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             if self.peer(to).backlog.first().is_some() || !self.dispatch(request) {
                 request.state = State::Backlogged;
-                self.fabric.trace(Step::Backlogged(to, request.envelope));
+                self.fabric
+                    .trace(Step::Backlogged(to, request.envelope, handle.into()));
                 self.peer(to).backlog.push(handle.entry());
             }
         }

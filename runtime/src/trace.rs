@@ -5,6 +5,7 @@
 //! of which the hardware has none: each write is one instruction without effect, which a simulator
 //! can watch.
 
+use crate::envelope::Flag;
 use crate::{Envelope, Handle, Quad, Rank};
 
 /// Something that a rank does.
@@ -13,7 +14,9 @@ pub enum Step {
     /// An envelope enters the queue to this rank.
     Sent(Rank, Envelope),
     /// A message joins the backlog, from which it will be sent in its turn.
-    Backlogged(Rank, Envelope),
+    Backlogged(Rank, Envelope, RequestId),
+    /// A send is cancelled there.
+    Withdrawn(RequestId),
     /// So many bytes of a collective go to this rank without an envelope. No SPE does that.
     Handed(Rank, usize),
     /// A receive begins.
@@ -22,6 +25,10 @@ pub enum Step {
     Matched(Rank, Envelope, RequestId),
     /// A blocking receive that has polled for a message takes it, without a request.
     Taken(Rank, Envelope),
+    /// The first, a probe that has been posted and matched, hands its message to the second.
+    Redeemed(RequestId, RequestId),
+    /// A message from this rank is thrown away, since its send was cancelled.
+    Dropped(Rank, Envelope),
     /// A request is given back.
     Finished(RequestId),
     /// The rank looks for work. Unless it finds any, it waits until the next `Poll` or `Resume`.
@@ -43,6 +50,13 @@ impl From<Handle> for RequestId {
     }
 }
 
+impl Envelope {
+    /// The number under which its sender waits to hear of it, if it does.
+    pub fn tracking_number(&self) -> Option<u32> {
+        self.has(Flag::Tracked).then(|| self.id().to_word())
+    }
+}
+
 /// The special-purpose registers. The first three hold operands, and the others complete a step.
 pub mod register {
     pub const FIRST_QUAD: u8 = 112;
@@ -57,6 +71,9 @@ pub mod register {
     pub const POLL: u8 = 121;
     pub const FOUND: u8 = 122;
     pub const RESUME: u8 = 123;
+    pub const WITHDRAWN: u8 = 124;
+    pub const REDEEMED: u8 = 125;
+    pub const DROPPED: u8 = 126;
 }
 
 /// Writes an SPE's special-purpose registers.
@@ -74,22 +91,29 @@ impl Step {
     pub fn write<R: Registers>(self) {
         use register::*;
         if let Self::Sent(_, envelope)
-        | Self::Backlogged(_, envelope)
+        | Self::Backlogged(_, envelope, _)
+        | Self::Dropped(_, envelope)
         | Self::Matched(_, envelope, _)
         | Self::Taken(_, envelope) = self
         {
             R::quad::<FIRST_QUAD>(envelope.0[0]);
             R::quad::<SECOND_QUAD>(envelope.0[1]);
         }
+        if let Self::Backlogged(.., request)
+        | Self::Matched(.., request)
+        | Self::Redeemed(request, _) = self
+        {
+            R::word::<REQUEST>(request.0 as u32);
+        }
         match self {
             Self::Sent(peer, _) => R::word::<SENT>(peer.0),
-            Self::Backlogged(peer, _) => R::word::<BACKLOGGED>(peer.0),
+            Self::Backlogged(peer, ..) => R::word::<BACKLOGGED>(peer.0),
+            Self::Withdrawn(request) => R::word::<WITHDRAWN>(request.0 as u32),
             Self::Handed(..) => {}
             Self::Posted(request) => R::word::<POSTED>(request.0 as u32),
-            Self::Matched(peer, _, request) => {
-                R::word::<REQUEST>(request.0 as u32);
-                R::word::<MATCHED>(peer.0);
-            }
+            Self::Matched(peer, ..) => R::word::<MATCHED>(peer.0),
+            Self::Redeemed(_, request) => R::word::<REDEEMED>(request.0 as u32),
+            Self::Dropped(peer, _) => R::word::<DROPPED>(peer.0),
             Self::Taken(peer, _) => R::word::<TAKEN>(peer.0),
             Self::Finished(request) => R::word::<FINISHED>(request.0 as u32),
             Self::Poll => R::touch::<POLL>(),
@@ -119,7 +143,10 @@ impl Reader {
         }
         Some(match number {
             SENT => Step::Sent(peer, self.envelope),
-            BACKLOGGED => Step::Backlogged(peer, self.envelope),
+            BACKLOGGED => Step::Backlogged(peer, self.envelope, self.request),
+            WITHDRAWN => Step::Withdrawn(request),
+            REDEEMED => Step::Redeemed(self.request, request),
+            DROPPED => Step::Dropped(peer, self.envelope),
             POSTED => Step::Posted(request),
             MATCHED => Step::Matched(peer, self.envelope, self.request),
             TAKEN => Step::Taken(peer, self.envelope),

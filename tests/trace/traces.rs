@@ -70,6 +70,28 @@ fn every_way_of_sending_and_receiving_has_arrows() {
 }
 
 #[test]
+fn a_cancelled_send_has_no_arrow_and_moves_no_other() {
+    for layout in Layout::ALL {
+        let (outcome, trace) = Trace::of(layout, "", 2, &program("cancelled.c"), "");
+        let mut arrows = trace.arrows();
+        arrows.retain(|(send, _)| send["args"]["tag"] == 1);
+        let sizes = |(send, receive): (&Value, &Value)| {
+            let [sent, received] = [send, receive].map(|it| &trace.around(it)["args"]["bytes"]);
+            assert_eq!(sent, received, "{outcome}");
+            format!("{sent}\n")
+        };
+        assert_eq!(
+            String::from_iter(arrows.into_iter().map(sizes)),
+            outcome.succeeds()
+        );
+        assert!(
+            (100..200).contains(&outcome.stdout.lines().count()),
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
 fn sites_are_lines_where_there_is_debug_information() {
     let source = root().join(program("traced.c"));
     let executable = compiled(command("mpicc").arg("-g"), &source, "debug");
@@ -101,7 +123,7 @@ fn each_thread_has_a_track() {
     let (outcome, trace) = Trace::of(Layout::Native, "", 2, "tests/programs/threads.c", "");
     outcome.succeeds();
     let tracks: BTreeSet<_> = trace.events("X").map(|it| number(&it["tid"])).collect();
-    assert_eq!((tracks.len(), trace.arrows().len()), (2 * 5, 4 * 50));
+    assert_eq!((tracks.len(), trace.arrows().len()), (2 * 6, 4 * 50));
 }
 
 #[test]

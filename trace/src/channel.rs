@@ -19,7 +19,7 @@ pub const VARIABLE: &str = "MOC_EVENTS";
 pub const RANK_VARIABLE: &str = "MOC_RANK";
 
 /// Changes whenever this file's layout or an event does.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The bounds on a ring's size, and on that of all together. Only pages in use take memory.
 const SMALLEST_RING: u64 = 64 << 10;

@@ -44,11 +44,23 @@ pub enum Event {
         comm: u64,
         name: Option<String>,
     },
-    /// A message enters its queue, or the backlog before it.
-    Sent {
+    /// A message enters its queue.
+    Sent(Message),
+    /// A message joins the backlog, from which it is sent later unless it is withdrawn.
+    Backlogged {
         message: Message,
-        is_backlogged: bool,
+        request: u64,
     },
+    Withdrawn {
+        request: u64,
+    },
+    /// A receive takes over the message that a probe has claimed.
+    Redeemed {
+        claim: u64,
+        request: u64,
+    },
+    /// A message whose send was cancelled is thrown away.
+    Dropped(Message),
     /// So many bytes of a collective go to a rank without a message.
     Handed {
         peer: u32,
@@ -110,6 +122,8 @@ pub struct Label {
     /// The sender's rank in the communicator.
     pub source: i32,
     pub tag: i32,
+    /// It sets apart those that can be cancelled.
+    pub tracking_number: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

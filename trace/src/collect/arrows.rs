@@ -41,7 +41,8 @@ pub struct Arrows {
     count: u64,
     /// The arrows that only one side has numbered, oldest first.
     unpaired: FxHashMap<Route, (Side, VecDeque<u64>)>,
-    halves: FxHashMap<u64, End>,
+    /// The one end that is known, or `None` if the message was never received.
+    halves: FxHashMap<u64, Option<End>>,
 }
 
 impl Arrows {
@@ -67,9 +68,16 @@ impl Arrows {
     /// Fixes one end of an arrow, and returns both once they are known.
     pub fn attach(&mut self, number: u64, side: Side, end: End) -> Option<[End; 2]> {
         match (self.halves.remove(&number), side) {
-            (Some(receive), Side::Send) => Some([end, receive]),
-            (Some(send), Side::Receive) => Some([send, end]),
-            (None, _) => self.halves.insert(number, end).and(None),
+            (Some(receive), Side::Send) => Some([end, receive?]),
+            (Some(send), Side::Receive) => Some([send?, end]),
+            (None, _) => self.halves.insert(number, Some(end)).and(None),
+        }
+    }
+
+    /// Takes note that an arrow will have no receiving end.
+    pub fn abandon(&mut self, number: u64) {
+        if self.halves.remove(&number).is_none() {
+            self.halves.insert(number, None);
         }
     }
 }
@@ -88,6 +96,7 @@ mod tests {
                 context: 0,
                 source: 0,
                 tag,
+                tracking_number: None,
             },
         };
         let mut arrows = Arrows::default();

@@ -39,6 +39,8 @@ pub struct Profile {
     end: Nanoseconds,
 }
 
+type Measure = fn(&Totals) -> u64;
+
 impl Totals {
     fn add(&mut self, other: Self) {
         self.calls += other.calls;
@@ -137,8 +139,7 @@ impl Profile {
             by_name.entry(name(site)).or_default().add(totals);
         }
         let all = self.ranks.iter().map(|rank| rank.totals.time).sum();
-        let measures: [(_, fn(&Totals) -> u64); 2] =
-            [("time", |it| it.time), ("bytes", |it| it.bytes)];
+        let measures: [(_, Measure); 2] = [("time", |it| it.time), ("bytes", |it| it.bytes)];
         for (measure, amount) in measures {
             let mut rows: Vec<_> = by_name.iter().filter(|it| amount(it.1) > 0).collect();
             rows.sort_by_key(|it| std::cmp::Reverse(amount(it.1)));

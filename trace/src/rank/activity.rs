@@ -58,13 +58,22 @@ impl Activity {
             Some(Event::Matched { message, request })
         };
         match step {
-            Step::Sent(peer, envelope) | Step::Backlogged(peer, envelope) => {
+            Step::Sent(peer, envelope) => {
                 self.work();
-                Some(Event::Sent {
-                    message: message(peer, &envelope)?,
-                    is_backlogged: matches!(step, Step::Backlogged(..)),
-                })
+                message(peer, &envelope).map(Event::Sent)
             }
+            Step::Backlogged(peer, envelope, request) => Some(Event::Backlogged {
+                message: message(peer, &envelope)?,
+                request: number(request),
+            }),
+            Step::Withdrawn(request) => Some(Event::Withdrawn {
+                request: number(request),
+            }),
+            Step::Redeemed(claim, request) => Some(Event::Redeemed {
+                claim: number(claim),
+                request: number(request),
+            }),
+            Step::Dropped(peer, envelope) => message(peer, &envelope).map(Event::Dropped),
             Step::Handed(Rank(peer), bytes) => Some(Event::Handed {
                 peer,
                 bytes: bytes as u64,
@@ -126,6 +135,7 @@ fn message(Rank(peer): Rank, envelope: &Envelope) -> Option<Message> {
             context: label.context().0,
             source: label.named_source().unwrap_or_default() as i32,
             tag: label.named_tag().unwrap_or_default(),
+            tracking_number: envelope.tracking_number(),
         }),
     })
 }

@@ -1,20 +1,22 @@
 //! Putting events together: each call with the messages that it has sent and received.
 
+mod messages;
+
 use std::collections::BTreeMap;
 use std::io;
 
 use moc_calls::abi;
 use rustc_hash::FxHashMap;
 
-use super::arrows::{Arrows, End, Route, Side};
+use self::messages::{Mail, Received};
+use super::arrows::Arrows;
 use super::json::Json;
 use super::profile::Profile;
 use crate::call_site::{Symbols, base_name};
-use crate::event::{Arguments, Event, Label, Message, Nanoseconds, Place, Record};
+use crate::event::{Arguments, Event, Nanoseconds, Place, Record};
 use crate::format;
 
 /// The counters, and their units.
-const MESSAGES: (&str, &str) = ("unmatched", "messages");
 const COMMANDS: (&str, &str) = ("MFC queue", "commands");
 const BUS: (&str, &str) = ("bus", "GB/s");
 
@@ -56,17 +58,12 @@ struct Origin {
     arguments: Arguments,
 }
 
+/// Whose an event is, and when.
 #[derive(Clone, Copy)]
-struct Received {
-    origin: Origin,
-    label: Label,
-    bytes: u64,
-    arrow: u64,
-}
-
-enum Receive {
-    Posted(Origin),
-    Matched(Received),
+struct Moment {
+    rank: u32,
+    thread: u32,
+    time: Nanoseconds,
 }
 
 #[derive(Default)]
@@ -74,12 +71,8 @@ struct Rank {
     sites: Vec<usize>,
     /// Each thread's calls in progress, the innermost last.
     calls: FxHashMap<u32, Vec<Call>>,
-    receives: FxHashMap<u64, Receive>,
-    /// For each peer, how many messages have been counted before they were sent.
-    backlog: FxHashMap<u32, u64>,
     names: FxHashMap<u64, String>,
-    /// How many messages have been sent to it and not matched.
-    unmatched: i64,
+    mail: Mail,
 }
 
 pub struct Timeline {
@@ -153,6 +146,11 @@ impl Timeline {
 
     fn try_add(&mut self, record: Record) -> Option<()> {
         let (number, thread, time) = (record.rank, record.thread, record.time);
+        let at = Moment {
+            rank: number,
+            thread,
+            time,
+        };
         let rank = self.ranks.get_mut(number as usize)?;
         match record.event {
             Event::Started { program, unit } => {
@@ -186,38 +184,15 @@ impl Timeline {
                 Some(name) => _ = rank.names.insert(comm, name),
                 None => _ = rank.names.remove(&comm),
             },
-            Event::Sent {
-                message,
-                is_backlogged,
-            } => {
-                let backlog = rank.backlog.entry(message.peer).or_default();
-                match is_backlogged {
-                    true => *backlog += 1,
-                    false if *backlog > 0 => {
-                        *backlog -= 1;
-                        return None;
-                    }
-                    false => {}
-                }
-                self.send(number, thread, time, message)?;
-            }
-            Event::Handed { peer, bytes } => {
-                let label = None;
-                self.send(number, thread, time, Message { peer, bytes, label })?;
-            }
-            Event::Posted { request } => {
-                let origin = rank.call(thread)?.origin;
-                rank.receives.insert(request, Receive::Posted(origin));
-            }
-            Event::Matched { message, request } => {
-                self.count_unmatched(number, time, -1);
-                self.receive(number, thread, message, request)?;
-            }
-            Event::Finished { request } => {
-                if let Receive::Matched(received) = rank.receives.remove(&request)? {
-                    rank.call(thread)?.received.push(received);
-                }
-            }
+            Event::Sent(message) => self.send(at, message)?,
+            Event::Backlogged { message, request } => self.hold_back(at, message, request),
+            Event::Withdrawn { request } => rank.mail.withdraw(request),
+            Event::Handed { peer, bytes } => self.hand_over(at, peer, bytes),
+            Event::Posted { request } => self.post(at, request)?,
+            Event::Matched { message, request } => self.receive(at, message, request)?,
+            Event::Redeemed { claim, request } => self.redeem(at, claim, request)?,
+            Event::Dropped(message) => self.throw_away(at, message)?,
+            Event::Finished { request } => self.finish_receive(at, request)?,
             Event::Dma(dma) => self.json.as_mut()?.dma(number, time, &dma),
             Event::Commands(count) => self.json.as_mut()?.counter(number, time, COMMANDS, count),
             Event::Bus(rate) => {
@@ -230,79 +205,6 @@ impl Timeline {
             }
         }
         Some(())
-    }
-
-    fn send(&mut self, from: u32, thread: u32, time: Nanoseconds, message: Message) -> Option<()> {
-        self.profile.add_message(from, &message);
-        let Message { peer, bytes, label } = message;
-        if label.is_some() {
-            self.count_unmatched(peer, time, 1);
-        }
-        let call = self.ranks[from as usize].call(thread)?;
-        let Some(label) = label else {
-            *call.library_bytes.get_or_insert(0) += bytes;
-            return None;
-        };
-        *call.sent.get_or_insert(0) += bytes;
-        let json = self.json.as_mut()?;
-        // An arrow's ends lie just inside their slices, where no neighbour can claim them.
-        let end = End {
-            rank: from,
-            thread,
-            time: call.start + 1,
-            site: call.origin.site,
-            tag: label.tag,
-            bytes,
-        };
-        let to = peer;
-        let arrow = self.arrows.number(Route { from, to, label }, Side::Send);
-        json.arrow(
-            arrow,
-            self.arrows.attach(arrow, Side::Send, end)?,
-            &self.sites,
-        );
-        Some(())
-    }
-
-    fn receive(
-        &mut self,
-        to: u32,
-        thread: u32,
-        message: Message,
-        request: Option<u64>,
-    ) -> Option<()> {
-        let (from, label, bytes) = (message.peer, message.label?, message.bytes);
-        let arrow = match self.json {
-            Some(_) => self.arrows.number(Route { from, to, label }, Side::Receive),
-            None => 0,
-        };
-        let received = |origin| Received {
-            origin,
-            label,
-            bytes,
-            arrow,
-        };
-        let rank = &mut self.ranks[to as usize];
-        if let Some(receive) = request.and_then(|request| rank.receives.get_mut(&request))
-            && let Receive::Posted(origin) = *receive
-        {
-            *receive = Receive::Matched(received(origin));
-        } else {
-            let call = rank.call(thread)?;
-            call.received.push(received(call.origin));
-        }
-        Some(())
-    }
-
-    fn count_unmatched(&mut self, number: u32, time: Nanoseconds, change: i64) {
-        if let (true, Some(json), Some(rank)) = (
-            self.is_simulated,
-            &mut self.json,
-            self.ranks.get_mut(number as usize),
-        ) {
-            rank.unmatched += change;
-            json.counter(number, time, MESSAGES, rank.unmatched);
-        }
     }
 
     /// A call that never returns is taken to have waited throughout.
@@ -336,23 +238,7 @@ impl Timeline {
             &slice,
             slice.arguments.comm.map(|comm| rank.name(comm)),
         );
-        let time = time.saturating_sub(1).max(call.start);
-        if !call.received.is_empty() {
-            json.arrival(&slice, time, call.received.len());
-        }
-        for received in call.received {
-            let end = End {
-                rank: number,
-                thread,
-                time,
-                site: received.origin.site,
-                tag: received.label.tag,
-                bytes: received.bytes,
-            };
-            if let Some(ends) = self.arrows.attach(received.arrow, Side::Receive, end) {
-                json.arrow(received.arrow, ends, &self.sites);
-            }
-        }
+        self.end_arrows(&slice, &call.received);
         Some(())
     }
 
