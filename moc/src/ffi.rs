@@ -100,7 +100,6 @@ unsafe extern "C" {
     pub fn MPI_Wait(request: *mut Handle, status: *mut RawStatus) -> c_int;
     pub fn MPI_Waitany(count: c_int, requests: *mut Handle, index: *mut c_int, status: *mut RawStatus) -> c_int;
     pub fn MPI_Request_get_status(request: Handle, flag: *mut c_int, status: *mut RawStatus) -> c_int;
-    pub fn MPI_Request_free(request: *mut Handle) -> c_int;
     pub fn MPI_Cancel(request: *mut Handle) -> c_int;
     pub fn MPI_Test_cancelled(status: *const RawStatus, flag: *mut c_int) -> c_int;
 

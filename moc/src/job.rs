@@ -1,12 +1,13 @@
 //! A rank's beginning and end.
 
+use core::cell::RefCell;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use moc_calls::abi;
 
 use crate::ffi::call;
-use crate::{Comm, Result, machine, plain};
+use crate::{Comm, Result, machine, plain, transfer};
 
 /// Joins the job, runs `program` with the communicator of all ranks, and leaves the job.
 ///
@@ -41,6 +42,7 @@ pub fn run<T>(program: impl FnOnce(&Comm<'_>) -> Result<T>) -> T {
     let outcome = join().and_then(|world| or_end_job("the program panicked", || program(&world)));
     machine::note_caller();
     let outcome = outcome.and_then(|value| {
+        transfer::end_orphans()?;
         plain::free_datatypes();
         // SAFETY: no scope is open, so no request uses the program's memory.
         unsafe { call!(MPI_Finalize()) }.map(|()| value)
@@ -64,6 +66,12 @@ fn join<'job>() -> Result<Comm<'job>> {
         Comm::adopt(abi::MPI_COMM_WORLD)
     }
 }
+
+/// The type of a `static` that is used only beside calls of the library.
+pub struct JobLocal<T>(pub RefCell<T>);
+
+// SAFETY: only one thread calls the library.
+unsafe impl<T> Sync for JobLocal<T> {}
 
 /// Runs `work`, and ends the job with `message` if it panics.
 pub fn or_end_job<T>(message: &str, work: impl FnOnce() -> T) -> T {

@@ -10,6 +10,7 @@ use core::slice;
 use moc_calls::abi;
 
 use crate::ffi::{self, Handle, call};
+use crate::job::JobLocal;
 use crate::{Buffer, Result};
 
 /// A type that can travel in a message: an integer of up to 64 bits, a float, an array of a plain
@@ -231,12 +232,7 @@ impl Fields {
 }
 
 /// The datatypes that have been made so far.
-struct Datatypes(RefCell<Vec<(TypeId, Handle)>>);
-
-// SAFETY: only the thread that calls the library uses it.
-unsafe impl Sync for Datatypes {}
-
-static DATATYPES: Datatypes = Datatypes(RefCell::new(Vec::new()));
+static DATATYPES: JobLocal<Vec<(TypeId, Handle)>> = JobLocal(RefCell::new(Vec::new()));
 
 /// The datatype of the items of a message.
 #[inline(always)]

@@ -1,15 +1,15 @@
 //! Reductions, and closures as their operators.
 
+use core::cell::RefCell;
 use core::ffi::c_int;
 use core::mem::MaybeUninit;
 use core::ops::Range;
-use core::ptr::null_mut;
-use core::sync::atomic::{AtomicPtr, Ordering};
+use core::ptr::{null, null_mut};
 
 use moc_calls::abi;
 
 use crate::ffi::{self, Handle, IN_PLACE, call};
-use crate::job::or_end_job;
+use crate::job::{JobLocal, or_end_job};
 use crate::plain::{self, Number};
 use crate::{Buffer, Comm, Plain, Result, machine};
 
@@ -120,9 +120,9 @@ predefined! {
 type Combine<'a> = &'a dyn Fn(*const u8, *mut u8, usize);
 
 /// The [`Combine`] of the reduction under way. C passes its operators no data of their own.
-static CURRENT: AtomicPtr<()> = AtomicPtr::new(null_mut());
+static CURRENT: JobLocal<*const ()> = JobLocal(RefCell::new(null()));
 
-/// Gives `work` a handle for `combine`, which must not call the library.
+/// Gives `work` a handle for `combine`.
 fn lend_function(combine: Combine, commutes: bool, work: impl FnOnce(Handle) -> Result) -> Result {
     unsafe extern "C" fn apply(
         left: *const u8,
@@ -130,19 +130,19 @@ fn lend_function(combine: Combine, commutes: bool, work: impl FnOnce(Handle) -> 
         count: *const c_int,
         _: *const Handle,
     ) {
-        // ORDER(operator): one thread stores and loads it.
-        let current = CURRENT.load(Ordering::Relaxed);
+        let current = *CURRENT.0.borrow();
         // SAFETY: the handle is used only by the blocking call in `work`, which `combine` outlives.
         let (combine, count) = unsafe { (*current.cast::<Combine>(), *count as usize) };
         or_end_job("an operator panicked", || combine(left, right, count));
     }
 
     let mut op = 0;
-    // ORDER(operator): see `apply`.
-    CURRENT.store((&raw const combine).cast_mut().cast(), Ordering::Relaxed);
     // SAFETY: `apply` has the type that C expects.
     unsafe { call!(MPI_Op_create(apply, commutes.into(), &mut op))? };
+    // `Sync` is only a hint that an operator does not reduce: a wrapper can give it to a `&Comm`.
+    let outer = CURRENT.0.replace((&raw const combine).cast());
     let outcome = work(op);
+    CURRENT.0.replace(outer);
     // SAFETY: the handle is live, and is not used again.
     unsafe { ffi::MPI_Op_free(&mut op) };
     outcome

@@ -60,12 +60,6 @@ impl Live {
         unsafe { call!(MPI_Test_cancelled(&status, &mut is_cancelled))? };
         Ok((is_cancelled == 0).then_some(status))
     }
-
-    /// Lets the request run on unwatched.
-    pub fn detach(mut self) {
-        // SAFETY: the request is live, and is not used again.
-        unsafe { ffi::MPI_Request_free(&mut self.0) };
-    }
 }
 
 /// So many requests need no allocation.

@@ -109,3 +109,78 @@ fn empty_buffers_and_bad_arguments() {
         Ok(())
     });
 }
+
+#[test]
+fn a_recording_that_is_never_swept_delivers_its_sends_and_frees_them() {
+    const COUNT: usize = 100_000;
+    moc::test(2, |world| {
+        let before = METER.0.load(Relaxed);
+        for _ in 0..10 {
+            let tape = &Tape::default();
+            let recorder = Recorder::new(world, tape)?;
+            let mut x = vec![tape.variable(world.rank() as f64); COUNT];
+            if world.rank() == 1 {
+                recorder.isend(&x, 0, 0)?;
+                drop(recorder);
+                world.barrier()?;
+            } else {
+                world.barrier()?;
+                recorder.recv(&mut x, 1, 0)?;
+                assert!(x.iter().all(|x| x.value == 1.0));
+            }
+        }
+        assert!(METER.0.load(Relaxed) - before < 3 * COUNT * size_of::<f64>());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_recording_can_be_swept_again() {
+    moc::test(3, |world| {
+        let tape = &Tape::default();
+        let recorder = Recorder::new(world, tape)?;
+        let x = tape.variable(world.rank() as f64 + 2.0);
+        let mut y = [x];
+        recorder.send_recv(&[x * x], (world.rank() + 1) % 3, 0, &mut y, moc::Any, 0)?;
+        recorder.scan(&mut y, Product)?;
+
+        // The ranks have c², c²a² and c²a²b², at (a, b, c) = (2, 3, 4).
+        let jacobian = [[0.0, 0.0, 8.0], [64.0, 0.0, 32.0], [576.0, 384.0, 288.0]];
+        for (seeded, row) in jacobian.into_iter().enumerate() {
+            tape.clear_adjoints();
+            tape.add_adjoint(&y[0], f64::from(world.rank() == seeded));
+            recorder.reverse()?;
+            assert_eq!(tape.adjoint(&x), row[world.rank()]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_deadlock_is_placed_in_the_program_in_either_sweep() {
+    let first = line!();
+    let program = |world: &moc::Comm| {
+        let tape = &Tape::default();
+        let recorder = Recorder::new(world, tape)?;
+        recorder.all_reduce(&mut [tape.variable(1.0)], Product)?;
+        match world.rank() {
+            0 => recorder.reverse(),
+            _ => recorder.recv(&mut [], 0, 0).map(drop),
+        }
+    };
+    let panic = std::panic::catch_unwind(|| moc::test(2, program)).unwrap_err();
+    let report = panic.downcast::<String>().unwrap();
+    for line in [first + 4, first + 7] {
+        assert!(report.contains(&format!("{}:{line}", file!())), "{report}");
+    }
+}
+
+#[test]
+#[should_panic = "must reach each of the recording's marks once"]
+fn two_recordings_on_one_tape_are_an_error() {
+    moc::test(1, |world| {
+        let tape = &Tape::default();
+        Recorder::new(world, tape)?.broadcast(&mut [], 0)?;
+        Recorder::new(world, tape)?.reverse()
+    });
+}

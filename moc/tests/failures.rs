@@ -160,3 +160,98 @@ fn an_operator_sees_no_stale_memory_after_a_short_message() {
         Ok(())
     });
 }
+
+#[test]
+fn an_operator_that_has_smuggled_a_communicator_in_can_reduce() {
+    /// It stands for the crate `send_wrapper`, whose like type is safe.
+    struct Smuggled<'a>(Comm<'a>);
+    // SAFETY: it stays on this thread.
+    unsafe impl Sync for Smuggled<'_> {}
+
+    moc::test(4, |world| {
+        let alone = Smuggled(world.split(world.rank(), 0)?);
+        let (alone, mut total) = (&alone, 1);
+        world.all_reduce(&mut total, |mut a: i32, b: i32| {
+            alone.0.all_reduce(&mut a, |_: i32, _: i32| 0).unwrap();
+            a + b
+        })?;
+        assert_eq!(total, 4);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_in_a_scope_completes_a_large_receive_that_has_matched() {
+    moc::test(2, |world| {
+        let mut large = vec![world.rank() as u8; 1 << 22];
+        if world.rank() == 1 {
+            return world.send(&large, 0, 0);
+        }
+        world.probe(1, 0)?;
+        let scope = || {
+            world.scope::<()>(|scope| {
+                std::mem::forget(scope.irecv(&mut large, 1, 0)?);
+                panic!()
+            })
+        };
+        assert!(catch_unwind(AssertUnwindSafe(scope)).is_err());
+        assert!(large.iter().all(|&byte| byte == 1));
+        Ok(())
+    });
+}
+
+#[test]
+fn packed_reordered_and_partly_empty_structs_travel() {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, moc::Plain)]
+    #[repr(C, packed)]
+    struct Packed(u8, f64, u16);
+    #[derive(Clone, Copy, Debug, Default, PartialEq, moc::Plain)]
+    struct Outer(u8, Packed, [u64; 0], u32);
+
+    moc::test(3, |world| {
+        let item = |n: u8| Outer(n, Packed(n, n.into(), n.into()), [], n.into());
+        let mut items = [item(1), item(2), item(3)];
+        world.all_reduce(&mut items, |a: Outer, b: Outer| {
+            assert!(a == item(a.0) && b == item(b.0));
+            item(a.0 + b.0)
+        })?;
+        assert_eq!(items, [item(3), item(6), item(9)]);
+        Ok(())
+    });
+}
+
+/// Rank 1 passes half as many items as rank 0.
+#[test]
+fn a_rank_with_a_short_buffer_is_not_overrun() {
+    type Call = fn(&Comm, &[u32], &mut [u32]) -> Result;
+    let calls: [Call; 6] = [
+        |world, _, room| world.broadcast(room, 0),
+        |world, _, room| world.all_reduce(room, Sum),
+        |world, _, room| world.scan(room, |a: u32, b: u32| a | b),
+        |world, data, room| world.all_to_all(data, room),
+        |world, data, room| world.all_gather(&data[data.len() / 2..], room),
+        |world, data, room| world.gather(&data[data.len() / 2..], room, 1),
+    ];
+    for (call, len) in calls.into_iter().flat_map(|it| [(it, 4), (it, 40_000)]) {
+        let job = || {
+            moc::test(2, |world| {
+                let (data, mut room) = (vec![1; len], vec![7; len]);
+                let own = len >> world.rank();
+                let outcome = call(world, &data[..own], &mut room[..own]);
+                if world.rank() == 1 {
+                    let is_intact = room[own..].iter().all(|&item| item == 7);
+                    eprintln!("intact: {is_intact}, refused: {}", outcome.is_err());
+                    world.abort(3)
+                }
+                world.recv(&mut 0, 1, 0).map(drop)
+            })
+        };
+        // In a rank, the calls that it passes over do not panic.
+        if let Err(panic) = catch_unwind(job) {
+            let report = panic.downcast::<String>().unwrap();
+            assert!(report.contains("intact: true, refused: true"), "{report}");
+        } else {
+            assert!(std::env::var_os("MOC_RANK").is_some());
+        }
+    }
+}

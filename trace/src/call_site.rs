@@ -22,10 +22,17 @@ pub struct CallSite {
 /// See [`CallSite::declare`].
 static DECLARED: AtomicPtr<Location<'static>> = AtomicPtr::new(std::ptr::null_mut());
 
-pub fn declared() -> Option<&'static Location<'static>> {
+/// See [`CallSite::pin`].
+static PINNED: AtomicPtr<Location<'static>> = AtomicPtr::new(std::ptr::null_mut());
+
+fn load(place: &AtomicPtr<Location<'static>>) -> Option<&'static Location<'static>> {
     // ORDER(declared): one thread makes a Rust program's calls, and a location never changes.
     // SAFETY: the pointer is null or was a `&'static`.
-    unsafe { DECLARED.load(Ordering::Relaxed).as_ref() }
+    unsafe { place.load(Ordering::Relaxed).as_ref() }
+}
+
+pub fn declared() -> Option<&'static Location<'static>> {
+    load(&PINNED).or(load(&DECLARED))
 }
 
 /// A caller: where it goes on, and its stack pointer.
@@ -112,8 +119,20 @@ impl CallSite {
     /// Says where the next calls are made. A Rust program does, since the library is a part of it.
     #[inline(always)]
     pub fn declare(location: &'static Location<'static>) {
-        // ORDER(declared): see `declared`.
+        // ORDER(declared): see `load`.
         DECLARED.store(std::ptr::from_ref(location).cast_mut(), Ordering::Relaxed);
+    }
+
+    /// Overrides what is declared, until it is called with `None`.
+    pub fn pin(location: Option<&'static Location<'static>>) {
+        let pointer = location.map_or(std::ptr::null(), std::ptr::from_ref);
+        // ORDER(declared): see `load`.
+        PINNED.store(pointer.cast_mut(), Ordering::Relaxed);
+    }
+
+    /// The location that overrides what is declared.
+    pub fn pinned() -> Option<&'static Location<'static>> {
+        load(&PINNED)
     }
 
     /// The one that was declared, or else the innermost frame outside this library.

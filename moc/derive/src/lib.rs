@@ -25,7 +25,8 @@ pub fn derive_plain(input: TokenStream) -> TokenStream {
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
 
     // `add` takes each field's type from the field itself, so that not even a macro in the place of
-    // a type, which might expand differently a second time, can misdescribe it.
+    // a type, which might expand differently a second time, can misdescribe it. The pattern refuses
+    // a field that a later attribute has added.
     quote! {
         #[automatically_derived]
         unsafe impl #parameters ::moc::Plain for #name #arguments #bounds {
@@ -33,6 +34,7 @@ pub fn derive_plain(input: TokenStream) -> TokenStream {
                 ::moc::__private::Shape::of_struct(&[#(<#types as ::moc::Plain>::SHAPE),*]);
 
             fn describe(fields: &mut ::moc::__private::Fields) {
+                let _ = |Self { #(#members: _),* }: Self| ();
                 #(fields.add(::core::mem::offset_of!(Self, #members), |it: Self| it.#members);)*
             }
         }

@@ -44,6 +44,13 @@ impl Tape {
         }
     }
 
+    #[allow(dead_code, reason = "not every program needs it")]
+    pub fn clear_adjoints(&self) {
+        for node in self.nodes.borrow_mut().iter_mut() {
+            node.adjoint = 0.0;
+        }
+    }
+
     fn propagate(&self, range: core::ops::Range<usize>) {
         let mut nodes = self.nodes.borrow_mut();
         for index in range.rev() {

@@ -3,7 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{Recorder, Tool, store};
+use super::{Recorder, Tool, only_if, store};
+use crate::machine::Site;
 use crate::{Comm, Result, Sum};
 
 /// # Collectives
@@ -11,7 +12,9 @@ use crate::{Comm, Result, Sum};
 /// Each takes the arguments of its namesake in [`Comm`].
 impl<T: Tool> Recorder<'_, T> {
     /// Its adjoint is a sum at the root, which needs memory for one buffer whatever the number of ranks.
+    #[track_caller]
     pub fn broadcast(&self, buffer: &mut [T::Var], root: usize) -> Result {
+        let _pinned = Site::current().pin();
         let (mut values, len) = (self.values(buffer), buffer.len());
         self.links.forward.broadcast(&mut values, root)?;
         let inputs = self.at(root, buffer);
@@ -26,6 +29,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Its adjoint is a scatter.
+    #[track_caller]
     pub fn gather(&self, data: &[T::Var], room: &mut [T::Var], root: usize) -> Result {
         let vars = self.gathered(data, self.at(root, room).len(), root)?;
         store(room, vars);
@@ -33,6 +37,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Its adjoint is a gather.
+    #[track_caller]
     pub fn scatter(&self, data: &[T::Var], room: &mut [T::Var], root: usize) -> Result {
         self.linear(
             self.at(root, data),
@@ -44,6 +49,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Its adjoint sums each block at the rank that it came from.
+    #[track_caller]
     pub fn all_gather(&self, data: &[T::Var], room: &mut [T::Var]) -> Result {
         let vars = self.all_gathered(data, room.len())?;
         store(room, vars);
@@ -51,6 +57,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// It is its own adjoint.
+    #[track_caller]
     pub fn all_to_all(&self, data: &[T::Var], room: &mut [T::Var]) -> Result {
         let exchange = |comm: &Comm, data: &[f64], room: &mut [f64]| comm.all_to_all(data, room);
         self.linear(data, room.len(), exchange, exchange)
@@ -58,6 +65,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// As [`gather`](Self::gather), with blocks of different lengths.
+    #[track_caller]
     pub fn gather_v(
         &self,
         data: &[T::Var],
@@ -76,6 +84,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// As [`scatter`](Self::scatter), with blocks of different lengths.
+    #[track_caller]
     pub fn scatter_v(
         &self,
         data: &[T::Var],
@@ -94,6 +103,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// As [`all_gather`](Self::all_gather), with blocks of different lengths.
+    #[track_caller]
     pub fn all_gather_v(&self, data: &[T::Var], room: &mut [T::Var], counts: &[usize]) -> Result {
         let kept = counts.to_vec();
         self.linear(
@@ -106,6 +116,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// As [`all_to_all`](Self::all_to_all), with blocks of different lengths.
+    #[track_caller]
     pub fn all_to_all_v(
         &self,
         data: &[T::Var],
@@ -124,6 +135,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Gathers into `len` new variables.
+    #[track_caller]
     pub(super) fn gathered(&self, data: &[T::Var], len: usize, root: usize) -> Result<Vec<T::Var>> {
         self.linear(
             data,
@@ -134,6 +146,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Gathers into `len` new variables on every rank.
+    #[track_caller]
     pub(super) fn all_gathered(&self, data: &[T::Var], len: usize) -> Result<Vec<T::Var>> {
         self.linear(
             data,
@@ -144,6 +157,7 @@ impl<T: Tool> Recorder<'_, T> {
     }
 
     /// Runs and records a map from `data` to `len` new variables.
+    #[track_caller]
     fn linear(
         &self,
         data: &[T::Var],
@@ -151,6 +165,7 @@ impl<T: Tool> Recorder<'_, T> {
         map: impl FnOnce(&Comm, &[f64], &mut [f64]) -> Result,
         transpose: impl Fn(&Comm, &[f64], &mut [f64]) -> Result + 'static,
     ) -> Result<Vec<T::Var>> {
+        let _pinned = Site::current().pin();
         let (mut values, inputs) = (vec![0.0; len], data.len());
         map(&self.links.forward, &self.values(data), &mut values)?;
         Ok(self.record(data, &values, move |links, adjoints| {
@@ -161,11 +176,7 @@ impl<T: Tool> Recorder<'_, T> {
 
     /// An argument that matters only at the root, and is empty elsewhere.
     pub(super) fn at<'a, A>(&self, root: usize, items: &'a [A]) -> &'a [A] {
-        if self.links.forward.rank() == root {
-            items
-        } else {
-            &[]
-        }
+        only_if(self.links.forward.rank() == root, items)
     }
 }
 

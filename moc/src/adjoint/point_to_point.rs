@@ -12,23 +12,28 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::links::Transfer;
 use super::{Recorder, Tool, store};
+use crate::machine::Site;
+use crate::transfer::Transfer;
 use crate::{Destination, Error, ErrorKind, Result, Source, Status, Tag};
 
 /// # Point-to-point
-impl<'job, T: Tool> Recorder<'job, T> {
+impl<T: Tool> Recorder<'_, T> {
     /// As [`Comm::send`](crate::Comm::send).
+    #[track_caller]
     pub fn send(&self, data: &[T::Var], to: impl Destination, tag: u32) -> Result {
+        let _pinned = Site::current().pin();
         self.start_send(data, to, tag)?.wait().map(drop)
     }
 
     /// As [`Comm::recv`](crate::Comm::recv). Wildcards and short messages differentiate too.
+    #[track_caller]
     pub fn recv(&self, room: &mut [T::Var], from: impl Source, tag: impl Tag) -> Result<Status> {
         self.irecv(room, from, tag)?.wait()
     }
 
     /// As [`Comm::send_recv`](crate::Comm::send_recv).
+    #[track_caller]
     pub fn send_recv(
         &self,
         data: &[T::Var],
@@ -38,6 +43,10 @@ impl<'job, T: Tool> Recorder<'job, T> {
         from: impl Source,
         recv_tag: impl Tag,
     ) -> Result<Status> {
+        let _pinned = Site::current().pin();
+        // Both peers are checked before anything is sent or taken.
+        from.raw_rank(&self.links.forward)?;
+        recv_tag.raw_tag()?;
         let send = self.start_send(data, to, send_tag)?;
         let status = self.recv(room, from, recv_tag)?;
         send.wait().map(|_| status)
@@ -45,8 +54,10 @@ impl<'job, T: Tool> Recorder<'job, T> {
 
     /// Sends without waiting. The recorder keeps a copy of the values until they have left, so there
     /// is no request to wait for.
+    #[track_caller]
     pub fn isend(&self, data: &[T::Var], to: impl Destination, tag: u32) -> Result {
-        self.links.post(self.start_send(data, to, tag)?);
+        let _pinned = Site::current().pin();
+        self.links.outbox.post(self.start_send(data, to, tag)?);
         Ok(())
     }
 
@@ -69,25 +80,28 @@ impl<'job, T: Tool> Recorder<'job, T> {
     /// assert_eq!(tape.adjoint(&x), 6.0);
     /// # Ok(()) }) }
     /// ```
+    #[track_caller]
     pub fn irecv<'a>(
         &'a self,
         room: &'a mut [T::Var],
         from: impl Source,
         tag: impl Tag,
     ) -> Result<Request<'a, T>> {
+        let _pinned = Site::current().pin();
         let transfer = Transfer::receive(&self.links.forward, room.len() + 1, from, tag)?;
         Ok(Request {
             recorder: self,
             room,
             transfer: Some(transfer),
+            site: Site::current(),
         })
     }
 
     fn start_send(&self, data: &[T::Var], to: impl Destination, tag: u32) -> Result<Transfer> {
-        let ticket = i32::try_from(self.steps.borrow().len())
+        let ticket = i32::try_from(self.recording.steps.borrow().len())
             .map_err(|_| Error::other("a recording holds at most i32::MAX calls"))?
             as u32;
-        let values = data.iter().map(|var| self.tool.value(var));
+        let values = data.iter().map(|var| self.recording.tool.value(var));
         let message = values.chain([ticket.into()]).collect();
         let transfer = Transfer::send(&self.links.forward, message, to, tag)?;
         if let Ok(receiver) = usize::try_from(to.raw_rank(&self.links.forward)?) {
@@ -111,11 +125,14 @@ pub struct Request<'a, T: Tool> {
     room: &'a mut [T::Var],
     /// `None` once it has ended.
     transfer: Option<Transfer>,
+    site: Site,
 }
 
 impl<T: Tool> Request<'_, T> {
     /// Waits for the message, and writes a new variable for each of its values.
+    #[track_caller]
     pub fn wait(mut self) -> Result<Status> {
+        let _pinned = Site::current().pin();
         let Some(transfer) = self.transfer.take() else {
             unreachable!("a request ends only once")
         };
@@ -134,7 +151,9 @@ impl<T: Tool> Request<'_, T> {
     }
 
     /// Moves all messages on, and says whether [`wait`](Self::wait) would return at once.
+    #[track_caller]
     pub fn is_done(&self) -> bool {
+        let _pinned = Site::current().pin();
         self.transfer.as_ref().is_none_or(Transfer::is_done)
     }
 
@@ -143,7 +162,8 @@ impl<T: Tool> Request<'_, T> {
         if let Some((&ticket, values)) = message[..status.len].split_last() {
             let (sender, ticket) = (status.source, ticket as u32);
             let vars = self.recorder.record(&[], values, move |links, adjoints| {
-                links.post(Transfer::send(&links.reverse, adjoints, sender, ticket)?);
+                let send = Transfer::send(&links.reverse, adjoints, sender, ticket)?;
+                links.outbox.post(send);
                 Ok(Vec::new())
             });
             store(self.room, vars);
@@ -155,6 +175,7 @@ impl<T: Tool> Request<'_, T> {
 
 impl<T: Tool> Drop for Request<'_, T> {
     fn drop(&mut self) {
+        let _pinned = self.site.pin();
         if let Some(Ok(Some((message, status)))) = self.transfer.take().map(Transfer::cancel) {
             self.deliver(&message, status);
         }

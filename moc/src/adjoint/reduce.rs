@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 
 use super::links::Links;
 use super::operator::Primal;
-use super::{Adjoint, Operator, Recorder, Tool, store};
+use super::{Adjoint, Operator, Recorder, Tool, only_if, store};
+use crate::machine::Site;
 use crate::reduce::Reach;
 use crate::{Result, Sum};
 
@@ -17,18 +18,24 @@ type Partials = fn(f64, f64) -> (f64, f64);
 /// Each takes the arguments of its namesake in [`Comm`](crate::Comm). [`Operator`] gives the adjoints.
 impl<T: Tool> Recorder<'_, T> {
     /// Combines all ranks' buffers into the root's. The others are left as they are.
+    #[track_caller]
     pub fn reduce(&self, buffer: &mut [T::Var], op: impl Operator<T>, root: usize) -> Result {
+        let _pinned = Site::current().pin();
         self.links.forward.member(root)?;
         op.reduce(self, Reach::Root(root), buffer)
     }
 
     /// Combines all ranks' buffers, and gives every rank the result.
+    #[track_caller]
     pub fn all_reduce(&self, buffer: &mut [T::Var], op: impl Operator<T>) -> Result {
+        let _pinned = Site::current().pin();
         op.reduce(self, Reach::All, buffer)
     }
 
     /// Gives each rank the combination of the buffers of the ranks up to and including itself.
+    #[track_caller]
     pub fn scan(&self, buffer: &mut [T::Var], op: impl Operator<T>) -> Result {
+        let _pinned = Site::current().pin();
         op.reduce(self, Reach::Prefix, buffer)
     }
 
@@ -63,15 +70,13 @@ impl<T: Tool> Recorder<'_, T> {
             }
             let mut prefixes = inputs.clone();
             links.reverse.exclusive_scan(&mut prefixes, op)?;
-            let partials =
-                prefixes
-                    .iter()
-                    .zip(&inputs)
-                    .map(|(&left, &right)| match links.reverse.rank() {
-                        0 => (0.0, 1.0),
-                        _ => partials(left, right),
-                    });
-            unwind_scan(links, adjoints, partials.collect())
+            let is_first = links.reverse.rank() == 0;
+            let at = |(left, &right)| match is_first {
+                true => (0.0, 1.0),
+                false => partials(left, right),
+            };
+            let partials = prefixes.into_iter().zip(&inputs).map(at).collect();
+            unwind_scan(links, adjoints, partials)
         });
         Ok(())
     }
@@ -83,13 +88,7 @@ impl<T: Tool> Recorder<'_, T> {
         commutes: bool,
         op: Rc<Adjoint>,
     ) -> Result {
-        let kept = |values: &[f64]| {
-            if op.requires_primal {
-                values.to_vec()
-            } else {
-                Vec::new()
-            }
-        };
+        let kept = |values: &[f64]| only_if(op.requires_primal, values).to_vec();
         let mut values = self.values(buffer);
         let inputs = kept(&values);
         let wider = if op.requires_primal_send {
@@ -104,15 +103,8 @@ impl<T: Tool> Recorder<'_, T> {
                 (op.pre)(adjoints, &results);
             }
             spread(links, reach, adjoints)?;
-            (op.post)(
-                adjoints,
-                &inputs,
-                if op.requires_primal_send {
-                    &results
-                } else {
-                    &[]
-                },
-            );
+            let results = only_if(op.requires_primal_send, &results);
+            (op.post)(adjoints, &inputs, results);
             Ok(())
         });
         Ok(())
@@ -165,10 +157,7 @@ impl<T: Tool> Recorder<'_, T> {
         results: &[f64],
         transpose: impl Fn(&Links, &mut [f64]) -> Result + 'static,
     ) {
-        let (results, len) = (
-            if self.has_result(reach) { results } else { &[] },
-            buffer.len(),
-        );
+        let (results, len) = (only_if(self.has_result(reach), results), buffer.len());
         let vars = self.record(buffer, results, move |links, mut adjoints| {
             adjoints.resize(len, 0.0);
             transpose(links, &mut adjoints).map(|()| adjoints)

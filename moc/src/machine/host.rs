@@ -3,9 +3,11 @@
 use alloc::string::{String, ToString};
 use core::ffi::c_int;
 use core::fmt;
+use core::panic::Location;
 use std::io::{self, Write};
 
 use moc_calls::CallId;
+use moc_trace::CallSite;
 
 /// The body of [`println!`](crate::println).
 pub fn print_line(line: fmt::Arguments) {
@@ -16,7 +18,34 @@ pub fn print_line(line: fmt::Arguments) {
 #[inline(always)]
 #[track_caller]
 pub fn note_caller() {
-    moc_trace::CallSite::declare(core::panic::Location::caller());
+    CallSite::declare(Location::caller());
+}
+
+/// A line of the program, to which several calls of this crate's own are put down.
+#[derive(Clone, Copy)]
+pub struct Site(&'static Location<'static>);
+
+impl Site {
+    /// The one that is pinned, or else the caller.
+    #[track_caller]
+    pub fn current() -> Self {
+        Self(CallSite::pinned().unwrap_or(Location::caller()))
+    }
+
+    /// Puts all calls down to this site, until the result is dropped.
+    pub fn pin(self) -> impl Sized {
+        struct Restore(Option<&'static Location<'static>>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CallSite::pin(self.0);
+            }
+        }
+
+        let earlier = Restore(CallSite::pinned());
+        CallSite::pin(Some(self.0));
+        earlier
+    }
 }
 
 /// Writes out what the program has printed, before the job ends early.

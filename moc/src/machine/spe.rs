@@ -37,6 +37,18 @@ fn warn(line: fmt::Arguments) {
 #[inline(always)]
 pub fn note_caller() {}
 
+/// It is empty, for the same reason.
+#[derive(Clone, Copy)]
+pub struct Site;
+
+impl Site {
+    pub fn current() -> Self {
+        Self
+    }
+
+    pub fn pin(self) -> impl Sized {}
+}
+
 /// Nothing is buffered here.
 pub fn flush() {}
 

@@ -170,9 +170,22 @@ fn collectives(world: &Comm, root: usize) -> Result {
     )
 }
 
+/// Rank 0's inputs go to rank 1, and from those two to the other even ranks and odd ranks.
+fn two_communicators(world: &Comm) -> Result {
+    let (me, parity) = (world.rank(), world.split(world.rank() % 2, 0)?);
+    let origins = &mut of(0, me % 2..me % 2 + 1);
+    moves(world, "two communicators", origins, &|recorder, x| {
+        let mut y = x[..2].to_vec();
+        recorder.broadcast(&mut y, 0)?;
+        let mut y = vec![if me < 2 { y[me] } else { x[0] }];
+        recorder.on(&parity)?.broadcast(&mut y, 0).map(|()| y)
+    })
+}
+
 fn check_all(world: &Comm) -> Result {
     point_to_point(world)?;
     collectives(world, world.size() / 2)?;
+    two_communicators(world)?;
     if world.rank() == 0 {
         moc::println!("passed");
     }

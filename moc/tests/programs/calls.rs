@@ -68,6 +68,9 @@ fn messages(world: &Comm) -> Result {
     world.send(&block(me, 9), right, 6)?;
     check!(world.recv_vec::<Mixed>(left, 6)?.0 == block(left, 9));
 
+    world.send(&[me, 70_000, 3], right, 6)?;
+    check!(world.recv_vec::<usize>(left, 6)?.0 == [left, 70_000, 3]);
+
     world.send(&[0x0102_u16; 5], right, 7)?;
     check!(world.probe(left, 7)?.len == 10 && world.try_probe(left, 7)?.is_some());
     check!(world.recv_vec::<u16>(left, 7)?.0 == [0x0102; 5]);
