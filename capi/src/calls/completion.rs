@@ -242,7 +242,33 @@ fn test_all(requests: Requests, flag: Out<c_int>, statuses: Statuses, end: impl 
     }
 }
 
+/// The common case of [`waitall`]: it ends plain sends and receives for as long as they succeed, and
+/// returns whether that was all.
+#[inline(always)]
+fn end_plain(requests: Requests) -> bool {
+    (0..requests.len()).all(|index| {
+        match requests.active(index) {
+            Some(Request::Other(_)) => return false,
+            // SAFETY: the request is live, and its handle is cleared once it is finished.
+            Some(Request::Plain(handle)) => unsafe {
+                Request::Plain(handle).wait();
+                if handle.status().error.is_some() {
+                    return false;
+                }
+                crate::engine::finish(handle);
+            },
+            Some(Request::Done | Request::NoSource) => {}
+            None => return true,
+        }
+        requests.handle(index).0.set(Handle::NO_REQUEST);
+        true
+    })
+}
+
 pub fn waitall(requests: Requests, statuses: Statuses) -> Outcome {
+    if cfg!(not(spu)) && statuses.0.is_empty() && end_plain(requests) {
+        return Ok(());
+    }
     end_all(
         requests,
         statuses,
