@@ -5,7 +5,7 @@
 //! for each message would triple the cost of a stream of them, so the sleeper pays for both: its
 //! `membarrier` makes every running rank pass through one.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::header::SLEEP;
 use super::shim::{self, Ordering, Region};
@@ -38,6 +38,12 @@ impl Policy {
     };
 }
 
+/// A yield that takes this long has given a whole time slice to a process that computes. A rank
+/// that sleeps gets its core back as soon as it is woken.
+const SLOW_YIELD: Duration = Duration::from_millis(1);
+/// How many waits then do without yielding: few after a stray one, and more while they keep coming.
+const WAITS_WITHOUT_YIELDS: (u32, u32) = (16, 2048);
+
 /// How long a sleep lasts if nothing wakes it.
 const LONG_SLEEP: Duration = Duration::from_millis(250);
 /// The same for the first sleep where there is no `membarrier`, so that a wake-up may be lost.
@@ -52,6 +58,10 @@ pub struct Sleeper {
     pub policy: Policy,
     /// The calls of [`idle`](Self::idle) since the rank last had something to do.
     turns: u32,
+    /// How many more waits go from spinning straight to sleep.
+    shunned_yields: u32,
+    /// Grows with each slow yield, and wears off with the quick ones.
+    distrust: u32,
     can_fence: bool,
 }
 
@@ -60,6 +70,8 @@ impl Sleeper {
         Self {
             policy,
             turns: 0,
+            shunned_yields: 0,
+            distrust: 0,
             can_fence: shim::register_for_fences(),
         }
     }
@@ -75,8 +87,8 @@ impl Sleeper {
     pub fn idle(&mut self, own: Region) -> bool {
         if self.turns < self.policy.spins {
             shim::spin_loop();
-        } else if self.turns < self.policy.spins + self.policy.yields {
-            shim::yield_now();
+        } else if self.turns < self.policy.spins + self.policy.yields && self.shunned_yields == 0 {
+            self.try_yielding();
         } else {
             return self.doze(own);
         }
@@ -92,12 +104,24 @@ impl Sleeper {
         }
     }
 
+    fn try_yielding(&mut self) {
+        let (start, (least, most)) = (Instant::now(), WAITS_WITHOUT_YIELDS);
+        shim::yield_now();
+        if start.elapsed() < SLOW_YIELD {
+            self.distrust = self.distrust.saturating_sub(1);
+        } else {
+            self.distrust = (4 * self.distrust + least).min(most);
+            self.shunned_yields = self.distrust;
+        }
+    }
+
     /// Announces sleep on the first call, and sleeps on the later ones.
     #[cold]
     fn doze(&mut self, own: Region) -> bool {
         let word = own.word(SLEEP);
         if self.turns < ANNOUNCED {
             self.turns = ANNOUNCED;
+            self.shunned_yields = self.shunned_yields.saturating_sub(1);
             // ORDER: relaxed, since the fence orders it.
             word.store(ASLEEP, Ordering::Relaxed);
             // ORDER(sleep): with the light fence in `wake`, orders the announcement before the
