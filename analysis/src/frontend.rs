@@ -14,6 +14,9 @@ use moc_compiler::ir::{self, llvm::Module};
 
 use crate::location::Locations;
 
+/// An `omp.h`: clang may be installed without its own, and cannot read GCC's.
+pub const OMP_H: &str = include_str!("omp.h");
+
 /// Why a program cannot be analysed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,7 +37,7 @@ pub struct Sources<'a> {
     pub files: &'a [PathBuf],
     /// Flags for clang, such as `-I` and `-D`.
     pub flags: &'a [OsString],
-    /// The directory of `mpi.h` and `moc.h`.
+    /// The directory of `mpi.h`, `moc.h` and [`OMP_H`].
     pub mpi_headers: &'a Path,
     /// The directory of all system headers of an SPE.
     pub spe_headers: &'a Path,
@@ -133,13 +136,20 @@ impl Sources<'_> {
 
     fn unit(&self, path: &Path, target: Target) -> Result<Unit, Error> {
         let preprocessed = self.clang(path, target, &["-E"])?;
-        let to_ir = [
+        let mut to_ir = vec![
             "-S",
             "-emit-llvm",
             "-O0",
             "-gline-tables-only",
             "-fdebug-compilation-dir=.",
         ];
+        let mentions = |word| self.mentions(word, path, &preprocessed);
+        // Without it, what only several threads can do would be missed.
+        if target == Target::Native
+            && (preprocessed.contains("#pragma omp ") || mentions("_OPENMP"))
+        {
+            to_ir.push("-fopenmp");
+        }
         let text = self.clang(path, target, &to_ir)?;
         let module = match target {
             Target::Native => ir::parse_native(&text),
@@ -153,16 +163,16 @@ impl Sources<'_> {
             })?,
             locations: Locations::new(&text),
             system_words: system_words(&preprocessed),
-            asks_for_spe: self.asks_for_spe(path, &preprocessed),
+            asks_for_spe: mentions("__SPU__"),
         })
     }
 
-    /// Whether the source, or a header of the program's own, mentions `__SPU__`.
-    fn asks_for_spe(&self, source: &Path, preprocessed: &str) -> bool {
+    /// Whether the source, or a header of the program's own, has this word.
+    fn mentions(&self, word: &str, source: &Path, preprocessed: &str) -> bool {
         let own = preprocessed.lines().filter_map(marker).filter(|it| !it.1);
         let mut files: HashSet<_> = own.map(|it| Path::new(it.0)).collect();
         files.retain(|it| !it.starts_with(self.mpi_headers));
-        let mentions = |text: Vec<u8>| String::from_utf8_lossy(&text).contains("__SPU__");
+        let mentions = |text: Vec<u8>| String::from_utf8_lossy(&text).contains(word);
         files
             .into_iter()
             .chain([source])

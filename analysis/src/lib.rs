@@ -30,7 +30,7 @@ mod sites;
 mod value;
 
 pub use classes::Catalogue;
-pub use frontend::{Error, Sources};
+pub use frontend::{Error, OMP_H, Sources};
 pub use report::Report;
 
 use communicators::Communicators;

@@ -77,7 +77,8 @@ fn unescape(text: &str) -> String {
 pub struct Texts(HashMap<String, (Vec<u8>, Vec<usize>)>);
 
 impl Texts {
-    /// The arguments of a call as they are written, unless a macro or a pointer hides the call.
+    /// The arguments of the one call of `function` at a place, as they are written, unless a pointer
+    /// or the body of a macro hides the call.
     pub fn arguments(&mut self, at: &Location, function: &str) -> Option<Vec<String>> {
         let (text, lines) = self.0.entry(at.file.clone()).or_insert_with(|| {
             let text = fs::read(&at.file).unwrap_or_default();
@@ -87,9 +88,29 @@ impl Texts {
         });
         let start =
             lines.get(at.line.checked_sub(1)? as usize)? + at.column.checked_sub(1)? as usize;
-        let after_name = text.get(start..)?.strip_prefix(function.as_bytes())?;
-        split_arguments(after_name.trim_ascii_start().strip_prefix(b"(")?)
+        let (name, arguments) = split_call(text.get(start..)?)?;
+        if name == function.as_bytes() {
+            return Some(arguments);
+        }
+        // The call in `CHECK(MPI_Send(…))` has the place of the macro.
+        let inner = arguments.join(",");
+        let mut starts = inner.match_indices(function).map(|it| it.0);
+        let start = starts.next().filter(|_| starts.next().is_none())?;
+        let (name, arguments) = split_call(&inner.as_bytes()[start..])?;
+        let is_whole = !inner.as_bytes()[..start].last().is_some_and(is_in_name);
+        (is_whole && name == function.as_bytes()).then_some(arguments)
     }
+}
+
+fn is_in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// The name and the arguments of the call with which the text begins.
+fn split_call(text: &[u8]) -> Option<(&[u8], Vec<String>)> {
+    let (name, rest) = text.split_at(text.iter().position(|it| !is_in_name(it))?);
+    let arguments = split_arguments(rest.trim_ascii_start().strip_prefix(b"(")?)?;
+    Some((name, arguments))
 }
 
 /// Splits the text after an opening parenthesis at its commas, and leaves out comments.

@@ -123,7 +123,9 @@ impl<'a> Program<'a> {
         let is_missing = |&(symbol, global): &(Symbol, &Global)| {
             let name = &global.name;
             matches!(global.kind, GlobalKind::Function(None))
-                && !["llvm.", "__"].iter().any(|start| name.starts_with(start))
+                && !["llvm.", "__", "omp_"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
                 && !self.calls.contains_key(name)
                 && !self.units[symbol.unit].system_words.contains(name)
                 && [Target::Native, Target::Spe]

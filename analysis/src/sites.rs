@@ -1,6 +1,6 @@
 //! Describes each call site, with its constants under their names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use moc_calls::{Argument, Call, Role, abi};
 use moc_compiler::ir::llvm::{CastOp, Op, Operand, Typed};
@@ -104,8 +104,12 @@ impl<'a> Describer<'a> {
                 .entry(self.key(*site, *callee))
                 .or_insert_with(|| (*site, called.clone(), false));
         }
+        let repeated = found.keys().filter(|key| key.repeat > 0);
+        let repeated: BTreeSet<_> = repeated.map(|key| key.location.clone()).collect();
         let mut texts = Texts::default();
         let describe = |(id, (key, (site, called, reachable))): (_, (Key, (Site, Called, _)))| {
+            let expressions = (texts.arguments(&key.location, &key.call))
+                .filter(|_| !repeated.contains(&key.location));
             let described = CallSite {
                 id,
                 location: key.location.clone(),
@@ -114,7 +118,7 @@ impl<'a> Describer<'a> {
                 reachable,
                 class: Class::of(called.call),
                 differentiable: self.is_differentiable(&called),
-                arguments: self.arguments(&called, texts.arguments(&key.location, &key.call)),
+                arguments: self.arguments(&called, expressions),
                 channels: Vec::new(),
             };
             (key, described)

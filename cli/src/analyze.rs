@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
-use moc_analysis::{Catalogue, Sources};
+use moc_analysis::{Catalogue, OMP_H, Sources};
 use serde::Serialize;
 
 use crate::scratch::Scratch;
@@ -60,11 +60,15 @@ pub struct Args {
     strict: bool,
 }
 
-/// Compilers write `-std=` with one dash, which clap does not read.
-pub fn respelt(word: OsString) -> OsString {
-    match word.to_str() {
-        Some(text) if text.starts_with("-std=") => format!("-{text}").into(),
-        _ => word,
+/// Lets a compiler's flags be given: `-std=` has one dash, which clap does not read, and those that
+/// mean nothing to an analysis are left out.
+pub fn respelt(word: OsString) -> Option<OsString> {
+    const IGNORED: [&str; 5] = ["-O", "-W", "-g", "-l", "-L"];
+    match word.to_str().unwrap_or_default() {
+        "-w" | "-pedantic" | "-pthread" | "-fopenmp" | "-fPIC" => None,
+        text if IGNORED.iter().any(|start| text.starts_with(start)) => None,
+        text if text.starts_with("-std=") => Some(format!("-{text}").into()),
+        _ => Some(word),
     }
 }
 
@@ -83,6 +87,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let [spe, mpi] = ["spe", "mpi"].map(|name| scratch.path().join(name));
     cc::unpack_headers(&spe)
         .and_then(|()| fs::create_dir(&mpi))
+        .and_then(|()| fs::write(mpi.join("omp.h"), OMP_H))
         .and_then(|()| {
             ["mpi.h", "moc.h"]
                 .iter()

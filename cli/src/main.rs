@@ -91,10 +91,10 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         if command == "analyze" {
             analyze::respelt(word)
         } else {
-            word
+            Some(word)
         }
     };
-    let arguments = env::args_os().map(respelt);
+    let arguments = env::args_os().filter_map(respelt);
     match command {
         "mpicc" if !asks_us => mpicc::main(mpicc::Language::C, rest.into()),
         "mpicxx" if !asks_us => mpicc::main(mpicc::Language::Cxx, rest.into()),

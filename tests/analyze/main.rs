@@ -57,10 +57,11 @@ fn outermost_line(call: &Value) -> u64 {
 
 #[test]
 fn channels_and_warnings_are_as_marked() {
-    for files in RUNNABLE
-        .into_iter()
-        .chain(["tests/analyze/faults.c", "tests/analyze/two_targets.c"])
-    {
+    for files in RUNNABLE.into_iter().chain([
+        "tests/analyze/faults.c",
+        "tests/analyze/two_targets.c",
+        "tests/analyze/openmp.c",
+    ]) {
         let (report, file) = (analyze(files), files.split(' ').next().unwrap());
         assert_eq!(report["missing"], json!([]), "{file}");
         let warning = |it: &Value| (outermost_line(it), it["kind"].as_str().unwrap().into());
@@ -148,6 +149,16 @@ fn a_call_site_has_its_place_constants_and_kind_of_datatype() {
 }
 
 #[test]
+fn a_call_in_a_macro_s_argument_keeps_its_text() {
+    let report = analyze("tests/analyze/macros.c");
+    let texts = items(&report["sites"]).map(|it| it["arguments"][0]["expression"].clone());
+    assert_eq!(
+        Value::from_iter(texts),
+        json!(["&argc", "&n[1]", "&n[2]", null, null, null, null, null])
+    );
+}
+
+#[test]
 fn half_a_program_gets_notes_and_no_warning() {
     let report = analyze("tests/analyze/wrappers.c");
     assert_eq!(report["missing"], json!(["fetch", "open_box", "post"]));
@@ -171,7 +182,7 @@ fn warnings_fail_only_a_strict_analysis() {
         moc("analyze --strict tests/analyze/faults.c").run().status,
         1
     );
-    moc("analyze --strict -std=c11 examples/ring.c")
+    moc("analyze --strict -std=c11 -O2 -g -Wall examples/ring.c -lm")
         .run()
         .succeeds();
 }
