@@ -171,6 +171,24 @@ fn a_cell_s_trace_agrees_with_its_statistics_and_changes_none() {
 }
 
 #[test]
+fn a_trace_replaces_only_a_trace() {
+    let directory = tempfile::tempdir().unwrap();
+    let [source, trace] = ["ring.c", "trace"].map(|name| directory.path().join(name));
+    let job = |file: &std::path::Path| {
+        let options = format!("--trace {}", file.display());
+        Layout::Native
+            .job(&options, 1, "examples/hello.c", "")
+            .run()
+    };
+    fs::write(&source, "int main;").unwrap();
+    job(&source).fails(1, &["would overwrite", "ring.c"]);
+    assert_eq!(fs::read_to_string(&source).unwrap(), "int main;");
+    for _ in 0..2 {
+        job(&trace).succeeds();
+    }
+}
+
+#[test]
 fn what_cannot_be_traced_is_refused() {
     let job = |options| Layout::Native.job(options, 2, "examples/hello.c", "").run();
     job("--trace /no/such/t.json").fails(1, &["cannot write /no/such/t.json"]);

@@ -1,7 +1,8 @@
 //! `--trace` and `--profile`, which apply to every kind of job.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -35,18 +36,35 @@ impl Options {
         if ranks > MAX_RANKS {
             return Ok(());
         }
-        let create = |path: &PathBuf| {
-            File::create(path).with_context(|| format!("cannot write {}", path.display()))
-        };
         let plan = Plan {
             ranks,
             is_simulated,
-            trace: self.trace.as_ref().map(create).transpose()?,
+            trace: self.trace.as_deref().map(create).transpose()?,
             profile: self.profile,
         };
         // SAFETY: the process has no other thread.
         unsafe { collect::start(plan) }.context("cannot start to collect the job's events")
     }
+}
+
+/// Whoever takes `--trace` for a switch has put a program or its source in the place of the file.
+fn create(path: &Path) -> Result<File> {
+    let first_byte = || {
+        let mut byte = [0];
+        let outcome = File::open(path).and_then(|mut file| file.read_exact(&mut byte));
+        outcome.ok().map(|()| byte[0])
+    };
+    let is_precious = path.is_file()
+        && !path.starts_with("/dev")
+        && path.extension().is_none_or(|it| it != "json")
+        && first_byte().is_some_and(|it| it != b'{');
+    ensure!(
+        !is_precious,
+        "--trace would overwrite {}, which is not a trace; name the file to write, as in \
+         --trace trace.json",
+        path.display()
+    );
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Completes the trace and the profile of a job that has ended so. Their failure is the job's.
