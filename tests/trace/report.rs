@@ -82,6 +82,11 @@ fn the_page_draws_and_zooms_and_names_stay_text() {
         tip.contains("peer 0, tag 7, comm </script><img src=x"),
         "{tip}"
     );
+    let tip = found["wildcards"].as_str().unwrap();
+    assert!(
+        tip.contains("peer MPI_ANY_SOURCE, tag MPI_ANY_TAG"),
+        "{tip}"
+    );
     assert_eq!(found["traffic"], json!(["1,001", "20,902", "13,003"]));
     assert_eq!(found["bars"], json!([100, 100]));
 }

@@ -10,6 +10,8 @@
     timeline.dispatchEvent(new PointerEvent("pointermove", at(x)));
     tip = document.getElementById("tip").textContent;
   }
+  const [track] = data.tracks;
+  const wildcards = describeSlice(track.slices.find(({ name }) => name === "MPI_Irecv"), track);
 
   const first = timeline.toDataURL();
   timeline.dispatchEvent(new WheelEvent("wheel", at(600, { deltaY: -500 })));
@@ -23,6 +25,7 @@
     title: document.title,
     foreign: all("img, [src], [href]").length,
     tip,
+    wildcards,
     changes: { wheel: zoomed !== first, drag: dragged !== zoomed, whole: timeline.toDataURL() !== first },
     traffic: all("#traffic td[title]").map((cell) => cell.title),
     bars: all(".bar").map((bar) => Math.round((100 * filled(bar)) / bar.getBoundingClientRect().width)),

@@ -182,13 +182,18 @@ function zoom(factor, centre = (view.start + view.end) / 2) {
 
 const move = (share) => show(view.start + share * (view.end - view.start), view.end - view.start);
 
+const CONSTANTS = {
+  peer: { "-1": "MPI_ANY_SOURCE", "-3": "MPI_PROC_NULL", "-4": "MPI_ROOT" },
+  tag: { "-2": "MPI_ANY_TAG" },
+};
+
 function describeSlice(slice, track) {
   const lines = [`rank ${track.rank}, ${track.name}`];
   const time = `${showTime(slice.busy)} at ${showTime(slice.start, 9)}`;
   lines.push(slice.count > 1 ? `${inFull(slice.count)} together, ${time}; the longest:\n${slice.name}` : `${slice.name}, ${time}`);
   if (slice.waited) lines.push(`${percent(slice.waited, slice.busy)} waiting`);
   const known = ["peer", "tag", "comm", "bytes"].filter((field) => slice[field] != null);
-  lines.push(known.map((field) => `${field} ${slice[field]}`).join(", "), slice.site);
+  lines.push(known.map((field) => `${field} ${CONSTANTS[field]?.[slice[field]] ?? slice[field]}`).join(", "), slice.site);
   if (slice.unfinished) lines.push("The job ended in this call.");
   return lines.filter(Boolean).join("\n");
 }
