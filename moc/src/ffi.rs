@@ -97,7 +97,7 @@ unsafe extern "C" {
 
     pub fn MPI_Probe(from: c_int, tag: c_int, comm: Handle, status: *mut RawStatus) -> c_int;
     pub fn MPI_Iprobe(from: c_int, tag: c_int, comm: Handle, flag: *mut c_int, status: *mut RawStatus) -> c_int;
-    pub fn MPI_Wait(request: *mut Handle, status: *mut RawStatus) -> c_int;
+    pub fn MPI_Wait(request: *mut Handle, status: Option<&mut RawStatus>) -> c_int;
     pub fn MPI_Waitany(count: c_int, requests: *mut Handle, index: *mut c_int, status: *mut RawStatus) -> c_int;
     pub fn MPI_Request_get_status(request: Handle, flag: *mut c_int, status: *mut RawStatus) -> c_int;
     pub fn MPI_Cancel(request: *mut Handle) -> c_int;

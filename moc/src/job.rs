@@ -1,13 +1,14 @@
 //! A rank's beginning and end.
 
+use alloc::vec::Vec;
 use core::cell::RefCell;
-use core::ptr::null_mut;
+use core::ptr::{fn_addr_eq, null_mut};
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use moc_calls::abi;
 
 use crate::ffi::call;
-use crate::{Comm, Result, machine, plain, transfer};
+use crate::{Comm, Result, machine};
 
 /// Joins the job, runs `program` with the communicator of all ranks, and leaves the job.
 ///
@@ -42,8 +43,7 @@ pub fn run<T>(program: impl FnOnce(&Comm<'_>) -> Result<T>) -> T {
     let outcome = join().and_then(|world| or_end_job("the program panicked", || program(&world)));
     machine::note_caller();
     let outcome = outcome.and_then(|value| {
-        transfer::end_orphans()?;
-        plain::free_datatypes();
+        ENDINGS.0.take().into_iter().try_for_each(|end| end())?;
         // SAFETY: no scope is open, so no request uses the program's memory.
         unsafe { call!(MPI_Finalize()) }.map(|()| value)
     });
@@ -72,6 +72,17 @@ pub struct JobLocal<T>(pub RefCell<T>);
 
 // SAFETY: only one thread calls the library.
 unsafe impl<T> Sync for JobLocal<T> {}
+
+static ENDINGS: JobLocal<Vec<fn() -> Result>> = JobLocal(RefCell::new(Vec::new()));
+
+/// Has `end` called, once or more, when the program has returned. Calling it from [`run`] would take
+/// room on an SPE in the programs that do not need it.
+pub fn at_end(end: fn() -> Result) {
+    let mut endings = ENDINGS.0.borrow_mut();
+    if !endings.iter().any(|&known| fn_addr_eq(known, end)) {
+        endings.push(end);
+    }
+}
 
 /// Runs `work`, and ends the job with `message` if it panics.
 pub fn or_end_job<T>(message: &str, work: impl FnOnce() -> T) -> T {

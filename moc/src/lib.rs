@@ -54,7 +54,6 @@ mod requests;
 mod scope;
 #[cfg(not(spu))]
 mod testing;
-mod transfer;
 
 pub use buffer::Buffer;
 pub use comm::Comm;

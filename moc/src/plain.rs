@@ -9,8 +9,8 @@ use core::slice;
 
 use moc_calls::abi;
 
-use crate::ffi::{self, Handle, call};
-use crate::job::JobLocal;
+use crate::ffi::{Handle, call};
+use crate::job::{JobLocal, at_end};
 use crate::{Buffer, Result};
 
 /// A type that can travel in a message: an integer of up to 64 bits, a float, an array of a plain
@@ -257,13 +257,20 @@ fn derived(id: TypeId, size: usize, describe: fn(&mut Fields)) -> Result<Handle>
     describe(&mut fields);
     let datatype = fields.commit(size)?;
     DATATYPES.0.borrow_mut().push((id, datatype));
+    at_end(free_datatypes);
     Ok(datatype)
+}
+
+/// Whether it has no padding.
+#[inline(always)]
+pub const fn is_dense<T: Plain>() -> bool {
+    item_bytes::<T>() == size_of::<T>()
 }
 
 /// The bytes of an item from its first field to its last.
 #[inline]
 pub fn span<T: Plain>() -> Result<Range<usize>> {
-    if item_bytes::<T>() == size_of::<T>() {
+    if is_dense::<T>() {
         return Ok(0..size_of::<T>());
     }
     let (mut start, mut len) = (0, 0);
@@ -273,11 +280,12 @@ pub fn span<T: Plain>() -> Result<Range<usize>> {
 }
 
 /// Frees the datatypes, which `moc run --check` would otherwise report.
-pub fn free_datatypes() {
+fn free_datatypes() -> Result {
     for (_, mut datatype) in DATATYPES.0.take() {
         // SAFETY: the handle is live, and is not used again.
-        unsafe { ffi::MPI_Type_free(&mut datatype) };
+        unsafe { call!(MPI_Type_free(&mut datatype))? };
     }
+    Ok(())
 }
 
 /// A slice as C takes it.

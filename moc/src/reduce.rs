@@ -9,7 +9,7 @@ use core::ptr::{null, null_mut};
 use moc_calls::abi;
 
 use crate::ffi::{self, Handle, IN_PLACE, call};
-use crate::job::{JobLocal, or_end_job};
+use crate::job::{JobLocal, at_end, or_end_job};
 use crate::plain::{self, Number};
 use crate::{Buffer, Comm, Plain, Result, machine};
 
@@ -49,12 +49,13 @@ mod sealed {
     use super::*;
 
     pub trait Operator<T> {
-        /// Gives `work` a handle that applies to items of `T`.
-        fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result;
+        /// Gives `work` a handle that applies to items of `T`. A bound on the public trait lets any
+        /// program call this, so it asks for a communicator as proof of the job and the thread.
+        fn lend(&self, _: &Comm, work: impl FnOnce(Handle) -> Result) -> Result;
     }
 
     impl<T: Plain, F: Fn(T, T) -> T + Sync> Operator<T> for F {
-        fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result {
+        fn lend(&self, _: &Comm, work: impl FnOnce(Handle) -> Result) -> Result {
             let fields = plain::span::<T>()?;
             // SAFETY: both hold `count` items. The library's own copies may be less aligned than `T`
             // asks, and lack the padding before the first item and after the last.
@@ -62,7 +63,7 @@ mod sealed {
                 for index in 0..count {
                     let (a, b) = (left.cast::<T>(), right.cast::<T>());
                     let (a, b) = (a.wrapping_add(index), b.wrapping_add(index));
-                    if fields.len() == size_of::<T>() || (0 < index && index + 1 < count) {
+                    if plain::is_dense::<T>() || (0 < index && index + 1 < count) {
                         b.write_unaligned(self(a.read_unaligned(), b.read_unaligned()));
                     } else {
                         let (mut x, mut y) = (MaybeUninit::uninit(), MaybeUninit::uninit());
@@ -98,7 +99,7 @@ macro_rules! predefined {
 
         impl<T: Number> sealed::Operator<T> for $name {
             #[inline(always)]
-            fn lend(&self, work: impl FnOnce(Handle) -> Result) -> Result {
+            fn lend(&self, _: &Comm, work: impl FnOnce(Handle) -> Result) -> Result {
                 work(abi::$handle)
             }
         }
@@ -122,7 +123,11 @@ type Combine<'a> = &'a dyn Fn(*const u8, *mut u8, usize);
 /// The [`Combine`] of the reduction under way. C passes its operators no data of their own.
 static CURRENT: JobLocal<*const ()> = JobLocal(RefCell::new(null()));
 
+/// The operators that call it, once they are made: the one that does not commute, and the other.
+static HANDLES: JobLocal<[Option<Handle>; 2]> = JobLocal(RefCell::new([None; 2]));
+
 /// Gives `work` a handle for `combine`.
+#[inline]
 fn lend_function(combine: Combine, commutes: bool, work: impl FnOnce(Handle) -> Result) -> Result {
     unsafe extern "C" fn apply(
         left: *const u8,
@@ -131,21 +136,35 @@ fn lend_function(combine: Combine, commutes: bool, work: impl FnOnce(Handle) -> 
         _: *const Handle,
     ) {
         let current = *CURRENT.0.borrow();
-        // SAFETY: the handle is used only by the blocking call in `work`, which `combine` outlives.
+        // SAFETY: it is called only by the blocking call in `work`, which `combine` outlives.
         let (combine, count) = unsafe { (*current.cast::<Combine>(), *count as usize) };
         or_end_job("an operator panicked", || combine(left, right, count));
     }
 
-    let mut op = 0;
-    // SAFETY: `apply` has the type that C expects.
-    unsafe { call!(MPI_Op_create(apply, commutes.into(), &mut op))? };
+    let op = match &mut HANDLES.0.borrow_mut()[usize::from(commutes)] {
+        Some(known) => *known,
+        unknown => {
+            let mut op = 0;
+            // SAFETY: `apply` has the type that C expects.
+            unsafe { call!(MPI_Op_create(apply, commutes.into(), &mut op))? };
+            at_end(free_operators);
+            *unknown.insert(op)
+        }
+    };
     // `Sync` is only a hint that an operator does not reduce: a wrapper can give it to a `&Comm`.
     let outer = CURRENT.0.replace((&raw const combine).cast());
     let outcome = work(op);
     CURRENT.0.replace(outer);
-    // SAFETY: the handle is live, and is not used again.
-    unsafe { ffi::MPI_Op_free(&mut op) };
     outcome
+}
+
+/// Frees the handles, which `moc run --check` would otherwise report.
+fn free_operators() -> Result {
+    for mut op in HANDLES.0.take().into_iter().flatten() {
+        // SAFETY: the handle is live, and is not used again.
+        unsafe { call!(MPI_Op_free(&mut op))? };
+    }
+    Ok(())
 }
 
 /// Who gets what in a reduction.
@@ -227,6 +246,7 @@ impl Comm<'_> {
         let buffer = plain::room(items)?;
         // SAFETY: the items are borrowed until the call returns, and the operator is one for them.
         op.lend(
+            self,
             #[inline(always)]
             |op| unsafe { self.combine_raw(reach, buffer, op) },
         )

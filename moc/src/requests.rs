@@ -42,9 +42,15 @@ impl Live {
     #[inline(always)]
     pub fn wait(mut self) -> Result<RawStatus> {
         let mut status = RawStatus::default();
-        // SAFETY: the request is live.
-        unsafe { call!(MPI_Wait(&mut self.0, &mut status))? };
+        self.wait_in_place(Some(&mut status))?;
         Ok(status)
+    }
+
+    /// The same, and it leaves the null request.
+    #[inline(always)]
+    fn wait_in_place(&mut self, status: Option<&mut RawStatus>) -> Result {
+        // SAFETY: the request is live or null.
+        unsafe { call!(MPI_Wait(&mut self.0, status)) }
     }
 
     fn ask_to_cancel(&mut self) {
@@ -126,9 +132,12 @@ impl Requests {
     #[inline]
     pub fn wait_all(&self) -> Result {
         let entries = &mut self.0.borrow_mut().entries;
+        let mut status = RawStatus::default();
         for entry in entries.iter_mut().filter(|entry| !entry.request.is_null()) {
-            let status = entry.request.take().wait()?;
-            if entry.detail != SEND {
+            if entry.detail == SEND {
+                entry.request.wait_in_place(None)?;
+            } else {
+                entry.request.wait_in_place(Some(&mut status))?;
                 Status::received(&status, entry.detail)?;
             }
         }

@@ -190,7 +190,7 @@ fn a_panic_in_a_scope_completes_a_large_receive_that_has_matched() {
         world.probe(1, 0)?;
         let scope = || {
             world.scope::<()>(|scope| {
-                std::mem::forget(scope.irecv(&mut large, 1, 0)?);
+                scope.irecv(&mut large, 1, 0).map(std::mem::forget)?;
                 panic!()
             })
         };

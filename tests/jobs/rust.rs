@@ -6,23 +6,24 @@ use std::process::Command;
 use moc_compiler::driver::rust::has_rust_source;
 use moc_tests::{Run, compiled, moc, root, target};
 
-/// A program built for SPEs, unless rust-src is absent.
-fn for_spes(source: &str) -> Option<PathBuf> {
+/// A program built for SPEs by this command, unless rust-src is absent.
+fn for_spes(cc: &str, source: &str) -> Option<PathBuf> {
     if !has_rust_source().unwrap() {
         // Unlike `eprintln!`, this is not captured.
         let notice = format!("skipped: building {source} for SPEs needs rust-src\n");
         std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
         return None;
     }
-    Some(compiled(&mut moc("cc"), source.as_ref(), "spu"))
+    Some(compiled(&mut moc(cc), source.as_ref(), "spu"))
 }
 
 /// One of the crate's examples, built for this host.
 fn for_host(source: &str) -> PathBuf {
     let name = Path::new(source).file_stem().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
+    // The whole workspace has the features that the tests were built with, and so little is rebuilt.
     cargo
-        .args(["build", "-q", "-p", "moc", "--example"])
+        .args(["build", "-q", "--workspace", "--example"])
         .arg(name);
     assert!(cargo.current_dir(root()).status().unwrap().success());
     target().join("debug/examples").join(name)
@@ -30,7 +31,7 @@ fn for_host(source: &str) -> PathBuf {
 
 #[test]
 fn the_same_source_runs_on_spes() {
-    let Some(program) = for_spes("examples/rust/Cargo.toml") else {
+    let Some(program) = for_spes("cc", "examples/rust/Cargo.toml") else {
         return;
     };
     let outcome = moc("run -n 8").arg(program).run();
@@ -46,7 +47,10 @@ fn a_rust_file_must_be_the_root_of_a_crate() {
 
 /// Runs a program on each number of SPEs, and with a PPU as the first rank and as the last.
 fn runs_on_a_cell(source: &str, sizes: impl IntoIterator<Item = u32>, ending: &str) {
-    let Some(spu) = for_spes(source) else { return };
+    // Programs that use so many calls leave little of the local store.
+    let Some(spu) = for_spes("cc -Os", source) else {
+        return;
+    };
     let (spu, ppu) = (spu.display(), for_host(source));
     let ppu = ppu.display();
     let mixed = [format!("{ppu} : -n 3 {spu}"), format!("-n 2 {spu} : {ppu}")];
@@ -62,8 +66,14 @@ fn runs_on_a_cell(source: &str, sizes: impl IntoIterator<Item = u32>, ending: &s
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
-fn every_call_works_on_a_cell() {
-    runs_on_a_cell("moc/tests/programs/calls.rs", 1..=8, "passed");
+fn messages_work_on_a_cell() {
+    runs_on_a_cell("moc/tests/programs/messages.rs", 1..=8, "passed");
+}
+
+#[test]
+#[ignore = "slow; `make test-rust` runs it"]
+fn collectives_work_on_a_cell() {
+    runs_on_a_cell("moc/tests/programs/collectives.rs", 1..=8, "passed");
 }
 
 #[test]
@@ -87,7 +97,7 @@ fn the_heat_example_finds_the_diffusivity_on_a_cell() {
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn a_library_with_a_c_main_runs_on_spes() {
-    let Some(program) = for_spes("tests/programs/rust-library/Cargo.toml") else {
+    let Some(program) = for_spes("cc", "tests/programs/rust-library/Cargo.toml") else {
         return;
     };
     assert_eq!(moc("run -n 2").arg(program).run().succeeds(), "42\n42\n");

@@ -2,7 +2,7 @@
 
 use alloc::rc::Rc;
 
-use crate::transfer::Outbox;
+use super::transfer::Outbox;
 use crate::{Comm, Result};
 
 /// The recorder has the job's lifetime in their place, so that one recording can take communicators

@@ -36,6 +36,7 @@ mod links;
 mod operator;
 mod point_to_point;
 mod reduce;
+mod transfer;
 
 use alloc::boxed::Box;
 use alloc::rc::Rc;

@@ -45,9 +45,15 @@ macro_rules! operators {
 
 operators! {
     [] Sum => |_, recorder, reach, buffer| recorder.sum(reach, buffer);
-    [] Product => |op, recorder, reach, buffer| recorder.chain(reach, buffer, op, |left, right| (right, left));
-    [] Min => |op, recorder, reach, buffer| recorder.chain(reach, buffer, op, |left, right| choice(right < left));
-    [] Max => |op, recorder, reach, buffer| recorder.chain(reach, buffer, op, |left, right| choice(right > left));
+    [] Product => |_, recorder, reach, buffer| {
+        recorder.chain(reach, buffer, |comm, reach, it| comm.combine(reach, it, Product), |a, b| (b, a))
+    };
+    [] Min => |_, recorder, reach, buffer| {
+        recorder.chain(reach, buffer, |comm, reach, it| comm.combine(reach, it, Min), |a, b| choice(b < a))
+    };
+    [] Max => |_, recorder, reach, buffer| {
+        recorder.chain(reach, buffer, |comm, reach, it| comm.combine(reach, it, Max), |a, b| choice(b > a))
+    };
     [F: Fn(T::Var, T::Var) -> T::Var] F => |op, recorder, reach, buffer| {
         recorder.fold(reach, buffer, &|left, right| {
             for (left, right) in left.iter().zip(right) {
@@ -119,7 +125,7 @@ impl<'a, V> Custom<'a, V> {
         }
     }
 
-    /// Allows the operands in any order. The present algorithms keep the order of the ranks anyway.
+    /// Allows the library to combine the operands in any order.
     #[must_use]
     pub fn commutative(mut self) -> Self {
         self.commutes = true;

@@ -12,9 +12,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::transfer::Transfer;
 use super::{Recorder, Tool, store};
 use crate::machine::Site;
-use crate::transfer::Transfer;
 use crate::{Destination, Error, ErrorKind, Result, Source, Status, Tag};
 
 /// # Point-to-point

@@ -8,14 +8,17 @@ use super::operator::Primal;
 use super::{Adjoint, Operator, Recorder, Tool, only_if, store};
 use crate::machine::Site;
 use crate::reduce::Reach;
-use crate::{Result, Sum};
+use crate::{Comm, Result, Sum};
 
 /// The derivatives of `left ∘ right` by `left` and by `right`.
 type Partials = fn(f64, f64) -> (f64, f64);
 
+/// A reduction of values with some operator. As a pointer, it keeps one copy of its users on an SPE.
+type Combine = fn(&Comm, Reach, &mut [f64]) -> Result;
+
 /// # Reductions
 ///
-/// Each takes the arguments of its namesake in [`Comm`](crate::Comm). [`Operator`] gives the adjoints.
+/// Each takes the arguments of its namesake in [`Comm`]. [`Operator`] gives the adjoints.
 impl<T: Tool> Recorder<'_, T> {
     /// Combines all ranks' buffers into the root's. The others are left as they are.
     #[track_caller]
@@ -53,12 +56,12 @@ impl<T: Tool> Recorder<'_, T> {
         &self,
         reach: Reach,
         buffer: &mut [T::Var],
-        op: impl crate::Operator<f64> + Copy + 'static,
+        combine: Combine,
         partials: Partials,
     ) -> Result {
         let inputs = self.values(buffer);
         let mut values = inputs.clone();
-        self.links.forward.combine(reach, &mut values, op)?;
+        combine(&self.links.forward, reach, &mut values)?;
         self.record_reduction(reach, buffer, &values, move |links, adjoints| {
             // A reduction's result is the last of a scan's.
             let last = links.reverse.size() - 1;
@@ -69,7 +72,7 @@ impl<T: Tool> Recorder<'_, T> {
                 }
             }
             let mut prefixes = inputs.clone();
-            links.reverse.exclusive_scan(&mut prefixes, op)?;
+            combine(&links.reverse, Reach::ExclusivePrefix, &mut prefixes)?;
             let is_first = links.reverse.rank() == 0;
             let at = |(left, &right)| match is_first {
                 true => (0.0, 1.0),

@@ -6,7 +6,7 @@ use core::cell::RefCell;
 use core::mem;
 
 use crate::ffi::call;
-use crate::job::JobLocal;
+use crate::job::{JobLocal, at_end};
 use crate::peer::sealed::Tag as _;
 use crate::requests::Live;
 use crate::{Comm, Destination, Result, Source, Status, Tag, plain};
@@ -63,6 +63,7 @@ impl Transfer {
 impl Drop for Transfer {
     fn drop(&mut self) {
         if !self.request.is_null() {
+            at_end(end_orphans);
             let mut orphans = ORPHANS.0.borrow_mut();
             orphans.push((self.request.take(), mem::take(&mut self.values)));
             for (request, _values) in orphans.extract_if(.., |(request, _)| request.is_done()) {
@@ -76,7 +77,7 @@ impl Drop for Transfer {
 static ORPHANS: JobLocal<Vec<(Live, Vec<f64>)>> = JobLocal(RefCell::new(Vec::new()));
 
 /// Waits for them, at the end of the job.
-pub fn end_orphans() -> Result {
+fn end_orphans() -> Result {
     let mut orphans = ORPHANS.0.borrow_mut();
     while let Some((request, _values)) = orphans.pop() {
         request.wait()?;
