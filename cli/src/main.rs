@@ -4,7 +4,9 @@
 //! returns its errors, and they are printed here, once.
 
 mod analyze;
+mod calibrate;
 mod cc;
+mod doctor;
 mod listing;
 mod manual;
 mod mpicc;
@@ -51,6 +53,10 @@ enum Command {
     Timing(listing::TimingArgs),
     Analyze(analyze::Args),
     Calls(analyze::CallsArgs),
+    /// Say what this machine can run, and how to get what is missing
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor,
+    Calibrate(calibrate::Args),
     Completions(manual::CompletionsArgs),
     Manual(manual::ManualArgs),
 }
@@ -108,6 +114,8 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
             Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),
             Command::Timing(args) => listing::timing(&args),
+            Command::Doctor => doctor::main(),
+            Command::Calibrate(args) => calibrate::main(&args),
             Command::Completions(args) => manual::completions(&args, interface()),
             Command::Manual(args) => manual::manual(&args, interface()),
             Command::Run | Command::Mpicc(_) | Command::Mpicxx(_) => unreachable!("taken above"),

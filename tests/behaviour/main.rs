@@ -2,17 +2,22 @@
 //!
 //! A simulated layout runs once with no seed, and then under `MOC_TEST_SEEDS` orders of DMA.
 
+mod ps3;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
-use moc_tests::{Layout, Run, compiled, root};
+use moc_tests::{Layout, Run, STAND_IN, compiled, root};
 
 const DEFAULT_SEEDS: u32 = 2;
 
 /// A simulated job that hangs while polling ends here. No program needs a tenth of it.
 const MAX_CYCLES: u64 = 10_000_000_000;
+
+/// The PPU and all of a console's SPEs.
+const PS3_RANKS: u32 = 7;
 
 fn main() -> ExitCode {
     let seeds = env::var("MOC_TEST_SEEDS").map_or(DEFAULT_SEEDS, |seeds| seeds.parse().unwrap());
@@ -35,6 +40,9 @@ fn main() -> ExitCode {
         trials.push(trial(source, "mixed", move |source| {
             simulated(Layout::Mixed, source, seeds)
         }));
+        trials.push(trial(source, "spufs", through_spufs));
+        let on_ps3 = |source: &Path| passes(ps3::job(source, PS3_RANKS, 1));
+        trials.push(trial(source, "ps3", on_ps3).with_ignored_flag(true));
         trials.push(trial(source, "open_mpi", on_open_mpi).with_ignored_flag(true));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -75,6 +83,12 @@ fn simulated(layout: Layout, source: &Path, seeds: u32) {
         let options = format!("--max-cycles {MAX_CYCLES} {order}");
         passes(layout.job(&options, ranks(seed), source, &seed.to_string()));
     }
+}
+
+fn through_spufs(source: &Path) {
+    let mut job = Layout::Mixed.job("--machine spufs", ranks(0), source, "0");
+    job.env(STAND_IN, "ps3,1");
+    passes(job);
 }
 
 fn on_open_mpi(source: &Path) {

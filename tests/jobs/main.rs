@@ -12,6 +12,7 @@ mod mistakes;
 mod options;
 mod rust;
 mod simulator;
+mod spufs;
 mod streams;
 mod wrappers;
 

@@ -100,6 +100,25 @@ fn find_bridge(choice: Option<&Path>) -> Result<PathBuf> {
     Ok(bridge)
 }
 
+/// For `moc doctor`: each MPI that has an `mpiexec` here, with that command.
+pub fn system_mpis() -> Vec<(&'static str, PathBuf)> {
+    let found = |mpi: Mpi| {
+        let launcher = mpi.launcher().ok()?;
+        (Mpi::of(&launcher).ok()? == mpi).then_some((mpi.names().0, launcher))
+    };
+    [Mpi::Open, Mpi::Mpich]
+        .into_iter()
+        .filter_map(found)
+        .collect()
+}
+
+/// For `moc doctor`: the MPI that `--hosts` would use, if its bridge and its `mpiexec` run.
+pub fn default_mpi() -> Result<&'static str> {
+    let bridge = find_bridge(None)?;
+    let mpi = Mpi::of(&bridge).with_context(|| bridge.display().to_string())?;
+    mpi.launcher().map(|_| mpi.names().0)
+}
+
 /// Runs the job with this command line on the hosts. `exported` are the variables that it names.
 pub fn run(
     hosts: &Hosts,

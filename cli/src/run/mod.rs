@@ -2,7 +2,7 @@
 //! native programs as processes, SPU programs on SPEs, and one native rank among
 //! SPEs as their PPU. On several hosts, a bridge on each runs this command again.
 
-mod bridges;
+pub mod bridges;
 mod cell;
 mod hosts;
 mod library;

@@ -63,6 +63,11 @@ pub trait Machine: Send {
     /// Waits for an event; with a deadline of `now()`, only looks for one. Real SPEs report
     /// [`Event::Transfer`] only to a wait that has a deadline, which they may overrun. *Timed.*
     fn next_event(&mut self, deadline: Option<Cycles>) -> Event;
+    /// If the SPEs run on while the PPU computes: a way for another thread to sleep until one may
+    /// have stopped, and no longer than a few milliseconds.
+    fn await_stop(&self) -> Option<Box<dyn Fn() + Send>> {
+        None
+    }
 
     /// Copies a program into a local store, and puts the SPE's signal 2 in OR mode.
     fn load(&mut self, spe: SpeId, program: &Program);

@@ -4,6 +4,7 @@
 //! [`CellJob`] runs a [`CellSpec`] on one.
 
 mod assist;
+mod attendant;
 mod console;
 mod deadlock;
 mod diagnosis;

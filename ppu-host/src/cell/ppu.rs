@@ -11,6 +11,7 @@ use moc_runtime::{
     Address, Data, Element, Exported, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
 };
 
+use super::attendant::Attended;
 use super::machine::{Cycles, EffAddr, LsAddr, Signal, SpeId};
 use super::mover::Mover;
 use super::{CellError, CellJob, CellSpec};
@@ -25,7 +26,7 @@ const MORE_STATUS_ENTRIES: u32 = 1 << 18;
 
 /// The PPU rank's view of its job. An SPE's failure ends the process, from within any call.
 pub struct PpuFabric {
-    job: CellJob,
+    job: Attended,
     rank: Rank,
     region: EffAddr,
     /// For each rank but this one: its SPE, and its region there.
@@ -71,7 +72,7 @@ impl PpuFabric {
             spes[job.spec().spes[spe.0].rank as usize] = Some((spe, region));
         }
         Ok(Self {
-            job,
+            job: Attended::new(job, or_exit)?,
             rank,
             region,
             spes,
@@ -83,14 +84,15 @@ impl PpuFabric {
     /// The machine's time, which reading it advances.
     pub fn seconds(&mut self) -> f64 {
         self.charge_call();
-        let machine = self.job.machine();
+        let mut job = self.job.lock();
+        let machine = job.machine();
         machine.spec().seconds(machine.now())
     }
 
     /// Runs the SPEs to their end, and writes the job's reports. An SPE's failure fails the job, but
     /// this rank goes on: it may have results to write.
     pub fn finish(&mut self) {
-        if let Err(error) = self.job.finish() {
+        if let Err(error) = self.job.reclaim().finish() {
             eprintln!("moc: {error}");
             launch::fail_at_exit(error.exit_status().into());
         }
@@ -98,12 +100,12 @@ impl PpuFabric {
 
     /// Stops the SPEs where they are, keeping their output.
     pub fn abandon(&mut self) {
-        self.job.abandon();
+        self.job.reclaim().abandon();
     }
 
     /// Brings the trace, if there is one, up to this rank's time.
     pub fn catch_up(&mut self) {
-        self.job.catch_up();
+        self.job.lock().catch_up();
     }
 
     fn own(&self, at: Offset) -> EffAddr {
@@ -118,7 +120,7 @@ impl PpuFabric {
 
     fn write_own(&mut self, at: Offset, bytes: &[u8]) {
         let address = self.own(at);
-        or_exit(self.job.machine().write_main(address, bytes));
+        or_exit(self.job.lock().machine().write_main(address, bytes));
     }
 }
 
@@ -135,7 +137,7 @@ impl Fabric for PpuFabric {
     }
 
     fn is_checked(&self) -> bool {
-        self.job.spec().check
+        self.job.lock().spec().check
     }
 
     fn is_uniform(&self) -> bool {
@@ -146,7 +148,7 @@ impl Fabric for PpuFabric {
         // An envelope's words change their byte order on the way, so it can carry no payload.
         let inline = GEOMETRY
             .largest_body()
-            .min(self.job.machine_spec().memcpy_put_limit);
+            .min(self.job.lock().machine_spec().memcpy_put_limit);
         Limits {
             tiny: 0,
             inline: inline as usize,
@@ -157,6 +159,7 @@ impl Fabric for PpuFabric {
         let (address, mut words) = (self.own(at), [[0; 4]; 4]);
         or_exit(
             self.job
+                .lock()
                 .machine()
                 .read_main(address, words.as_flattened_mut()),
         );
@@ -169,7 +172,7 @@ impl Fabric for PpuFabric {
 
     unsafe fn read(&mut self, at: Offset, to: *mut u8, bytes: usize) {
         let (address, mut body) = (self.own(at), vec![0; bytes]);
-        or_exit(self.job.machine().read_main(address, &mut body));
+        or_exit(self.job.lock().machine().read_main(address, &mut body));
         // SAFETY: as the caller promises.
         unsafe { to.copy_from_nonoverlapping(body.as_ptr(), bytes) };
     }
@@ -179,7 +182,7 @@ impl Fabric for PpuFabric {
         let mut body = unsafe { std::slice::from_raw_parts(from, bytes) }.to_vec();
         body.resize(bytes.next_multiple_of(Quad::BYTES as usize), 0);
         match self.remote(peer, at) {
-            Some((spe, to)) => Mover::put_by_memcpy(&mut self.job, spe, to, &body),
+            Some((spe, to)) => Mover::put_by_memcpy(&mut self.job.lock(), spe, to, &body),
             None => self.write_own(at, &body),
         }
     }
@@ -189,9 +192,13 @@ impl Fabric for PpuFabric {
             return self.write_own(at, &big_endian(&quads));
         };
         self.job
+            .lock()
             .machine()
             .write_mapped(spe, to, &big_endian(&quads));
-        self.job.machine().write_signal(spe, Signal::Two, WAKE);
+        self.job
+            .lock()
+            .machine()
+            .write_signal(spe, Signal::Two, WAKE);
     }
 
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
@@ -219,7 +226,7 @@ impl Fabric for PpuFabric {
         let mut payload = vec![0; bytes.div_ceil(element.size()) * convert::spe_size(element)];
         or_exit(
             self.mover
-                .fetch(&mut self.job, spe, EffAddr(from.0), &mut payload),
+                .fetch(&mut self.job.lock(), spe, EffAddr(from.0), &mut payload),
         );
         let payload = &convert::from_spe(element, &payload)[..bytes];
         // SAFETY: as the caller promises.
@@ -249,21 +256,22 @@ impl Fabric for PpuFabric {
         };
         or_exit(
             self.mover
-                .put(&mut self.job, spe, LsAddr(to), edges, payload),
+                .put(&mut self.job.lock(), spe, LsAddr(to), edges, payload),
         );
         true
     }
 
     fn trace(&mut self, step: moc_runtime::trace::Step) {
-        if self.job.tracer.is_some() {
-            self.job.catch_up();
+        if self.job.lock().tracer.is_some() {
+            self.job.lock().catch_up();
             moc_trace::rank::process::step(step);
         }
     }
 
     fn charge_call(&mut self) {
-        self.job.machine().spend(CALL);
-        or_exit(self.job.serve());
+        let mut job = self.job.lock();
+        job.machine().spend(CALL);
+        or_exit(job.serve());
     }
 
     fn patience(&self) -> u32 {
@@ -275,18 +283,19 @@ impl Fabric for PpuFabric {
     }
 
     fn idle(&mut self) -> bool {
-        match self.job.wait() {
-            Err(CellError::Deadlock(deadlock)) => self.job.deadlock = deadlock,
+        let mut job = self.job.lock();
+        match job.wait() {
+            Err(CellError::Deadlock(deadlock)) => job.deadlock = deadlock,
             other => or_exit(other),
         }
-        !self.job.deadlock.0.is_empty()
+        !job.deadlock.0.is_empty()
     }
 
     fn testify(&mut self, facts: &[Fact]) {
         if !diagnosis::is_about_deadlock(facts) {
             return diagnosis::print_leftovers(self.rank, facts);
         }
-        let mut deadlock = std::mem::take(&mut self.job.deadlock);
+        let mut deadlock = std::mem::take(&mut self.job.lock().deadlock);
         let situation = CallSite::current()
             .map(|site| site.describe())
             .unwrap_or_default();

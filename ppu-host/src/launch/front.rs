@@ -2,7 +2,6 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill, raise};
 use nix::unistd::{ForkResult, fork, getpid};
 
@@ -24,7 +23,7 @@ pub fn run(job: &Job) -> Result<u8, Error> {
     let inbox = Inbox::open().attempt("watch for signals")?;
     // A shell that started us by `exec` may have left us children of its own.
     let strangers = tree::children();
-    prctl::set_child_subreaper(true).attempt("watch over the ranks")?;
+    tree::adopt_orphans().attempt("watch over the ranks")?;
 
     let front = getpid();
     // SAFETY: there is no other thread, so the child inherits no held lock.

@@ -74,7 +74,7 @@ fn run(job: &Job, size: u32, inbox: &Inbox, front: Pid) -> Result<u8, Error> {
     // signal only wakes us, to find that our parent has changed.
     prctl::set_name(c"job-keeper")
         .and_then(|()| prctl::set_pdeathsig(Signal::SIGCHLD))
-        .and_then(|()| prctl::set_child_subreaper(true))
+        .and_then(|()| tree::adopt_orphans())
         .attempt("watch over the ranks")?;
     let (control, files) = Control::create(size, job).attempt("create the job's memory")?;
     let mut keeper = Keeper {

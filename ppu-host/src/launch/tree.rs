@@ -13,6 +13,15 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
 use nix::unistd::{Pid, getpid};
 
+/// Makes this process a subreaper. `qemu-user` does not know the call, and there a job runs
+/// without the promise that no orphan outlives it.
+pub fn adopt_orphans() -> nix::Result<()> {
+    match nix::sys::prctl::set_child_subreaper(true) {
+        Err(Errno::EINVAL) => Ok(()),
+        result => result,
+    }
+}
+
 /// Collects `child`, or any child, if it has ended.
 pub fn reap(child: Option<Pid>) -> Option<(Pid, ExitStatus)> {
     let mut status = 0;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use libc::{c_int, pollfd};
 
@@ -61,6 +62,12 @@ impl File {
             length if length == bytes.len() => Ok(()),
             _ => Err(Errno::EIO),
         }
+    }
+
+    /// Waits for an eventfd, and clears it. A signal only ends the wait early.
+    pub fn await_ring(&self, timeout: Duration) {
+        let _ = self.kernel.poll(&mut [self.readable()], timeout);
+        let _ = self.read(&mut [0; 8]);
     }
 
     /// An entry for `poll` that asks whether the file can be read.

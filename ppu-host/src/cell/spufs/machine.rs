@@ -1,5 +1,6 @@
 //! Real SPEs as a [`Machine`].
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::RealCell;
@@ -13,6 +14,9 @@ use crate::cell::machine::{
 
 /// The unit of the simulator's allocations, to the end of which a program may therefore write.
 const LINE: u64 = 128;
+
+/// How late an SPE may be woken from `nanosleep` while the PPU rank computes.
+const ATTENDANT_NAP: Duration = Duration::from_millis(10);
 
 impl RealCell {
     fn cycles(&self, duration: Duration) -> Cycles {
@@ -53,6 +57,11 @@ impl Machine for RealCell {
 
     fn next_event(&mut self, deadline: Option<Cycles>) -> Event {
         self.wait(deadline)
+    }
+
+    fn await_stop(&self) -> Option<Box<dyn Fn() + Send>> {
+        let bell = Arc::clone(&self.bell);
+        Some(Box::new(move || bell.await_ring(ATTENDANT_NAP)))
     }
 
     fn load(&mut self, spe: SpeId, program: &Program) {

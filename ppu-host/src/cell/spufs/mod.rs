@@ -17,7 +17,7 @@ mod machine;
 mod mapped;
 mod probe;
 mod runner;
-mod signals;
+pub(super) mod signals;
 mod spe;
 mod stand_in;
 #[cfg(test)]

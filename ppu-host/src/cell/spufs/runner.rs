@@ -143,8 +143,7 @@ impl Runner {
             // SAFETY: the thread is joined only when the runner is dropped.
             unsafe { kernel.interrupt(thread.as_pthread_t()) };
             // The bell may be another SPE's: whoever waits on it looks at every runner first.
-            let _ = kernel.poll(&mut [bell.readable()], SIGNAL_AGAIN);
-            let _ = bell.read(&mut [0; 8]);
+            bell.await_ring(SIGNAL_AGAIN);
             if let ending @ Some(_) = self.take_ending() {
                 return ending;
             }

@@ -27,9 +27,14 @@ pub fn catch() {
     });
 }
 
-/// Makes this the thread of an SPE, which leaves all other signals to the program's threads.
+/// Makes this the thread of an SPE.
 pub fn dedicate_thread() {
     RUNS_AN_SPE.set(true);
+    leave_to_program();
+}
+
+/// Leaves all other signals to the program's own threads.
+pub fn leave_to_program() {
     // SAFETY: `sigfillset` initialises the set.
     unsafe {
         let mut others = mem::zeroed();

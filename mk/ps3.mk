@@ -1,0 +1,41 @@
+# PS3 Linux: a bundle for big-endian powerpc64, built on a PC. See docs/ps3.md.
+
+.PHONY: ps3 test-ps3 test-ps3-sample
+
+PPU_TARGET := powerpc64-unknown-linux-gnu
+PPU_CC := powerpc64-linux-gnu-gcc
+PPU_OUT := $(TARGET)/ps3/$(PPU_TARGET)/$(notdir $(OUT))
+BUNDLE := $(TARGET)/ps3/moc-ps3
+
+# The standard library is built from rust-src, unless rustup has installed it for the target.
+PPU_HAS_STD = $(wildcard $(shell rustc --print target-libdir --target $(PPU_TARGET)))
+PPU_FROM_SOURCE = source=$$(mk/rust-source "$(TARGET)/rust-src") && \
+    __CARGO_TESTS_ONLY_SRC_ROOT=$$source RUSTC_BOOTSTRAP=1 $(CARGO) build -Zbuild-std=std,panic_abort
+PPU_BUILD = $(if $(PPU_HAS_STD),$(CARGO) build,$(PPU_FROM_SOURCE))
+
+ps3: ## cross-build target/ps3/moc-ps3.tar.gz for PS3 Linux
+	@mk/require --install cargo cc $(PPU_CC)
+	$(PPU_BUILD) --profile $(PROFILE) --config 'target.$(PPU_TARGET).linker="$(PPU_CC)"' \
+	    --target $(PPU_TARGET) --target-dir "$(TARGET)/ps3" -p moc-cli -p moc-libmpi
+	mk/ps3/check-instructions "$(PPU_OUT)/moc" "$(PPU_OUT)/$(LIBRARY)"
+	rm -rf "$(BUNDLE)"
+	install -D -m 755 "$(PPU_OUT)/moc" "$(BUNDLE)/bin/moc"
+	for name in $(ALIASES); do ln -s moc "$(BUNDLE)/bin/$$name"; done
+	install -D -m 755 "$(PPU_OUT)/$(LIBRARY)" "$(BUNDLE)/lib/$(SONAME)"
+	ln -s $(SONAME) "$(BUNDLE)/lib/$(LIBRARY)"
+	install -D -m 644 -t "$(BUNDLE)/include" capi/include/*.h
+	install -D -m 755 mk/ps3/mpicc "$(BUNDLE)/pc/mpicc"
+	ln -s mpicc "$(BUNDLE)/pc/mpicxx"
+	install -m 644 LICENSE-* docs/ps3.md "$(BUNDLE)"
+	tar -C "$(TARGET)/ps3" --owner=0 --group=0 -czf "$(BUNDLE).tar.gz" moc-ps3
+
+# Runs the behaviour programs that its argument names, or all, on the bundle that is there.
+on_qemu = mk/require --install qemu-ppc64 && \
+    $(CARGO) test -p moc-tests --test behaviour -- --ignored $(addsuffix ::ps3,$(or $(1),""))
+
+test-ps3: tools ps3 ## run the behaviour suite on that bundle under qemu; ONLY=NAME picks programs
+	$(call on_qemu,$(ONLY))
+
+test-ps3-sample: tools ## the same for three programs, on a bundle that is not optimised
+	CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_INCREMENTAL=0 $(MAKE) --no-print-directory ps3 PROFILE=dev
+	$(call on_qemu,types errors requests)
