@@ -1,7 +1,8 @@
 //! Main storage, and the map of effective addresses.
 //!
 //! Allocations lie apart, so that a DMA that overruns one faults. Above them each SPE has a window:
-//! its local store, then its problem-state registers. All of it is below 4 GiB.
+//! its local store, then its problem-state registers. All of it is below 4 GiB, unless it has been
+//! scattered.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,6 +16,8 @@ pub const LINE: u32 = 128;
 
 const MAIN_STORAGE: Range<u64> = 0x1000_0000..0xe000_0000;
 const SPE_WINDOW: u64 = 1 << 20;
+/// Where a scattered map begins: about where Linux maps memory on powerpc64.
+const SCATTERED: u64 = 0x7ff0 << 32;
 const GUARD: u64 = LINE as u64;
 
 /// An access to effective addresses at which there is nothing.
@@ -40,7 +43,8 @@ impl Register {
         Register::Signal(Signal::Two),
     ];
 
-    fn address(self, spe: SpeId) -> EffAddr {
+    /// Where it is in an SPE's window.
+    fn offset(self) -> u64 {
         let offset = match self {
             Register::OutMailbox => 0x4004,
             Register::InMailbox => 0x400c,
@@ -48,7 +52,7 @@ impl Register {
             Register::Signal(Signal::One) => 0x1_400c,
             Register::Signal(Signal::Two) => 0x1_c00c,
         };
-        store_address(spe) + u64::from(LOCAL_STORE_SIZE) + offset
+        u64::from(LOCAL_STORE_SIZE) + offset
     }
 
     pub fn is_writable(self) -> bool {
@@ -74,19 +78,15 @@ impl Place {
     }
 }
 
-pub fn store_address(spe: SpeId) -> EffAddr {
-    EffAddr(MAIN_STORAGE.end + spe.0 as u64 * SPE_WINDOW)
-}
-
-pub fn signal_address(spe: SpeId, signal: Signal) -> EffAddr {
-    Register::Signal(signal).address(spe)
-}
-
 /// Main storage.
 pub struct Memory {
     blocks: BTreeMap<EffAddr, Vec<u8>>,
     free_bytes: u64,
     spes: usize,
+    /// Where allocations are made. The SPEs' windows follow.
+    main: Range<u64>,
+    /// A window has `1 << window_bits` bytes.
+    window_bits: u32,
 }
 
 impl Memory {
@@ -95,7 +95,23 @@ impl Memory {
             blocks: BTreeMap::new(),
             free_bytes: u64::from(spec.main_storage_mib) << 20,
             spes: spec.spes as usize,
+            main: MAIN_STORAGE,
+            window_bits: SPE_WINDOW.ilog2(),
         }
+    }
+
+    /// Moves the map above 4 GiB, and each SPE's window 4 GiB from the next.
+    pub fn scatter(&mut self) {
+        self.main = SCATTERED + MAIN_STORAGE.start..SCATTERED + (1 << 32);
+        self.window_bits = 32;
+    }
+
+    pub fn store_address(&self, spe: SpeId) -> EffAddr {
+        EffAddr(self.main.end + ((spe.0 as u64) << self.window_bits))
+    }
+
+    pub fn signal_address(&self, spe: SpeId, signal: Signal) -> EffAddr {
+        self.store_address(spe) + Register::Signal(signal).offset()
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Option<EffAddr> {
@@ -104,10 +120,10 @@ impl Memory {
         let after = |(start, block): (&EffAddr, &Vec<u8>)| *start + block.len() as u64 + GUARD;
         let fits = |&start: &EffAddr| {
             let next = self.blocks.range(start..).next();
-            start.0 + size + GUARD <= next.map_or(MAIN_STORAGE.end, |(next, _)| next.0)
+            start.0 + size + GUARD <= next.map_or(self.main.end, |(next, _)| next.0)
         };
         let gaps = self.blocks.iter().rev().map(after);
-        let start = gaps.chain([EffAddr(MAIN_STORAGE.start)]).find(fits)?;
+        let start = gaps.chain([EffAddr(self.main.start)]).find(fits)?;
         self.blocks
             .insert(start, vec![0; usize::try_from(size).ok()?]);
         self.free_bytes = free_bytes;
@@ -142,26 +158,22 @@ impl Memory {
 
     /// Where the `size` bytes at `address` are. Of a register, only the address is checked.
     pub fn locate(&self, address: EffAddr, size: u32) -> Result<Place, Unmapped> {
-        let Some(offset) = address.0.checked_sub(MAIN_STORAGE.end) else {
+        let Some(offset) = address.0.checked_sub(self.main.end) else {
             return self
                 .bytes(address, size as usize)
                 .map(|_| Place::Main(address));
         };
-        let spe = usize::try_from(offset / SPE_WINDOW)
+        let spe = usize::try_from(offset >> self.window_bits)
             .ok()
             .filter(|&spe| spe < self.spes);
         let spe = SpeId(spe.ok_or(Unmapped(address))?);
-        match within(
-            store_address(spe),
-            LOCAL_STORE_SIZE as usize,
-            address,
-            size as usize,
-        ) {
+        let store = self.store_address(spe);
+        match within(store, LOCAL_STORE_SIZE as usize, address, size as usize) {
             Ok(range) => Ok(Place::Store(spe, LsAddr(range.start as u32))),
             Err(unmapped) => {
                 let register = Register::ALL
                     .into_iter()
-                    .find(|register| register.address(spe) == address);
+                    .find(|register| store + register.offset() == address);
                 register
                     .map(|register| Place::Register(spe, register))
                     .ok_or(unmapped)

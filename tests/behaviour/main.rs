@@ -16,9 +16,6 @@ const DEFAULT_SEEDS: u32 = 2;
 /// A simulated job that hangs while polling ends here. No program needs a tenth of it.
 const MAX_CYCLES: u64 = 10_000_000_000;
 
-/// The PPU and all of a console's SPEs.
-const PS3_RANKS: u32 = 7;
-
 fn main() -> ExitCode {
     let seeds = env::var("MOC_TEST_SEEDS").map_or(DEFAULT_SEEDS, |seeds| seeds.parse().unwrap());
     let files = fs::read_dir(root().join("tests/behaviour")).unwrap();
@@ -41,9 +38,12 @@ fn main() -> ExitCode {
             simulated(Layout::Mixed, source, seeds)
         }));
         trials.push(trial(source, "spufs", through_spufs));
-        let on_ps3 = |source: &Path| passes(ps3::job(source, PS3_RANKS, 1));
+        let on_ps3 = |source: &Path| passes(ps3::job("run", source, 1));
         trials.push(trial(source, "ps3", on_ps3).with_ignored_flag(true));
         trials.push(trial(source, "open_mpi", on_open_mpi).with_ignored_flag(true));
+    }
+    for (name, test) in ps3::OTHERS {
+        trials.push(trial(name.as_ref(), "ps3", move |_| test()).with_ignored_flag(true));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

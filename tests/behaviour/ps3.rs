@@ -1,44 +1,114 @@
-//! A job of the bundle that `make ps3` has built: `moc run` and the PPU rank are big-endian
-//! powerpc64 code under qemu, and the SPEs are reached through the stand-in for spufs.
+//! The bundle that `make ps3` has built: `moc` and the PPU rank are big-endian powerpc64 code under
+//! qemu, and the SPEs are reached through the stand-in for spufs.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use moc_tests::{STAND_IN, compiled, spu, target};
+use moc_tests::{Run, STAND_IN, compiled, root, spu, target};
 
 /// qemu has no Cell. Its 970 is the closest, but gives `dcbz` a size that corrupts glibc's memory.
-const QEMU: [&str; 5] = [
-    "qemu-ppc64",
-    "-cpu",
-    "power7",
-    "-L",
-    "/usr/powerpc64-linux-gnu",
+const QEMU: &str = "qemu-ppc64 -cpu power7 -L /usr/powerpc64-linux-gnu";
+
+const SPES: &str = "6";
+/// What Linux has of a console's memory.
+const MEMORY_KIB: u32 = 200_000_000 / 1024;
+
+/// The tests of the bundle beside the behaviour programs.
+pub const OTHERS: [(&str, fn()); 4] = [
+    ("memory", a_job_fits_the_memory),
+    ("instructions", later_instructions_are_refused),
+    ("other_machines", the_simulator_and_processes_run_there_too),
+    ("commands", the_doctor_and_calibration_run_there),
 ];
 
-pub fn job(source: &Path, ranks: u32, seed: u32) -> Command {
-    let bundle = target().join("ps3/moc-ps3");
-    let ppu = compiled(
-        Command::new(bundle.join("pc/mpicc")).arg("-O1"),
-        source,
-        "ppu",
-    );
-    // The host's kernel need not know that the rank is for qemu.
-    let wrapper = ppu.with_extension("qemu");
-    let script = format!(
-        "#!/bin/sh\nexec {} \"${{0%.qemu}}.ppu\" \"$@\"\n",
-        QEMU.join(" ")
-    );
-    fs::write(&wrapper, script).unwrap();
-    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
+fn bundle() -> PathBuf {
+    target().join("ps3/moc-ps3")
+}
 
-    let mut job = Command::new(QEMU[0]);
-    job.args(&QEMU[1..]).arg(bundle.join("bin/moc")).arg("run");
-    job.arg(wrapper)
-        .args([&seed.to_string(), ":", "-n", &(ranks - 1).to_string()]);
-    job.arg(spu(source)).arg(seed.to_string());
-    job.env(STAND_IN, format!("ps3,{seed}"))
-        .env("LD_LIBRARY_PATH", bundle.join("lib"));
+/// The bundle's `moc`, on a console whose DMA is ordered by `seed`.
+fn moc(words: &str, seed: u32) -> Command {
+    let mut qemu = QEMU.split(' ');
+    let mut moc = Command::new(qemu.next().unwrap());
+    moc.args(qemu).arg(bundle().join("bin/moc"));
+    moc.args(words.split(' '))
+        .env(STAND_IN, format!("ps3,{seed}"))
+        .env("LD_LIBRARY_PATH", bundle().join("lib"));
+    moc
+}
+
+/// `source` built for the PPU, behind a script: the host's kernel need not know of qemu.
+fn ppu(source: &Path) -> PathBuf {
+    let mut compiler = Command::new(bundle().join("pc/mpicc"));
+    let program = compiled(compiler.arg("-O1"), source, "ppu");
+    let script = program.with_extension("qemu");
+    let text = format!("#!/bin/sh\nexec {QEMU} \"${{0%.qemu}}.ppu\" \"$@\"\n");
+    fs::write(&script, text).unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    script
+}
+
+/// `source` on the PPU and on all of a console's SPEs.
+pub fn job(run: &str, source: &Path, seed: u32) -> Command {
+    let (mut job, seed) = (moc(run, seed), seed.to_string());
+    job.arg(ppu(source)).args([&seed, ":", "-n", SPES]);
+    job.arg(spu(source)).arg(seed);
     job
+}
+
+/// The figure is too high for a console: it includes qemu, and the simulator under the stand-in.
+fn a_job_fits_the_memory() {
+    let outcome = job("run", "tests/programs/footprint.c".as_ref(), 0).run();
+    let peaks = outcome.succeeds().lines().map(|line| line.parse().unwrap());
+    let peaks: Vec<u32> = peaks.collect();
+    println!("the peaks of the rank and the launcher's processes: {peaks:?} KiB");
+    assert!(peaks.iter().sum::<u32>() < MEMORY_KIB, "{outcome}");
+}
+
+fn later_instructions_are_refused() {
+    let check = |instruction: &str| {
+        let directory = tempfile::tempdir().unwrap();
+        let [source, object] = ["one.s", "one.o"].map(|name| directory.path().join(name));
+        fs::write(&source, format!("{instruction}\n")).unwrap();
+        let mut assembler = Command::new("powerpc64-linux-gnu-as");
+        assembler.args(["-mpower10", "-o"]).args([&object, &source]);
+        assembler.run().succeeds();
+        let mut check = Command::new(root().join("mk/ps3/check-instructions"));
+        check.arg(object).run()
+    };
+    check("lvx 0,0,3; ldbrx 3,4,5; fsqrt 1,2; lwsync").succeeds();
+    for instruction in [
+        "popcntb 3,4",
+        "friz 1,2",
+        "cmpb 3,4,5",
+        "isel 3,4,5,6",
+        "lxvd2x 1,2,3",
+        "lbarx 3,4,5",
+        "lq 4,16(7)",
+        "vaddudm 1,2,3",
+        "modsd 3,4,5",
+    ] {
+        let (mnemonic, _) = instruction.split_once(' ').unwrap();
+        check(instruction).fails(1, &["a Cell lacks", mnemonic]);
+    }
+}
+
+fn the_simulator_and_processes_run_there_too() {
+    let source = Path::new("tests/behaviour/collectives.c");
+    super::passes(job("run --machine ps3", source, 0));
+    let mut processes = moc("run -n 3", 0);
+    processes.arg(ppu(source));
+    super::passes(processes);
+}
+
+fn the_doctor_and_calibration_run_there() {
+    let doctor = moc("doctor", 0).run();
+    for words in ["ok       simulated SPEs", "ok       real SPEs       6 at"] {
+        assert!(doctor.succeeds().contains(words), "{doctor}");
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    moc("calibrate -o", 0).arg(file.path()).run().succeeds();
+    let machine = fs::read_to_string(file).unwrap();
+    assert!(machine.contains("\nspes = { value = 6,"), "{machine}");
 }

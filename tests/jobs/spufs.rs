@@ -29,6 +29,25 @@ fn it_is_the_default_where_it_is_mounted() {
 }
 
 #[test]
+fn a_console_that_is_not_set_up_is_told_the_fix() {
+    let job = |options| Layout::Spes.job(options, 1, "examples/hello.c", "");
+    for (state, fix) in [
+        ("ps3,unmounted", "mount -t spufs"),
+        ("ps3,forbidden", "chmod 1777 /spu"),
+    ] {
+        let mut job = job("--machine spufs");
+        job.env(STAND_IN, state).run().fails(1, &[fix]);
+        let doctor = moc("doctor").env(STAND_IN, state).run();
+        let mut lines = doctor.succeeds().lines();
+        let is_told = |line: &str| line.starts_with("missing  real SPEs") && line.contains(fix);
+        assert!(lines.any(is_told), "{doctor}");
+    }
+    // Where it is not mounted the default is the simulator, which takes a seed.
+    let mut job = job("--seed 1");
+    job.env(STAND_IN, "ps3,unmounted").run().succeeds();
+}
+
+#[test]
 fn the_ppu_turns_to_dma_at_the_thresholds() {
     let (memcpy, dma) = (
         json!({"memcpy": 1, "dma": 0}),
@@ -76,6 +95,12 @@ fn faults_and_deadlocks_are_reported_as_on_the_simulator() {
         1,
         &["rank 0: illegal DMA", "size or its alignment", "in main"],
     );
+}
+
+#[test]
+fn a_crash_is_traced_to_a_stack_overflow() {
+    let outcome = on_console(Layout::Spes.job("", 1, program("runaway.c"), ""));
+    outcome.fails(1, &["rank 0: stack overflow", "past its end"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::{moc, native, spu};
 
 /// Set to `MACHINE` or `MACHINE,SEED`, this variable gives MOC a spufs with that simulated Cell
-/// under it.
+/// under it. In place of the seed, `unmounted` or `forbidden` gives one that is not set up.
 pub const STAND_IN: &str = "__MOC_SPUFS_STAND_IN";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -148,7 +148,7 @@ impl Rig {
                 self.wait()?;
             }
         }
-        while !matches!(self.wait()?, Event::Mailbox(_)) {}
+        while !matches!(self.wait()?, Event::Mailbox(_) | Event::Stuck) {}
         let ticks = self
             .machine
             .read_interrupt_mailbox(spe)

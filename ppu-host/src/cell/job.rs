@@ -287,6 +287,7 @@ impl CellJob {
             Event::Fault { spe, cause } => {
                 let program = &self.spes[spe.0].program;
                 let place = diagnosis::instruction(self.machine.as_mut(), spe, program);
+                let cause = self.root_cause(spe, &cause);
                 Err(self.rank_error(spe, format!("{cause}, {place}"), CellError::FAILURE))
             }
             Event::Transfer => {
@@ -377,7 +378,21 @@ impl CellJob {
     /// An error that also names the function in which `spe` has stopped.
     fn crash(&mut self, spe: SpeId, cause: &str, status: u8) -> CellError {
         let place = diagnosis::function(self.machine.as_mut(), spe, &self.spes[spe.0].program);
+        let cause = self.root_cause(spe, cause);
         self.rank_error(spe, format!("{cause}, {place}"), status)
+    }
+
+    /// Real SPEs guard no stack, so an overflow shows only in the crash that follows from it.
+    fn root_cause(&mut self, spe: SpeId, cause: &str) -> String {
+        let room = self.machine.context(spe).stack_room;
+        match room < 0 && loader::has_kernel(&self.spes[spe.0].program) {
+            true => format!(
+                "stack overflow: the local store is full, and the stack has run {} bytes past its \
+                 end; then: {cause}",
+                room.unsigned_abs()
+            ),
+            false => cause.into(),
+        }
     }
 
     /// A line for each SPE that says what it is doing.

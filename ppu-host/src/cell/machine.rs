@@ -30,6 +30,20 @@ pub struct Context {
     pub link: LsAddr,
     /// The stack pointer in `$1`.
     pub stack: LsAddr,
+    /// Word 1 of `$1`: the stack space that is left, if the program keeps it there.
+    pub stack_room: i32,
+}
+
+impl Context {
+    /// From the registers `$0` and `$1`.
+    pub fn new(pc: LsAddr, [link, stack]: [u128; 2]) -> Self {
+        Self {
+            pc,
+            link: LsAddr((link >> 96) as u32),
+            stack: LsAddr((stack >> 96) as u32),
+            stack_room: (stack >> 64) as i32,
+        }
+    }
 }
 
 /// What ends a wait.

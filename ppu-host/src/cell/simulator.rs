@@ -133,13 +133,8 @@ impl Machine for SimulatedCell {
     }
 
     fn context(&mut self, spe: SpeId) -> Context {
-        let address =
-            |number| LsAddr((self.simulator.register(spe, Reg::new(number)) >> 96) as u32);
-        Context {
-            pc: self.simulator.pc(spe),
-            link: address(0),
-            stack: address(1),
-        }
+        let register = |number| self.simulator.register(spe, Reg::new(number));
+        Context::new(self.simulator.pc(spe), [0, 1].map(register))
     }
 
     fn blocked_on(&mut self, spe: SpeId) -> Option<String> {

@@ -9,7 +9,7 @@ use moc_isa::LOCAL_STORE_SIZE;
 
 use super::Simulator;
 use super::packets::Packet;
-use crate::memory::{self, LINE, Place, Register};
+use crate::memory::{LINE, Place, Register};
 use crate::mfc::command::Action;
 use crate::mfc::entry::Queue;
 use crate::{Command, Cycles, DmaError, EffAddr, LsAddr, ProxyError, Signal, SpeId, Unmapped};
@@ -20,14 +20,20 @@ const LONGEST_DELAY: u32 = 600;
 const PROXY_PARAMETERS: u64 = 4;
 
 impl Simulator {
+    /// Gives main storage and each local store a high word of its own, as a 64-bit process may find
+    /// them. To be called before any address is known.
+    pub fn scatter_addresses(&mut self) {
+        self.memory.scatter();
+    }
+
     /// The effective address of a local store.
     pub fn local_store_address(&self, spe: SpeId) -> EffAddr {
-        memory::store_address(spe)
+        self.memory.store_address(spe)
     }
 
     /// The effective address of a signal register.
     pub fn signal_address(&self, spe: SpeId, signal: Signal) -> EffAddr {
-        memory::signal_address(spe, signal)
+        self.memory.signal_address(spe, signal)
     }
 
     /// A load from an SPE, which arrives after the stores before it.

@@ -95,15 +95,11 @@ impl Machine for RealCell {
         let spe = &mut self.spes[spe.0];
         spe.pause();
         let registers = spe.registers();
-        let address = |number: usize| {
-            let word = registers.get(16 * number..).and_then(<[u8]>::first_chunk);
-            LsAddr(word.copied().map_or(0, u32::from_be_bytes))
+        let register = |number: usize| {
+            let bytes = registers.as_chunks().0.get(number);
+            bytes.copied().map_or(0, u128::from_be_bytes)
         };
-        Context {
-            pc: spe.pc(),
-            link: address(0),
-            stack: address(1),
-        }
+        Context::new(spe.pc(), [0, 1].map(register))
     }
 
     fn blocked_on(&mut self, spe: SpeId) -> Option<String> {

@@ -70,14 +70,16 @@ impl Spufs {
         let Self { kernel, root } = self;
         // With more contexts than SPEs, the kernel takes turns. A signal to one that is off its
         // SPE waits until it is back, and one that has exited never is.
-        let taken = probe::contexts(&kernel);
-        if taken + count > spec.spes {
-            return Err(SpufsError::Busy {
-                wanted: count,
+        let (wanted, spes) = (count, spec.spes);
+        let check_room = |own: u32| match probe::contexts(&kernel).saturating_sub(own) {
+            taken if taken + wanted > spes => Err(SpufsError::Busy {
+                wanted,
                 taken,
-                spes: spec.spes,
-            });
-        }
+                spes,
+            }),
+            _ => Ok(()),
+        };
+        check_room(0)?;
         let directory = root.join(format!("moc-{}", process::id()));
         let gang = match kernel.spu_create(&directory, create::GANG) {
             Err(Errno::EACCES) => return Err(SpufsError::Forbidden(root.display().to_string())),
@@ -96,8 +98,11 @@ impl Spufs {
                 &bell,
             )
         };
+        let spes = (0..count as usize).map(context).collect::<Result<_, _>>()?;
+        // Another job may have been counting at the same time.
+        check_room(count)?;
         Ok(RealCell {
-            spes: (0..count as usize).map(context).collect::<Result<_, _>>()?,
+            spes,
             allocations: BTreeMap::new(),
             _gang: gang,
             bell,
@@ -111,7 +116,7 @@ impl Spufs {
     }
 }
 
-/// A job's SPEs. They stop before its main storage is unmapped, and go before their gang.
+/// A job's SPEs. They go before its main storage and their gang.
 pub struct RealCell {
     spes: Vec<Spe>,
     allocations: BTreeMap<EffAddr, Mapping>,
@@ -126,4 +131,11 @@ pub struct RealCell {
     quiet: wait::Quiet,
     /// The SPE whose event was the last to be taken.
     turn: usize,
+}
+
+impl Drop for RealCell {
+    /// All stop before any is unmapped, since the process may at once reuse its addresses.
+    fn drop(&mut self) {
+        self.spes.iter_mut().for_each(Spe::pause);
+    }
 }

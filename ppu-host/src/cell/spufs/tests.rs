@@ -211,6 +211,26 @@ fn a_breakpoint_is_a_stop_like_any_other() {
 }
 
 #[test]
+fn a_system_call_is_the_kernels_business() {
+    // The word after the stop is the address of the call's block.
+    let mut cell = running(&[(Op::Stop, 0x2104), (Op::Stop, 0x100), (Op::Stop, 7)]);
+    let event = cell.next_event(None);
+    assert!(matches!(event, Event::Stopped { code: 7, .. }), "{event:?}");
+    let mut result = [0; 8];
+    cell.read_store(SPE, LsAddr(0x100), &mut result);
+    assert_eq!(i64::from_be_bytes(result), -i64::from(libc::ENOSYS));
+}
+
+#[test]
+fn no_two_mappings_share_a_high_word() {
+    let mut cell = claim(&console(), 2).unwrap();
+    let main = cell.allocate(16).unwrap();
+    let addresses = [main, cell.store_address(SPE), cell.store_address(SpeId(1))];
+    let [main, first, second] = addresses.map(|address| address.0 >> 32);
+    assert!(0 < main && main < first && first < second);
+}
+
+#[test]
 fn a_sleeper_is_not_stuck() {
     let mut cell = running(&[(Op::Stop, 1), (Op::Stop, 2)]);
     assert!(matches!(

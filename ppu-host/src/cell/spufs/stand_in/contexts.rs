@@ -8,12 +8,14 @@ use moc_sim::{DmaError, Fault, Wake};
 
 use super::State;
 use super::files::Open;
-use super::system::MOUNT_POINT;
+use super::system::{MOUNT_POINT, Mount};
 use crate::cell::machine::{Cycles, LsAddr, SpeId};
 use crate::cell::spufs::kernel::{Errno, Fd, Result, create, event, status};
 
 const ALL_FLAGS: u32 = 0x3f;
 const NOSCHED: u32 = 0x4;
+/// The stop by which an SPU asks the kernel itself for a system call.
+const SYSTEM_CALL: u16 = 0x2104;
 
 #[derive(Default)]
 pub struct Context {
@@ -69,6 +71,8 @@ impl State {
             && !(is_at_root || is_gang(parent) || is_context(parent))
         {
             Err(Errno::ENOENT)
+        } else if is_at_root && self.mount == Mount::Forbidden {
+            Err(Errno::EACCES)
         } else if flags & !ALL_FLAGS != 0
             || !(is_at_root || is_gang(parent) && flags & create::GANG == 0)
         {
@@ -149,6 +153,7 @@ impl State {
         match self.simulator.run_until(Some(limit)) {
             Wake::Idle => return Progress::Idle,
             Wake::Time => return Progress::Limit,
+            Wake::Stopped { spe, code } if code == SYSTEM_CALL => self.refuse_system_call(spe),
             Wake::Stopped { spe, code } => {
                 let status = u32::from(code) << status::CODE_SHIFT | status::STOPPED;
                 let result = match status {
@@ -164,6 +169,16 @@ impl State {
             Wake::Mailbox(_) | Wake::Written | Wake::ProxyDone(_) => {}
         }
         Progress::Event
+    }
+
+    /// The kernel answers without leaving `spu_run`. The stand-in has no call to offer.
+    fn refuse_system_call(&mut self, spe: SpeId) {
+        let next = self.simulator.pc(spe);
+        let word = self.simulator.local_store(spe)[next.0 as usize..].first_chunk();
+        let block = LsAddr(word.copied().map_or(0, u32::from_be_bytes));
+        let result = -i64::from(libc::ENOSYS);
+        (self.simulator).patch_local_store(spe, block, &result.to_be_bytes());
+        self.simulator.start(spe, next + 4);
     }
 }
 

@@ -1,8 +1,9 @@
 //! A [`Kernel`] with a simulated Cell under it, for testing the back end without a console.
 //!
 //! It keeps the rules of Linux 6.1's spufs for the calls and files that the back end uses, and takes
-//! the unkind choice wherever the kernel has one: calls are interrupted, and stores into a mapping
-//! are held back until `sync`. What would hang or crash on a console is a panic here.
+//! the unkind choice wherever the kernel has one: calls are interrupted, mappings lie 4 GiB apart,
+//! and stores into them are held back until `sync`. What would hang or crash on a console is a panic
+//! here.
 //!
 //! Its clock is the simulator's, which advances within the calls of the PPU's thread. Mappings have
 //! the simulator's addresses, so they exist only for [`Kernel::load`] and [`Kernel::store`].
@@ -25,11 +26,12 @@ use moc_sim::{Options, Simulator};
 
 use self::contexts::Context;
 use self::files::Open;
+use self::system::Mount;
 use super::kernel::{Errno, Fd, Kernel, Result, status};
 use crate::cell::machine::{Cycles, EffAddr, MachineSpec};
 
-/// `MACHINE` or `MACHINE,SEED` puts the stand-in in Linux's place. It is for MOC's own tests, and
-/// may change or go.
+/// `MACHINE` puts the stand-in in Linux's place. After a comma may come a seed, `unmounted` or
+/// `forbidden`. It is for MOC's own tests, and may change or go.
 const VARIABLE: &str = "__MOC_SPUFS_STAND_IN";
 
 /// What a system call and a reading of the clock cost. Estimates.
@@ -52,6 +54,7 @@ pub struct StandIn {
 struct State {
     spec: MachineSpec,
     simulator: Simulator,
+    mount: Mount,
     files: BTreeMap<Fd, Open>,
     gangs: Vec<PathBuf>,
     /// Context *i* has SPE *i*.
@@ -78,8 +81,11 @@ impl StandIn {
             seed,
             ..Options::default()
         };
+        let mut simulator = Simulator::new(&spec, options);
+        simulator.scatter_addresses();
         let state = State {
-            simulator: Simulator::new(&spec, options),
+            simulator,
+            mount: Mount::Usable,
             spec,
             files: BTreeMap::new(),
             gangs: Vec::new(),
@@ -96,11 +102,14 @@ impl StandIn {
 
     pub fn from_environment() -> Option<Self> {
         let setting = env::var(VARIABLE).ok()?;
-        let (machine, seed) = setting.split_once(',').unwrap_or((&setting, ""));
-        Some(Self::new(
-            MachineSpec::open(machine).ok()?,
-            seed.parse().ok(),
-        ))
+        let (machine, detail) = setting.split_once(',').unwrap_or((&setting, ""));
+        let stand_in = Self::new(MachineSpec::open(machine).ok()?, detail.parse().ok());
+        stand_in.lock().mount = match detail {
+            "unmounted" => Mount::Absent,
+            "forbidden" => Mount::Forbidden,
+            _ => Mount::Usable,
+        };
+        Some(stand_in)
     }
 
     fn lock(&self) -> Locked<'_> {

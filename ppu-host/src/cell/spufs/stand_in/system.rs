@@ -8,6 +8,15 @@ use crate::cell::spufs::probe::{DEVICES, LOAD, MOUNTS, PROCESSORS};
 
 pub const MOUNT_POINT: &str = "/spu";
 
+/// How the console's owner has set spufs up.
+#[derive(PartialEq, Eq)]
+pub enum Mount {
+    Usable,
+    /// With the default mode, in which only root may create contexts.
+    Forbidden,
+    Absent,
+}
+
 impl State {
     pub fn system_file(&self, path: &Path) -> Option<String> {
         let contexts = self
@@ -18,6 +27,7 @@ impl State {
         let timebase =
             u64::from(self.spec.clock_khz) * 1000 / u64::from(self.spec.timebase_divider);
         Some(match path.to_str()? {
+            MOUNTS if self.mount == Mount::Absent => "proc /proc proc rw 0 0\n".into(),
             MOUNTS => format!("proc /proc proc rw 0 0\nspufs {MOUNT_POINT} spufs rw 0 0\n"),
             LOAD => format!("0.00 0.00 0.00 0/{} 1\n", contexts.count()),
             PROCESSORS => format!(
