@@ -11,7 +11,6 @@ use moc_tests::{Run, STAND_IN, compiled, root, spu, target};
 /// qemu has no Cell. Its 970 is the closest, but gives `dcbz` a size that corrupts glibc's memory.
 const QEMU: &str = "qemu-ppc64 -cpu power7 -L /usr/powerpc64-linux-gnu";
 
-const SPES: &str = "6";
 /// What Linux has of a console's memory.
 const MEMORY_KIB: u32 = 200_000_000 / 1024;
 
@@ -49,10 +48,18 @@ fn ppu(source: &Path) -> PathBuf {
     script
 }
 
-/// `source` on the PPU and on all of a console's SPEs.
+/// All of a console's, but for the one program whose simulation would take qemu minutes.
+fn spes(source: &Path) -> &str {
+    match source.ends_with("flood.c") {
+        true => "2",
+        false => "6",
+    }
+}
+
+/// `source` on the PPU and on the SPEs.
 pub fn job(run: &str, source: &Path, seed: u32) -> Command {
     let (mut job, seed) = (moc(run, seed), seed.to_string());
-    job.arg(ppu(source)).args([&seed, ":", "-n", SPES]);
+    job.arg(ppu(source)).args([&seed, ":", "-n", spes(source)]);
     job.arg(spu(source)).arg(seed);
     job
 }

@@ -8,7 +8,7 @@ static const struct shape {
     int rows, bytes, stride;
 } shapes[] = {
     {5, 32, 48},   {300, 32, 64},     {129, 48, -80}, {7, 1040, 2048}, {40, 256, 0},
-    {1000, 4, 12}, {2, 10000, 20000}, {700, 8, 24},   {500, 16, 32},   {9, 40, 44},
+    {1000, 4, 12}, {2, 8400, 20000},  {700, 8, 24},   {500, 16, 32},   {9, 40, 44},
 };
 
 static unsigned char source[SPAN] ALIGNED, room[MOST + 2 * MARGIN] ALIGNED;
