@@ -1,6 +1,6 @@
 # PS3 Linux: a bundle for big-endian powerpc64, built on a PC. See docs/ps3.md.
 
-.PHONY: ps3 test-ps3 test-ps3-sample
+.PHONY: ps3 ps3-tree test-ps3 test-ps3-sample
 
 PPU_TARGET := powerpc64-unknown-linux-gnu
 PPU_CC := powerpc64-linux-gnu-gcc
@@ -13,7 +13,10 @@ PPU_FROM_SOURCE = source=$$(mk/rust-source "$(TARGET)/rust-src") && \
     __CARGO_TESTS_ONLY_SRC_ROOT=$$source RUSTC_BOOTSTRAP=1 $(CARGO) build -Zbuild-std=std,panic_abort
 PPU_BUILD = $(if $(PPU_HAS_STD),$(CARGO) build,$(PPU_FROM_SOURCE))
 
-ps3: ## cross-build target/ps3/moc-ps3.tar.gz for PS3 Linux
+ps3: ps3-tree ## cross-build target/ps3/moc-ps3.tar.gz for PS3 Linux
+	tar -C "$(TARGET)/ps3" --owner=0 --group=0 -czf "$(BUNDLE).tar.gz" moc-ps3
+
+ps3-tree:
 	@mk/require --install cargo cc $(PPU_CC)
 	$(PPU_BUILD) --profile $(PROFILE) --config 'target.$(PPU_TARGET).linker="$(PPU_CC)"' \
 	    --target $(PPU_TARGET) --target-dir "$(TARGET)/ps3" -p moc-cli -p moc-libmpi
@@ -27,15 +30,16 @@ ps3: ## cross-build target/ps3/moc-ps3.tar.gz for PS3 Linux
 	install -D -m 755 mk/ps3/mpicc "$(BUNDLE)/pc/mpicc"
 	ln -s mpicc "$(BUNDLE)/pc/mpicxx"
 	install -m 644 LICENSE-* docs/ps3.md "$(BUNDLE)"
-	tar -C "$(TARGET)/ps3" --owner=0 --group=0 -czf "$(BUNDLE).tar.gz" moc-ps3
 
-# Runs the behaviour programs that its argument names, or all, on the bundle that is there.
-on_qemu = mk/require --install qemu-ppc64 && \
-    $(CARGO) test -p moc-tests --test behaviour -- --ignored $(addsuffix ::ps3,$(or $(1),""))
+# Runs the behaviour programs that its second argument names, or all, on a bundle.
+on_qemu = mk/require --install qemu-ppc64 && for name in $(or $(2),""); do \
+    MOC_TEST_BUNDLE="$(1)" $(CARGO) test -p moc-tests --test behaviour -- --ignored "$$name::ps3" || exit; done
 
 test-ps3: tools ps3 ## run the behaviour suite on that bundle under qemu; ONLY=NAME picks programs
-	$(call on_qemu,$(ONLY))
+	$(call on_qemu,$(BUNDLE),$(ONLY))
 
-test-ps3-sample: tools ## the same for three programs, on a bundle that is not optimised
-	CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_INCREMENTAL=0 $(MAKE) --no-print-directory ps3 PROFILE=dev
-	$(call on_qemu,types errors requests)
+SAMPLE_BUNDLE := $(TARGET)/ps3/sample
+test-ps3-sample: tools ## the same for a few programs, on a bundle that is not optimised
+	CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_INCREMENTAL=0 \
+	    $(MAKE) --no-print-directory ps3-tree PROFILE=dev BUNDLE="$(SAMPLE_BUNDLE)"
+	$(call on_qemu,$(SAMPLE_BUNDLE),errors requests instructions)

@@ -1,10 +1,10 @@
 //! The bundle that `make ps3` has built: `moc` and the PPU rank are big-endian powerpc64 code under
 //! qemu, and the SPEs are reached through the stand-in for spufs.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use moc_tests::{Run, STAND_IN, compiled, root, spu, target};
 
@@ -23,7 +23,7 @@ pub const OTHERS: [(&str, fn()); 4] = [
 ];
 
 fn bundle() -> PathBuf {
-    target().join("ps3/moc-ps3")
+    env::var_os("MOC_TEST_BUNDLE").map_or_else(|| target().join("ps3/moc-ps3"), PathBuf::from)
 }
 
 /// The bundle's `moc`, on a console whose DMA is ordered by `seed`.
