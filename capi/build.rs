@@ -150,7 +150,7 @@ fn entries(call: &Call) -> String {
     if call.form == Form::Unsupported {
         let parameters = parameters(arguments(call).take(comm.map_or(0, |position| position + 1)));
         return symbols(&parameters, "c_int", &|_| {
-            format!("unsupported({id}, {comm_name})")
+            format!("unsupported({id}, \"MPI_{}\", {comm_name})", call.name)
         });
     }
 

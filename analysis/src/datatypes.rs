@@ -20,7 +20,7 @@ fn predefined(value: &Value) -> Option<Vec<&'static Datatype>> {
 /// A bound on the extent of a datatype that is surely predefined.
 pub fn most_bytes(value: &Value) -> Option<i64> {
     let bytes = |datatype: &Datatype| match datatype.element {
-        "Char" | "I8" | "U8" => 1,
+        "Char" | "I8" | "U8" | "Packed" => 1,
         "I16" | "U16" => 2,
         "I32" | "U32" | "F32" => 4,
         "I64" | "U64" | "F64" | "Long" | "UnsignedLong" => 8,

@@ -51,8 +51,16 @@ fn answered<R>(id: CallId, is_moc: bool, call: impl FnOnce() -> R) -> R {
 }
 
 #[inline(never)]
-fn unsupported(id: CallId, comm: Handle) -> c_int {
-    handled(id, || [], comm, || Err(Error::of(Problem::Unsupported)))
+fn unsupported(id: CallId, name: &'static str, comm: Handle) -> c_int {
+    handled(
+        id,
+        || [],
+        comm,
+        || {
+            error::LATEST_UNSUPPORTED.set(Some(name));
+            Err(Error::of(Problem::Unsupported))
+        },
+    )
 }
 
 // The standard binds the caller to pass pointers that are valid, or null, and `check` rests on that.

@@ -13,6 +13,7 @@ use moc_runtime::{Context, Rank};
 use crate::engine;
 use crate::handle::Handle;
 use crate::object::comm::{self, Comm};
+use crate::object::context::FREED_TOLERANT;
 use crate::object::datatype;
 use crate::state::Global;
 
@@ -32,6 +33,9 @@ static LATEST: Global<Cell<Report>> = Global(Cell::new(Report {
 
 /// The context of the request that met the latest error, if a request did.
 static CULPRIT: Global<Cell<Option<Context>>> = Global(Cell::new(None));
+
+/// The name of the last unsupported call that was made, for `MPI_Error_string`.
+pub static LATEST_UNSUPPORTED: Global<Cell<Option<&str>>> = Global(Cell::new(None));
 
 impl Error {
     /// [`Problem`] says what the values mean.
@@ -129,6 +133,21 @@ impl From<moc_runtime::Error> for Error {
     }
 }
 
+/// All that is kept aside of an error, so that it can be made the latest again.
+#[derive(Clone, Copy)]
+pub struct Circumstances(Report, Option<Context>);
+
+impl Circumstances {
+    pub fn of_latest() -> Self {
+        Self(LATEST.get(), CULPRIT.get())
+    }
+
+    pub fn restore(self) {
+        LATEST.set(self.0);
+        CULPRIT.set(self.1);
+    }
+}
+
 /// The whole of the error that `call` has just returned.
 pub fn latest_error(call: CallId) -> Report {
     Report {
@@ -160,7 +179,7 @@ impl Errhandler {
         }
     }
 
-    fn is_fatal(self) -> bool {
+    pub fn is_fatal(self) -> bool {
         self.function.is_none() && self.handle != Handle(abi::MPI_ERRORS_RETURN)
     }
 }
@@ -174,12 +193,21 @@ impl Errhandler {
 pub fn handle(error: Error, call: CallId, comm: Handle) -> c_int {
     let tolerant = |comm: &&Comm| !comm.errhandler.get().is_fatal();
     let owner = comm::find(comm).or_else(|| comm::with_context(CULPRIT.get()?));
+    if owner.is_none() && CULPRIT.get().is_some_and(|it| FREED_TOLERANT.has(it)) {
+        return error.code();
+    }
     let owner = owner
         .or_else(|| comm::find(Handle::SELF).filter(tolerant))
         .or_else(|| comm::find(Handle::WORLD));
     let Some(owner) = owner.filter(tolerant) else {
         engine::fail(&latest_error(call))
     };
-    owner.errhandler.get().call(owner.handle, error.code());
+    // For `MPI_ERR_IN_STATUS`, a handler gets the code of the request.
+    let code = match (error.code(), LATEST.get()) {
+        (abi::MPI_ERR_IN_STATUS, it) if it.problem == Problem::Raised => it.value as c_int,
+        (abi::MPI_ERR_IN_STATUS, it) => it.problem.class(),
+        (code, _) => code,
+    };
+    owner.errhandler.get().call(owner.handle, code);
     error.code()
 }

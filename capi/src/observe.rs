@@ -26,5 +26,5 @@ pub(crate) fn observer() -> Option<&'static dyn Observer> {
         safe fn __moc_observer() -> Option<&'static dyn Observer>;
     }
     static OBSERVER: std::sync::OnceLock<Option<&dyn Observer>> = std::sync::OnceLock::new();
-    *OBSERVER.get_or_init(|| __moc_observer())
+    *OBSERVER.get_or_init(__moc_observer)
 }

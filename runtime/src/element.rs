@@ -69,6 +69,8 @@ elements! {
     LongDoubleInt: Located<LongDouble>, widest 32;
     Aint: isize, widest 8;
     WideChar: i32, widest 4;
+    // The bytes of elements in the form that all ranks of the job can read.
+    Packed: u8, widest 1;
 }
 
 impl Element {

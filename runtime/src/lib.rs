@@ -7,7 +7,7 @@
 //! |---|---|
 //! | What ranks share | `layout`, `envelope`, `queue`, `status`, `slate` |
 //! | Matching | `communicator`, `index`, `posted`, `unexpected`, `spill` |
-//! | Operations | `request`, `send`, `receive`, `stream`, `recall`, `progress`, `testimony`, `trace` |
+//! | Operations | `request`, `send`, `receive`, `recode`, `stream`, `recall`, `progress`, `testimony`, `trace` |
 //! | On top | `collective`, `schedule`, `datatype`, `element`, `operator` |
 //! | Several hosts | `tree`, `gateway` |
 //!
@@ -39,6 +39,7 @@ mod progress;
 mod queue;
 mod recall;
 mod receive;
+mod recode;
 mod request;
 pub mod schedule;
 mod send;

@@ -54,7 +54,7 @@ impl Operator {
         // SAFETY: each arm names the type that the element stands for.
         unsafe {
             match element {
-                Element::U8 => arrays.integers::<u8>(self),
+                Element::U8 | Element::Packed => arrays.integers::<u8>(self),
                 Element::I8 => arrays.integers::<i8>(self),
                 Element::Char => arrays.integers::<c_char>(self),
                 Element::U16 => arrays.integers::<u16>(self),

@@ -296,6 +296,14 @@ impl<F: Fabric> Runtime<F> {
             peer: from,
             payload,
         } = arrival;
+        // SAFETY: the caller vouches for the receive.
+        unsafe {
+            if F::CONVERTS
+                && crate::recode::is_needed(envelope.element(), receive.get().data.element)
+            {
+                return self.deliver_recoded(receive, arrival);
+            }
+        }
         (self.fabric).trace(Step::Matched(from, *envelope, receive.into()));
         // SAFETY: the caller vouches for the receive.
         let request = unsafe { receive.get() };
@@ -303,7 +311,10 @@ impl<F: Fabric> Runtime<F> {
         if self.fabric.is_checked() {
             // Bytes and packed data go with any type.
             let types = [envelope.element(), request.data.element];
-            let is_typed = envelope.bytes() > 0 && !types.contains(&Element::U8);
+            let is_typed = envelope.bytes() > 0
+                && !types
+                    .iter()
+                    .any(|it| matches!(it, Element::U8 | Element::Packed));
             request
                 .envelope
                 .set(Flag::WrongType, is_typed && types[0] != types[1]);

@@ -55,7 +55,8 @@ impl<F: Fabric> Runtime<F> {
     /// Starts a send.
     ///
     /// # Safety
-    /// `data` is readable and unchanged until the request is done.
+    /// `data` is readable and unchanged until the request is done. A buffered send has made its copy
+    /// on return, and is done when that has left.
     #[cfg_attr(not(spu), inline(always))]
     pub unsafe fn start_send(
         &mut self,
@@ -68,7 +69,7 @@ impl<F: Fabric> Runtime<F> {
         unsafe {
             let started = match mode {
                 _ if mode != Mode::Synchronous && self.send_at_once(data, to) => Ok(()),
-                Mode::Buffered => self.send_copy(data, to),
+                Mode::Buffered => self.launch_copy(handle),
                 _ => self.launch(handle, mode),
             };
             started
@@ -212,14 +213,21 @@ impl<F: Fabric> Runtime<F> {
         let handle = self.house(State::Sent, to.label, to.peer, data)?;
         // SAFETY: the caller vouches for `data`, and the request is new and in a lasting place.
         unsafe {
-            let request = handle.get();
-            let sent = match F::CONVERTS && self.export(request) {
-                true => Ok(()),
-                false => self.copy_payload(request),
-            };
-            let sent = sent.and_then(|()| self.enqueue(handle, Mode::Buffered));
+            let sent = self.launch_copy(handle);
             self.detach(handle);
             sent
+        }
+    }
+
+    /// Starts the send that a new request describes, from a copy of its data.
+    unsafe fn launch_copy(&mut self, handle: Handle) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the request and its data.
+        unsafe {
+            let request = handle.get();
+            if !(F::CONVERTS && self.export(request)) {
+                self.copy_payload(request)?;
+            }
+            self.enqueue(handle, Mode::Buffered)
         }
     }
 

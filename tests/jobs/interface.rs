@@ -75,10 +75,34 @@ fn a_program_may_redefine_calls_over_pmpi() {
 
 #[test]
 fn threads_call_at_the_same_time() {
-    Layout::Native
-        .job("", 3, program("threads.c"), "")
-        .run()
-        .succeeds();
+    for cores in ["1", "3"] {
+        let mut job = Layout::Native.job("", 3, program("threads.c"), "");
+        job.env("MOC_CORES", cores).run().succeeds();
+    }
+}
+
+#[test]
+fn requests_outlive_what_they_were_made_of() {
+    for (layout, long) in [
+        (Layout::Native, "long"),
+        (Layout::Spes, ""),
+        (Layout::Mixed, ""),
+    ] {
+        layout
+            .job("", 2, program("outliving.c"), long)
+            .run()
+            .succeeds();
+    }
+}
+
+#[test]
+fn packed_messages_match_typed_ones() {
+    for layout in [Layout::Native, Layout::Spes, Layout::Mixed] {
+        layout
+            .job("--check", 2, program("packed.c"), "")
+            .run()
+            .succeeds();
+    }
 }
 
 #[test]

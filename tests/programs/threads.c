@@ -64,6 +64,26 @@ static void one_thread_wakes_another(void)
     pthread_join(thread, NULL);
 }
 
+static void *barrier_alone(void *unused)
+{
+    usleep(20000);
+    MPI_Barrier(MPI_COMM_SELF);
+    return NULL;
+}
+
+static void a_collective_begins_while_another_waits(void)
+{
+    static int operand[4096], result[4096];
+    pthread_t thread;
+    int rank;
+
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    pthread_create(&thread, NULL, barrier_alone, NULL);
+    usleep(rank ? 60000 : 0);
+    MPI_Allreduce(operand, result, 4096, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    pthread_join(thread, NULL);
+}
+
 int main(void)
 {
     MPI_Comm comms[THREADS];
@@ -79,5 +99,6 @@ int main(void)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     one_thread_wakes_another();
+    a_collective_begins_while_another_waits();
     return MPI_Finalize();
 }

@@ -114,7 +114,7 @@ datatypes! {
         MPI_LONG_DOUBLE_INT = 0x22d: LongDoubleInt, MPI_2INTEGER = 0x232: IntInt,
     }
     Opaque {
-        MPI_PACKED = 0x207: U8, MPI_WCHAR = 0x23c: WideChar, MPI_CHARACTER = 0x21e: U8,
+        MPI_PACKED = 0x207: Packed, MPI_WCHAR = 0x23c: WideChar, MPI_CHARACTER = 0x21e: U8,
         MPI_2REAL = 0x230: ComplexF32, MPI_2DOUBLE_PRECISION = 0x231: ComplexF64,
     };
     unsupported {

@@ -1,61 +1,79 @@
 //! Buffered sends.
 //!
 //! The runtime keeps the copy of a buffered send in its own memory. An attached buffer is never
-//! written: it only bounds the size of a message, so it is always free to be flushed or detached.
+//! written: it bounds the size of a message, and flushing or detaching it waits for the copies to leave.
 
-use core::cell::Cell;
+use alloc::rc::Rc;
+use core::cell::RefCell;
 use core::ffi::c_int;
 
 use moc_calls::{Problem, abi};
-use moc_runtime::Mode;
 use moc_runtime::datatype::Buffer;
+use moc_runtime::{Destination, Mode};
 
-use super::{Dest, destination, keep, publish, send_to};
+use super::{Dest, destination, keep, publish, start_send};
 use crate::argument::{Integers, Out, Value, Wide};
 use crate::error::{Error, Outcome};
 use crate::handle::Handle;
 use crate::object::comm::{self, Comm};
 use crate::request::Request;
+use crate::request::outbox::Attached;
 use crate::state::Global;
+use crate::status::StatusOut;
 
-/// A buffer's address and size.
-type Attached = Cell<Option<(*mut u8, i64)>>;
+type Place = RefCell<Option<Attached>>;
 
 /// The buffer for communicators that have none of their own.
-static SHARED: Global<Attached> = Global(Cell::new(None));
+static SHARED: Global<Place> = Global(RefCell::new(None));
 
-fn attach(place: &Attached, address: *mut u8, size: Wide) -> Outcome {
-    if place.get().is_some() {
+fn attach(place: &Place, address: *mut u8, size: Wide) -> Outcome {
+    if place.borrow().is_some() {
         return Err(Error::of(Problem::BufferAttached));
     }
     let is_automatic = address.addr() == abi::MPI_BUFFER_AUTOMATIC;
-    place.set(Some((address, if is_automatic { 0 } else { size.value })));
+    place.replace(Some(Attached {
+        address,
+        size: if is_automatic { 0 } else { size.value },
+        outbox: Rc::default(),
+    }));
     Ok(())
 }
 
-fn detach(place: &Attached, address: Out<*mut u8>, size: Integers) -> Outcome {
-    let attached = place.take().unwrap_or_default();
+fn flush(place: &Place) -> Request {
+    (place.borrow().as_ref()).map_or(Request::Done, |it| it.outbox.flush())
+}
+
+fn detach(place: &Place, address: Out<*mut u8>, size: Integers) -> Outcome {
+    flush(place).wait();
+    let attached = place
+        .take()
+        .map(|it| (it.address, it.size))
+        .unwrap_or_default();
     address.set(attached.0);
     size.set(attached.1);
     Ok(())
 }
 
-fn require_room(buffer: &Buffer, comm: Option<&Comm>) -> Outcome {
-    let own = comm.and_then(|comm| comm.details().attached.get());
-    let (address, size) = own.or(SHARED.get()).unwrap_or_default();
-    match address.addr() == abi::MPI_BUFFER_AUTOMATIC || buffer.bytes() as i64 <= size {
-        true => Ok(()),
-        false => Err(Error::with(
-            Problem::BufferFull,
-            buffer.bytes() as isize,
-            size.nearest(),
-        )),
+fn send_from_attached(buffer: &Buffer, to: Option<Destination>, comm: Option<&Comm>) -> Outcome {
+    if to.is_none() {
+        return Ok(());
     }
+    let own = comm.and_then(|comm| comm.details().attached.borrow().clone());
+    let attached = own.or_else(|| SHARED.borrow().clone());
+    let (address, size) = (attached.as_ref())
+        .map(|it| (it.address, it.size))
+        .unwrap_or_default();
+    if address.addr() != abi::MPI_BUFFER_AUTOMATIC && buffer.bytes() as i64 > size {
+        let bytes = buffer.bytes() as isize;
+        return Err(Error::with(Problem::BufferFull, bytes, size.nearest()));
+    }
+    let send = start_send(buffer, to, Mode::Buffered)?;
+    attached.map_or_else(Rc::default, |it| it.outbox).add(send);
+    Ok(())
 }
 
 pub fn bsend(buffer: Buffer, dest: Dest, tag: c_int, comm: &Comm) -> Outcome {
-    dest.map_or(Ok(()), |_| require_room(&buffer, Some(comm)))?;
-    send_to(&buffer, destination(dest, tag, comm), Mode::Buffered)
+    send_from_attached(&buffer, destination(dest, tag, comm), Some(comm))
 }
 
 pub fn ibsend(
@@ -80,13 +98,9 @@ pub fn bsend_init(
 ) -> Outcome {
     let (to, context) = (destination(dest, tag, comm), comm.communicator.context());
     let starter = move || {
-        to.map_or(Ok(()), |_| {
-            require_room(&buffer, comm::with_context(context))
-        })
-        .map_err(|it| it.within(context))?;
-        send_to(&buffer, to, Mode::Buffered).map(|()| Request::Done)
+        send_from_attached(&buffer, to, comm::with_context(context)).map(|()| Request::Done)
     };
-    keep(starter, request)
+    keep(comm, starter, request)
 }
 
 pub fn buffer_attach(address: *mut u8, size: Wide) -> Outcome {
@@ -98,11 +112,11 @@ pub fn buffer_detach(address: Out<*mut u8>, size: Integers) -> Outcome {
 }
 
 pub fn buffer_flush() -> Outcome {
-    Ok(())
+    flush(&SHARED).complete(StatusOut::IGNORE)
 }
 
 pub fn buffer_iflush(request: Out<Handle>) -> Outcome {
-    publish(Ok(Request::Done), request)
+    publish(Ok(flush(&SHARED)), request)
 }
 
 pub fn comm_attach_buffer(comm: &Comm, address: *mut u8, size: Wide) -> Outcome {
@@ -113,10 +127,10 @@ pub fn comm_detach_buffer(comm: &Comm, address: Out<*mut u8>, size: Integers) ->
     detach(&comm.details().attached, address, size)
 }
 
-pub fn comm_flush_buffer(_comm: &Comm) -> Outcome {
-    buffer_flush()
+pub fn comm_flush_buffer(comm: &Comm) -> Outcome {
+    flush(&comm.details().attached).complete(StatusOut::IGNORE)
 }
 
-pub fn comm_iflush_buffer(_comm: &Comm, request: Out<Handle>) -> Outcome {
-    buffer_iflush(request)
+pub fn comm_iflush_buffer(comm: &Comm, request: Out<Handle>) -> Outcome {
+    publish(Ok(flush(&comm.details().attached)), request)
 }

@@ -19,7 +19,7 @@ fn planned(comm: &Comm, planner: Planner) -> Outcome<Plan> {
 
 /// Refuses a block that is sent from where it is to be received.
 pub(super) fn require_apart(block: &Buffer, room: &Buffer) -> Outcome {
-    let is_aliased = block.address() == room.address() && block.count() > 0 && block.is_like(room);
+    let is_aliased = block.address() == room.address() && block.bytes() > 0 && block.is_like(room);
     if is_aliased {
         Err(Error::of(Problem::AliasedBuffers))
     } else {

@@ -7,7 +7,7 @@ use moc_calls::{Problem, abi};
 
 use super::answer;
 use crate::argument::{At, Out};
-use crate::error::{Error, Outcome};
+use crate::error::{Circumstances, Error, Outcome};
 use crate::handle::Handle;
 use crate::request::{Request, Requests, progress, wait_until};
 use crate::status::{StatusOut, Statuses};
@@ -174,6 +174,8 @@ struct Tally {
     statuses: Statuses,
     count: usize,
     outcome: Outcome,
+    /// Those of the first error, which is the one that a handler gets.
+    first: Option<Circumstances>,
 }
 
 impl Tally {
@@ -182,6 +184,7 @@ impl Tally {
             statuses,
             count: 0,
             outcome: Ok(()),
+            first: None,
         }
     }
 
@@ -201,6 +204,9 @@ impl Tally {
                 .for_each(|earlier| self.statuses.at(earlier).set_error(abi::MPI_SUCCESS));
             self.outcome = outcome.map_err(Error::in_status);
         }
+        self.first
+            .get_or_insert_with(Circumstances::of_latest)
+            .restore();
         self.statuses
             .at(self.count)
             .set_error(outcome.map_or_else(Error::code, |()| abi::MPI_SUCCESS));

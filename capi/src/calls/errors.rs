@@ -97,6 +97,15 @@ pub fn error_class(code: c_int, class: Out<c_int>) -> Outcome {
 pub fn error_string(code: c_int, text: Text, length: Out<c_int>) -> Outcome {
     let store = |meaning: &[u8]| text.store(meaning, abi::MPI_MAX_ERROR_STRING);
     match abi::error_class(code) {
+        Some(class)
+            if code == abi::MPI_ERR_UNSUPPORTED_OPERATION
+                && let Some(call) = error::LATEST_UNSUPPORTED.get() =>
+        {
+            answer(
+                length,
+                store([class.meaning, ": ", call].concat().as_bytes()),
+            )
+        }
         Some(class) => answer(length, store(class.meaning.as_bytes())),
         None => answer(length, with_added(code, |added| store(&added.meaning))?),
     }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use moc_calls::Problem;
+use moc_calls::{Problem, abi};
 use moc_runtime::Element;
 
 use super::{answer, buffer_of, fill, place_among, run, topology_of, with_topology};
@@ -115,9 +115,11 @@ pub fn graph_neighbors(comm: &Comm, rank: At<c_int>, neighbours: Room) -> Outcom
     })
 }
 
-/// Each rank with its weight.
+/// Each rank with its weight. As in other MPIs, a neighbour may be `MPI_PROC_NULL`.
 fn weighted(comm: &Comm, ranks: At<&[c_int]>, weights: Weights) -> Outcome<Vec<[c_int; 2]>> {
-    require_ranks(ranks, comm.size())?;
+    for real in ranks.0.split(|&rank| rank == abi::MPI_PROC_NULL) {
+        require_ranks(ranks.part(real), comm.size())?;
+    }
     let values = weights
         .0
         .map(|weights| weights.first(ranks.0.len()))
@@ -164,11 +166,9 @@ pub fn dist_graph_create(
         .iter()
         .map(|&degree| degrees.part(degree).natural())
         .sum::<Outcome<usize>>()?;
-    let targets = weighted(
-        comm,
-        destinations.part(destinations.0.first(total)?),
-        weights,
-    )?;
+    let destinations = destinations.part(destinations.0.first(total)?);
+    require_ranks(destinations, comm.size())?;
+    let targets = weighted(comm, destinations, weights)?;
     let origins = sources
         .0
         .iter()

@@ -3,7 +3,7 @@
 use moc_calls::Problem;
 use moc_runtime::datatype::{Buffer, Datatype, Format};
 
-use crate::argument::{At, Integers, Value, Wide};
+use crate::argument::{At, Integers, Wide};
 use crate::error::{Error, Outcome};
 use crate::object::comm::Comm;
 use crate::state::FORMAT;
@@ -60,7 +60,7 @@ fn unpack_as(
 }
 
 fn size_as(format: Format, count: Wide, datatype: &Datatype, size: Integers) -> Outcome {
-    size.set((datatype.packed_bytes(format) as u64).saturating_mul(count.nearest() as u64));
+    size.set((datatype.packed_bytes(format) as u64).saturating_mul(count.value as u64));
     Ok(())
 }
 

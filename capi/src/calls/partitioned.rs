@@ -20,8 +20,17 @@ use crate::request::persistent::Persistent;
 use crate::request::{Operation, Request, progress};
 use crate::status::StatusOut;
 
+/// How a request's messages travel on its communicator's private side.
+#[derive(Clone, Copy, PartialEq)]
+struct Route {
+    peer: u32,
+    tag: c_int,
+}
+
 struct Partitioned {
     whole: Persistent,
+    /// `None` for `MPI_PROC_NULL`.
+    route: Option<Route>,
     is_send: bool,
     tag: c_int,
     is_ready: RefCell<Vec<bool>>,
@@ -30,9 +39,16 @@ struct Partitioned {
 }
 
 impl Partitioned {
-    fn new(whole: Persistent, is_send: bool, tag: c_int, partitions: usize) -> Self {
+    fn new(
+        whole: Persistent,
+        route: Option<Route>,
+        is_send: bool,
+        tag: c_int,
+        partitions: usize,
+    ) -> Self {
         Self {
             whole,
+            route,
             is_send,
             tag,
             is_ready: RefCell::new(vec![false; partitions]),
@@ -41,7 +57,13 @@ impl Partitioned {
     }
 
     fn index(&self, partition: At<c_int>) -> Outcome<usize> {
-        partition.below(self.is_ready.borrow().len(), Problem::OutOfRange)
+        partition
+            .below(self.is_ready.borrow().len(), Problem::OutOfRange)
+            .map_err(|it| it.within(self.whole.context))
+    }
+
+    fn misused(&self) -> Error {
+        Error::of(Problem::WrongRequest).within(self.whole.context)
     }
 
     fn mark(&self, partition: At<c_int>) -> Outcome {
@@ -49,7 +71,7 @@ impl Partitioned {
         if self.missing.get() == 0
             || core::mem::replace(&mut self.is_ready.borrow_mut()[index], true)
         {
-            return Err(Error::of(Problem::WrongRequest));
+            return Err(self.misused());
         }
         self.missing.set(self.missing.get() - 1);
         if self.missing.get() == 0 {
@@ -95,7 +117,7 @@ impl Operation for Partitioned {
 
     fn start(&self) -> Outcome {
         if self.persists() == Some(true) {
-            return Err(Error::of(Problem::WrongRequest));
+            return Err(self.misused());
         }
         let mut is_ready = self.is_ready.borrow_mut();
         is_ready.fill(false);
@@ -110,15 +132,32 @@ impl Operation for Partitioned {
 }
 
 /// Requests match in the order in which they were made, whichever is started first. So each gets a
-/// tag of its own, from the program's tag and the number of like requests before it.
-fn private_tag(comm: &Comm, key: (bool, u32, c_int)) -> c_int {
-    let mut counts = comm.details().partitioned.borrow_mut();
+/// tag of its own, from the program's tag and the number of like requests before it. Both are cut
+/// short to fit, so a request whose tag another still has is refused.
+fn route(comm: &Comm, is_send: bool, peer: u32, tag: c_int) -> Outcome<Route> {
+    let (mut counts, key) = (
+        comm.details().partitioned.borrow_mut(),
+        (is_send, peer, tag),
+    );
     let index = counts.iter().position(|it| it.0 == key).unwrap_or_else(|| {
         counts.push((key, 0));
         counts.len() - 1
     });
-    counts[index].1 += 1;
-    Purpose::Partitioned.tag(key.2.wrapping_mul(8191).wrapping_add(counts[index].1))
+    let count = &mut counts[index].1;
+    *count = count.wrapping_add(1);
+    let folded = (tag ^ ((tag >> 16) * 40_503)) & 0xffff;
+    let route = Route {
+        peer,
+        tag: Purpose::Partitioned.tag(*count << 16 | folded),
+    };
+    let context = comm.communicator.context();
+    let is_twin = |it: &Partitioned| {
+        (it.route, it.is_send, it.whole.context) == (Some(route), is_send, context)
+    };
+    match Request::any(is_twin) {
+        true => Err(Error::with(Problem::PartitionsConfusable, tag as isize, 0)),
+        false => Ok(route),
+    }
 }
 
 /// All the partitions, given the first.
@@ -146,15 +185,15 @@ pub fn psend_init(
     request: Out<Handle>,
 ) -> Outcome {
     let buffer = whole(&first, partitions)?;
-    let to = dest.map(|dest| {
-        comm.communicator
-            .private()
-            .to(dest, private_tag(comm, (true, dest, tag)))
+    let route = dest.map(|dest| route(comm, true, dest, tag)).transpose()?;
+    let to = route.map(|it| comm.communicator.private().to(it.peer, it.tag));
+    let whole = Persistent::new(comm.communicator.context(), move || {
+        start_send(&buffer, to, Mode::Standard)
     });
-    let whole = Persistent::new(move || start_send(&buffer, to, Mode::Standard));
     publish(
         Ok(Request::of(Partitioned::new(
             whole,
+            route,
             true,
             tag,
             partitions.0 as usize,
@@ -172,12 +211,8 @@ pub fn precv_init(
     request: Out<Handle>,
 ) -> Outcome {
     let buffer = whole(&first, partitions)?;
-    let from = match source.0 {
-        Source::Member(it) => Some(
-            comm.communicator
-                .private()
-                .from(Some(it), Some(private_tag(comm, (false, it, tag)))),
-        ),
+    let route = match source.0 {
+        Source::Member(it) => Some(route(comm, false, it, tag)?),
         Source::Any => {
             return Err(source
                 .part(-1)
@@ -185,10 +220,15 @@ pub fn precv_init(
         }
         Source::Nobody => None,
     };
-    let whole = Persistent::new(move || start_receive(&buffer, from));
+    let private = comm.communicator.private();
+    let from = route.map(|it| private.from(Some(it.peer), Some(it.tag)));
+    let whole = Persistent::new(comm.communicator.context(), move || {
+        start_receive(&buffer, from)
+    });
     publish(
         Ok(Request::of(Partitioned::new(
             whole,
+            route,
             false,
             tag,
             partitions.0 as usize,
@@ -218,6 +258,9 @@ pub fn parrived(request: At<Handle>, partition: At<c_int>, flag: Out<c_int>) -> 
     }
     let request = Request::find_as::<Partitioned>(request)?;
     request.index(partition)?;
+    if request.is_send {
+        return Err(request.misused());
+    }
     progress();
     answer(flag, request.is_done().into())
 }

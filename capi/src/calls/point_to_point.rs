@@ -65,10 +65,17 @@ pub(super) fn publish(started: Outcome<Request>, request: Out<Handle>) -> Outcom
 }
 
 pub(super) fn keep(
+    comm: &Comm,
     starter: impl Fn() -> Outcome<Request> + 'static,
     request: Out<Handle>,
 ) -> Outcome {
-    publish(Ok(Request::of(Persistent::new(starter))), request)
+    publish(
+        Ok(Request::of(Persistent::new(
+            comm.communicator.context(),
+            starter,
+        ))),
+        request,
+    )
 }
 
 #[inline(always)]
@@ -170,7 +177,11 @@ pub fn send_init(
     request: Out<Handle>,
 ) -> Outcome {
     let to = destination(dest, tag, comm);
-    keep(move || start_send(&buffer, to, Mode::Standard), request)
+    keep(
+        comm,
+        move || start_send(&buffer, to, Mode::Standard),
+        request,
+    )
 }
 
 pub fn ssend_init(
@@ -181,7 +192,11 @@ pub fn ssend_init(
     request: Out<Handle>,
 ) -> Outcome {
     let to = destination(dest, tag, comm);
-    keep(move || start_send(&buffer, to, Mode::Synchronous), request)
+    keep(
+        comm,
+        move || start_send(&buffer, to, Mode::Synchronous),
+        request,
+    )
 }
 
 pub fn recv_init(
@@ -192,7 +207,7 @@ pub fn recv_init(
     request: Out<Handle>,
 ) -> Outcome {
     let from = pattern(source, tag, comm);
-    keep(move || start_receive(&buffer, from), request)
+    keep(comm, move || start_receive(&buffer, from), request)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]

@@ -3,18 +3,20 @@
 use alloc::boxed::Box;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::any::Any;
 use core::cell::{Cell, OnceCell, RefCell};
 use core::ffi::c_int;
 use core::ops::Range;
 
-use moc_calls::Problem;
 use moc_runtime::schedule::Planner;
 use moc_runtime::{Communicator, Context, Member};
 
 use super::attribute::Attributes;
+use super::context::{FREED_TOLERANT, Reserved};
 use super::topology::Topology;
-use crate::error::{Errhandler, Error, Outcome};
+use crate::error::Errhandler;
 use crate::handle::{Handle, Kind, Table};
+use crate::request::outbox::Attached;
 use crate::state::Global;
 
 pub struct Comm {
@@ -40,8 +42,9 @@ pub struct Details {
     /// A bit for each hint that the program has set to `true`.
     pub assertions: Cell<u8>,
     pub topology: RefCell<Option<Rc<Topology>>>,
-    /// The buffer for buffered sends, and its size.
-    pub attached: Cell<Option<(*mut u8, i64)>>,
+    /// Its context's [`Reserved`], unless it is predefined.
+    reserved: Option<Rc<dyn Any>>,
+    pub attached: RefCell<Option<Attached>>,
     /// How many partitioned requests were made on each channel.
     pub partitioned: RefCell<Vec<(Channel, c_int)>>,
 }
@@ -134,6 +137,11 @@ pub fn with_context(context: Context) -> Option<&'static Comm> {
     }
 }
 
+/// Keeps a communicator's context from being used again, even after it is freed.
+pub fn hold(context: Context) -> Option<Rc<dyn Any>> {
+    with_context(context)?.details.get()?.reserved.clone()
+}
+
 pub fn make_predefined(world: Communicator) {
     let alone = Communicator::alone(world.peer(world.rank()));
     for (index, communicator) in [world, alone].into_iter().enumerate() {
@@ -183,9 +191,9 @@ impl Comm {
                 if is_inter { remote } else { local },
             )
         };
-        core::mem::forget(context);
         let details = Box::new(Details {
             roster,
+            reserved: Some(Rc::new(context)),
             ..Details::default()
         })
         .into();
@@ -202,7 +210,10 @@ impl Comm {
     /// Frees a communicator that was created. What was started on it goes on.
     pub fn destroy(handle: Handle) {
         if let Some(comm) = COMMS.remove(handle) {
-            drop(Reserved(comm.communicator.context()));
+            FREED_TOLERANT.set(
+                comm.communicator.context(),
+                !comm.errhandler.get().is_fatal(),
+            );
             // SAFETY: `create` has leaked the box, and a program may not use a freed communicator.
             drop(unsafe { Box::from_raw(core::ptr::from_ref(comm).cast_mut()) });
         }
@@ -273,39 +284,5 @@ impl Comm {
 
     fn next_tag(&self) -> c_int {
         Purpose::Collective.tag(self.sequence.replace(self.sequence.get().wrapping_add(1)))
-    }
-}
-
-/// A context that is this rank's to receive in, until it is dropped.
-pub struct Reserved(pub Context);
-
-/// A bit for each context that is taken.
-static TAKEN: Global<RefCell<Vec<u32>>> = Global(RefCell::new(Vec::new()));
-static LAST_TAKEN: Global<Cell<u16>> = Global(Cell::new(Context::SELF.0));
-
-impl Reserved {
-    /// Contexts are taken in turn, so a receive that outlives its communicator is long gone
-    /// before the same one comes round again.
-    pub fn take() -> Outcome<Self> {
-        let mut taken = TAKEN.borrow_mut();
-        for step in 1..=Context::COUNT {
-            let context = (LAST_TAKEN.get() + step) % Context::COUNT;
-            let (word, bit) = (usize::from(context / 32), 1 << (context % 32));
-            if taken.len() <= word {
-                taken.resize(word + 1, 0);
-            }
-            if context > Context::SELF.0 && taken[word] & bit == 0 {
-                taken[word] |= bit;
-                LAST_TAKEN.set(context);
-                return Ok(Self(Context(context)));
-            }
-        }
-        Err(Error::of(Problem::ContextsExhausted))
-    }
-}
-
-impl Drop for Reserved {
-    fn drop(&mut self) {
-        TAKEN.borrow_mut()[usize::from(self.0.0 / 32)] &= !(1 << (self.0.0 % 32));
     }
 }

@@ -2,6 +2,7 @@
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::any::Any;
 use core::cell::{Cell, RefCell};
 use core::ffi::c_int;
 use core::ops::Deref;
@@ -208,6 +209,19 @@ impl Type {
     /// Notes that something more holds a handle.
     pub fn retain(handle: Handle) {
         TYPES.with(handle, |it| it.uses.set(it.uses.get() + 1));
+    }
+
+    /// Retains a handle until the result is dropped.
+    pub fn hold(handle: Handle) -> impl Any {
+        struct Held(Handle);
+        impl Drop for Held {
+            fn drop(&mut self) {
+                // No call is left to return an attribute's error.
+                _ = Type::release(self.0);
+            }
+        }
+        Self::retain(handle);
+        Held(handle)
     }
 
     /// Notes that something has let go of a handle, and frees the datatype if that was the last.

@@ -2,6 +2,7 @@
 
 pub mod attribute;
 pub mod comm;
+pub mod context;
 pub mod datatype;
 pub mod group;
 pub mod info;

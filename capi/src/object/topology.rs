@@ -65,7 +65,7 @@ impl Graph {
 }
 
 impl Topology {
-    /// A rank's sources and destinations. `None` is beyond the edge of a grid.
+    /// A rank's sources and destinations. `None` is `MPI_PROC_NULL`, as beyond the edge of a grid.
     pub fn neighbours(&self, rank: c_int) -> [Vec<Option<c_int>>; 2] {
         let both = |ranks: Vec<_>| [ranks.clone(), ranks];
         match self {
@@ -81,8 +81,11 @@ impl Topology {
                     .map(Some)
                     .collect(),
             ),
-            Self::Distributed(edges) => [&edges.sources, &edges.destinations]
-                .map(|it| it.iter().map(|edge| Some(edge[0])).collect()),
+            Self::Distributed(edges) => [&edges.sources, &edges.destinations].map(|it| {
+                it.iter()
+                    .map(|edge| (edge[0] >= 0).then_some(edge[0]))
+                    .collect()
+            }),
         }
     }
 }

@@ -4,6 +4,7 @@
 //! Everything else is an [`Operation`] in a table, and a program links only the kinds that it makes.
 
 pub mod background;
+pub mod outbox;
 pub mod persistent;
 pub mod plan;
 pub mod staging;
@@ -137,6 +138,12 @@ impl Request {
         (operation as Rc<dyn Any>)
             .downcast()
             .map_err(|_| Error::of(Problem::WrongRequest))
+    }
+
+    /// Whether the program has an operation of this kind that passes a test.
+    pub fn any<T: Operation>(test: impl Fn(&T) -> bool) -> bool {
+        let passes = |it: &Rc<dyn Operation>| (&**it as &dyn Any).downcast_ref().is_some_and(&test);
+        OPERATIONS.find(passes).is_some()
     }
 
     #[inline(always)]

@@ -2,25 +2,33 @@
 
 use alloc::boxed::Box;
 use alloc::rc::Rc;
+use core::any::Any;
 use core::cell::RefCell;
 
 use moc_calls::Problem;
+use moc_runtime::Context;
 
 use super::{Operation, Request};
 use crate::error::{Error, Outcome};
+use crate::object::comm;
 use crate::status::StatusOut;
 
 /// A way to start a request, and the one that was started last.
 pub struct Persistent {
     starter: Box<dyn Fn() -> Outcome<Request>>,
     current: RefCell<Option<Request>>,
+    /// That of its communicator, which it may outlive.
+    pub context: Context,
+    _held: Option<Rc<dyn Any>>,
 }
 
 impl Persistent {
-    pub fn new(starter: impl Fn() -> Outcome<Request> + 'static) -> Self {
+    pub fn new(context: Context, starter: impl Fn() -> Outcome<Request> + 'static) -> Self {
         Self {
             starter: Box::new(starter),
             current: RefCell::new(None),
+            context,
+            _held: comm::hold(context),
         }
     }
 
@@ -60,10 +68,12 @@ impl Operation for Persistent {
     }
 
     fn start(&self) -> Outcome {
-        if self.persists() == Some(true) {
-            return Err(Error::of(Problem::WrongRequest));
-        }
-        self.current.replace(Some((self.starter)()?));
+        let started = match self.persists() {
+            Some(true) => Err(Error::of(Problem::WrongRequest)),
+            _ => (self.starter)(),
+        };
+        self.current
+            .replace(Some(started.map_err(|it| it.within(self.context))?));
         Ok(())
     }
 }

@@ -3,8 +3,10 @@
 //! A run that meets an error goes on to its end, so that the other ranks are not left waiting. It
 //! calls no more operators, since their operands may never have been written.
 
+use alloc::boxed::Box;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::any::Any;
 use core::cell::{Cell, RefCell};
 
 use moc_calls::Signature;
@@ -17,6 +19,7 @@ use crate::argument::Out;
 use crate::engine;
 use crate::error::{Error, Outcome};
 use crate::handle::Handle;
+use crate::object::datatype::Type;
 use crate::object::operator::Operator;
 use crate::status::{Status, StatusOut};
 
@@ -28,6 +31,8 @@ pub struct Plan {
     context: Context,
     /// What its messages say that it is, if it blocks.
     signature: Option<Signature>,
+    /// Keeps the handle that a program's operator is given, if the plan outlives its call.
+    datatype: Option<Box<dyn Any>>,
 }
 
 impl Plan {
@@ -37,6 +42,7 @@ impl Plan {
             operator,
             context,
             signature: None,
+            datatype: None,
         }
     }
 
@@ -111,14 +117,24 @@ impl Plan {
         }
     }
 
+    fn lasting(mut self) -> Rc<Self> {
+        if let Some(Operator::User { datatype, .. }) = self.operator {
+            self.datatype = Some(Box::new(Type::hold(datatype)));
+        }
+        Rc::new(self)
+    }
+
     pub fn start(self, request: Out<Handle>) -> Outcome {
-        Rc::new(self).launch().publish(request);
+        self.lasting().launch().publish(request);
         Ok(())
     }
 
     pub fn keep(self, request: Out<Handle>) -> Outcome {
-        let plan = Rc::new(self);
-        Request::of(Persistent::new(move || Ok(plan.clone().launch()))).publish(request);
+        let plan = self.lasting();
+        Request::of(Persistent::new(plan.context, move || {
+            Ok(plan.clone().launch())
+        }))
+        .publish(request);
         Ok(())
     }
 

@@ -73,7 +73,7 @@ impl Packed {
         };
         let (bytes, element) = (
             buffer.packed_bytes(format),
-            measures.element.unwrap_or(Element::U8),
+            measures.element.unwrap_or(Element::Packed),
         );
         let is_in_place = format == Format::Native && measures.are_dense(buffer.count());
         let mut room = (!is_in_place).then(|| Scratch::new(bytes)).transpose()?;
@@ -142,7 +142,7 @@ fn start_rows(buffer: &Buffer, to: Destination, mode: Mode) -> Option<Request> {
     let rows = cfg!(spu).then(|| buffer.as_rows())??;
     let element = buffer.datatype().derived_measures()?.element;
     // SAFETY: a program leaves its buffer alone until the send has ended.
-    unsafe { engine::start_rows(rows, element.unwrap_or(Element::U8), to, mode) }
+    unsafe { engine::start_rows(rows, element.unwrap_or(Element::Packed), to, mode) }
         .map(Request::Plain)
 }
 
@@ -152,11 +152,12 @@ fn start_send(buffer: &Buffer, to: Destination, mode: Mode) -> Outcome<Request> 
     }
     let packed = Packed::new(buffer, FORMAT.get())?;
     packed.fill()?;
-    // SAFETY: the operation keeps the copy until the send has ended.
-    Ok(Staged::request(
-        unsafe { engine::start_send(packed.data, to, mode)? },
-        packed,
-    ))
+    // SAFETY: the operation keeps the copy until the send has ended, unless that makes its own.
+    let send = unsafe { engine::start_send(packed.data, to, mode)? };
+    Ok(match mode {
+        Mode::Buffered => Request::Plain(send),
+        _ => Staged::request(send, packed),
+    })
 }
 
 fn receive(buffer: &Buffer, from: Pattern, status: StatusOut) -> Outcome {

@@ -11,6 +11,8 @@ use crate::engine;
 use crate::error::{Error, Outcome};
 use crate::state::HOOKS;
 use crate::status::StatusOut;
+#[cfg(not(spu))]
+use {crate::state::FORMAT, moc_runtime::datatype::Format};
 
 /// Only a derived datatype makes a buffer that is not an array, and making one installs this.
 pub fn staging() -> Outcome<&'static Staging> {
@@ -102,6 +104,10 @@ pub fn start_claimed(buffer: &Buffer, claimed: Claimed) -> Outcome<Request> {
 
 /// Copies as a message would, and so fails if `to` is too short.
 pub fn copy(from: &Buffer, to: &Buffer) -> Result<(), moc_runtime::Error> {
+    #[cfg(not(spu))]
+    if FORMAT.get() != Format::Native && is_packed(from) != is_packed(to) {
+        return copy_recoded(from, to);
+    }
     match (from.as_array(), to.as_array(), HOOKS.staging.get()) {
         // SAFETY: see the module. No more is copied than both have.
         (Some(from), Some(to), _) => unsafe {
@@ -110,7 +116,26 @@ pub fn copy(from: &Buffer, to: &Buffer) -> Result<(), moc_runtime::Error> {
         (.., Some(staging)) => (staging.copy)(from, to)?,
         (.., None) => {}
     }
-    let (bytes, capacity) = (from.bytes(), to.bytes());
+    require_room(from.bytes(), to.bytes())
+}
+
+#[cfg(not(spu))]
+fn is_packed(buffer: &Buffer) -> bool {
+    buffer.datatype().measures().element == Some(moc_runtime::Element::Packed)
+}
+
+/// Copies between typed elements and packed ones, which have another machine's form.
+#[cfg(not(spu))]
+fn copy_recoded(from: &Buffer, to: &Buffer) -> Result<(), moc_runtime::Error> {
+    let format = FORMAT.get();
+    let mut packed = alloc::vec![0; from.packed_bytes(format)];
+    // SAFETY: the room was made for it.
+    unsafe { from.pack(format, packed.as_mut_ptr()) }?;
+    to.unpack(format, &packed);
+    require_room(packed.len(), to.packed_bytes(format))
+}
+
+fn require_room(bytes: usize, capacity: usize) -> Result<(), moc_runtime::Error> {
     if bytes > capacity {
         Err(moc_runtime::Error::Truncated { bytes, capacity })
     } else {

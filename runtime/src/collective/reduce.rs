@@ -115,6 +115,7 @@ impl<F: Fabric> Runtime<F> {
         if root.is_none() && round.has_board() && unsafe { round.reduce_on_board(whole) } {
             return round.outcome;
         }
+        let tag = round.tag;
         let Data { element, bytes, .. } = whole.operand;
         let segment = if bytes <= SHORT_BYTES && self.fabric.is_uniform() {
             bytes
@@ -130,7 +131,10 @@ impl<F: Fabric> Runtime<F> {
         let incoming = heap.map_or(small.as_mut_ptr().cast(), |block| block.as_ptr());
         let is_uniform = self.fabric.is_uniform();
         let tree = self.fabric.tree(communicator, root.unwrap_or(0));
-        let mut round = Round::new(self, communicator);
+        let mut round = Round {
+            tag,
+            ..Round::new(self, communicator)
+        };
         let mut start = 0;
         // SAFETY: each segment lies within the caller's buffers, and fits either half of the scratch.
         unsafe {
