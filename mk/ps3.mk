@@ -32,8 +32,8 @@ ps3-tree:
 	install -m 644 LICENSE-* docs/ps3.md "$(BUNDLE)"
 
 # Runs the behaviour programs that its second argument names, or all, on a bundle.
-on_qemu = mk/require --install qemu-ppc64 && for name in $(or $(2),""); do \
-    MOC_TEST_BUNDLE="$(1)" $(CARGO) test -p moc-tests --test behaviour -- --ignored "$$name::ps3" || exit; done
+on_qemu = mk/require --install qemu-ppc64 && printf '%s::ps3\n' $(2) | \
+    MOC_TEST_BUNDLE="$(1)" xargs -n 1 -P 2 $(CARGO) test -p moc-tests --test behaviour -- --ignored
 
 test-ps3: tools ps3 ## run the behaviour suite on that bundle under qemu; ONLY=NAME picks programs
 	$(call on_qemu,$(BUNDLE),$(ONLY))
