@@ -1,78 +1,99 @@
 //! Pulls between hosts: the way of every payload that is too large for a queue.
 //!
-//! The sender's bridge reads it from the sender's process, and the receiver's bridge writes it into
+//! The sender's bridge gets it from the sender's process, and the receiver's bridge writes it into
 //! the receiver's, in chunks that stay in the cache and several of which are on their way at once.
 //! A rank has one pull at a time, so its number serves as the chunks' tag. A chunk that could not
 //! be read is sent empty; the pull then fails, and the ranks stream through their queue instead.
 
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 use libc::{c_ulong, iovec, pid_t};
-use moc_ppu_host::hosts::{Action, Host, Link, Record};
-use moc_runtime::Address;
+use moc_ppu_host::hosts::{Action, Host, Link, Links, Progress, Record, TRAY_BYTES};
+use moc_runtime::{Address, Rank};
 
-use crate::network::{Network, Pool, Tag};
+use crate::network::{Buffer, Network, Pool, Tag};
 use crate::relay::Turn;
 
-const CHUNK_BYTES: usize = 256 * 1024;
+/// Chunks shrink to this size towards the end, since the sender is idle while the last one travels.
+const LAST_CHUNK_BYTES: u64 = 128 * 1024;
 /// How many chunks of one pull are on their way.
 const DEPTH: usize = 4;
 
+/// From this size on, a pull is worth a few switches to its sender, which copies faster.
+const HELPED_FROM: u64 = 256 * 1024;
+/// How long a sender gets to begin an errand. One that does not is asked no more during that pull.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+type SystemCall =
+    unsafe extern "C" fn(pid_t, *const iovec, c_ulong, *const iovec, c_ulong, c_ulong) -> isize;
+
 /// One end of a pull.
 struct End<N: Network> {
+    rank: Rank,
     link: &'static Link,
     /// The other end.
     host: Host,
     tag: Tag,
     /// Where the next chunk to be read or written is, in the rank's process.
     address: Address,
-    /// The bytes for which no transfer has been started.
+    /// The bytes for which no chunk has been begun.
     rest: u64,
     /// The transfers under way, oldest first, each with its size.
     chunks: VecDeque<(N::Transfer, usize)>,
     has_failed: bool,
+    is_helped: bool,
+    /// The chunk that the sender has been asked to fill, and when.
+    errand: Option<(Buffer, Instant)>,
 }
 
-type SystemCall =
-    unsafe extern "C" fn(pid_t, *const iovec, c_ulong, *const iovec, c_ulong, c_ulong) -> isize;
-
 impl<N: Network> End<N> {
-    fn new(link: &'static Link, host: Host, pull: Record, address: Address, bytes: u64) -> Self {
-        Self {
+    /// The end of `pull` that concerns `rank`, if it is a pull.
+    fn of(pull: Record, rank: Rank, link: &'static Link, host: Host) -> Option<Self> {
+        let Action::Pull {
+            source,
+            target,
+            bytes,
+        } = pull.action
+        else {
+            return None;
+        };
+        Some(Self {
+            rank,
             link,
             host,
             tag: Tag(1 + pull.from.0 as u16),
-            address,
+            address: if rank == pull.from { target } else { source },
             rest: bytes,
             chunks: VecDeque::new(),
             has_failed: false,
-        }
+            is_helped: bytes >= HELPED_FROM,
+            errand: None,
+        })
     }
 
-    /// The size of the next chunk, if it may start now.
+    /// The size of the next chunk, if it may start now. Both ends cut a payload alike.
     fn next_chunk(&mut self) -> Option<usize> {
         (self.rest > 0 && self.chunks.len() < DEPTH).then(|| {
-            let bytes = self.rest.min(CHUNK_BYTES as u64);
+            let half = (self.rest / 2).next_multiple_of(LAST_CHUNK_BYTES);
+            let bytes = half
+                .clamp(LAST_CHUNK_BYTES, TRAY_BYTES as u64)
+                .min(self.rest);
             self.rest -= bytes;
             bytes as usize
         })
     }
 
     fn is_over(&self) -> bool {
-        self.rest == 0 && self.chunks.is_empty()
+        self.rest == 0 && self.chunks.is_empty() && self.errand.is_none()
     }
 
     /// Copies between `chunk` and the next part of the rank's buffer, in the direction of `call`.
     fn copy(&mut self, call: SystemCall, chunk: &mut [u8]) {
-        let span = |iov_base| iovec {
-            iov_base,
-            iov_len: chunk.len(),
-        };
-        let there = span(self.address.0 as *mut _);
-        let here = iovec {
-            iov_base: chunk.as_mut_ptr().cast(),
-            ..there
-        };
+        let [here, there] = [chunk.as_mut_ptr().cast(), self.address.0 as *mut _].map(|iov_base| {
+            let iov_len = chunk.len();
+            iovec { iov_base, iov_len }
+        });
         // SAFETY: the chunk is this process's to read and write, and the rank has lent its buffer
         // until the pull ends. The kernel checks the rank's addresses.
         let copy = |process| unsafe { call(process, &here, 1, &there, 1, 0) };
@@ -81,25 +102,60 @@ impl<N: Network> End<N> {
         self.address = self.address.plus(chunk.len());
     }
 
-    /// As the sender's end: sends one more chunk if it may, and says whether it did.
-    fn send(&mut self, network: &mut N, pool: &mut Pool<CHUNK_BYTES>) -> bool {
+    /// As the sender's end: fills the next chunk, or has the sender do so, and gives it when full.
+    fn fill(&mut self, pool: &mut Pool, wake: &mut impl FnMut(Rank)) -> Option<Buffer> {
+        let mut chunk = match self.errand.take() {
+            Some((chunk, asked)) => {
+                let has_waited_enough = asked.elapsed() > PATIENCE || self.link.is_pulling();
+                match self.link.errand.progress(has_waited_enough) {
+                    Progress::Pending => {
+                        self.errand = Some((chunk, asked));
+                        return None;
+                    }
+                    Progress::Done => {
+                        self.address = self.address.plus(chunk.length);
+                        return Some(chunk);
+                    }
+                    Progress::Withdrawn => self.is_helped = false,
+                }
+                chunk
+            }
+            None => {
+                let (length, mut chunk) = (self.next_chunk()?, pool.take());
+                chunk.length = length;
+                let may_ask = self.is_helped && !self.has_failed && chunk.is_tray;
+                // SAFETY: the pull lies within an offer, and the errand keeps the tray.
+                if may_ask
+                    && unsafe { (self.link.errand).ask(self.address, &mut chunk.room[..length]) }
+                {
+                    self.errand = Some((chunk, Instant::now()));
+                    wake(self.rank);
+                    return None;
+                }
+                chunk
+            }
+        };
+        self.copy(libc::process_vm_readv, &mut chunk.room[..chunk.length]);
+        chunk.length = if self.has_failed { 0 } else { chunk.length };
+        Some(chunk)
+    }
+
+    /// As the sender's end: sends one more chunk if it can, and says whether it did.
+    fn send(&mut self, network: &mut N, pool: &mut Pool, wake: &mut impl FnMut(Rank)) -> bool {
         while let Some(buffer) = (self.chunks.front_mut()).and_then(|it| network.test(&mut it.0)) {
             self.chunks.pop_front();
             pool.give(buffer);
         }
-        let Some(bytes) = self.next_chunk() else {
+        let Some(chunk) = self.fill(pool, wake) else {
             return false;
         };
-        let mut buffer = pool.take();
-        self.copy(libc::process_vm_readv, &mut buffer.room[..bytes]);
-        buffer.length = if self.has_failed { 0 } else { bytes };
-        let send = network.send(self.host, self.tag, buffer);
-        self.chunks.push_back((send, bytes));
+        let bytes = chunk.length;
+        (self.chunks).push_back((network.send(self.host, self.tag, chunk), bytes));
         true
     }
 
     /// As the receiver's end: posts all the receives that it may.
-    fn post(&mut self, network: &mut N, pool: &mut Pool<CHUNK_BYTES>) {
+    fn post(&mut self, network: &mut N, pool: &mut Pool) {
         while let Some(bytes) = self.next_chunk() {
             let receive = network.receive(Some(self.host), self.tag, pool.take());
             self.chunks.push_back((receive, bytes));
@@ -107,11 +163,11 @@ impl<N: Network> End<N> {
     }
 
     /// As the receiver's end: hands on the next chunk if it has come, and says whether it had.
-    fn receive(&mut self, network: &mut N, pool: &mut Pool<CHUNK_BYTES>) -> bool {
+    fn receive(&mut self, network: &mut N, pool: &mut Pool) -> bool {
         let Some((receive, bytes)) = self.chunks.front_mut() else {
             return false;
         };
-        let (Some(mut buffer), bytes) = (network.test(receive), *bytes) else {
+        let (Some(buffer), bytes) = (network.test(receive), *bytes) else {
             return false;
         };
         self.chunks.pop_front();
@@ -127,44 +183,40 @@ impl<N: Network> End<N> {
 pub struct Bulk<N: Network> {
     outgoing: Vec<End<N>>,
     incoming: Vec<End<N>>,
-    pool: Pool<CHUNK_BYTES>,
-}
-
-impl<N: Network> Default for Bulk<N> {
-    fn default() -> Self {
-        Self {
-            outgoing: Vec::new(),
-            incoming: Vec::new(),
-            pool: Pool::default(),
-        }
-    }
+    pool: Pool,
 }
 
 impl<N: Network> Bulk<N> {
+    /// # Safety
+    /// Nothing else takes these links' trays.
+    pub unsafe fn new(links: &Links) -> Self {
+        Self {
+            outgoing: Vec::new(),
+            incoming: Vec::new(),
+            // SAFETY: as the caller promises.
+            pool: Pool::new(TRAY_BYTES, unsafe { links.trays() }),
+        }
+    }
+
     /// If the rank with this link pulls from `host` by this record, prepares for the payload.
     #[inline]
     pub fn expect(&mut self, network: &mut N, record: Record, link: &'static Link, host: Host) {
-        if let Action::Pull { target, bytes, .. } = record.action {
-            let mut end = End::new(link, host, record, target, bytes);
+        if let Some(mut end) = End::of(record, record.from, link, host) {
             end.post(network, &mut self.pool);
             self.incoming.push(end);
         }
     }
 
     /// Starts to send what a rank on `host` pulls from the rank with this link.
-    pub fn serve(&mut self, network: &mut N, record: Record, link: &'static Link, host: Host) {
-        if let Action::Pull { source, bytes, .. } = record.action {
-            let mut end = End::new(link, host, record, source, bytes);
-            end.send(network, &mut self.pool);
-            self.outgoing.push(end);
-        }
+    pub fn serve(&mut self, record: Record, link: &'static Link, host: Host) {
+        self.outgoing.extend(End::of(record, record.to, link, host));
     }
 
     /// Gives each pull one step.
     #[inline]
-    pub fn advance(&mut self, network: &mut N, turn: &mut Turn) {
+    pub fn advance(&mut self, network: &mut N, turn: &mut Turn, mut wake: impl FnMut(Rank)) {
         self.outgoing.retain_mut(|end| {
-            turn.has_worked |= end.send(network, &mut self.pool);
+            turn.has_worked |= end.send(network, &mut self.pool, &mut wake);
             !end.is_over()
         });
         self.incoming.retain_mut(|end| {

@@ -23,7 +23,7 @@ mod relay;
 mod roll_call;
 
 use std::io::Write;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{fmt, thread};
 
@@ -49,6 +49,9 @@ pub fn run(
     mut moc_run: Command,
     settings: Settings,
 ) -> Result<Verdict> {
+    if network.host() != FIRST {
+        moc_run.stdin(Stdio::null());
+    }
     let mut output = Output::capture(network.host(), network.hosts(), &mut moc_run)
         .context("cannot relay the ranks' output")?;
     let verdict = serve(network, moc_run, settings, &mut output);
@@ -77,12 +80,12 @@ fn serve(
 
     let verdict = loop {
         relay.collect(&mut post);
-        post.receive(|post, record| match record.action {
+        post.receive(|record| match record.action {
             Action::Note(text) => match Topic::of(record) {
                 (from, Topic::Council) => council.hear(from, text),
                 (from, Topic::Output(stream)) => output.hear(from, stream, text),
             },
-            _ => relay.replay(post, record),
+            _ => relay.replay(record),
         });
         relay.move_payloads(&mut post);
 

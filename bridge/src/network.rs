@@ -8,9 +8,11 @@ pub struct Tag(pub u16);
 
 /// Room for a message, which stays where it is however the buffer is moved.
 pub struct Buffer {
-    pub room: Box<[u8]>,
+    pub room: &'static mut [u8],
     /// How much of the room the message takes.
     pub length: usize,
+    /// Whether the host's ranks can write the room.
+    pub is_tray: bool,
 }
 
 impl Buffer {
@@ -20,22 +22,38 @@ impl Buffer {
 }
 
 /// Buffers of one size that are not in use. The last one used, which is likeliest to be in the
-/// cache, is the next.
-#[derive(Default)]
-pub(crate) struct Pool<const BYTES: usize>(Vec<Buffer>);
+/// cache, is the next. They are never freed.
+pub(crate) struct Pool {
+    bytes: usize,
+    spare: Vec<Buffer>,
+}
 
-impl<const BYTES: usize> Pool<BYTES> {
+impl Pool {
+    /// It uses these trays before any memory of its own.
+    pub fn new(bytes: usize, trays: impl IntoIterator<Item = &'static mut [u8]>) -> Self {
+        let buffer = |room| Buffer {
+            room,
+            length: 0,
+            is_tray: true,
+        };
+        let spare = trays.into_iter().map(buffer).collect();
+        Self { bytes, spare }
+    }
+
     /// An empty message.
     pub fn take(&mut self) -> Buffer {
-        let room = self.0.pop().map(|buffer| buffer.room);
-        Buffer {
-            room: room.unwrap_or_else(|| vec![0; BYTES].into()),
+        self.spare.pop().unwrap_or_else(|| Buffer {
+            room: vec![0; self.bytes].leak(),
             length: 0,
-        }
+            is_tray: false,
+        })
     }
 
     pub fn give(&mut self, buffer: Buffer) {
-        self.0.push(buffer);
+        self.spare.push(Buffer {
+            length: 0,
+            ..buffer
+        });
     }
 }
 

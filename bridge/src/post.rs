@@ -42,7 +42,7 @@ pub struct Post<'a, N: Network> {
     sends: VecDeque<N::Transfer>,
     /// Oldest first, which is the order in which batches match them.
     receives: VecDeque<N::Transfer>,
-    pool: Pool<BATCH_BYTES>,
+    pool: Pool,
 }
 
 impl<'a, N: Network> Post<'a, N> {
@@ -52,7 +52,7 @@ impl<'a, N: Network> Post<'a, N> {
             drafts: Vec::new(),
             sends: VecDeque::new(),
             receives: VecDeque::new(),
-            pool: Pool::default(),
+            pool: Pool::new(BATCH_BYTES, []),
         }
     }
 
@@ -100,7 +100,7 @@ impl<'a, N: Network> Post<'a, N> {
     }
 
     /// Hands over the records of the next batch, if it has come.
-    pub fn receive(&mut self, mut take: impl FnMut(&mut Self, Record)) {
+    pub fn receive(&mut self, mut take: impl FnMut(Record)) {
         while self.receives.len() < POSTED {
             let receive = self.network.receive(None, BATCHES, self.pool.take());
             self.receives.push_back(receive);
@@ -112,7 +112,7 @@ impl<'a, N: Network> Post<'a, N> {
         let mut rest = batch.message();
         while let Some(record) = Record::read(rest) {
             rest = &rest[record.bytes()..];
-            take(self, record);
+            take(record);
         }
         assert!(rest.is_empty(), "a batch is corrupt");
         self.pool.give(batch);

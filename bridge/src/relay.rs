@@ -45,12 +45,14 @@ impl<N: Network> Relay<N> {
         let remote = (0..size).find(|rank| !ranks.contains(rank));
         let remote = remote.or(placement.spes.first().copied());
         let proxy = remote.map(|remote| Proxy::open(queues, size, Rank(remote)));
+        let links = Links::map(&links, ranks.clone()).context("cannot map the ranks' links")?;
         Ok(Self {
-            links: Links::map(&links, ranks.clone()).context("cannot map the ranks' links")?,
+            // SAFETY: the links have just been mapped, and a host has one bridge.
+            bulk: unsafe { Bulk::new(&links) },
+            links,
             proxy: proxy.transpose().context("cannot map the ranks' queues")?,
             placement,
             ranks,
-            bulk: Bulk::default(),
             sent: 0,
             received: 0,
             turn: Turn::default(),
@@ -72,7 +74,7 @@ impl<N: Network> Relay<N> {
     }
 
     /// Does here what a rank on another host has asked for.
-    pub fn replay(&mut self, post: &mut Post<N>, record: Record) {
+    pub fn replay(&mut self, record: Record) {
         let Record { from, to, action } = record;
         let (Some(proxy), Some(link)) = (&mut self.proxy, self.links.of(to)) else {
             panic!("a record for rank {} has reached the wrong host", to.0);
@@ -90,7 +92,7 @@ impl<N: Network> Relay<N> {
             Action::Ring => proxy.ring(from, to),
             Action::Pull { .. } => {
                 let host = self.placement.host_of(from);
-                self.bulk.serve(post.network, record, link, host);
+                self.bulk.serve(record, link, host);
             }
             Action::Note(_) => {}
         }
@@ -98,7 +100,8 @@ impl<N: Network> Relay<N> {
 
     /// Moves on the pulls that are under way.
     pub fn move_payloads(&mut self, post: &mut Post<N>) {
-        self.bulk.advance(post.network, &mut self.turn);
+        let wake = |rank| _ = self.proxy.as_mut().map(|proxy| proxy.wake(rank));
+        self.bulk.advance(post.network, &mut self.turn, wake);
     }
 
     pub fn end_turn(&mut self) -> Turn {

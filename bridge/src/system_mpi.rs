@@ -1,7 +1,7 @@
 //! The [`Network`] of the system's MPI. Its default handler ends the process at any error.
 
 use std::ffi::{CStr, c_int};
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::thread;
 use std::time::Duration;
@@ -16,10 +16,10 @@ pub struct SystemMpi {
     hosts: u32,
 }
 
-/// A request and its buffer, which is leaked if the request never ends.
+/// A request, and its buffer until it has ended.
 pub struct Transfer {
     request: mpi::MPI_Request,
-    buffer: ManuallyDrop<Option<Buffer>>,
+    buffer: Option<Buffer>,
     is_receive: bool,
 }
 
@@ -78,7 +78,7 @@ impl Transfer {
         Self {
             // SAFETY: it is a constant.
             request: unsafe { mpi::RSMPI_REQUEST_NULL },
-            buffer: ManuallyDrop::new(Some(buffer)),
+            buffer: Some(buffer),
             is_receive,
         }
     }
@@ -115,7 +115,7 @@ impl Network for SystemMpi {
         transfer
     }
 
-    fn receive(&mut self, from: Option<Host>, Tag(tag): Tag, mut buffer: Buffer) -> Transfer {
+    fn receive(&mut self, from: Option<Host>, Tag(tag): Tag, buffer: Buffer) -> Transfer {
         let (start, count) = (buffer.room.as_mut_ptr().cast(), buffer.room.len() as c_int);
         let mut transfer = Transfer::new(buffer, true);
         let request = &mut transfer.request;

@@ -99,7 +99,6 @@ impl Fabric for BridgedFabric {
         fn store(&mut self, at: Offset, quad: Quad);
         fn more_status_entries(&mut self) -> Option<Range<Offset>>;
         fn next_caller(&mut self) -> Option<Rank>;
-        fn help(&mut self) -> bool;
         fn spin(&mut self);
         fn relax(&mut self);
         fn idle(&mut self) -> bool;
@@ -182,6 +181,11 @@ impl Fabric for BridgedFabric {
         let action = Action::Publish(at, words.as_flattened().as_flattened());
         self.link.append(self.record(peer, action));
         self.link.show();
+    }
+
+    #[inline]
+    fn help(&mut self) -> bool {
+        self.local.help() | self.link.run_errand()
     }
 
     fn ring(&mut self, peer: Rank) {

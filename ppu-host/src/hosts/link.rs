@@ -1,5 +1,6 @@
 //! The memory between a host's ranks and its bridge: for each rank a ring of records, which the
-//! rank fills and the bridge empties, and a few words of state.
+//! rank fills and the bridge empties, and a few words of state; and then trays for the chunks
+//! of large payloads.
 //!
 //! The bridge empties a ring whatever else happens, since credits bound what a rank can write.
 
@@ -13,15 +14,20 @@ use std::{io, ptr, slice, thread};
 use memmap2::MmapRaw;
 use moc_runtime::Rank;
 
-use super::Record;
+use super::{Errand, Record};
 
 const RING_BYTES: u32 = 128 * 1024;
 
+/// The largest chunk of a payload. Halving it or doubling it costs a tenth of the bandwidth.
+pub const TRAY_BYTES: usize = 512 * 1024;
+/// They take memory only once they are used.
+const TRAYS: usize = 64;
+
 /// The states of a pull.
-const WANTED: u32 = 0;
-const AWAITED_ASLEEP: u32 = 1;
-const GRANTED: u32 = 2;
-const REFUSED: u32 = 3;
+const GRANTED: u32 = 0;
+const REFUSED: u32 = 1;
+const WANTED: u32 = 2;
+const AWAITED_ASLEEP: u32 = 3;
 
 /// How far a rank has come, as far as other hosts care.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +49,7 @@ pub struct Link {
     shown: Line,
     taken: Line,
     pull: Line,
+    pub errand: Errand,
     stage: AtomicU32,
     /// The process through whose memory the bridge may copy, or zero.
     process: AtomicU32,
@@ -57,13 +64,18 @@ pub struct Links {
     sleep: &'static AtomicU32,
     links: &'static [Link],
     first: u32,
+    trays: *mut u8,
 }
 
 impl Links {
     /// Maps the links of these ranks for good. Whoever comes first sizes the file.
     pub fn map(file: &File, ranks: Range<u32>) -> io::Result<Self> {
-        file.set_len((size_of::<Line>() + ranks.len() * size_of::<Link>()) as u64)?;
-        let start = Box::leak(Box::new(MmapRaw::map_raw(file)?)).as_ptr();
+        let trays =
+            (size_of::<Line>() + ranks.len() * size_of::<Link>()).next_multiple_of(TRAY_BYTES);
+        file.set_len((trays + TRAYS * TRAY_BYTES) as u64)?;
+        let start = Box::leak(Box::new(MmapRaw::map_raw(file)?)).as_mut_ptr();
+        // An errand finds its tray by address.
+        start.expose_provenance();
         // SAFETY: the mapping lasts, starts at a page, and has room for both. Any bits are valid,
         // and only atomics and cells change.
         let (sleep, links) = unsafe {
@@ -77,6 +89,7 @@ impl Links {
             sleep,
             links,
             first: ranks.start,
+            trays: start.wrapping_add(trays),
         })
     }
 
@@ -88,6 +101,13 @@ impl Links {
 
     pub fn all(&self) -> &'static [Link] {
         self.links
+    }
+
+    /// # Safety
+    /// Only the bridge calls it, and once.
+    pub unsafe fn trays(&self) -> impl Iterator<Item = &'static mut [u8]> + use<> {
+        // SAFETY: they are mapped for good, and a rank writes only one that the bridge has lent it.
+        unsafe { slice::from_raw_parts_mut(self.trays, TRAYS * TRAY_BYTES) }.chunks_mut(TRAY_BYTES)
     }
 
     /// As the bridge: sleeps until a rank has shown a record, but no longer than `time`.
@@ -148,6 +168,12 @@ impl Link {
         self.taken.0.store(taken, Ordering::Release);
     }
 
+    /// Whether the rank waits for a pull of its own, and so runs no errand.
+    pub fn is_pulling(&self) -> bool {
+        // ORDER: relaxed, since it is only a hint.
+        self.pull.0.load(Ordering::Relaxed) >= WANTED
+    }
+
     /// As the bridge: ends the pull that the rank waits for.
     pub fn end_pull(&self, has_succeeded: bool) {
         let state = if has_succeeded { GRANTED } else { REFUSED };
@@ -190,6 +216,12 @@ impl Writer {
     pub fn reach(&self, stage: Stage) {
         // ORDER: relaxed, since it guards no data.
         self.link.stage.store(stage as u32, Ordering::Relaxed);
+    }
+
+    /// Copies a chunk for the bridge if it has asked, and says whether it had.
+    #[inline]
+    pub fn run_errand(&self) -> bool {
+        self.link.errand.run()
     }
 
     /// Adds a record, which the bridge need not see before [`show`](Self::show).

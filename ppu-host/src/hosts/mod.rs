@@ -5,14 +5,16 @@
 //! bridges carry that to the other host, and replay it there. Credits and acknowledgements travel
 //! the same way, from end to end, so a bridge never waits for room and knows no queue's format.
 
+mod errand;
 mod fabric;
 mod link;
 mod pause;
 mod placement;
 mod record;
 
+pub use errand::{Errand, Progress};
 pub use fabric::BridgedFabric;
-pub use link::{Link, Links, Stage};
+pub use link::{Link, Links, Stage, TRAY_BYTES};
 pub use pause::Pause;
 pub use placement::{Host, Placement};
 pub use record::{Action, Record};

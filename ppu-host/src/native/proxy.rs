@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use moc_runtime::{Fabric, Offset, Order, Quad, Rank};
 
-use super::{NativeFabric, deadlock};
+use super::{NativeFabric, deadlock, sleep};
 use crate::diagnosis::Witness;
 use crate::launch::NativeRank;
 
@@ -46,6 +46,11 @@ impl Proxy {
             );
             self.0.publish(to, at, [quad], Order::AfterEarlier);
         }
+    }
+
+    /// Makes a rank look for work, if it sleeps in the library.
+    pub fn wake(&mut self, rank: Rank) {
+        sleep::wake(self.0.regions.of(rank));
     }
 
     pub fn ring(&mut self, from: Rank, to: Rank) {
