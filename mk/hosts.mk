@@ -7,6 +7,7 @@ bridge: build ## build moc-bridge on each of Open MPI and MPICH that is installe
 
 test-hosts: export MOC_SPU_KERNEL = $(FRESH_KERNEL)
 test-hosts: cluster fresh-kernel ## run the behaviour suite on two and three hosts (network namespaces), with both MPIs
+	@PATH=$$PATH:/usr/sbin mk/require slurmctld slurmd srun
 	@$(MAKE) --no-print-directory bridge PROFILE=dev
 	$(CARGO) test -p moc-tests --test hosts -- --ignored $(ONLY)
 

@@ -124,10 +124,9 @@ impl<N: Network> End<N> {
                 let (length, mut chunk) = (self.next_chunk()?, pool.take());
                 chunk.length = length;
                 let may_ask = self.is_helped && !self.has_failed && chunk.is_tray;
+                let target = &mut chunk.room[..length];
                 // SAFETY: the pull lies within an offer, and the errand keeps the tray.
-                if may_ask
-                    && unsafe { (self.link.errand).ask(self.address, &mut chunk.room[..length]) }
-                {
+                if may_ask && unsafe { self.link.errand.ask(self.address, target) } {
                     self.errand = Some((chunk, Instant::now()));
                     wake(self.rank);
                     return None;

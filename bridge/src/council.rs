@@ -3,10 +3,8 @@
 //! Each bridge sends every other a beat until its own ranks are gone, and then one [`Ending`],
 //! which is its last word. So all come to the same verdict, with nothing left on the way.
 
-use std::env;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
 use moc_ppu_host::hosts::{Host, Stage};
 use serde::{Deserialize, Serialize};
 
@@ -23,26 +21,6 @@ const TICK: Duration = Duration::from_millis(2);
 const BEAT: Duration = Duration::from_millis(250);
 /// How long ranks may go on after one elsewhere has failed. They may be explaining the same error.
 const TIME_TO_EXPLAIN: Duration = Duration::from_millis(200);
-
-const TIMEOUT_VARIABLE: &str = "MOC_HOST_TIMEOUT";
-
-/// What the user can set.
-#[derive(Clone, Copy)]
-pub struct Settings {
-    /// The seconds of silence after which a host is lost. Zero is never.
-    pub timeout: u32,
-}
-
-impl Settings {
-    pub fn from_environment() -> Result<Self> {
-        let parse = |text: String| {
-            let what = || format!("{TIMEOUT_VARIABLE} is `{text}`, not a number of seconds");
-            text.parse().ok().with_context(what)
-        };
-        let timeout = env::var(TIMEOUT_VARIABLE).map_or(Ok(30), parse)?;
-        Ok(Self { timeout })
-    }
-}
 
 /// How a job has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +64,8 @@ pub struct Council {
     me: Host,
     members: Vec<Member>,
     launcher: Launcher,
-    settings: Settings,
+    /// The silence after which a host is lost.
+    timeout: Duration,
     next_tick: Instant,
     next_beat: Instant,
     /// When this host's ranks are to be killed, and how they will then have ended.
@@ -96,7 +75,7 @@ pub struct Council {
 }
 
 impl Council {
-    pub fn new(me: Host, names: Vec<String>, launcher: Launcher, settings: Settings) -> Self {
+    pub fn new(me: Host, names: Vec<String>, launcher: Launcher, timeout: Duration) -> Self {
         let member = |name| Member {
             name,
             silence: 0,
@@ -107,7 +86,7 @@ impl Council {
             inquiry: Inquiry::new(names.len()),
             members: names.into_iter().map(member).collect(),
             launcher,
-            settings,
+            timeout,
             next_tick: Instant::now(),
             next_beat: Instant::now(),
             doom: None,
@@ -145,13 +124,13 @@ impl Council {
             if let Some(lost) = self.count_silence() {
                 let (me, seconds) = (
                     &self.members[self.me.0 as usize].name,
-                    self.settings.timeout,
+                    self.timeout.as_secs(),
                 );
                 let lost = &self.members[lost].name;
                 say(format_args!(
                     "host {lost} is lost: {me} has heard nothing from it for {seconds} s"
                 ));
-                self.launcher.stop();
+                self.launcher.stop(output);
                 return Some(Verdict::Broken);
             }
             self.beat(post, relay);
@@ -185,11 +164,10 @@ impl Council {
 
     /// Counts a beat against every host that still owes them, and returns one that owes too many.
     fn count_silence(&mut self) -> Option<usize> {
-        let timeout = Duration::from_secs(self.settings.timeout.into());
         self.others().map(|host| host.0 as usize).find(|&host| {
             let member = &mut self.members[host];
             member.silence += u32::from(member.ending.is_none());
-            !timeout.is_zero() && member.silence * BEAT > timeout
+            member.silence * BEAT > self.timeout
         })
     }
 

@@ -1,14 +1,16 @@
 //! The bridge's child: the `moc run` that starts and watches this host's ranks.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, PipeWriter};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread::{self, JoinHandle};
 
-use moc_ppu_host::hosts::{Host, Placement};
-use moc_ppu_host::launch::Berth;
+use moc_ppu_host::hosts::Host;
+use moc_ppu_host::launch::{Answer, Berth};
+
+use crate::output::Output;
 
 /// The launcher's process while it may be signalled, or zero.
 static PROCESS: AtomicI32 = AtomicI32::new(0);
@@ -29,14 +31,14 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// Also returns the files of the queues and the links, and the ranks' places unless the
-    /// launcher has refused the job.
+    /// Also returns the files of the queues and the links, and the launcher's answer unless it has
+    /// refused the job.
     pub fn start(
         mut command: Command,
-        host: Host,
-        hosts: u32,
-    ) -> io::Result<(Self, (File, File), Option<Placement>)> {
-        let (berth, mut answers) = Berth::offer(host, hosts, &mut command)?;
+        place: (Host, u32),
+        events: PipeWriter,
+    ) -> io::Result<(Self, (File, File), Option<Answer>)> {
+        let (berth, mut answers) = Berth::offer(place, events, &mut command)?;
         // SAFETY: the hook only makes a system call.
         unsafe {
             command.pre_exec(|| {
@@ -59,9 +61,9 @@ impl Launcher {
             unsafe { libc::signal(signal, pass_on as *const () as libc::sighandler_t) };
         }
         let files = berth.into_files();
-        let placement = answers.placement();
+        let answer = answers.hear();
         let watcher = thread::Builder::new().spawn(|| answers.await_end())?;
-        Ok((Self { child, watcher }, files, placement))
+        Ok((Self { child, watcher }, files, answer))
     }
 
     /// The launcher's status and the signal that killed it, if any, once no rank is left.
@@ -84,10 +86,11 @@ impl Launcher {
         _ = self.child.kill();
     }
 
-    /// The same, and waits until they are gone.
-    pub fn stop(&mut self) {
+    /// The same, and waits until they are gone. What they still put out is spilled.
+    pub fn stop(&mut self, output: &mut Output) {
         self.kill();
         while self.end().is_none() {
+            output.spill();
             thread::sleep(std::time::Duration::from_millis(1));
         }
     }

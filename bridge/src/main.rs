@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
-use moc_bridge::{FIRST, Network, Settings, Verdict, say};
+use moc_bridge::{FIRST, Network, Verdict, say};
 use moc_ppu_host::launch;
 
 use system_mpi::SystemMpi;
@@ -23,7 +23,7 @@ The words are those of `moc run`, for the whole job, but with `::` between progr
 
 Examples:
   mpiexec --bind-to none --host a,b moc-bridge -n 8 ./ring
-  srun --nodes 4 --ntasks-per-node 1 --cpus-per-task 16 moc-bridge -n 60 ./ring";
+  srun --mpi pmix --nodes 4 --cpus-per-task 16 moc-bridge -n 60 ./ring";
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
@@ -36,6 +36,10 @@ fn main() -> ExitCode {
         Some("--from-moc-run") => return serve(words[1..].iter().map(unmarked), true),
         _ if words.is_empty() => {
             eprintln!("{HELP}");
+            return ExitCode::from(2);
+        }
+        _ if env::var_os("MOC_RANK").is_some() => {
+            say("under MOC's mpiexec each bridge is alone; use the system's, or moc run --hosts");
             return ExitCode::from(2);
         }
         _ => return serve(words.iter().map(with_single_colons), false),
@@ -53,9 +57,28 @@ fn with_single_colons(word: &OsString) -> &OsStr {
     if word == "::" { OsStr::new(":") } else { word }
 }
 
+/// Whether a launcher has started several bridges.
+fn expects_company() -> bool {
+    // An `mpiexec` may run within `srun`, and then counts.
+    let sizes = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
+    (sizes.iter().find_map(env::var_os)).is_some_and(|size| size != "1")
+}
+
 /// Runs the job. Under `moc run`, its status goes there as a verdict and not as this process's.
 fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> ExitCode {
     let mut network = SystemMpi::start();
+    if is_under_moc && network.host() == FIRST {
+        eprint!("{}", launch::STARTED);
+    }
+    if network.hosts() == 1 && !is_under_moc && expects_company() {
+        say(format_args!(
+            "this bridge is alone in its MPI ({}), which did not understand the launcher; use \
+             that MPI's own mpiexec, or srun with an --mpi that it supports",
+            SystemMpi::version()
+        ));
+        network.finish(1);
+        return ExitCode::FAILURE;
+    }
     let verdict = run(&mut network, words).unwrap_or_else(|error| {
         say(format_args!("{error:#}"));
         Verdict::Broken
@@ -83,5 +106,5 @@ fn run<'a>(network: &mut SystemMpi, words: impl Iterator<Item = &'a OsStr>) -> R
     );
     let mut moc_run = Command::new(moc);
     moc_run.arg("run").args(words);
-    moc_bridge::run(network, moc_run, Settings::from_environment()?)
+    moc_bridge::run(network, moc_run)
 }

@@ -20,7 +20,7 @@ const POSTED: usize = 4;
 #[derive(Clone, Copy)]
 pub enum Topic {
     Council,
-    /// A host's stdout (0) or stderr (1).
+    /// A host's stdout (0), stderr (1) or events (2).
     Output(usize),
 }
 

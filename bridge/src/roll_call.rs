@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use moc_ppu_host::hosts::Placement;
+use moc_ppu_host::launch::Answer;
 use moc_ppu_host::native::NativeFabric;
 use moc_runtime::{Element, Fabric};
 
@@ -15,11 +15,12 @@ const NAME_BYTES: usize = 64;
 const REFUSAL: [u8; 16] = [0; 16];
 
 /// The hosts' names, if the job can start. If not, some host has said why.
-pub fn hold(network: &mut impl Network, placement: Option<&Placement>) -> Option<Vec<String>> {
+pub fn hold(network: &mut impl Network, answer: Option<&Answer>) -> Option<Vec<String>> {
     let mut own = [0; REFUSAL.len() + NAME_BYTES];
     let (digests, name) = own.split_at_mut(REFUSAL.len());
-    if let Some(placement) = placement {
-        digests.copy_from_slice([digest(build()), digest(placement)].as_flattened());
+    if let Some(answer) = answer {
+        let job = (&answer.placement, answer.is_observed());
+        digests.copy_from_slice([digest(build()), digest(job)].as_flattened());
     }
     // SAFETY: it writes no more than that length, which leaves a zero at the end.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), NAME_BYTES - 1) };
@@ -50,7 +51,7 @@ pub fn hold(network: &mut impl Network, placement: Option<&Placement>) -> Option
             "hosts {first} and {other} differ in their version of MOC or their kind of processor"
         )),
         None => say(format_args!(
-            "hosts {first} and {other} disagree about the job's ranks; \
+            "hosts {first} and {other} disagree about the job; \
              each needs the same command line and the same programs"
         )),
     }

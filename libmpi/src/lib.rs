@@ -74,7 +74,7 @@ impl Machine for Host {
             Role::Native(place) => NATIVE.fill(or_end(NativeFabric::join(&place))),
             Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
             Role::Bridged(place) => {
-                let fabric = or_end(BridgedFabric::join(&place));
+                let fabric = or_end(BridgedFabric::join(&place)).traced();
                 Job {
                     hosts: place.placement.hosts().leak(),
                     converts: !place.placement.spes.is_empty(),

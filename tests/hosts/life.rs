@@ -3,21 +3,17 @@
 use std::fs;
 use std::process::Command;
 
-use moc_tests::{Run, Running, native, spu};
+use moc_tests::{Run, Running, native, root, spu};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::{in_cluster, job};
 
-macro_rules! tests {
-    ($($name:ident)*) => { &[$((stringify!($name), $name)),*] };
-}
-
-type Test = fn(&str);
-
-pub const TESTS: &[(&str, Test)] = tests! {
+pub const TESTS: crate::Tests = tests! {
     ranks_know_their_hosts
     the_peers_own_mpiexec_starts_a_job
+    srun_starts_a_job
+    bridges_that_cannot_meet_are_refused
     a_program_need_not_use_mpi
     lines_stay_whole
     a_failing_rank_ends_the_job
@@ -25,6 +21,7 @@ pub const TESTS: &[(&str, Test)] = tests! {
     a_deadlock_is_explained
     a_slow_rank_is_no_deadlock
     collectives_enter_a_host_once
+    an_unreachable_host_ends_the_job
     a_killed_bridge_ends_the_job
     a_pulled_cable_ends_the_job
     a_signal_ends_the_job
@@ -69,6 +66,43 @@ fn the_peers_own_mpiexec_starts_a_job(peer: &str) {
         outcome.status == 42 && outcome.stderr.contains("rank 2"),
         "{outcome}"
     );
+}
+
+fn srun_starts_a_job(peer: &str) {
+    let srun = || {
+        let interface = if peer == "mpich" { "pmi2" } else { "pmix" };
+        let mut srun = in_cluster(root().join("tests/hosts/slurm"));
+        srun.args(["srun", "--nodes", "3", "--mpi", interface]);
+        srun.args([&format!("moc-bridge.{peer}"), "-n", "3"]);
+        srun
+    };
+    let mut mixed = srun();
+    mixed.arg(native(WHERE)).args(["::", "-n", "2"]);
+    let outcome = mixed.arg(spu(WHERE)).run();
+    let hosts = outcome.sorted_lines().into_iter().map(|it| &it[15..16]);
+    assert_eq!(hosts.collect::<String>(), "aabbc");
+
+    let mut failing = srun();
+    failing.arg(native("tests/programs/ending.c"));
+    let outcome = failing.args(["2", "MPI_Abort", "42"]).run();
+    assert!(
+        outcome.status == 42 && outcome.stderr.contains("rank 2"),
+        "{outcome}"
+    );
+}
+
+/// Under the other MPI's launcher, or MOC's, each would run the whole job by itself.
+fn bridges_that_cannot_meet_are_refused(peer: &str) {
+    let other = if peer == "mpich" { "openmpi" } else { "mpich" };
+    for launcher in [&format!("mpiexec.{other}"), "mpiexec"] {
+        let mut mpiexec = in_cluster(launcher);
+        mpiexec.args(["-host", "a,b", "-n", "2", &format!("moc-bridge.{peer}")]);
+        let outcome = mpiexec.arg(native(WHERE)).run();
+        assert!(
+            outcome.status != 0 && outcome.stdout.is_empty() && outcome.stderr.contains("alone"),
+            "{outcome}"
+        );
+    }
 }
 
 fn shell(peer: &str, script: &str) -> Command {
@@ -184,10 +218,20 @@ fn collectives_enter_a_host_once(peer: &str) {
     }
 }
 
+fn an_unreachable_host_ends_the_job(peer: &str) {
+    let mut job = job(peer, "--hosts a,nowhere", "nn", WHERE, "");
+    let outcome = job.env("MOC_HOST_TIMEOUT", "3").run();
+    let last = outcome.stderr.lines().last().unwrap_or_default();
+    assert!(
+        outcome.status == 1 && last.starts_with("moc: ") && last.contains("started"),
+        "{outcome}"
+    );
+}
+
 /// Starts a job that never ends, and returns the process of the bridge on host b.
 fn waiting_job(peer: &str) -> (Running, Pid) {
     let mut job = job(peer, "--hosts a,b,c", "nnn", WHERE, "wait");
-    let mut running = job.env("MOC_HOST_TIMEOUT", "3").start();
+    let mut running = job.env("MOC_HOST_TIMEOUT", "10").start();
     running.read_until("process ");
     let mut process: i32 = running.read_until("\n").trim().parse().unwrap();
     // Up through the keeper and the front.

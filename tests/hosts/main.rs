@@ -1,7 +1,12 @@
-//! Jobs on the hosts of `cluster`, over both Open MPI and MPICH: the behaviour suite, and a job's
-//! life. They need what `make test-hosts` prepares, and so are ignored otherwise.
+//! Jobs on the hosts of `cluster`, over both Open MPI and MPICH: the behaviour suite, a job's life
+//! and its reports. They need what `make test-hosts` prepares, and so are ignored otherwise.
+
+macro_rules! tests {
+    ($($name:ident)*) => { &[$((stringify!($name), $name)),*] };
+}
 
 mod life;
+mod reports;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -9,6 +14,9 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
 use moc_tests::{Run, command, native, root, spu};
+
+/// Each has a name, and takes one of the peers.
+type Tests = &'static [(&'static str, fn(&str))];
 
 const PEERS: [&str; 2] = ["openmpi", "mpich"];
 
@@ -81,8 +89,12 @@ fn main() -> ExitCode {
 
     let mut trials = Vec::new();
     for peer in PEERS {
-        for &(name, test) in life::TESTS {
-            trials.push(trial(format!("{peer}::life::{name}"), move || test(peer)));
+        for (subject, tests) in [("life", life::TESTS), ("reports", reports::TESTS)] {
+            for &(name, test) in tests {
+                trials.push(trial(format!("{peer}::{subject}::{name}"), move || {
+                    test(peer)
+                }));
+            }
         }
         for (seed, (layout, options, ranks)) in LAYOUTS.into_iter().enumerate() {
             for source in sources.clone() {
@@ -92,10 +104,9 @@ fn main() -> ExitCode {
                 );
                 trials.push(trial(name, move || {
                     let outcome = job(peer, options, ranks, source, &seed.to_string()).run();
-                    assert!(
-                        outcome.succeeds() == "passed\n" && outcome.stderr.is_empty(),
-                        "{outcome}"
-                    );
+                    // Open MPI warns of a harmless race of its own on a busy machine.
+                    let is_quiet = outcome.stderr.lines().all(|it| it.contains("setpgid"));
+                    assert!(outcome.succeeds() == "passed\n" && is_quiet, "{outcome}");
                 }));
             }
         }

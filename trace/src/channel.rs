@@ -143,13 +143,8 @@ impl Channel {
         [(start.wrapping_add(offset), first), (start, bytes - first)]
     }
 
-    /// Empties a ring, by way of `buffer`, and returns whether it had anything.
-    pub fn read(
-        &self,
-        ring: u32,
-        buffer: &mut Vec<u8>,
-        mut take: impl FnMut(Record),
-    ) -> io::Result<bool> {
+    /// Empties a ring, and leaves in `buffer` what it held: whole records, for [`decode`].
+    pub fn read(&self, ring: u32, buffer: &mut Vec<u8>) {
         let Cursors { written, read, .. } = self.cursors(ring);
         // ORDER(events-written): acquires the bytes from `Writer::write`.
         let end = written.0.load(Ordering::Acquire);
@@ -163,16 +158,18 @@ impl Channel {
         }
         // ORDER(events-read): releases the room to `Writer::wait_for_room`.
         read.0.store(end, Ordering::Release);
-        let mut rest = &buffer[..];
-        while !rest.is_empty() {
-            let (record, after) = postcard::take_from_bytes(rest).map_err(|_| {
-                io::Error::new(ErrorKind::InvalidData, "the program has overwritten events")
-            })?;
-            take(record);
-            rest = after;
-        }
-        Ok(length > 0)
     }
+}
+
+pub fn decode(mut events: &[u8], mut take: impl FnMut(Record)) -> io::Result<()> {
+    while !events.is_empty() {
+        let (record, rest) = postcard::take_from_bytes(events).map_err(|_| {
+            io::Error::new(ErrorKind::InvalidData, "the program has overwritten events")
+        })?;
+        take(record);
+        events = rest;
+    }
+    Ok(())
 }
 
 /// A process's end of its ring.
@@ -274,7 +271,9 @@ mod tests {
                 assert!(matches!(record.event, Event::Posted { request } if request == !next));
                 next += 1;
             };
-            channel.read(7, &mut Vec::new(), check).unwrap();
+            let mut events = Vec::new();
+            channel.read(7, &mut events);
+            decode(&events, check).unwrap();
         }
         thread.join().unwrap();
     }

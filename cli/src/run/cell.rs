@@ -34,12 +34,6 @@ pub struct Options {
     max_cycles: Option<u64>,
 }
 
-impl Options {
-    pub fn wants_stats(&self) -> bool {
-        self.stats.is_some()
-    }
-}
-
 /// Compiles the groups' sources and describes the job. Paths become absolute,
 /// since the PPU's process may run in another directory.
 pub fn describe(
@@ -113,6 +107,7 @@ pub fn describe(
         ppu_rank: native.first().map(|group| group.ranks.start),
         placement: None,
         stats: stats.map(path::absolute).transpose()?,
+        trace: None,
         profile,
         check,
         progress: io::stderr().is_terminal(),

@@ -21,7 +21,7 @@ use anyhow::{Context, Result, ensure};
 use moc_ppu_host::launch::{self, Application, Berth, Job};
 
 pub use options::interface;
-use options::{CommandLine, GroupOptions, JobOptions};
+use options::{CommandLine, GroupOptions};
 use program::{Kind, Program};
 
 /// Consecutive ranks that run the same program.
@@ -108,16 +108,6 @@ fn size(groups: &[Group]) -> u32 {
     groups.last().map_or(0, |group| group.ranks.end)
 }
 
-/// Hosts share no clock, so a job of several has no one account of its time.
-fn refuse_reports(job: &JobOptions) -> Result<()> {
-    job.observe.refuse("a job on several hosts")?;
-    ensure!(
-        !job.cell.wants_stats(),
-        "--stats does not work for a job on several hosts"
-    );
-    Ok(())
-}
-
 /// `name` is the command as the user typed it.
 pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     if env::var_os(share::GATEWAY_VARIABLE).is_some() {
@@ -145,14 +135,10 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     {
         let hosts = hosts.used_by(size(&groups))?;
         if !hosts.is_only_localhost() {
-            refuse_reports(&job)?;
             return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
         }
     }
-    if berth.is_some() {
-        refuse_reports(&job)?;
-    }
-    let share = berth.map(|berth| share::take(berth, &job.hosts, &mut groups));
+    let share = berth.map(|berth| share::take(berth, &job, &mut groups));
     let share = share.transpose()?;
 
     let (native, mut spu): (Vec<_>, Vec<_>) = groups
@@ -166,7 +152,10 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         .transpose()?;
 
     let ends = native.iter().chain(&spu).map(|group| group.ranks.end);
-    job.observe.start(ends.max().unwrap_or(0), cell.is_some())?;
+    if share.is_none() {
+        job.observe.start(ends.max().unwrap_or(0), cell.is_some())?;
+    }
+    let trace = job.observe.trace;
     let status = match cell {
         Some(cell) if native.is_empty() && share.is_none() => cell::run_here(cell, &spu[0]),
         cell => {
@@ -177,7 +166,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
                 output,
                 share,
             };
-            share::add_gateway(&mut job, &spu)?;
+            share::add_gateway(&mut job, &spu, trace)?;
             Ok(launch::run(&job)?.into())
         }
     };

@@ -7,10 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::launch::MAX_RANKS;
+use moc_ppu_host::hosts::Host;
+use moc_ppu_host::launch::{Berth, MAX_RANKS};
 use moc_trace::collect::{self, Plan};
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "To see what the job does")]
 #[group(skip)]
 pub struct Options {
@@ -23,13 +24,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// Fails if either is asked of `what`, which has neither.
-    pub fn refuse(&self, what: &str) -> Result<()> {
-        ensure!(self.trace.is_none(), "--trace does not work with {what}");
-        ensure!(!self.profile, "--profile does not work with {what}");
-        Ok(())
-    }
-
     /// Starts to collect the job's events, if any are wanted.
     pub fn start(&self, ranks: u32, is_simulated: bool) -> Result<()> {
         // The launcher explains a job that is too large.
@@ -44,6 +38,20 @@ impl Options {
         };
         // SAFETY: the process has no other thread.
         unsafe { collect::start(plan) }.context("cannot start to collect the job's events")
+    }
+
+    /// The same for the native ranks of one host, whose events go to its bridge.
+    pub fn start_share(&self, ranks: u32, berth: &Berth) -> Result<()> {
+        if self.trace.is_none() && !self.profile {
+            return Ok(());
+        }
+        // The first bridge writes it. A path that is of no use must refuse the job.
+        if berth.host == Host(0) {
+            self.trace.as_deref().map(create).transpose()?;
+        }
+        // SAFETY: the process has no other thread.
+        unsafe { collect::hosts::start(ranks, self.trace.is_some(), &berth.events) }
+            .context("cannot start to collect the job's events")
     }
 }
 

@@ -2,25 +2,28 @@
 
 use std::env;
 use std::ops::Range;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use moc_ppu_host::cell::gateway;
-use moc_ppu_host::launch::{self, Berth, Job, Role, Share};
+use moc_ppu_host::launch::{self, Answer, Berth, Job, Role, Share};
 
 use super::Group;
 use super::bridges::HOSTS_VARIABLE;
-use super::hosts::{self, Hosts};
+use super::hosts::Hosts;
+use super::observe;
+use super::options::JobOptions;
 use super::program::Kind;
 
 /// Set for the `moc run` that is to own a host's SPEs.
 pub const GATEWAY_VARIABLE: &str = "MOC_GATEWAY";
 
 /// Tells the bridge where all ranks are, and leaves the groups only those of this host.
-pub fn take(berth: Berth, options: &hosts::Options, groups: &mut Vec<Group>) -> Result<Share> {
+pub fn take(berth: Berth, job: &JobOptions, groups: &mut Vec<Group>) -> Result<Share> {
     let hosts = match env::var(HOSTS_VARIABLE) {
         Ok(list) => Hosts::from_list(&list)?,
-        Err(_) => (options.hosts()?).unwrap_or_else(|| Hosts::unnamed(berth.hosts)),
+        Err(_) => (job.hosts.hosts()?).unwrap_or_else(|| Hosts::unnamed(berth.hosts)),
     };
     // SAFETY: the process has no other thread.
     unsafe { env::remove_var(HOSTS_VARIABLE) };
@@ -39,15 +42,28 @@ pub fn take(berth: Berth, options: &hosts::Options, groups: &mut Vec<Group>) -> 
         group.ranks = group.ranks.start.max(start)..group.ranks.end.min(end);
         !group.ranks.is_empty()
     });
-    Ok(berth.answer(placement)?)
+    // SPEs keep other time, and are observed by their gateway.
+    let has_natives = placement.spes.len() < placement.size() as usize;
+    let observe = match has_natives {
+        true => job.observe.clone(),
+        false => observe::Options::default(),
+    };
+    observe.start_share(placement.size(), &berth)?;
+    let observe::Options { trace, profile } = observe;
+    Ok(berth.answer(Answer {
+        placement,
+        trace,
+        profile,
+    })?)
 }
 
 /// If the job is a host's share and has SPEs, adds the process that owns them.
-pub fn add_gateway(job: &mut Job, spu: &[Group]) -> Result<()> {
+pub fn add_gateway(job: &mut Job, spu: &[Group], trace: Option<PathBuf>) -> Result<()> {
     let (Some(share), Some(cell), Some(first)) = (&job.share, &mut job.cell, spu.first()) else {
         return Ok(());
     };
-    cell.join_hosts(&share.placement);
+    cell.trace = trace.map(path::absolute).transpose()?;
+    cell.join_hosts(share.berth.host, &share.placement);
     let mut environment = first.environment.clone();
     environment.push((GATEWAY_VARIABLE.into(), "1".into()));
     job.groups.push(launch::Group {
@@ -66,6 +82,8 @@ pub fn be_gateway() -> Result<ExitCode> {
     if let Role::Bridged(mut place) = launch::attach()?
         && let Some(cell) = place.cell.take()
     {
+        let (trace, profile) = (cell.trace.clone(), cell.profile);
+        observe::Options { trace, profile }.start(cell.world_size, true)?;
         gateway::run(cell, *place);
         return Ok(ExitCode::SUCCESS);
     }

@@ -11,6 +11,7 @@ use std::thread;
 use std::time::Instant;
 
 use moc_runtime::{Address, Fabric, Handle, Rank, Runtime, Transit};
+use moc_trace::collect;
 
 use super::job::Phase;
 use super::machine::EffAddr;
@@ -23,12 +24,17 @@ use crate::hosts::{BridgedFabric, Pause};
 use crate::launch::{self, BridgedRank};
 use crate::native::Deputy;
 
+/// How many sends a busy gateway looks at in a turn, on average. A flood leaves thousands under way.
+const SENDS_PER_TURN: usize = 16;
+
 /// The ranks of one side of the gateway, as the other side sees them.
 struct Side<F> {
     runtimes: BTreeMap<Rank, Runtime<F>>,
     /// The messages whose payloads are being received, by sender and receiver, oldest first.
     arriving: BTreeMap<(Rank, Rank), VecDeque<(Transit, Handle)>>,
     leaving: Vec<Departure>,
+    /// The turns since it last looked at them.
+    turns: usize,
 }
 
 /// A message that has been sent on.
@@ -48,6 +54,7 @@ impl<F: Fabric> Side<F> {
             runtimes: fabrics.into_iter().map(runtime).collect(),
             arriving: BTreeMap::new(),
             leaving: Vec::new(),
+            turns: 0,
         }
     }
 
@@ -113,8 +120,13 @@ impl<F: Fabric> Side<F> {
         (self.runtime(departure.to)).conclude(departure.transit, departure.was_cancelled);
     }
 
-    /// The messages whose sends have ended.
+    /// The messages whose sends have ended. In a turn that `has_worked`, they may be left for later.
     fn departed(&mut self, has_worked: &mut bool) -> Vec<Departure> {
+        self.turns += 1;
+        if *has_worked && self.turns * SENDS_PER_TURN < self.leaving.len() {
+            return Vec::new();
+        }
+        self.turns = 0;
         let has_ended = |it: &mut Departure| {
             let runtime = self
                 .runtimes
@@ -147,8 +159,12 @@ struct Gateway {
 
 /// Runs the SPEs that the launcher has started this process for. A failure ends the job.
 pub fn run(spec: CellSpec, place: BridgedRank) {
+    let outcome = serve(spec, place);
+    if !collect::finish() {
+        launch::fail_at_exit(1);
+    }
     // A rank's failure after `MPI_Finalize` lets the others finish.
-    if let Err(error) = or_exit(serve(spec, place)) {
+    if let Err(error) = or_exit(outcome) {
         eprintln!("moc: {error}");
         launch::fail_at_exit(error.exit_status().into());
     }
@@ -167,7 +183,7 @@ fn serve(spec: CellSpec, place: BridgedRank) -> Result<Result<(), CellError>, Ce
         // What the SPEs did last must still be passed on after they have exited.
         let has_ended = gateway.cell.borrow().job.are_all(Phase::Exited);
         let has_run = !has_ended && gateway.cell.borrow_mut().job.step_in_company()?;
-        let has_worked = has_run | gateway.pass_messages()?;
+        let has_worked = gateway.pass_messages(has_run)?;
         if has_ended && !has_worked && gateway.outer.leaving.is_empty() {
             break;
         }
@@ -226,9 +242,8 @@ impl Gateway {
         })
     }
 
-    /// Moves every message on as far as it can go, and says whether anything happened.
-    fn pass_messages(&mut self) -> Result<bool, CellError> {
-        let mut has_worked = false;
+    /// Moves every message on as far as it can go, and says whether anything happened in this turn.
+    fn pass_messages(&mut self, mut has_worked: bool) -> Result<bool, CellError> {
         for (mut transit, to) in self.inner.arrivals(&mut has_worked)? {
             if let Some(words) = transit.tiny {
                 let (bytes, length) = (words.map(u32::to_be_bytes), transit.payload.len());
@@ -280,6 +295,7 @@ impl Gateway {
             other => return Err(other),
         };
         job.abandon();
+        collect::finish();
         for (rank, deputy) in &self.deputies {
             deputy.testify(&deadlock.0[rank.0 as usize]);
         }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use moc_runtime::cell::SEVERAL_HOSTS;
 use serde::{Deserialize, Serialize};
 
-use crate::hosts::Placement;
+use crate::hosts::{Host, Placement};
 
 /// A job of SPE ranks, and how to observe it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct CellSpec {
     pub output: crate::launch::Output,
     /// Where to write statistics, as JSON.
     pub stats: Option<PathBuf>,
+    /// Where the gateway writes the Cell's own trace, in a job of several hosts.
+    pub trace: Option<PathBuf>,
     /// Whether to print a summary on stderr at the end.
     pub profile: bool,
     /// Whether to look for mistakes that need not make the job fail.
@@ -39,8 +41,13 @@ pub struct CellSpec {
 }
 
 impl CellSpec {
-    /// Makes these SPEs part of a job of several hosts.
-    pub fn join_hosts(&mut self, placement: &Placement) {
+    /// Makes these SPEs part of a job of several hosts, in which each Cell has its own files.
+    pub fn join_hosts(&mut self, Host(host): Host, placement: &Placement) {
+        for file in [&mut self.stats, &mut self.trace].into_iter().flatten() {
+            let extension = file.extension().unwrap_or_default().to_owned();
+            file.set_extension(format!("cell{host}"));
+            file.add_extension(extension);
+        }
         self.world_size = placement.size();
         self.ppu_rank = Some(SEVERAL_HOSTS);
         self.placement = Some(placement.clone());

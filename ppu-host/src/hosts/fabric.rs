@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::{io, slice};
 
+use moc_runtime::trace::Step;
 use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank};
 use moc_runtime::{Communicator, Tree};
 
@@ -26,6 +27,7 @@ pub struct BridgedFabric {
     neighbours: Range<u32>,
     /// Whether the bridges have never refused a pull.
     may_pull: bool,
+    is_traced: bool,
 }
 
 impl BridgedFabric {
@@ -41,7 +43,14 @@ impl BridgedFabric {
             placement,
             neighbours,
             may_pull,
+            is_traced: false,
         })
+    }
+
+    /// Shows each step of the protocol to the trace, if the job has one.
+    pub fn traced(self) -> Self {
+        let is_traced = moc_trace::rank::stream::get().is_some();
+        Self { is_traced, ..self }
     }
 
     /// For a process that stands for several ranks.
@@ -186,6 +195,13 @@ impl Fabric for BridgedFabric {
     #[inline]
     fn help(&mut self) -> bool {
         self.local.help() | self.link.run_errand()
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, step: Step) {
+        if self.is_traced {
+            moc_trace::rank::process::step(step);
+        }
     }
 
     fn ring(&mut self, peer: Rank) {

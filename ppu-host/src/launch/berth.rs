@@ -1,22 +1,24 @@
 //! What a bridge and its host's launcher tell each other.
 //!
 //! The bridge starts `moc run` with the job's whole command line, and a [`Berth`] in the
-//! environment. The launcher answers with the job's [`Placement`], and runs its own host's ranks.
+//! environment. The launcher gives its [`Answer`], and runs its own host's ranks.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, PipeReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fmt};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use serde::{Deserialize, Serialize};
 
 use super::control::anonymous_file;
 use super::{Attempt, Error};
 use crate::hosts::{Host, Placement};
 
-/// Holds `HOST:HOSTS:QUEUES:LINKS:PIPE`, of which the last three are descriptors.
+/// Holds `HOST:HOSTS:QUEUES:LINKS:EVENTS:PIPE`, of which the last four are descriptors.
 const VARIABLE: &str = "MOC_BERTH";
 
 /// A host's place in its job, and the memory that its ranks share with its bridge.
@@ -26,6 +28,8 @@ pub struct Berth {
     pub hosts: u32,
     pub queues: File,
     pub links: File,
+    /// To the bridge, for the events of a trace or a profile.
+    pub events: File,
     /// To the bridge. It is open for as long as the launcher lives.
     pipe: File,
 }
@@ -37,19 +41,42 @@ pub struct Share {
     pub berth: Arc<Berth>,
 }
 
+/// What a launcher makes of the job's command line.
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    pub placement: Placement,
+    /// What the first bridge is to make of the native ranks' events.
+    pub trace: Option<PathBuf>,
+    pub profile: bool,
+}
+
+impl Answer {
+    /// Whether the launchers pass on events.
+    pub fn is_observed(&self) -> bool {
+        self.trace.is_some() || self.profile
+    }
+}
+
 /// The bridge's end of the pipe.
 pub struct Answers(BufReader<PipeReader>);
 
 impl Berth {
     /// As the bridge: makes a berth, which `launcher` will find.
-    pub fn offer(host: Host, hosts: u32, launcher: &mut Command) -> io::Result<(Self, Answers)> {
+    pub fn offer(
+        (host, hosts): (Host, u32),
+        events: PipeWriter,
+        launcher: &mut Command,
+    ) -> io::Result<(Self, Answers)> {
         let (answers, pipe) = io::pipe()?;
-        fcntl(&pipe, FcntlArg::F_SETFD(FdFlag::empty()))?;
+        for inherited in [&events, &pipe] {
+            fcntl(inherited, FcntlArg::F_SETFD(FdFlag::empty()))?;
+        }
         let berth = Self {
             host,
             hosts,
             queues: anonymous_file("moc-queues")?,
             links: anonymous_file("moc-links")?,
+            events: OwnedFd::from(events).into(),
             pipe: OwnedFd::from(pipe).into(),
         };
         launcher.env(VARIABLE, berth.to_string());
@@ -69,41 +96,45 @@ impl Berth {
         // SAFETY: there is no other thread.
         unsafe { env::remove_var(VARIABLE) };
         let fields: Option<Vec<u16>> = text.split(':').map(|field| field.parse().ok()).collect();
-        let Some(&[host, hosts, queues, links, pipe]) = fields.as_deref() else {
+        let Some(&[host, hosts, queues, links, events, pipe]) = fields.as_deref() else {
             return Err(Error::Version);
         };
         // SAFETY: the bridge has left these descriptors for this purpose, and nothing else owns them.
-        let [queues, links, pipe] =
-            [queues, links, pipe].map(|file| unsafe { File::from_raw_fd(file.into()) });
-        fcntl(&pipe, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).attempt("reach the bridge")?;
+        let [queues, links, events, pipe] =
+            [queues, links, events, pipe].map(|file| unsafe { File::from_raw_fd(file.into()) });
+        for own in [&events, &pipe] {
+            fcntl(own, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).attempt("reach the bridge")?;
+        }
         Ok(Some(Self {
             host: Host(host.into()),
             hosts: hosts.into(),
             queues,
             links,
+            events,
             pipe,
         }))
     }
 
-    /// As the launcher: tells the bridge where the ranks are.
-    pub fn answer(self, placement: Placement) -> Result<Share, Error> {
-        let line = serde_json::to_string(&placement).attempt("describe the job")?;
+    /// As the launcher: accepts the job.
+    pub fn answer(self, answer: Answer) -> Result<Share, Error> {
+        let line = serde_json::to_string(&answer).attempt("describe the job")?;
         writeln!(&self.pipe, "{line}").attempt("reach the bridge")?;
-        let berth = Arc::new(self);
+        let (placement, berth) = (answer.placement, Arc::new(self));
         Ok(Share { placement, berth })
     }
 }
 
 impl fmt::Display for Berth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [queues, links, pipe] = [&self.queues, &self.links, &self.pipe].map(File::as_raw_fd);
-        write!(f, "{}:{}:{queues}:{links}:{pipe}", self.host.0, self.hosts)
+        write!(f, "{}:{}", self.host.0, self.hosts)?;
+        let files = [&self.queues, &self.links, &self.events, &self.pipe];
+        (files.iter()).try_for_each(|file| write!(f, ":{}", file.as_raw_fd()))
     }
 }
 
 impl Answers {
-    /// Where the ranks are, or `None` if the launcher has refused the job.
-    pub fn placement(&mut self) -> Option<Placement> {
+    /// `None` if the launcher has refused the job.
+    pub fn hear(&mut self) -> Option<Answer> {
         let mut line = String::new();
         self.0.read_line(&mut line).ok()?;
         serde_json::from_str(&line).ok()

@@ -27,7 +27,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-pub use berth::{Answers, Berth, Share};
+pub use berth::{Answer, Answers, Berth, Share};
 pub use front::run;
 pub(crate) use lines::LABELLED;
 pub(crate) use rank::fail_at_exit;
@@ -36,9 +36,10 @@ pub use rank::{BridgedRank, NativeRank, Role, abort, attach, fail, finalised};
 pub use relay::Confluence;
 pub(crate) use relay::output_files;
 pub use start::{Application, Start};
-pub use system::{run_bridges, verdict};
+pub use system::{STARTED, host_timeout, run_bridges, verdict};
 
 use crate::cell::CellSpec;
+use system::TIMEOUT_VARIABLE;
 
 /// The most ranks in a job.
 pub const MAX_RANKS: u32 = 1024;
@@ -97,6 +98,13 @@ pub enum Error {
         "a host or its bridge was lost, or never started: {launcher} ended with status {status}"
     )]
     HostLost { launcher: String, status: i32 },
+    #[error(
+        "not every host has started its bridge within {0} s; check their names and the remote \
+         shell, or raise {TIMEOUT_VARIABLE}"
+    )]
+    HostsLate(u64),
+    #[error("{TIMEOUT_VARIABLE} is `{0}`, not a number of seconds")]
+    Timeout(String),
     #[error("cannot {attempt}: {cause}")]
     System { attempt: String, cause: io::Error },
 }

@@ -2,13 +2,14 @@
 //!
 //! The bridges agree on the job's status, write it as a [`verdict`] on their standard error, and
 //! exit with zero, so that `mpiexec` has nothing to add. If it ends without one, a host was lost.
+//! They also write when they have all [`STARTED`], since MPICH would wait for ever for a host.
 
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use nix::sys::prctl;
 use nix::sys::signal::{Signal, kill};
@@ -19,6 +20,10 @@ use super::signals::{ENDING, Inbox, status_of};
 use super::{Attempt, Error, tree};
 
 const VERDICT: &str = "\u{1e}moc-status ";
+/// The line with which a bridge tells that all have met.
+pub const STARTED: &str = "\u{1e}moc-started\n";
+
+pub(super) const TIMEOUT_VARIABLE: &str = "MOC_HOST_TIMEOUT";
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long `mpiexec` may go on once the job has failed. It may be waiting for a host that is gone.
@@ -29,10 +34,28 @@ pub fn verdict(status: u8) -> String {
     format!("{VERDICT}{status}\n")
 }
 
+/// The silence after which a host is lost.
+pub fn host_timeout() -> Result<Duration, Error> {
+    let text = env::var(TIMEOUT_VARIABLE).unwrap_or("30".into());
+    match text.parse::<u32>() {
+        Ok(0) => Ok(Duration::MAX),
+        Ok(seconds) => Ok(Duration::from_secs(seconds.into())),
+        Err(_) => Err(Error::Timeout(text)),
+    }
+}
+
+/// What the bridges have told.
+#[derive(Default)]
+struct News {
+    started: OnceLock<()>,
+    status: OnceLock<u8>,
+}
+
 /// Runs `mpiexec` to its end and gives the job's status. If a signal ends the job, it ends this
 /// process too.
 pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     let name = mpiexec.get_program().display().to_string();
+    let timeout = host_timeout()?;
     let inbox = Inbox::open().attempt("watch for signals")?;
     let strangers = tree::children();
     prctl::set_child_subreaper(true).attempt("watch over the bridges")?;
@@ -46,18 +69,20 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     let child = unsafe { mpiexec.stderr(writer).pre_exec(in_child) }.spawn();
     drop(mpiexec);
     let child = Pid::from_raw(child.attempt(format_args!("start {name}"))?.id() as i32);
-    let status = Arc::new(OnceLock::new());
+    let news = Arc::new(News::default());
     let relay = thread::spawn({
-        let status = status.clone();
-        move || relay(errors, &status)
+        let news = news.clone();
+        move || relay(errors, &news)
     });
+    let (status, start, mut is_late) = (&news.status, Instant::now(), false);
 
     let (mut ended_by, mut failed_at, mut is_warned) = (None, None, false);
     let exit = loop {
         if let Some((_, exit)) = tree::reap(Some(child)) {
             break Some(exit);
         }
-        if (ended_by.is_some() || status.get().is_some_and(|&status| status != 0))
+        is_late |= news.started.get().is_none() && start.elapsed() > timeout;
+        if (is_late || ended_by.is_some() || status.get().is_some_and(|&status| status != 0))
             && failed_at.get_or_insert_with(Instant::now).elapsed() > TIME_TO_END
         {
             if std::mem::replace(&mut is_warned, true) {
@@ -97,6 +122,9 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
         die_of(signal);
         return Ok(status_of(signal as i32));
     }
+    if is_late && news.started.get().is_none() {
+        return Err(Error::HostsLate(timeout.as_secs()));
+    }
     status.get().copied().ok_or_else(|| {
         let status =
             exit.and_then(|exit| exit.signal().map(|it| status_of(it).into()).or(exit.code()));
@@ -107,10 +135,14 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     })
 }
 
-/// Passes on all of the job's standard error but the verdict.
-fn relay(errors: PipeReader, status: &OnceLock<u8>) {
+/// Passes on all of the job's standard error but the news.
+fn relay(errors: PipeReader, news: &News) {
     let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
     while errors.read_until(b'\n', &mut line).is_ok_and(|it| it > 0) {
+        if line.ends_with(STARTED.as_bytes()) {
+            line.truncate(line.len() - STARTED.len());
+            _ = news.started.set(());
+        }
         let mark = line.iter().rposition(|&byte| byte == VERDICT.as_bytes()[0]);
         let found = mark.and_then(|mark| {
             let number = str::from_utf8(&line[mark..]).ok()?.strip_prefix(VERDICT)?;
@@ -119,7 +151,7 @@ fn relay(errors: PipeReader, status: &OnceLock<u8>) {
         // If nobody reads, the job goes on all the same.
         _ = io::stderr().write_all(&line[..found.map_or(line.len(), |(mark, _)| mark)]);
         if let Some((_, found)) = found {
-            _ = status.set(found);
+            _ = news.status.set(found);
         }
         line.clear();
     }

@@ -5,6 +5,7 @@
 
 mod arrows;
 mod file;
+pub mod hosts;
 mod json;
 mod profile;
 mod tables;
@@ -23,7 +24,8 @@ use nix::unistd::{ForkResult, Pid, fork, setsid};
 
 use self::json::Json;
 use self::timeline::Timeline;
-use crate::channel::{Channel, RANK_VARIABLE, VARIABLE};
+use crate::channel::{self, Channel, RANK_VARIABLE, VARIABLE};
+use crate::event::Nanoseconds;
 
 /// How long the collector sleeps when no ring has anything, in milliseconds.
 const NAP: u8 = 4;
@@ -50,13 +52,25 @@ pub unsafe fn start(plan: Plan) -> io::Result<()> {
     if plan.trace.is_none() && !plan.profile {
         return Ok(());
     }
-    let (channel, memory) = Channel::create(plan.ranks, plan.is_simulated, plan.trace.is_some())?;
+    let channel = Channel::create(plan.ranks, plan.is_simulated, plan.trace.is_some())?;
+    // SAFETY: as the caller promises.
+    unsafe { spawn(channel, |channel, end| collect(plan, channel, end)) }
+}
+
+/// Starts a collector that does this work.
+///
+/// # Safety
+/// The process has no other thread.
+unsafe fn spawn(
+    (channel, memory): (Channel, File),
+    work: impl FnOnce(&Channel, &PipeReader) -> io::Result<()>,
+) -> io::Result<()> {
     let (end, alive) = io::pipe()?;
     // SAFETY: there is no other thread, so the child inherits no held lock.
     let collector = match unsafe { fork() }? {
         ForkResult::Child => {
             drop(alive);
-            std::process::exit(main(plan, &channel, &end))
+            std::process::exit(main(|| work(&channel, &end)))
         }
         ForkResult::Parent { child } => child,
     };
@@ -100,44 +114,62 @@ fn say(text: std::fmt::Arguments) {
     _ = io::stderr().write_all(text.to_string().as_bytes());
 }
 
-fn main(plan: Plan, channel: &Channel, end: &PipeReader) -> i32 {
+fn main(work: impl FnOnce() -> io::Result<()>) -> i32 {
     // The name keeps `killall mpiexec` from taking this process too.
     _ = (setsid(), prctl::set_name(c"job-collector"));
     // SAFETY: no handler is installed. A file that grows too large is then an error to report.
     _ = unsafe { signal(Signal::SIGXFSZ, SigHandler::SigIgn) };
-    match collect(plan, channel, end) {
-        Ok(()) => 0,
-        Err(error) => {
-            say(format_args!("moc: cannot write the trace: {error}\n"));
-            1
-        }
-    }
+    (!succeeds(work())).into()
+}
+
+/// Explains a failure.
+fn succeeds(outcome: io::Result<()>) -> bool {
+    let explain = |error: &io::Error| say(format_args!("moc: cannot write the trace: {error}\n"));
+    outcome.inspect_err(explain).is_ok()
 }
 
 fn collect(plan: Plan, channel: &Channel, end: &PipeReader) -> io::Result<()> {
     let json = (plan.trace).map(|file| Json::new(file, plan.ranks, plan.is_simulated));
     let mut timeline = Timeline::new(plan.ranks, plan.is_simulated, json);
-    let (mut buffer, mut outcome, mut is_over) = (Vec::new(), Ok(()), false);
+    let mut outcome = Ok(());
+    drain(channel, end, |events| {
+        if events.is_empty() {
+            timeline.flush();
+        } else if let Err(error) = channel::decode(events, |record| timeline.add(record)) {
+            outcome = Err(error);
+        }
+    });
+    let end = (!channel.is_simulated()).then(|| channel.now());
+    outcome.and(conclude(timeline, end, plan.profile))
+}
+
+/// Hands over the contents of the rings until the job is over, and nothing before each nap.
+fn drain(channel: &Channel, end: &PipeReader, mut take: impl FnMut(&[u8])) {
+    let (mut events, mut is_over) = (Vec::new(), false);
     loop {
         let mut any = false;
         for ring in 0..channel.rings() {
-            match channel.read(ring, &mut buffer, |record| timeline.add(record)) {
-                Ok(found) => any |= found,
-                Err(error) => outcome = Err(error),
+            channel.read(ring, &mut events);
+            if !events.is_empty() {
+                any = true;
+                take(&events);
             }
         }
         if is_over {
             break;
         }
         if !any {
-            timeline.flush();
+            take(&[]);
         }
         let pipe = &mut [PollFd::new(end.as_fd(), PollFlags::POLLIN)];
         is_over = poll(pipe, if any { 0 } else { NAP }) == Ok(1);
     }
-    let (profile, written) = timeline.finish((!channel.is_simulated()).then(|| channel.now()));
-    if plan.profile {
+}
+
+fn conclude(timeline: Timeline, end: Option<Nanoseconds>, wants_profile: bool) -> io::Result<()> {
+    let (profile, written) = timeline.finish(end);
+    if wants_profile {
         say(format_args!("{profile}"));
     }
-    outcome.and(written)
+    written
 }

@@ -107,6 +107,12 @@ impl Profile {
         ranks.flat_map(|(from, rank)| rank.sent.values().map(move |traffic| (from, traffic)))
     }
 
+    /// On several hosts, each Cell has a profile of its own ranks, and the native ranks have one.
+    fn observed(&self) -> impl Iterator<Item = (usize, &Rank)> {
+        let ranks = self.ranks.iter().enumerate();
+        ranks.filter(|(_, rank)| rank.initialised.is_some())
+    }
+
     fn write_ranks(&self, f: &mut Formatter) -> fmt::Result {
         let clock = if self.is_simulated { ", simulated" } else { "" };
         let mut table = Table::new(
@@ -115,7 +121,7 @@ impl Profile {
                 "rank", "elapsed", "in MPI", "share", "waiting", "copying", "calls",
             ],
         );
-        for (number, rank) in self.ranks.iter().enumerate() {
+        for (number, rank) in self.observed() {
             let end = rank.finalising.unwrap_or(self.end);
             let elapsed = end.saturating_sub(rank.initialised.unwrap_or(end));
             let Totals { time, waited, .. } = rank.totals;
@@ -187,7 +193,7 @@ impl Profile {
             .chain(numbers().map(|to| format!("to {to}")))
             .collect();
         let mut table = Table::new(format!("bytes sent {what}"), &heads);
-        for (from, rank) in self.ranks.iter().enumerate() {
+        for (from, rank) in self.observed() {
             let cells = numbers().map(|to| match rank.sent.get(&to).map(amounts) {
                 Some((bytes, 1..)) => bytes.to_string(),
                 _ => "-".into(),
@@ -200,7 +206,7 @@ impl Profile {
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if self.ranks.iter().all(|rank| rank.initialised.is_none()) {
+        if self.observed().next().is_none() {
             return match self.is_simulated {
                 true => Ok(()),
                 false => writeln!(f, "moc: there is no profile: no rank has called MPI_Init"),
