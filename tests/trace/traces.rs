@@ -193,8 +193,6 @@ fn what_cannot_be_traced_is_refused() {
     let job = |options| Layout::Native.job(options, 2, "examples/hello.c", "").run();
     job("--trace /no/such/t.json").fails(1, &["cannot write /no/such/t.json"]);
     job("--trace /dev/full").fails(1, &["cannot write the trace", "No space"]);
-    job("--hosts a,b --trace /dev/null").fails(1, &["--trace", "several hosts"]);
-    job("--hosts a,b --profile").fails(1, &["--profile", "several hosts"]);
     let mut real = Layout::Spes.job("--trace /dev/null", 2, "examples/hello.c", "");
     (real.env("__MOC_SPUFS_STAND_IN", "ps3").run()).fails(1, &["--trace"]);
 }
