@@ -62,7 +62,7 @@ fn nvtx_names_each_thread_for_its_rank() {
     let outcome = with_nvtx(Layout::Native.job("-l", 2, "tests/programs/threads.c", ""));
     let lines = lines_of_rank(&outcome, 1);
     let count = |start| lines.iter().filter(|it| it.starts_with(start)).count();
-    assert_eq!(count("this thread is MPI Rank 1"), 6);
+    assert_eq!(count("this thread is MPI Rank 1"), 7);
     assert_eq!((count("push MPI_Recv"), count("push")), (200, count("pop")));
 }
 

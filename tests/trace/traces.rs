@@ -123,7 +123,7 @@ fn each_thread_has_a_track() {
     let (outcome, trace) = Trace::of(Layout::Native, "", 2, "tests/programs/threads.c", "");
     outcome.succeeds();
     let tracks: BTreeSet<_> = trace.events("X").map(|it| number(&it["tid"])).collect();
-    assert_eq!((tracks.len(), trace.arrows().len()), (2 * 6, 4 * 50));
+    assert_eq!((tracks.len(), trace.arrows().len()), (2 * 7, 4 * 50));
 }
 
 #[test]
