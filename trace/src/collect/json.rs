@@ -112,7 +112,10 @@ impl Json {
     }
 
     fn line(&mut self, phase: &str, name: &str, process: u32) -> Line<'_> {
-        self.file.flush_if_full();
+        // A trace that is cut short must not end between the two lines of an arrow.
+        if phase != "f" {
+            self.file.flush_if_full();
+        }
         let separator = match std::mem::take(&mut self.is_empty) {
             true => "\n{",
             false => ",\n{",
