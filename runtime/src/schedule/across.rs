@@ -129,7 +129,7 @@ impl Planner<'_> {
         let mut partial = Some(operand.clone());
         for members in [runs.own(), &runs.pick(|run| run[0])] {
             let Some(operand) = partial else { break };
-            let climb = |it: &mut Planner| it.climb(it.me.unwrap_or(0), &operand);
+            let climb = |it: &mut Planner| it.climb(it.me.unwrap_or(0), &operand, None);
             partial = self.within(members, climb).transpose()?.flatten();
         }
         Ok(partial)

@@ -13,12 +13,14 @@ impl Planner<'_> {
     /// groups, the root receives every operand.
     pub fn reduce(&mut self, operand: &Buffer, result: &Buffer, root: Root) -> Result<(), Error> {
         match (self.me, root) {
-            (Some(me), Root::Member(root)) => match self.climb(me, operand)? {
-                Some(total) if root == me => self.copy(&total, result),
-                Some(total) => self.send(&total, root),
-                None if root == me => self.receive(result, 0),
-                None => {}
-            },
+            (Some(me), Root::Member(root)) => {
+                match self.climb(me, operand, (root == me).then_some(result))? {
+                    Some(total) if root == me => self.copy(&total, result),
+                    Some(total) => self.send(&total, root),
+                    None if root == me => self.receive(result, 0),
+                    None => {}
+                }
+            }
             (None, Root::Member(root)) => self.send(operand, root),
             (_, Root::Me) => self.fold_all(result)?,
             (_, Root::Neighbour) => {}
@@ -108,8 +110,14 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// This rank's part of the tree. Rank 0 is left with the total.
-    pub(super) fn climb(&mut self, me: u32, operand: &Buffer) -> Result<Option<Buffer>, Error> {
+    /// This rank's part of the tree. Rank 0 is left with the total. It needs up to two rooms, of
+    /// which `result` can be the second, since the operand has been used by then.
+    pub(super) fn climb(
+        &mut self,
+        me: u32,
+        operand: &Buffer,
+        result: Option<&Buffer>,
+    ) -> Result<Option<Buffer>, Error> {
         #[cfg(not(spu))]
         if let Some(runs) = self.groups(true) {
             return self.climb_runs(&runs, operand);
@@ -126,7 +134,11 @@ impl Planner<'_> {
                 self.receive(&incoming, me + distance);
                 self.wait();
                 self.combine(&partial, &incoming);
-                spare = (distance > 1).then_some(partial);
+                spare = if distance > 1 {
+                    Some(partial)
+                } else {
+                    result.cloned()
+                };
                 partial = incoming;
             }
             distance *= 2;
