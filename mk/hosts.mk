@@ -11,8 +11,8 @@ test-hosts: cluster fresh-kernel ## run the behaviour suite on two and three hos
 	@$(MAKE) --no-print-directory bridge PROFILE=dev
 	$(CARGO) test -p moc-tests --test hosts -- --ignored $(ONLY)
 
-bench-hosts: cluster bridge ## compare two hosts under MOC with the bare MPI on the same link
-	$(CARGO) run -q -p moc-bench -- "$(OUT)" --hosts --rounds $(ROUNDS) --plots "$(PLOTS)" $(ONLY)
+bench-hosts: cluster bridge bench-driver ## compare two hosts under MOC with the bare MPI on the same link
+	$(BENCH) --hosts
 
 cluster:
 	@PATH=$$PATH:/usr/sbin mk/require ip unshare mpiexec.openmpi mpiexec.mpich
