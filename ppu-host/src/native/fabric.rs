@@ -11,6 +11,7 @@ use super::deadlock::Watch;
 use super::header::{self, BOARD, DOORBELL, PROCESS};
 use super::mapping::Regions;
 use super::pair::{Pair, TRAY_BYTES};
+use super::race::Way;
 use super::shim::{self, Ordering, Region};
 use super::single_copy;
 use super::slate::Half;
@@ -169,12 +170,16 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool>
             // SAFETY: as the caller promises.
             unsafe { parcel.empty(into) };
             pair.keep(from);
+            pair.record(Way::Parcel, into.bytes);
             return true;
         }
         let sender = self.regions.of(peer);
         // SAFETY: as the caller promises.
         self.may_pull =
             self.may_pull && unsafe { single_copy::pull(self.own, sender, from, into, may_share) };
+        if let Some(pair) = self.pairs.get_mut(peer.0 as usize) {
+            pair.record(Way::SingleCopy, into.bytes);
+        }
         self.may_pull
     }
 }
@@ -401,7 +406,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
     #[inline]
     fn wrap(&mut self, peer: Rank, bytes: usize) -> Option<Address> {
         self.is_at_hand(peer).then_some(())?;
-        self.pairs[peer.0 as usize].wrap(bytes)
+        self.pairs[peer.0 as usize].wrap(bytes, self.may_pull)
     }
 
     unsafe fn fill(&mut self, peer: Rank, address: Address, from: *const u8) {
@@ -417,7 +422,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
         unsafe {
             match whole {
                 ..UNCACHED_FROM => shim::copy(from, to, bytes),
-                _ => shim::copy_past_cache(from, to, bytes),
+                _ => shim::copy_for_later(from, to, bytes),
             }
         }
     }

@@ -14,6 +14,7 @@ mod model;
 mod pair;
 mod parcel;
 mod proxy;
+mod race;
 #[cfg_attr(test, path = "model/shim.rs")]
 mod shim;
 mod single_copy;

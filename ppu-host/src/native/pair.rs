@@ -7,10 +7,13 @@
 //! All three rest on one fact: a core that has just read a line from another can write it for
 //! free. Memory that goes back and forth so moves once for each use, where a queue's moves twice.
 
-use moc_runtime::{Address, Offset};
+use std::time::Instant;
+
+use moc_runtime::{Address, EAGER_BYTES, Offset};
 
 use super::header::LINE_BYTES;
 use super::parcel::Parcel;
+use super::race::{Race, Way};
 use super::shim::Region;
 use super::slate::Half;
 
@@ -30,6 +33,8 @@ pub struct Pair {
     /// How many of the parcels it holds, and which has come last. Each starts with one.
     parcels_held: u8,
     is_second_parcel: bool,
+    /// Only the lower rank runs it. To choose single copies for both, it keeps the parcels.
+    race: Race,
 }
 
 impl Pair {
@@ -45,6 +50,7 @@ impl Pair {
             is_second_memo: false,
             parcels_held: 1,
             is_second_parcel: is_higher,
+            race: Race::NEW,
         }
     }
 
@@ -63,10 +69,11 @@ impl Pair {
         Self::PARCELS + is_second as u32 * Parcel::BYTES
     }
 
-    /// Gives up the parcel that has come last, if it holds one, and returns an address for it.
+    /// Gives up the parcel that has come last, if it holds one and a single copy is not a better
+    /// choice, and returns an address for it.
     #[inline]
-    pub fn wrap(&mut self, bytes: usize) -> Option<Address> {
-        if bytes > Parcel::CAPACITY as usize {
+    pub fn wrap(&mut self, bytes: usize, may_pull: bool) -> Option<Address> {
+        if bytes > Parcel::CAPACITY as usize || may_pull && self.race.way() == Way::SingleCopy {
             return None;
         }
         self.parcels_held = self.parcels_held.checked_sub(1)?;
@@ -82,6 +89,14 @@ impl Pair {
     pub fn parcel(&self, Address(address): Address) -> Option<Parcel> {
         let at = self.start.plus(Self::parcel_place(address & 1 != 0));
         (address >= IN_PARCEL).then(|| Parcel::new(self.region, at, address as u32 >> 1))
+    }
+
+    /// Notes how a payload has come.
+    #[inline]
+    pub fn record(&mut self, way: Way, bytes: usize) {
+        if !self.is_higher && (EAGER_BYTES + 1..=Parcel::CAPACITY as usize).contains(&bytes) {
+            self.race.record(way, bytes, Instant::now);
+        }
     }
 
     /// Holds the parcel at this address from now on.

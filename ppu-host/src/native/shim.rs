@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use moc_runtime::Offset;
 
-use super::copy::{claim_line, fetch_line, take};
-pub use super::copy::{copy, copy_past_cache, spoiling_pays};
+use super::copy::{claim_line, fetch_line, give, peek, take};
+pub use super::copy::{copy, copy_for_later, spoiling_pays};
 
 /// One rank's region of the job's memory.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Region {
     #[inline]
     pub unsafe fn peek(self, at: Offset, to: *mut u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { copy(self.at(at), to, bytes) }
+        unsafe { peek(self.at(at), to, bytes) }
     }
 
     /// # Safety
@@ -66,7 +66,7 @@ impl Region {
     #[inline]
     pub unsafe fn write(self, at: Offset, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { copy(from, self.at(at), bytes) }
+        unsafe { give(from, self.at(at), bytes) }
     }
 
     /// Says that this part of the region is about to be written.

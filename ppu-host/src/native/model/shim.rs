@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-pub use std::ptr::{copy, copy as copy_past_cache};
+pub use std::ptr::{copy, copy as copy_for_later};
 use std::rc::Rc;
 use std::time::Duration;
 
