@@ -16,7 +16,7 @@ use crate::network::{Buffer, Network, Pool, Tag};
 use crate::relay::Turn;
 
 /// Chunks shrink to this size towards the end, since the sender is idle while the last one travels.
-const LAST_CHUNK_BYTES: u64 = 128 * 1024;
+const LAST_CHUNK_BYTES: u64 = 256 * 1024;
 /// How many chunks of one pull are on their way.
 const DEPTH: usize = 4;
 

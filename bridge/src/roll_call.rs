@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use moc_ppu_host::launch::Answer;
-use moc_ppu_host::native::NativeFabric;
+use moc_ppu_host::native::HostFabric;
 use moc_runtime::{Element, Fabric};
 
 use crate::network::Network;
@@ -61,7 +61,7 @@ pub fn hold(network: &mut impl Network, answer: Option<&Answer>) -> Option<Vec<S
 /// All that the bytes of a record depend on.
 fn build() -> impl Hash {
     let sizes: Vec<_> = Element::ALL.iter().map(|element| element.size()).collect();
-    let geometry = format!("{:?}", <NativeFabric as Fabric>::GEOMETRY);
+    let geometry = format!("{:?}", <HostFabric as Fabric>::GEOMETRY);
     let processor = (std::env::consts::ARCH, cfg!(target_endian = "big"));
     (env!("CARGO_PKG_VERSION"), processor, sizes, geometry)
 }

@@ -20,11 +20,13 @@ const PEERS: [(&str, &str, &str); 2] = [
 ];
 
 /// A name, a program, and the bytes of a message.
-const CASES: [(&str, &str, u32); 8] = [
+const CASES: [(&str, &str, u32); 10] = [
     ("Latency, 8 B, µs", "pingpong", 8),
     ("Latency, 1 KiB, µs", "pingpong", 1 << 10),
     ("Latency, 16 KiB, µs", "pingpong", 16 << 10),
     ("Latency, 32 KiB, µs", "pingpong", 32 << 10),
+    ("Latency, 64 KiB, µs", "pingpong", 64 << 10),
+    ("Latency, 128 KiB, µs", "pingpong", 128 << 10),
     ("Latency, 1 MiB, µs", "pingpong", 1 << 20),
     ("Stream of 8 B, GB/s", "stream", 8),
     ("Stream of 1 MiB, GB/s", "stream", 1 << 20),

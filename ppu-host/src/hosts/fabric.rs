@@ -11,16 +11,14 @@ use moc_runtime::{Communicator, Tree};
 use super::link::Writer;
 use super::{Action, Links, Placement, Record, Stage};
 use crate::launch::BridgedRank;
-use crate::native::{self, Deputy, NativeFabric};
+use crate::native::{self, Deputy, HostFabric};
 
 /// A pull of up to this size is awaited with so many yields, since waking takes a tenth of it.
 const BRIEF_PULL: (usize, u32) = (128 * 1024, 500);
 
-const _: () = assert!(BridgedFabric::GEOMETRY.largest_body() as usize <= Record::PAYLOAD_LIMIT);
-
 /// A rank's view of a job of several hosts.
 pub struct BridgedFabric {
-    local: NativeFabric,
+    local: HostFabric,
     link: Writer,
     placement: Placement,
     /// The ranks of this host.
@@ -38,7 +36,7 @@ impl BridgedFabric {
         let links = Links::map(&place.links, neighbours.clone())?;
         let may_pull = place.native.shares_process_ids && native::is_single_copy_allowed();
         Ok(Self {
-            local: NativeFabric::join(&place.native)?,
+            local: HostFabric::join(&place.native)?,
             link: Writer::new(&links, rank, may_pull),
             placement,
             neighbours,
@@ -99,8 +97,8 @@ macro_rules! as_native {
 }
 
 impl Fabric for BridgedFabric {
-    const GEOMETRY: Geometry = <NativeFabric as Fabric>::GEOMETRY;
-    const DOORBELL: bool = <NativeFabric as Fabric>::DOORBELL;
+    const GEOMETRY: Geometry = <HostFabric as Fabric>::GEOMETRY;
+    const DOORBELL: bool = <HostFabric as Fabric>::DOORBELL;
 
     as_native! {
         fn load(&mut self, at: Offset) -> Quad;
@@ -142,7 +140,14 @@ impl Fabric for BridgedFabric {
 
     #[inline]
     fn limits(&self, peer: Rank) -> Limits {
-        self.local.limits(peer)
+        let limits = self.local.limits(peer);
+        match self.is_local(peer) || !self.is_uniform() {
+            true => limits,
+            false => Limits {
+                inline: Self::GEOMETRY.largest_body() as usize,
+                ..limits
+            },
+        }
     }
 
     #[inline]
@@ -169,7 +174,10 @@ impl Fabric for BridgedFabric {
                 return self.local.put(peer, at, from, bytes);
             }
             let body = slice::from_raw_parts(from, bytes);
-            self.link.append(self.record(peer, Action::Put(at, body)));
+            let places = (0..).step_by(Record::PAYLOAD_LIMIT).map(|it| at.plus(it));
+            for (at, part) in places.zip(body.chunks(Record::PAYLOAD_LIMIT)) {
+                self.link.append(self.record(peer, Action::Put(at, part)));
+            }
         }
     }
 

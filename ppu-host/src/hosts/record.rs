@@ -34,7 +34,7 @@ pub enum Action<'a> {
 
 impl<'a> Record<'a> {
     /// The most that a record carries.
-    pub const PAYLOAD_LIMIT: usize = 32 * 1024;
+    pub const PAYLOAD_LIMIT: usize = 60 * 1024;
     /// The most room that a record takes.
     pub const LIMIT: usize = HEADER_BYTES + Self::PAYLOAD_LIMIT;
 

@@ -4,7 +4,7 @@
 use super::header::SLEEP;
 use super::shim::{self, Ordering, Region};
 use super::sleep::{ASLEEP, FIRST_MARK, SUMMONED};
-use super::{NativeFabric, deadlock};
+use super::{HostFabric, deadlock};
 use crate::diagnosis::Witness;
 
 pub struct Deputy {
@@ -13,7 +13,7 @@ pub struct Deputy {
 }
 
 impl Deputy {
-    pub fn of(fabric: &NativeFabric) -> Self {
+    pub fn of(fabric: &HostFabric) -> Self {
         Self {
             own: fabric.regions.of(fabric.rank),
             marks: 0,

@@ -26,6 +26,9 @@ const MORE_STATUS_ENTRIES: u32 = if usize::BITS < 64 { 1 << 16 } else { 1 << 21 
 /// The address space of all pairs grows with the square of this, though not their memory.
 const MOST_PAIRED_RANKS: u32 = 256;
 
+/// See [`Geometry::gap`]. A model checker's rings are too small for one.
+const GAP: u32 = 1024;
+
 /// A collective with blocks of this size would push them out of the caches before they were read.
 const UNCACHED_FROM: usize = 4 * 1024 * 1024;
 
@@ -61,7 +64,11 @@ pub struct NativeFabric<
 /// The same, showing each step of the protocol to the trace.
 pub type TracedFabric = NativeFabric<128, 65536, true>;
 
-impl<const IS_TRACED: bool> NativeFabric<128, 65536, IS_TRACED> {
+/// The same for one host of several. Its queues hold bodies of 64 KiB, since a pull from another
+/// host costs a round trip.
+pub type HostFabric = NativeFabric<128, { 256 * 1024 }>;
+
+impl<const BODY_BYTES: u32, const IS_TRACED: bool> NativeFabric<128, BODY_BYTES, IS_TRACED> {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &NativeRank) -> io::Result<Self> {
         let mut fabric = Self::open(
@@ -201,7 +208,7 @@ impl<const QUEUE_SIZE: u32, const BODY_BYTES: u32, const IS_TRACED: bool> Fabric
         queue_size: QUEUE_SIZE,
         body_bytes: BODY_BYTES,
         alignment: header::LINE_BYTES,
-        gap: BODY_BYTES / 64,
+        gap: if BODY_BYTES < 16 * GAP { 0 } else { GAP },
     };
     const TRAY_BYTES: usize = TRAY_BYTES as usize;
     const DOORBELL: bool = true;

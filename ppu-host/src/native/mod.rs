@@ -22,6 +22,6 @@ mod slate;
 mod sleep;
 
 pub(crate) use deputy::Deputy;
-pub use fabric::{NativeFabric, TracedFabric};
+pub use fabric::{HostFabric, NativeFabric, TracedFabric};
 pub use proxy::Proxy;
 pub(crate) use single_copy::is_allowed as is_single_copy_allowed;

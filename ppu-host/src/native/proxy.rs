@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use moc_runtime::{Fabric, Offset, Order, Quad, Rank};
 
-use super::{NativeFabric, deadlock, sleep};
+use super::{HostFabric, deadlock, sleep};
 use crate::diagnosis::Witness;
 use crate::launch::NativeRank;
 
 /// The fabric of all remote ranks. It only writes.
-pub struct Proxy(NativeFabric);
+pub struct Proxy(HostFabric);
 
 impl Proxy {
     /// Maps the regions of a job of `size` ranks, of which `remote` is any on another host.
@@ -22,7 +22,7 @@ impl Proxy {
             shares_process_ids: false,
             queues,
         };
-        NativeFabric::join(&place).map(Self)
+        HostFabric::join(&place).map(Self)
     }
 
     /// # Safety
