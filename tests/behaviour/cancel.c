@@ -1,7 +1,8 @@
 /* A send that waits for its receive can be cancelled, wherever its message is. */
 #include "check.h"
 
-enum { MANY = 300, LONG = 5000, CANCELLED_EVERY = 3 };
+/* LONG integers are over 64 KiB, the most that a standard send carries to another host at once. */
+enum { MANY = 300, LONG = 16500, CANCELLED_EVERY = 3 };
 
 static int numbers[LONG];
 static MPI_Request requests[MANY];
