@@ -9,7 +9,7 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
-use std::{env, fmt};
+use std::{env, fmt, mem};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use serde::{Deserialize, Serialize};
@@ -105,6 +105,9 @@ impl Berth {
         for own in [&events, &pipe] {
             fcntl(own, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).attempt("reach the bridge")?;
         }
+        // The bridge kills a launcher whose pipe ends unanswered. This copy outlasts the berth, so
+        // that one that refuses the job has first said why.
+        mem::forget(pipe.try_clone().attempt("reach the bridge")?);
         Ok(Some(Self {
             host: Host(host.into()),
             hosts: hosts.into(),
