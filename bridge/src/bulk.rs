@@ -1,7 +1,7 @@
 //! Pulls between hosts: the way of every payload that is too large for a queue.
 //!
 //! The sender's bridge gets it from the sender's process, and the receiver's bridge writes it into
-//! the receiver's, in chunks that stay in the cache and several of which are on their way at once.
+//! the receiver's, in chunks that stay in the cache and two of which are on their way at once.
 //! A rank has one pull at a time, so its number serves as the chunks' tag. A chunk that could not
 //! be read is sent empty; the pull then fails, and the ranks stream through their queue instead.
 
@@ -17,8 +17,8 @@ use crate::relay::Turn;
 
 /// Chunks shrink to this size towards the end, since the sender is idle while the last one travels.
 const LAST_CHUNK_BYTES: u64 = 256 * 1024;
-/// How many chunks of one pull are on their way.
-const DEPTH: usize = 4;
+/// How many chunks of one pull are on their way. Over TCP, both one and four are slower.
+const DEPTH: usize = 2;
 
 /// From this size on, a pull is worth a few switches to its sender, which copies faster.
 const HELPED_FROM: u64 = 256 * 1024;
