@@ -17,7 +17,7 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	for name in $(ALIASES); do ln -sf moc "$(DEST)/bin/$$name"; done
 	find "$(OUT)" -maxdepth 1 -name 'moc-bridge*' ! -name '*.d' \
 	    -exec cp -P --remove-destination -t "$(DEST)/bin" {} +
-	install -D -m 644 -t "$(DEST)/include" capi/include/*.h
+	install -D -m 644 -t "$(DEST)/include" api/c/include/*.h
 	install -D -m 755 "$(OUT)/$(LIBRARY)" "$(DEST)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST)/lib/$(LIBRARY)"
 	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"

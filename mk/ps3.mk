@@ -26,7 +26,7 @@ ps3-tree:
 	for name in $(ALIASES); do ln -s moc "$(BUNDLE)/bin/$$name"; done
 	install -D -m 755 "$(PPU_OUT)/$(LIBRARY)" "$(BUNDLE)/lib/$(SONAME)"
 	ln -s $(SONAME) "$(BUNDLE)/lib/$(LIBRARY)"
-	install -D -m 644 -t "$(BUNDLE)/include" capi/include/*.h
+	install -D -m 644 -t "$(BUNDLE)/include" api/c/include/*.h
 	install -D -m 755 mk/ps3/mpicc "$(BUNDLE)/pc/mpicc"
 	ln -s mpicc "$(BUNDLE)/pc/mpicxx"
 	install -m 644 LICENSE-* docs/ps3.md "$(BUNDLE)"

@@ -40,7 +40,7 @@ fn the_same_source_runs_on_spes() {
 
 #[test]
 fn a_rust_file_must_be_the_root_of_a_crate() {
-    moc("cc moc/src/comm.rs")
+    moc("cc api/rust/src/comm.rs")
         .run()
         .fails(1, &["name the root file"]);
 }
@@ -67,31 +67,35 @@ fn runs_on_a_cell(source: &str, sizes: impl IntoIterator<Item = u32>, ending: &s
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn messages_work_on_a_cell() {
-    runs_on_a_cell("moc/tests/programs/messages.rs", 1..=8, "passed");
+    runs_on_a_cell("api/rust/tests/programs/messages.rs", 1..=8, "passed");
 }
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn collectives_work_on_a_cell() {
-    runs_on_a_cell("moc/tests/programs/collectives.rs", 1..=8, "passed");
+    runs_on_a_cell("api/rust/tests/programs/collectives.rs", 1..=8, "passed");
 }
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn every_move_differentiates_on_a_cell() {
-    runs_on_a_cell("moc/tests/programs/adjoint_moves.rs", 1..=8, "passed");
+    runs_on_a_cell("api/rust/tests/programs/adjoint_moves.rs", 1..=8, "passed");
 }
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn every_reduction_differentiates_on_a_cell() {
-    runs_on_a_cell("moc/tests/programs/adjoint_reductions.rs", 1..=8, "passed");
+    runs_on_a_cell(
+        "api/rust/tests/programs/adjoint_reductions.rs",
+        1..=8,
+        "passed",
+    );
 }
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
 fn the_heat_example_finds_the_diffusivity_on_a_cell() {
-    runs_on_a_cell("moc/examples/heat.rs", [8], "diffusivity 0.300000");
+    runs_on_a_cell("api/rust/examples/heat.rs", [8], "diffusivity 0.300000");
 }
 
 #[test]

@@ -8,7 +8,9 @@ use std::{env, fs};
 use moc_calls::render;
 
 fn in_repository(file: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(file)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(file)
 }
 
 fn assert_fresh(file: &str, expected: &str) {
@@ -25,8 +27,8 @@ fn assert_fresh(file: &str, expected: &str) {
 
 #[test]
 fn the_headers_are_fresh() {
-    assert_fresh("capi/include/mpi.h", &render::mpi_h());
-    assert_fresh("capi/include/moc.h", &render::moc_h());
+    assert_fresh("api/c/include/mpi.h", &render::mpi_h());
+    assert_fresh("api/c/include/moc.h", &render::moc_h());
 }
 
 #[test]

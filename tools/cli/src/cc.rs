@@ -9,7 +9,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 use moc_compiler::driver::{Invocation, Sysroot};
 
-const KERNEL: &[u8] = include_bytes!("../../spu-kernel/libmoc-spu.a");
+const KERNEL: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu.a");
 
 /// Each header's name and text.
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));

@@ -2,7 +2,7 @@
 //! divided among the ranks, and the gradient flows back through their halo exchanges.
 //!
 //!     cargo build --example heat && moc run -n 4 target/debug/examples/heat
-//!     moc run -n 8 moc/examples/heat.rs        # on simulated SPEs
+//!     moc run -n 8 api/rust/examples/heat.rs        # on simulated SPEs
 
 #![no_std]
 

@@ -17,11 +17,18 @@ use crate::object::{Archive, Binding, Module, Object, Section, SectionKind, Symb
 /// The archive's name, in `spu-kernel/`.
 pub const FILE_NAME: &str = "libmoc-spu.a";
 
-const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "capi/include"];
+const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "api/c/include"];
 const MEMBER_DIRS: [&str; 2] = ["spu-kernel/asm", "spu-kernel/c"];
 
 /// The crates that the kernel is made from, or made with.
-const CRATES: [&str; 6] = ["spu-kernel", "capi", "calls", "runtime", "compiler", "isa"];
+const CRATES: [&str; 6] = [
+    "spu-kernel",
+    "api/c",
+    "api/calls",
+    "runtime",
+    "toolchain/compiler",
+    "toolchain/isa",
+];
 const FINGERPRINT_SECTION: &str = ".moc.sources";
 
 /// A program that replaces these replaces them for the kernel too, or memory would pass from one

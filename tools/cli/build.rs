@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let mut rows = Vec::new();
-    for dir in ["../spu-kernel/include", "../capi/include"] {
+    for dir in ["../../spu-kernel/include", "../../api/c/include"] {
         println!("cargo::rerun-if-changed={dir}");
         list(&Path::new(dir).canonicalize()?, Path::new(""), &mut rows)?;
     }

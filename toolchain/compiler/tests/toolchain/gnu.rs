@@ -51,7 +51,7 @@ fn gnu(dir: &Path, line: &str) -> String {
 }
 
 fn tree() -> Tree<'static> {
-    Tree(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap())
+    Tree(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")))
 }
 
 /// Compiles [`PROGRAM`] to `main.o` in `dir`, and puts the kernel beside it.

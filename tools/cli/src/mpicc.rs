@@ -69,7 +69,7 @@ impl Installation {
         let bin = binary.parent().unwrap_or(Path::new("/"));
         let prefix = bin.parent().unwrap_or(bin);
         if bin.join(LIBRARY).exists() {
-            let sources = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("capi");
+            let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../api/c");
             Ok(Self {
                 include: sources.join("include"),
                 lib: bin.into(),
