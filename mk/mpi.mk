@@ -3,7 +3,7 @@
 .PHONY: test-orderings test-huge bench-strided test-mpich test-mpich-large test-mpich-spe test-mpi4py mpich-suite
 
 test-orderings: ## weaken each atomic ordering of the native fabric, and see a loom model fail
-	$(CARGO) test -p moc-ppu-host --lib -- --ignored --nocapture every_ordering_is_needed
+	$(CARGO) test -p moc-shm --lib -- --ignored --nocapture every_ordering_is_needed
 
 test-huge: ## send a message of over 4 GiB
 	$(CARGO) test -p moc-tests --test jobs -- --ignored a_message_of_4_gib

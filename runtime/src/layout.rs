@@ -6,7 +6,7 @@
 //! ```
 //!
 //! Everything in a lane is written by the one rank that it is named for. A region starts as zeros.
-//! A change to this file or to the envelope needs a new [`crate::assist::LAYOUT_VERSION`].
+//! A change to this file or to the envelope needs a new `LAYOUT_VERSION` in `moc-spe-abi`.
 
 use crate::communicator::Rank;
 

@@ -19,8 +19,6 @@ extern crate alloc;
 #[cfg(target_arch = "x86_64")]
 extern crate std;
 
-pub mod assist;
-pub mod cell;
 mod collective;
 mod communicator;
 pub mod datatype;

@@ -1,6 +1,6 @@
-//! The SPE's end of the assisted calls that [`moc_runtime::assist`] describes.
+//! The SPE's end of the assisted calls that [`moc_spe_abi::assist`] describes.
 
-use moc_runtime::assist::{Fatal, Library, Moc};
+use moc_spe_abi::assist::{Fatal, Library, Moc};
 
 use crate::spu::{self, Quad};
 

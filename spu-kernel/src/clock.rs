@@ -4,7 +4,7 @@
 //! it only bridges short gaps between readings of the host's clock, which cost a stop each. The
 //! host says how long a gap may be: zero, for a program that sets the decrementer itself.
 
-use moc_runtime::assist::Moc;
+use moc_spe_abi::assist::Moc;
 
 use crate::assist;
 use crate::spu::Quad;

@@ -15,7 +15,7 @@ use core::alloc::{GlobalAlloc, Layout};
 use core::hint::cold_path;
 use core::ptr::null_mut;
 
-use moc_runtime::assist::Fatal;
+use moc_spe_abi::assist::Fatal;
 
 use crate::assist;
 

@@ -1,7 +1,7 @@
 //! The C interface, bound to the MFC fabric.
 
 use moc_capi::engine::{Job, Machine, Report, Slot};
-use moc_runtime::assist::Moc;
+use moc_spe_abi::assist::Moc;
 
 use crate::mfc::MfcFabric;
 use crate::spu::Quad;

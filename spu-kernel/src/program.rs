@@ -3,7 +3,7 @@
 
 use core::ffi::{c_char, c_int, c_uint};
 
-use moc_runtime::assist::{Fatal, LAYOUT_VERSION, STOP_EXIT};
+use moc_spe_abi::assist::{Fatal, LAYOUT_VERSION, STOP_EXIT};
 
 use crate::assist;
 

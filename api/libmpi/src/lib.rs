@@ -12,10 +12,10 @@ use std::sync::OnceLock;
 
 use moc_capi::engine::{Job, Machine, Report, Slot};
 use moc_capi::observe::Observer;
-use moc_ppu_host::cell::PpuFabric;
-use moc_ppu_host::hosts::BridgedFabric;
-use moc_ppu_host::launch::{self, Role};
-use moc_ppu_host::native::{NativeFabric, TracedFabric};
+use moc_launch::Role;
+use moc_ppu_host::PpuFabric;
+use moc_shm::hosts::BridgedFabric;
+use moc_shm::native::{NativeFabric, TracedFabric};
 
 static NATIVE: Slot<NativeFabric> = Slot::empty();
 /// In place of `NATIVE` in a job that is traced or profiled, so that no other pays for that.
@@ -45,7 +45,7 @@ pub fn end_with(message: impl Display, status: i32) -> ! {
         .map(|rank| format!("rank {rank}: "))
         .unwrap_or_default();
     _ = std::io::stderr().write_all(format!("moc: {rank}{message}\n").as_bytes());
-    launch::fail(status)
+    moc_launch::fail(status)
 }
 
 fn or_end<T>(result: Result<T, impl Display>) -> T {
@@ -66,7 +66,7 @@ fn read_clock(
 
 impl Machine for Host {
     fn join() -> Job {
-        let job = match or_end(launch::attach()) {
+        let job = match or_end(moc_launch::attach()) {
             Role::Alone => NATIVE.fill(or_end(NativeFabric::alone())),
             Role::Native(place) if moc_trace::rank::stream::get().is_some() => {
                 TRACED.fill(or_end(TracedFabric::join(&place)))
@@ -102,7 +102,7 @@ impl Machine for Host {
         BRIDGED.clear();
         TRACED.clear();
         PPU.clear();
-        launch::finalised();
+        moc_launch::finalised();
     }
 
     fn observer() -> Option<&'static dyn Observer> {
@@ -111,7 +111,7 @@ impl Machine for Host {
 
     fn abort(code: i32) -> ! {
         ppu().map(PpuFabric::abandon);
-        launch::abort(code)
+        moc_launch::abort(code)
     }
 
     fn fail(report: &Report) -> ! {
@@ -136,7 +136,7 @@ impl Machine for Host {
     }
 
     fn describe_start(room: &mut [u8]) -> usize {
-        let text = launch::Start::of_process().to_info();
+        let text = moc_launch::Start::of_process().to_info();
         room.iter_mut()
             .zip(&text)
             .for_each(|(to, from)| *to = *from);
@@ -144,6 +144,6 @@ impl Machine for Host {
     }
 
     fn application() -> i32 {
-        launch::Start::of_process().application.number as i32
+        moc_launch::Start::of_process().application.number as i32
     }
 }

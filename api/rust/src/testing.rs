@@ -11,7 +11,7 @@ use std::string::{String, ToString};
 use std::vec::Vec;
 use std::{env, eprint, eprintln, println, thread, vec};
 
-use moc_ppu_host::launch::{self, Group, Job, Output};
+use moc_launch::{Group, Job, Output};
 
 use crate::{Comm, Result};
 
@@ -65,7 +65,7 @@ pub fn test(ranks: usize, program: impl FnOnce(&Comm<'_>) -> Result) {
 
 #[track_caller]
 fn start(ranks: usize, call: &str) {
-    let most = launch::MAX_RANKS as usize;
+    let most = moc_launch::MAX_RANKS as usize;
     assert!(
         (1..=most).contains(&ranks),
         "a job has 1 to {most} ranks, not {ranks}"
@@ -140,5 +140,5 @@ fn launch(ranks: u32) -> Result<u8> {
         share: None,
         output: Output::Labelled,
     };
-    launch::run(&job).map_err(crate::Error::other)
+    moc_launch::run(&job).map_err(crate::Error::other)
 }

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use libc::{c_ulong, iovec, pid_t};
-use moc_ppu_host::hosts::{Action, Host, Link, Links, Progress, Record, TRAY_BYTES};
 use moc_runtime::{Address, Rank};
+use moc_shm::hosts::{Action, Host, Link, Links, Progress, Record, TRAY_BYTES};
 
 use crate::network::{Buffer, Network, Pool, Tag};
 use crate::relay::Turn;

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use moc_ppu_host::hosts::{Host, Stage};
+use moc_shm::hosts::{Host, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::deadlock::{Inquiry, Report, Testimony};

@@ -5,9 +5,9 @@
 //! of that round, still reports the same one, all stood still at its beginning; and if they had then
 //! received as many records as they had sent, none was on its way.
 
-use moc_ppu_host::diagnosis::{Deadlock, Witness};
-use moc_ppu_host::hosts::Host;
+use moc_diagnosis::{Deadlock, Witness};
 use moc_runtime::Fact;
+use moc_shm::hosts::Host;
 use serde::{Deserialize, Serialize};
 
 /// The state of a host on which nothing happens. It changes as soon as something does.

@@ -7,8 +7,8 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread::{self, JoinHandle};
 
-use moc_ppu_host::hosts::Host;
-use moc_ppu_host::launch::{Answer, Berth};
+use moc_launch::{Answer, Berth};
+use moc_shm::hosts::Host;
 
 use crate::output::Output;
 

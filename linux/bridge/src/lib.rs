@@ -1,6 +1,6 @@
 //! The bridge: one process on each host of a job, which is a rank of the system's MPI.
 //!
-//! It starts its host's launcher, carries the [`Record`](moc_ppu_host::hosts::Record)s of its
+//! It starts its host's launcher, carries the [`Record`](moc_shm::hosts::Record)s of its
 //! ranks to the other bridges, and replays theirs. `docs/hosts.md` describes the whole.
 //!
 //! | Job | Modules |
@@ -31,8 +31,8 @@ use std::time::Instant;
 use std::{fmt, thread};
 
 use anyhow::{Context, Result};
-use moc_ppu_host::hosts::{Action, Host, Pause};
-use moc_ppu_host::launch::{self, Answer};
+use moc_launch::Answer;
+use moc_shm::hosts::{Action, Host, Pause};
 use moc_trace::collect::Plan;
 use moc_trace::collect::hosts::{Merger, clock};
 
@@ -92,7 +92,7 @@ fn serve(
     output: &mut Output,
     merger: &mut Option<Merger>,
 ) -> Result<Verdict> {
-    let timeout = launch::host_timeout()?;
+    let timeout = moc_launch::host_timeout()?;
     let (start, (events, their_source)) = (clock(), io::pipe()?);
     let place = (network.host(), network.hosts());
     let (mut launcher, files, answer) =

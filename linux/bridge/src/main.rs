@@ -9,7 +9,6 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
 use moc_bridge::{FIRST, Network, Verdict, say};
-use moc_ppu_host::launch;
 
 use system_mpi::SystemMpi;
 
@@ -68,7 +67,7 @@ fn expects_company() -> bool {
 fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> ExitCode {
     let mut network = SystemMpi::start();
     if is_under_moc && network.host() == FIRST {
-        eprint!("{}", launch::STARTED);
+        eprint!("{}", moc_launch::STARTED);
     }
     if network.hosts() == 1 && !is_under_moc && expects_company() {
         say(format_args!(
@@ -85,12 +84,12 @@ fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> Exit
     });
     let Verdict::Agreed(status) = verdict else {
         if is_under_moc {
-            eprint!("{}", launch::verdict(1));
+            eprint!("{}", moc_launch::verdict(1));
         }
         return ExitCode::FAILURE;
     };
     if is_under_moc && network.host() == FIRST {
-        eprint!("{}", launch::verdict(status));
+        eprint!("{}", moc_launch::verdict(status));
     }
     let status = if is_under_moc { 0 } else { status };
     network.finish(status);

@@ -1,6 +1,6 @@
 //! What a bridge needs of the system's MPI.
 
-use moc_ppu_host::hosts::Host;
+use moc_shm::hosts::Host;
 
 /// Keeps one series of messages apart from the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,8 +10,8 @@ use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::process::Command;
 
-use moc_ppu_host::hosts::{Host, Record};
-use moc_ppu_host::launch::Confluence;
+use moc_launch::Confluence;
+use moc_shm::hosts::{Host, Record};
 
 use crate::FIRST;
 use crate::network::Network;

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use moc_ppu_host::hosts::{Action, Host, Record};
 use moc_runtime::Rank;
+use moc_shm::hosts::{Action, Host, Record};
 
 use crate::network::{Buffer, Network, Pool, Tag};
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use moc_ppu_host::diagnosis::Witness;
-use moc_ppu_host::hosts::{Action, Host, Link, Links, Placement, Record, Stage};
-use moc_ppu_host::native::Proxy;
+use moc_diagnosis::Witness;
 use moc_runtime::Rank;
+use moc_shm::hosts::{Action, Host, Link, Links, Placement, Record, Stage};
+use moc_shm::native::Proxy;
 
 use crate::bulk::Bulk;
 use crate::deadlock::Standstill;

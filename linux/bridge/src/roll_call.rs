@@ -3,9 +3,9 @@
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use moc_ppu_host::launch::Answer;
-use moc_ppu_host::native::HostFabric;
+use moc_launch::Answer;
 use moc_runtime::{Element, Fabric};
+use moc_shm::native::HostFabric;
 
 use crate::network::Network;
 use crate::{FIRST, say};

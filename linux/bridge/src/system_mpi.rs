@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use moc_bridge::{Buffer, Network, Tag};
-use moc_ppu_host::hosts::Host;
+use moc_shm::hosts::Host;
 use mpi_sys::{self as mpi, RSMPI_COMM_WORLD as WORLD, RSMPI_UINT8_T as BYTE};
 
 /// MPI, between its initialisation and its end. Only the thread that made it uses it.

@@ -90,13 +90,16 @@ impl Reduction {
     }
 }
 
+/// The `body_bytes` of a Cell's geometry.
+const SPE_BODY_BYTES: u32 = 512;
+
 impl<F: Fabric> Runtime<F> {
     /// A segment stays in a core's own cache or, if the job has SPEs, takes little of a local store.
     #[inline(always)]
     fn segment_bytes(&self) -> usize {
         8 * match self.fabric.is_uniform() {
             true => F::GEOMETRY.body_bytes,
-            false => crate::cell::GEOMETRY.body_bytes,
+            false => SPE_BODY_BYTES,
         } as usize
     }
 

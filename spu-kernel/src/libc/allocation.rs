@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
-use moc_runtime::assist::Moc;
+use moc_spe_abi::assist::Moc;
 
 use super::errno;
 use crate::assist;

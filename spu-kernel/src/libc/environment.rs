@@ -4,7 +4,7 @@
 use core::ffi::c_int;
 use core::ptr::{null, null_mut};
 
-use moc_runtime::assist::Moc;
+use moc_spe_abi::assist::Moc;
 
 use super::errno;
 use super::host::ask;

@@ -3,7 +3,7 @@
 
 use core::ffi::{c_char, c_int, c_long, c_uint, c_void};
 
-use moc_runtime::assist::{C99, Library, Moc, Posix};
+use moc_spe_abi::assist::{C99, Library, Moc, Posix};
 
 use super::errno;
 use crate::assist;

@@ -2,7 +2,7 @@
 
 use core::ffi::{c_int, c_uint};
 
-use moc_runtime::assist::{Moc, Posix};
+use moc_spe_abi::assist::{Moc, Posix};
 
 use super::errno;
 use super::host::ask;

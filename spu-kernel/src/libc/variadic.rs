@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use moc_runtime::assist::C99;
+use moc_spe_abi::assist::C99;
 
 use super::host::{Buffer, Stream, Text, ask};
 

@@ -4,9 +4,9 @@
 //! address. Only programs with derived datatypes link this, so a rank first tells the others that it
 //! has, in the edges of its lanes, which only a PPU uses otherwise.
 
-use moc_runtime::cell::Contact;
 use moc_runtime::datatype::Rows;
 use moc_runtime::{Address, Data, Fabric, Offset, Order, Quad, Rank};
+use moc_spe_abi::cell::Contact;
 
 use super::transfer::{BOUNCE_BYTES, QUAD, TAG, bounce, start, wait};
 use super::{MfcFabric, within};

@@ -4,7 +4,7 @@
 //! Their sizes are powers of two, and a free one holds the address of the next of its size.
 
 use moc_runtime::Address;
-use moc_runtime::assist::Moc;
+use moc_spe_abi::assist::Moc;
 
 use super::transfer;
 use crate::{assist, spu};

@@ -12,14 +12,14 @@ mod transfer;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use moc_runtime::assist::{Fatal, Moc};
-use moc_runtime::cell::{self, Contact};
 use moc_runtime::datatype::Rows;
 use moc_runtime::trace::Step;
 use moc_runtime::{
     Address, Communicator, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
     TINY_BYTES, Tree,
 };
+use moc_spe_abi::assist::{Fatal, Moc};
+use moc_spe_abi::cell::{self, Contact};
 
 use crate::spu::{self, channel};
 use crate::{assist, heap};

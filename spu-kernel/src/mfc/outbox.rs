@@ -5,8 +5,8 @@
 
 use core::mem::MaybeUninit;
 
-use moc_runtime::cell::WAKE;
 use moc_runtime::{Address, Order, Quad};
+use moc_spe_abi::cell::WAKE;
 
 use crate::spu;
 use crate::spu::dma::{self, Command, Until};

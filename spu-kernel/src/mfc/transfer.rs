@@ -6,8 +6,8 @@
 
 use core::mem::MaybeUninit;
 
-use moc_runtime::cell::Contact;
 use moc_runtime::{Address, edges};
+use moc_spe_abi::cell::Contact;
 
 use super::gather;
 use crate::spu::dma::{self, Command, LARGEST_TRANSFER, Until};

@@ -3,7 +3,7 @@
 //! The SPU's floats round towards zero, and the reciprocal is made a little too small. So each
 //! partial quotient is an underestimate, good to 19 bits, and the remainder never goes negative.
 
-use moc_runtime::assist::Fatal;
+use moc_spe_abi::assist::Fatal;
 
 use super::{cfltu, cuflt, reciprocal};
 use crate::assist;

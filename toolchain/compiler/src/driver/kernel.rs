@@ -21,8 +21,9 @@ const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "api/c/include"];
 const MEMBER_DIRS: [&str; 2] = ["spu-kernel/asm", "spu-kernel/c"];
 
 /// The crates that the kernel is made from, or made with.
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "spu-kernel",
+    "spu-kernel/abi",
     "api/c",
     "api/calls",
     "runtime",

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use moc_ppu_host::cell::open::{self, Opened, REAL_MODEL};
+use moc_ppu_host::open::{self, Opened, REAL_MODEL};
 use moc_sim::{Options, Program};
 
 use self::model::{FITS, Model};

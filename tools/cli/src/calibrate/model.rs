@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 use anyhow::Result;
-use moc_ppu_host::cell::SimulatedCell;
-use moc_ppu_host::cell::open::REAL_MODEL;
+use moc_ppu_host::SimulatedCell;
+use moc_ppu_host::open::REAL_MODEL;
 use moc_sim::{MachineSpec, Options, Program};
 
 use super::rig::{LARGEST, Rig, Route, SPES, Transfer, Way};

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
-use moc_ppu_host::cell::Machine;
-use moc_ppu_host::cell::machine::{
+use moc_ppu_host::Machine;
+use moc_ppu_host::machine::{
     Command, Cycles, EffAddr, Entry, Event, LsAddr, Program, SpeId, opcode,
 };
 

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use moc_ppu_host::cell::open::{self, Opened};
-use moc_ppu_host::cell::{CellError, SpufsError};
+use moc_ppu_host::open::{self, Opened};
+use moc_ppu_host::{CellError, SpufsError};
 use moc_sim::Options;
 
 pub const EXAMPLES: &str = "\

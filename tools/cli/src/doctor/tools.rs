@@ -7,8 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Result, anyhow, ensure};
 use moc_compiler::driver::rust::{self, RustError};
-use moc_ppu_host::cell::{CellJob, CellSpec, SpeSpec};
-use moc_ppu_host::launch::Application;
+use moc_launch::Application;
+use moc_ppu_host::{CellJob, CellSpec, SpeSpec};
 
 use crate::run::bridges;
 use crate::scratch::Scratch;

@@ -6,7 +6,6 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use moc_ppu_host::launch;
 
 use super::hosts::Hosts;
 
@@ -140,5 +139,5 @@ pub fn run(
     // The mark keeps `mpiexec` from reading a word, such as `:`, as its own.
     let marked = |word: &OsString| [OsStr::new("="), word].join(OsStr::new(""));
     (mpiexec.arg(bridge).arg("--from-moc-run")).args(words.iter().map(marked));
-    Ok(launch::run_bridges(mpiexec)?.into())
+    Ok(moc_launch::run_bridges(mpiexec)?.into())
 }

@@ -9,8 +9,8 @@ use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::cell::{CellError, CellJob, CellSpec, SpeSpec, open};
-use moc_ppu_host::launch::{MAX_RANKS, Output};
+use moc_launch::{MAX_RANKS, Output};
+use moc_ppu_host::{CellError, CellJob, CellSpec, SpeSpec, open};
 
 use super::Group;
 use super::program::{Kind, Program};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use moc_ppu_host::hosts::Placement;
-use moc_ppu_host::launch::{Error, MAX_RANKS};
+use moc_launch::Placement;
+use moc_launch::{Error, MAX_RANKS};
 
 #[derive(Args)]
 #[command(next_help_heading = "For several hosts")]

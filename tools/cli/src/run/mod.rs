@@ -18,7 +18,7 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use moc_ppu_host::launch::{self, Application, Berth, Job};
+use moc_launch::{Application, Berth, Job};
 
 pub use options::interface;
 use options::{CommandLine, GroupOptions};
@@ -82,7 +82,7 @@ impl Group {
         })
     }
 
-    fn into_native(self) -> launch::Group {
+    fn into_native(self) -> moc_launch::Group {
         let Self {
             ranks,
             application,
@@ -93,7 +93,7 @@ impl Group {
         } = self;
         environment.extend(library::search_path(&program.path, &environment));
         environment.push(application.to_variable());
-        launch::Group {
+        moc_launch::Group {
             ranks,
             path: program.path,
             argv,
@@ -167,7 +167,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
                 share,
             };
             share::add_gateway(&mut job, &spu, trace)?;
-            Ok(launch::run(&job)?.into())
+            Ok(moc_launch::run(&job)?.into())
         }
     };
     observe::finish(status)

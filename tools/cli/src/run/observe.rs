@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_ppu_host::hosts::Host;
-use moc_ppu_host::launch::{Berth, MAX_RANKS};
+use moc_launch::Host;
+use moc_launch::{Berth, MAX_RANKS};
 use moc_trace::collect::{self, Plan};
 
 #[derive(Args, Clone, Default)]

@@ -11,7 +11,7 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser};
-use moc_ppu_host::launch::{CHECK_VARIABLE, Output};
+use moc_launch::{CHECK_VARIABLE, Output};
 
 use super::{cell, hosts, observe};
 

@@ -6,8 +6,8 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use moc_ppu_host::cell::gateway;
-use moc_ppu_host::launch::{self, Answer, Berth, Job, Role, Share};
+use moc_launch::{Answer, Berth, Job, Role, Share};
+use moc_ppu_host::gateway;
 
 use super::Group;
 use super::bridges::HOSTS_VARIABLE;
@@ -66,7 +66,7 @@ pub fn add_gateway(job: &mut Job, spu: &[Group], trace: Option<PathBuf>) -> Resu
     cell.join_hosts(share.berth.host, &share.placement);
     let mut environment = first.environment.clone();
     environment.push((GATEWAY_VARIABLE.into(), "1".into()));
-    job.groups.push(launch::Group {
+    job.groups.push(moc_launch::Group {
         ranks: first.ranks.start..first.ranks.start + 1,
         path: env::current_exe()?,
         argv: vec!["moc".into(), "run".into()],
@@ -79,7 +79,7 @@ pub fn add_gateway(job: &mut Job, spu: &[Group], trace: Option<PathBuf>) -> Resu
 
 /// Is the process that [`add_gateway`] has added.
 pub fn be_gateway() -> Result<ExitCode> {
-    if let Role::Bridged(mut place) = launch::attach()?
+    if let Role::Bridged(mut place) = moc_launch::attach()?
         && let Some(cell) = place.cell.take()
     {
         let (trace, profile) = (cell.trace.clone(), cell.profile);

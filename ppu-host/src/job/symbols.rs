@@ -1,0 +1,105 @@
+//! Saying where an SPE is, by the names of its program's functions.
+
+use crate::machine::{LOCAL_STORE_SIZE, LsAddr, Machine, Program, SpeId};
+
+/// How many callers a message names.
+const CALLERS_SHOWN: usize = 4;
+/// How far a chain of frames is followed.
+const DEEPEST_FRAME: usize = 64;
+
+/// The instruction at which an SPE is, and its callers: `f+0x1c (0x2a4), called from main`.
+pub fn instruction(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
+    let pc = machine.context(spe).pc;
+    let mut names = backtrace(machine, spe, program);
+    match function_at(program, pc) {
+        Some(name) if names.first() == Some(&name) => names[0] = program.describe(pc),
+        Some(_) if !names.is_empty() => {}
+        _ => return format!("at {}", program.describe(pc)),
+    }
+    chain(&names)
+}
+
+/// The function in which an SPE is, and its callers: `in MPI_Recv, called from main`.
+pub fn function(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
+    match &backtrace(machine, spe, program)[..] {
+        [] => instruction(machine, spe, program),
+        names => chain(names),
+    }
+}
+
+/// The same, without the library's own calls.
+pub fn caller_of_library(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
+    let mut names = backtrace(machine, spe, program);
+    names.retain(|name| !name.starts_with("MPI_") && !name.starts_with("MOC_"));
+    if names.is_empty() {
+        String::new()
+    } else {
+        chain(&names)
+    }
+}
+
+fn chain(names: &[String]) -> String {
+    format!(
+        "in {}",
+        names[..names.len().min(1 + CALLERS_SHOWN)].join(", called from ")
+    )
+}
+
+/// The active functions, innermost first, without the kernel's inner ones.
+fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<String> {
+    let context = machine.context(spe);
+    let mut word_at = |address: u32| {
+        let mut bytes = [0; 4];
+        machine.read_store(spe, LsAddr((address % LOCAL_STORE_SIZE) & !15), &mut bytes);
+        u32::from_be_bytes(bytes)
+    };
+    // A leaf function's return address is only in `$0`. In any other, `$0` points into the
+    // function itself or at its caller, and the repeated name is dropped below.
+    let mut returns = vec![context.link.0];
+    let mut frame = context.stack.0;
+    while returns.len() < DEEPEST_FRAME {
+        let outer = word_at(frame);
+        if outer <= frame || outer >= LOCAL_STORE_SIZE {
+            break;
+        }
+        returns.push(word_at(outer + 16));
+        frame = outer;
+    }
+    let calls = returns
+        .into_iter()
+        .filter_map(|address| address.checked_sub(4).map(LsAddr));
+    let mut names: Vec<_> = std::iter::once(context.pc)
+        .chain(calls)
+        .filter_map(|address| function_at(program, address))
+        .filter(|name| !is_internal(name))
+        .collect();
+    names.dedup();
+    names
+}
+
+fn function_at(program: &Program, address: LsAddr) -> Option<String> {
+    let name = program.function_at(address)?;
+    // `MPI_Recv` and `PMPI_Recv` are one function; the program calls it by the first name.
+    Some(
+        name.strip_prefix('P')
+            .filter(|rest| rest.starts_with("MPI_"))
+            .unwrap_or(name)
+            .to_owned(),
+    )
+}
+
+/// Whether a name is start-up code or one of the kernel's Rust functions.
+fn is_internal(name: &str) -> bool {
+    const CRATES: [&str; 6] = [
+        "moc_spu_kernel::",
+        "moc_runtime::",
+        "moc_capi::",
+        "core::",
+        "alloc::",
+        "libm::",
+    ];
+    let path = name.trim_start_matches('<');
+    name == "_start"
+        || name.starts_with("__moc_")
+        || CRATES.iter().any(|&root| path.starts_with(root))
+}

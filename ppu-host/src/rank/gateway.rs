@@ -1,0 +1,307 @@
+//! A Cell in a job of several hosts. The process that owns its SPEs is no rank, but a *gateway*.
+//!
+//! To the rest of the job it is one native rank for each SPE, and to the SPEs it is a [`Shadow`] of
+//! every other rank. It passes each message across, and converts it. Messages between two SPEs of
+//! the Cell never come here.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::thread;
+use std::time::Instant;
+
+use moc_launch::BridgedRank;
+use moc_runtime::{Address, Fabric, Handle, Rank, Runtime, Transit};
+use moc_shm::hosts::{BridgedFabric, Pause};
+use moc_shm::native::Deputy;
+use moc_trace::collect;
+
+use super::convert;
+use super::mover::Mover;
+use super::ppu::or_exit;
+use super::shadow::{Cell, Shadow};
+use crate::job::Phase;
+use crate::machine::EffAddr;
+use crate::{CellError, CellJob, CellSpec};
+
+/// How many sends a busy gateway looks at in a turn, on average. A flood leaves thousands under way.
+const SENDS_PER_TURN: usize = 16;
+
+/// The ranks of one side of the gateway, as the other side sees them.
+struct Side<F> {
+    runtimes: BTreeMap<Rank, Runtime<F>>,
+    /// The messages whose payloads are being received, by sender and receiver, oldest first.
+    arriving: BTreeMap<(Rank, Rank), VecDeque<(Transit, Handle)>>,
+    leaving: Vec<Departure>,
+    /// The turns since it last looked at them.
+    turns: usize,
+}
+
+/// A message that has been sent on.
+struct Departure {
+    transit: Transit,
+    to: Rank,
+    send: Handle,
+    /// Where an SPE finds the payload.
+    copy: Option<EffAddr>,
+    was_cancelled: bool,
+}
+
+impl<F: Fabric> Side<F> {
+    fn new(fabrics: impl IntoIterator<Item = F>) -> Self {
+        let runtime = |fabric: F| (fabric.rank(), Runtime::for_gateway(fabric));
+        Self {
+            runtimes: fabrics.into_iter().map(runtime).collect(),
+            arriving: BTreeMap::new(),
+            leaving: Vec::new(),
+            turns: 0,
+        }
+    }
+
+    fn runtime(&mut self, rank: Rank) -> &mut Runtime<F> {
+        (self.runtimes.get_mut(&rank)).expect("a message comes from the other side")
+    }
+
+    /// The messages that have arrived whole, each with its receiver.
+    fn arrivals(&mut self, has_worked: &mut bool) -> Result<Vec<(Transit, Rank)>, CellError> {
+        for (&to, runtime) in &mut self.runtimes {
+            *has_worked |= runtime.poll();
+            while let Some(message) = runtime.intercept().map_err(|_| CellError::GatewayMemory)? {
+                let pair = (message.0.from, to);
+                self.arriving.entry(pair).or_default().push_back(message);
+            }
+        }
+        let mut whole = Vec::new();
+        self.arriving.retain(|&(_, to), queue| {
+            let runtime = self.runtimes.get_mut(&to).expect("it has intercepted them");
+            // SAFETY: a request is live until it is finished here, once it is done.
+            unsafe {
+                while let Some((transit, receive)) = queue.pop_front_if(|it| runtime.is_done(it.1))
+                {
+                    runtime.finish(receive);
+                    whole.push((transit, to));
+                }
+            }
+            !queue.is_empty()
+        });
+        *has_worked |= !whole.is_empty();
+        Ok(whole)
+    }
+
+    fn send(
+        &mut self,
+        mut transit: Transit,
+        to: Rank,
+        copy: Option<EffAddr>,
+    ) -> Result<(), CellError> {
+        if transit.is_recall() {
+            let is_meant = |it: &&Departure| it.to == to && transit.recalls(&it.transit);
+            if let Some(send) = self.leaving.iter().find(is_meant).map(|it| it.send) {
+                // SAFETY: a departure's request is live.
+                unsafe { self.runtime(transit.from).cancel(send) };
+            }
+            return Ok(());
+        }
+        let (runtime, address) = (self.runtime(transit.from), copy.map(|it| Address(it.0)));
+        // SAFETY: the departure keeps the payload and its copy until the send is done.
+        let send = unsafe { runtime.forward(&mut transit, to, address) };
+        self.leaving.push(Departure {
+            transit,
+            to,
+            send: send.map_err(|_| CellError::GatewayMemory)?,
+            copy,
+            was_cancelled: false,
+        });
+        Ok(())
+    }
+
+    /// Answers the sender of a message that has left by the other side.
+    fn conclude(&mut self, departure: Departure) {
+        (self.runtime(departure.to)).conclude(departure.transit, departure.was_cancelled);
+    }
+
+    /// The messages whose sends have ended. In a turn that `has_worked`, they may be left for later.
+    fn departed(&mut self, has_worked: &mut bool) -> Vec<Departure> {
+        self.turns += 1;
+        if *has_worked && self.turns * SENDS_PER_TURN < self.leaving.len() {
+            return Vec::new();
+        }
+        self.turns = 0;
+        let has_ended = |it: &mut Departure| {
+            let runtime = self
+                .runtimes
+                .get_mut(&it.transit.from)
+                .expect("it has sent them");
+            // SAFETY: a request is live until it is finished here, once it is done.
+            unsafe {
+                let has_ended = runtime.is_done(it.send);
+                if has_ended {
+                    it.was_cancelled = it.send.was_cancelled();
+                    runtime.finish(it.send);
+                }
+                has_ended
+            }
+        };
+        let departed: Vec<_> = self.leaving.extract_if(.., has_ended).collect();
+        *has_worked |= !departed.is_empty();
+        departed
+    }
+}
+
+struct Gateway {
+    cell: Rc<RefCell<Cell>>,
+    /// The SPEs, among the native ranks.
+    outer: Side<BridgedFabric>,
+    /// All other ranks, among the SPEs.
+    inner: Side<Shadow>,
+    deputies: Vec<(Rank, Deputy)>,
+}
+
+/// Runs the SPEs that the launcher has started this process for. A failure ends the job.
+pub fn run(spec: CellSpec, place: BridgedRank) {
+    let outcome = serve(spec, place);
+    if !collect::finish() {
+        moc_launch::fail_at_exit(1);
+    }
+    // A rank's failure after `MPI_Finalize` lets the others finish.
+    if let Err(error) = or_exit(outcome) {
+        eprintln!("moc: {error}");
+        moc_launch::fail_at_exit(error.exit_status().into());
+    }
+    moc_launch::finalised();
+}
+
+/// Serves the SPEs until they have exited, and returns how they did.
+fn serve(spec: CellSpec, place: BridgedRank) -> Result<Result<(), CellError>, CellError> {
+    let mut job = CellJob::start(spec)?;
+    let Some(regions) = connect(&mut job)? else {
+        return Ok(job.finish());
+    };
+    let mut gateway = Gateway::new(job, regions, place)?;
+    let mut pause = Pause::default();
+    loop {
+        // What the SPEs did last must still be passed on after they have exited.
+        let has_ended = gateway.cell.borrow().job.are_all(Phase::Exited);
+        let has_run = !has_ended && gateway.cell.borrow_mut().job.step_in_company()?;
+        let has_worked = gateway.pass_messages(has_run)?;
+        if has_ended && !has_worked && gateway.outer.leaving.is_empty() {
+            break;
+        }
+        match pause.after(has_worked, Instant::now()) {
+            Some(nap) => {
+                gateway.rest()?;
+                thread::sleep(nap);
+            }
+            None if !has_worked => thread::yield_now(),
+            None => {}
+        }
+    }
+    (gateway.outer.runtimes.values_mut()).for_each(|runtime| runtime.fabric().leave());
+    Ok(gateway.cell.borrow_mut().job.finish())
+}
+
+/// Runs the SPEs until all have called `MPI_Init`, and returns the shadows' regions; or until all
+/// have exited.
+fn connect(job: &mut CellJob) -> Result<Option<Vec<(Rank, EffAddr)>>, CellError> {
+    // The signals with which SPEs would wake a shadow go to the last word of a quadword.
+    let signal = job.allocate(16)? + 12;
+    let mut regions = Vec::new();
+    for rank in 0..job.spec().world_size {
+        if job.spec().spes.iter().all(|spe| spe.rank != rank) {
+            let region = Shadow::make_region(job)?;
+            job.joining.shadows.push((rank, [region, signal]));
+            regions.push((Rank(rank), region));
+        }
+    }
+    while !job.is_connected() && !job.are_all(Phase::Exited) {
+        job.step()?;
+    }
+    Ok(job.is_connected().then_some(regions))
+}
+
+impl Gateway {
+    fn new(
+        mut job: CellJob,
+        regions: Vec<(Rank, EffAddr)>,
+        mut place: BridgedRank,
+    ) -> Result<Self, CellError> {
+        let (mut spes, mut fabrics) = (vec![None; job.spec().world_size as usize], Vec::new());
+        for &(spe, region) in &job.joining.spes {
+            place.native.rank = job.spec().spes[spe.0].rank;
+            spes[place.native.rank as usize] = Some((spe, region));
+            fabrics.push(BridgedFabric::join(&place).map_err(CellError::Gateway)?);
+        }
+        let mover = Mover::new(&mut job)?;
+        let cell = Rc::new(RefCell::new(Cell { job, mover, spes }));
+        let shadow = |(rank, region)| Shadow::new(&cell, rank, region);
+        Ok(Self {
+            deputies: fabrics.iter().map(|it| (it.rank(), it.deputy())).collect(),
+            outer: Side::new(fabrics),
+            inner: Side::new(regions.into_iter().map(shadow)),
+            cell,
+        })
+    }
+
+    /// Moves every message on as far as it can go, and says whether anything happened in this turn.
+    fn pass_messages(&mut self, mut has_worked: bool) -> Result<bool, CellError> {
+        for (mut transit, to) in self.inner.arrivals(&mut has_worked)? {
+            if let Some(words) = transit.tiny {
+                let (bytes, length) = (words.map(u32::to_be_bytes), transit.payload.len());
+                transit.payload = bytes.as_flattened()[..length].to_vec();
+            }
+            transit.payload = convert::from_spe(transit.element, &transit.payload);
+            self.outer.send(transit, to, None)?;
+        }
+        for (mut transit, to) in self.outer.arrivals(&mut has_worked)? {
+            (transit.payload, transit.has_overflowed) =
+                convert::to_spe(transit.element, &transit.payload);
+            let copy = self.copy_to_main_storage(&transit.payload)?;
+            self.inner.send(transit, to, copy)?;
+        }
+        for departure in self.outer.departed(&mut has_worked) {
+            self.inner.conclude(departure);
+        }
+        for departure in self.inner.departed(&mut has_worked) {
+            if let Some(copy) = departure.copy {
+                self.cell.borrow_mut().job.machine().free(copy);
+            }
+            self.outer.conclude(departure);
+        }
+        Ok(has_worked)
+    }
+
+    /// Puts a payload where an SPE can pull it, if it is too large for a queue.
+    fn copy_to_main_storage(&self, payload: &[u8]) -> Result<Option<EffAddr>, CellError> {
+        if payload.len() <= Shadow::GEOMETRY.largest_body() as usize {
+            return Ok(None);
+        }
+        // No receive can take more than this.
+        let wanted = &payload[..payload.len().min(crate::machine::LOCAL_STORE_SIZE as usize)];
+        let job = &mut self.cell.borrow_mut().job;
+        let copy = job.allocate(wanted.len().next_multiple_of(16) as u64)?;
+        job.machine().write_main(copy, wanted)?;
+        Ok(Some(copy))
+    }
+
+    /// Lets the bridge see that nothing can happen here, and testifies if it finds a deadlock.
+    fn rest(&mut self) -> Result<(), CellError> {
+        let summonses = (self.deputies.iter_mut()).map(|(_, deputy)| deputy.rest());
+        if summonses.filter(|&is_summoned| is_summoned).count() == 0 {
+            return Ok(());
+        }
+        let job = &mut self.cell.borrow_mut().job;
+        let deadlock = match job.explain_deadlock() {
+            CellError::Deadlock(deadlock) => deadlock,
+            other => return Err(other),
+        };
+        job.abandon();
+        collect::finish();
+        for (rank, deputy) in &self.deputies {
+            deputy.testify(&deadlock.0[rank.0 as usize]);
+        }
+        // The bridge reports, and ends this process.
+        loop {
+            thread::park();
+        }
+    }
+}
