@@ -5,6 +5,9 @@ use crate::memory::{LINE, Memory};
 use crate::spu::store::LocalStore;
 use crate::{Cycles, EffAddr, Fault, LsAddr};
 
+/// A list element's size has 15 bits. The 16 between it and the stall flag are ignored.
+const ELEMENT_SIZE_MASK: u32 = 0x7fff;
+
 /// Whose queue a command is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {
@@ -155,7 +158,7 @@ impl Entry {
         store.read(LsAddr(list.effective.0 as u32) + self.fetched, &mut bytes);
         self.fetched += 8;
         let element = u64::from_be_bytes(bytes);
-        let (size, low) = (u32::from((element >> 32) as u16), element as u32);
+        let (size, low) = ((element >> 32) as u32 & ELEMENT_SIZE_MASK, element as u32);
         // Each element starts in a new quadword, at the same offset as its effective address.
         let local = LsAddr(self.next_local.0 & !15 | low & 15);
         let effective = EffAddr(list.effective.0 >> 32 << 32 | u64::from(low));

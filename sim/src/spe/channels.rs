@@ -145,7 +145,6 @@ impl Spe {
                 let request =
                     [TagRequest::Now, TagRequest::Any, TagRequest::All].get(value as usize);
                 channels.tag_request = Some(*request.ok_or(Fault::TagUpdate(value))?);
-                channels.tag_status = None;
                 self.update_tag_status();
             }
             WriteListStallAck => self
@@ -208,6 +207,8 @@ impl Spe {
         self.watcher.as_mut()?.hazards.as_mut()
     }
 
+    /// Answers the request for tag status, if it can be met. An unread status stays in its channel
+    /// until an answer replaces it, as elad335 has recorded on a PS3.
     fn update_tag_status(&mut self) {
         let Some(request) = self.channels.tag_request else {
             return;
@@ -219,8 +220,10 @@ impl Spe {
             TagRequest::All => idle == self.channels.tag_mask,
         };
         if is_answered {
-            (self.channels.tag_request, self.channels.tag_status) = (None, Some(idle));
-            self.events.raise(EventKinds::TAG_STATUS);
+            self.channels.tag_request = None;
+            if self.channels.tag_status.replace(idle).is_none() {
+                self.events.raise(EventKinds::TAG_STATUS);
+            }
         }
     }
 

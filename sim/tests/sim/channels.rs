@@ -67,6 +67,48 @@ fn a_full_queue_blocks_its_channel() {
 }
 
 #[test]
+fn an_unread_tag_status_stays_until_an_answer_replaces_it() {
+    for condition in [1, 2] {
+        // The status of tag 1 is left unread, and then tag 0 is asked for while it is busy.
+        let request = format!(
+            "send $MFC_WrTagMask, 2; send $MFC_WrTagUpdate, 0
+             dma GET, 0x1000, $3, 16384, 0
+             send $MFC_WrTagMask, 1; send $MFC_WrTagUpdate, {condition}
+             rchcnt $10, $MFC_RdTagStat"
+        );
+        let drain = "1: rchcnt $4, $MFC_Cmd; ceqi $4, $4, 16; brz $4, 1b";
+        for (reads, expected) in [
+            (
+                "rdch $11, $MFC_RdTagStat; rdch $12, $MFC_RdTagStat".into(),
+                [1, 2, 1],
+            ),
+            (
+                format!("{drain}; rdch $11, $MFC_RdTagStat; rchcnt $12, $MFC_RdTagStat"),
+                [1, 1, 0],
+            ),
+        ] {
+            let mut cell = machine("cell");
+            let main = cell.allocate(16384).unwrap();
+            let cell = run(cell, &format!("{request}; {reads}"), &[main.0]);
+            assert_eq!(
+                [10, 11, 12].map(|register| cell.scalar(SPE, register)),
+                expected
+            );
+        }
+    }
+}
+
+#[test]
+fn the_tag_event_comes_only_when_the_status_channel_fills() {
+    let code = "send $MFC_WrTagUpdate, 0; send $SPU_WrEventAck, 1; send $SPU_WrEventMask, 1
+        send $MFC_WrTagUpdate, 0; rchcnt $10, $SPU_RdEventStat
+        rdch $3, $MFC_RdTagStat
+        send $MFC_WrTagUpdate, 0; rchcnt $11, $SPU_RdEventStat";
+    let cell = run(machine("cell"), code, &[]);
+    assert_eq!([10, 11].map(|register| cell.scalar(SPE, register)), [0, 1]);
+}
+
+#[test]
 fn the_decrementer_counts_simulated_time_and_raises_its_event() {
     let code = "send $SPU_WrDec, 1000; send $SPU_WrEventMask, 0x20; rdch $3, $SPU_RdEventStat; rdch $4, $SPU_RdDec";
     let cell = run(machine("cell"), code, &[]);

@@ -118,6 +118,19 @@ fn a_list_gathers_and_stalls_until_it_is_acknowledged() {
 }
 
 #[test]
+fn the_reserved_bits_of_a_list_element_are_no_part_of_its_size() {
+    for (opcode, size) in [("GETL", 0), ("GETL", 16), ("PUTL", 16), ("GETL", 16384)] {
+        let mut cell = machine("cell");
+        let main = cell.allocate(16384).unwrap();
+        let element = 0xffff << 47 | size << 32 | main.0;
+        cell.patch_local_store(SPE, LsAddr(0x800), &element.to_be_bytes());
+        let code = format!("dma {opcode}, 0x1000, $3, 8, 0; await 1");
+        let moved = run(cell, &code, &[0x800]).stats().spes.swap_remove(0).dma;
+        assert_eq!(moved.get.bytes + moved.put.bytes, size, "{opcode}");
+    }
+}
+
+#[test]
 fn eight_spes_count_atomically() {
     let code = program(
         "il $5, 50
