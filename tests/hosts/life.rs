@@ -234,7 +234,7 @@ fn waiting_job(peer: &str) -> (Running, Pid) {
     let mut running = job.env("MOC_HOST_TIMEOUT", "10").start();
     running.read_until("process ");
     let mut process: i32 = running.read_until("\n").trim().parse().unwrap();
-    // Up through the keeper and the front.
+    // Up through the supervisor and the front end.
     for _ in 0..3 {
         let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
         let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"));

@@ -60,11 +60,11 @@ fn killing_the_launcher() {
 }
 
 #[test]
-fn killing_the_keeper() {
+fn killing_the_supervisor() {
     end_by(137, |job, rank| {
         let lineage = std::iter::successors(Some(rank), |&pid| Some(parent(pid)));
-        let keeper = lineage.take_while(|&pid| pid != job.pid()).last().unwrap();
-        kill(keeper, Signal::SIGKILL).unwrap();
+        let supervisor = lineage.take_while(|&pid| pid != job.pid()).last().unwrap();
+        kill(supervisor, Signal::SIGKILL).unwrap();
     });
 }
 

@@ -1,4 +1,4 @@
-//! Hosts that are crowded or confined. None of them needs a flag.
+//! Hosts that are oversubscribed or confined. None of them needs a flag.
 
 use std::process::Command;
 

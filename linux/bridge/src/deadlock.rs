@@ -1,8 +1,8 @@
 //! Finding that the ranks of several hosts are deadlocked. It is a proof, not a timeout.
 //!
-//! A host stands still if all its ranks are marked as stuck and its links are empty. The first
-//! bridge notes a [`Standstill`] of every host, and begins a new round. If each host, having heard
-//! of that round, still reports the same one, all stood still at its beginning; and if they had then
+//! A host is quiescent if all its ranks are marked as stuck and its links are empty. The first
+//! bridge notes the [`Quiescence`] of every host, and begins a new round. If each host, having heard
+//! of that round, still reports the same one, all were quiescent at its beginning; and if they had then
 //! received as many records as they had sent, none was on its way.
 
 use moc_diagnosis::{Deadlock, Witness};
@@ -12,29 +12,29 @@ use serde::{Deserialize, Serialize};
 
 /// The state of a host on which nothing happens. It changes as soon as something does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Standstill {
+pub struct Quiescence {
     pub marks: u64,
     pub sent: u64,
     pub received: u64,
 }
 
-/// What a bridge says about itself at each beat.
+/// What a bridge says about itself with each heartbeat.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     /// The latest round that it had heard of.
     pub round: u64,
-    pub standstill: Option<Standstill>,
+    pub quiescence: Option<Quiescence>,
 }
 
 /// A [`Witness`], as it crosses the network.
 #[derive(Serialize, Deserialize)]
-pub struct Testimony {
+pub struct RankDump {
     rank: u32,
     facts: Vec<[u32; 5]>,
     situation: String,
 }
 
-impl Testimony {
+impl RankDump {
     pub fn of(rank: u32, Witness { facts, situation }: Witness) -> Self {
         Self {
             rank,
@@ -44,22 +44,22 @@ impl Testimony {
     }
 }
 
-/// The first bridge's account.
-pub struct Inquiry {
+/// The first bridge's record of the rounds.
+pub struct Detector {
     pub round: u64,
     reports: Vec<Report>,
     /// What the hosts reported before this round began.
-    before: Vec<Option<Standstill>>,
-    testimonies: Vec<Testimony>,
+    before: Vec<Option<Quiescence>>,
+    dumps: Vec<RankDump>,
 }
 
-impl Inquiry {
+impl Detector {
     pub fn new(hosts: usize) -> Self {
         Self {
             round: 0,
             reports: vec![Report::default(); hosts],
             before: vec![None; hosts],
-            testimonies: Vec::new(),
+            dumps: Vec::new(),
         }
     }
 
@@ -73,29 +73,29 @@ impl Inquiry {
             return false;
         }
         self.round += 1;
-        let now = self.reports.iter().map(|report| report.standstill);
+        let now = self.reports.iter().map(|report| report.quiescence);
         let before = std::mem::replace(&mut self.before, now.collect());
-        let balance = |host: &Option<Standstill>| {
+        let balance = |host: &Option<Quiescence>| {
             host.map(|host| i128::from(host.sent) - i128::from(host.received))
         };
         before == self.before && before.iter().map(balance).sum::<Option<i128>>() == Some(0)
     }
 
-    pub fn hear(&mut self, testimony: Testimony) {
-        self.testimonies.push(testimony);
+    pub fn add_dump(&mut self, dump: RankDump) {
+        self.dumps.push(dump);
     }
 
-    /// The report, once all `ranks` ranks have been heard.
-    pub fn findings(&mut self, ranks: u32) -> Option<Deadlock> {
-        (self.testimonies.len() == ranks as usize).then(|| {
-            self.testimonies.sort_by_key(|testimony| testimony.rank);
-            let witness = |Testimony {
+    /// The report, once all `ranks` ranks' dumps have come.
+    pub fn report(&mut self, ranks: u32) -> Option<Deadlock> {
+        (self.dumps.len() == ranks as usize).then(|| {
+            self.dumps.sort_by_key(|dump| dump.rank);
+            let witness = |RankDump {
                                facts, situation, ..
                            }| Witness {
                 facts: facts.into_iter().filter_map(Fact::from_words).collect(),
                 situation,
             };
-            Deadlock(self.testimonies.drain(..).map(witness).collect())
+            Deadlock(self.dumps.drain(..).map(witness).collect())
         })
     }
 }
@@ -106,19 +106,19 @@ mod tests {
 
     /// Whether the last of these rounds, in which two hosts report marks and counts, is a proof.
     fn proves(rounds: &[[(u64, u64, u64); 2]]) -> bool {
-        let (mut inquiry, mut is_proved) = (Inquiry::new(2), false);
+        let (mut detector, mut is_proved) = (Detector::new(2), false);
         for hosts in rounds {
             for (host, &(marks, sent, received)) in (0..).zip(hosts) {
-                let standstill = (marks > 0).then_some(Standstill {
+                let quiescence = (marks > 0).then_some(Quiescence {
                     marks,
                     sent,
                     received,
                 });
-                let round = inquiry.round;
-                inquiry.note(Host(host), Report { round, standstill });
+                let round = detector.round;
+                detector.note(Host(host), Report { round, quiescence });
             }
-            is_proved = inquiry.conclude_round();
-            assert!(!inquiry.conclude_round(), "one report has counted twice");
+            is_proved = detector.conclude_round();
+            assert!(!detector.conclude_round(), "one report has counted twice");
         }
         is_proved
     }

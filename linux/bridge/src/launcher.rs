@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread::{self, JoinHandle};
 
-use moc_launch::{Answer, Berth};
+use moc_launch::{JobPlan, NodeDescriptor};
 use moc_shm::hosts::Host;
 
 use crate::output::Output;
@@ -31,14 +31,14 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// Also returns the files of the queues and the links, and the launcher's answer unless it has
+    /// Also returns the files of the queues and the links, and the launcher's plan unless it has
     /// refused the job.
     pub fn start(
         mut command: Command,
         place: (Host, u32),
         events: PipeWriter,
-    ) -> io::Result<(Self, (File, File), Option<Answer>)> {
-        let (berth, mut answers) = Berth::offer(place, events, &mut command)?;
+    ) -> io::Result<(Self, (File, File), Option<JobPlan>)> {
+        let (node, mut pipe) = NodeDescriptor::create(place, events, &mut command)?;
         // SAFETY: the hook only makes a system call.
         unsafe {
             command.pre_exec(|| {
@@ -60,10 +60,10 @@ impl Launcher {
             // SAFETY: the handler only reads an atomic and makes a system call.
             unsafe { libc::signal(signal, pass_on as *const () as libc::sighandler_t) };
         }
-        let files = berth.into_files();
-        let answer = answers.hear();
-        let watcher = thread::Builder::new().spawn(|| answers.await_end())?;
-        Ok((Self { child, watcher }, files, answer))
+        let files = node.into_files();
+        let plan = pipe.read_plan();
+        let watcher = thread::Builder::new().spawn(|| pipe.await_end())?;
+        Ok((Self { child, watcher }, files, plan))
     }
 
     /// The launcher's status and the signal that killed it, if any, once no rank is left.
@@ -81,7 +81,7 @@ impl Launcher {
         Some((status.unwrap_or(1) as u8, signal))
     }
 
-    /// Starts to end the ranks without a word: the keeper does that when its front has died.
+    /// Starts to end the ranks without a word: the supervisor does that when its front end has died.
     pub fn kill(&mut self) {
         _ = self.child.kill();
     }

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
-use moc_bridge::{FIRST, Network, Verdict, say};
+use moc_bridge::{FIRST, Network, Outcome, say};
 
 use system_mpi::SystemMpi;
 
@@ -57,19 +57,19 @@ fn with_single_colons(word: &OsString) -> &OsStr {
 }
 
 /// Whether a launcher has started several bridges.
-fn expects_company() -> bool {
+fn is_one_of_several() -> bool {
     // An `mpiexec` may run within `srun`, and then counts.
     let sizes = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
     (sizes.iter().find_map(env::var_os)).is_some_and(|size| size != "1")
 }
 
-/// Runs the job. Under `moc run`, its status goes there as a verdict and not as this process's.
+/// Runs the job. Under `moc run`, its status is reported on stderr, and this process succeeds.
 fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> ExitCode {
     let mut network = SystemMpi::start();
     if is_under_moc && network.host() == FIRST {
         eprint!("{}", moc_launch::STARTED);
     }
-    if network.hosts() == 1 && !is_under_moc && expects_company() {
+    if network.hosts() == 1 && !is_under_moc && is_one_of_several() {
         say(format_args!(
             "this bridge is alone in its MPI ({}), which did not understand the launcher; use \
              that MPI's own mpiexec, or srun with an --mpi that it supports",
@@ -78,25 +78,25 @@ fn serve<'a>(words: impl Iterator<Item = &'a OsStr>, is_under_moc: bool) -> Exit
         network.finish(1);
         return ExitCode::FAILURE;
     }
-    let verdict = run(&mut network, words).unwrap_or_else(|error| {
+    let outcome = run(&mut network, words).unwrap_or_else(|error| {
         say(format_args!("{error:#}"));
-        Verdict::Broken
+        Outcome::Broken
     });
-    let Verdict::Agreed(status) = verdict else {
+    let Outcome::Agreed(status) = outcome else {
         if is_under_moc {
-            eprint!("{}", moc_launch::verdict(1));
+            eprint!("{}", moc_launch::status_line(1));
         }
         return ExitCode::FAILURE;
     };
     if is_under_moc && network.host() == FIRST {
-        eprint!("{}", moc_launch::verdict(status));
+        eprint!("{}", moc_launch::status_line(status));
     }
     let status = if is_under_moc { 0 } else { status };
     network.finish(status);
     status.into()
 }
 
-fn run<'a>(network: &mut SystemMpi, words: impl Iterator<Item = &'a OsStr>) -> Result<Verdict> {
+fn run<'a>(network: &mut SystemMpi, words: impl Iterator<Item = &'a OsStr>) -> Result<Outcome> {
     let moc = env::current_exe()?.with_file_name("moc");
     ensure!(
         moc.is_file(),

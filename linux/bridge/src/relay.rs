@@ -10,10 +10,10 @@ use moc_runtime::Rank;
 use moc_shm::hosts::{Action, Host, Link, Links, Placement, Record, Stage};
 use moc_shm::native::Proxy;
 
+use crate::aggregation::Aggregator;
 use crate::bulk::Bulk;
-use crate::deadlock::Standstill;
+use crate::deadlock::Quiescence;
 use crate::network::Network;
-use crate::post::Post;
 
 /// What has happened in one turn of the bridge's loop.
 #[derive(Default)]
@@ -60,17 +60,17 @@ impl<N: Network> Relay<N> {
     }
 
     /// Sends all that the ranks have written.
-    pub fn collect(&mut self, post: &mut Post<N>) {
+    pub fn collect(&mut self, aggregator: &mut Aggregator<N>) {
         for link in self.links.all().iter().filter(|link| !link.is_empty()) {
             self.turn.has_worked = true;
             link.drain(|record, bytes| {
                 let host = self.placement.host_of(record.to);
-                self.bulk.expect(post.network, record, link, host);
-                post.room(host, bytes.len()).copy_from_slice(bytes);
+                self.bulk.expect(aggregator.network, record, link, host);
+                aggregator.room(host, bytes.len()).copy_from_slice(bytes);
                 self.sent += 1;
             });
         }
-        post.flush();
+        aggregator.flush();
     }
 
     /// Does here what a rank on another host has asked for.
@@ -99,9 +99,9 @@ impl<N: Network> Relay<N> {
     }
 
     /// Moves on the pulls that are under way.
-    pub fn move_payloads(&mut self, post: &mut Post<N>) {
+    pub fn move_payloads(&mut self, aggregator: &mut Aggregator<N>) {
         let wake = |rank| _ = self.proxy.as_mut().map(|proxy| proxy.wake(rank));
-        self.bulk.advance(post.network, &mut self.turn, wake);
+        self.bulk.advance(aggregator.network, &mut self.turn, wake);
     }
 
     pub fn end_turn(&mut self) -> Turn {
@@ -123,18 +123,18 @@ impl<N: Network> Relay<N> {
     }
 
     /// This host's state, if nothing can happen on it until a record comes.
-    pub fn standstill(&self) -> Option<Standstill> {
+    pub fn quiescence(&self) -> Option<Quiescence> {
         let marks = self.proxy.as_ref()?.marks(self.ranks.clone())?;
-        (self.links.all().iter().all(Link::is_empty)).then_some(Standstill {
+        (self.links.all().iter().all(Link::is_empty)).then_some(Quiescence {
             marks,
             sent: self.sent,
             received: self.received,
         })
     }
 
-    /// Hears this host's ranks about a deadlock.
-    pub fn summon(&self) -> Vec<Witness> {
-        let summon = |proxy: &Proxy| proxy.summon(self.ranks.clone());
-        self.proxy.as_ref().map(summon).unwrap_or_default()
+    /// Asks this host's deadlocked ranks for their wait states.
+    pub fn dump(&self) -> Vec<Witness> {
+        let dump = |proxy: &Proxy| proxy.summon(self.ranks.clone());
+        self.proxy.as_ref().map(dump).unwrap_or_default()
     }
 }

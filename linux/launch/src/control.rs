@@ -2,7 +2,7 @@
 //!
 //! It is an anonymous file that holds a [`Block`] and then the [`Setting`] as
 //! JSON. Ranks inherit its descriptor and learn of it from
-//! [`TICKET_VARIABLE`].
+//! [`BOOTSTRAP_VARIABLE`].
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
@@ -19,8 +19,8 @@ use super::{Attempt, Error, Job, MAX_RANKS};
 use crate::CellSpec;
 use crate::Placement;
 
-/// Holds `RANK:KEEPER:DESCRIPTOR:INODE`.
-pub const TICKET_VARIABLE: &str = "MOC_LAUNCH";
+/// Holds `RANK:SUPERVISOR:DESCRIPTOR:INODE`.
+pub const BOOTSTRAP_VARIABLE: &str = "MOC_LAUNCH";
 
 /// Changes whenever [`Block`] does.
 const VERSION: u32 = 2;
@@ -51,7 +51,7 @@ pub struct Setting {
     pub hosts: Option<(Placement, Inherited)>,
 }
 
-/// Written by one rank and read by the keeper.
+/// Written by one rank and read by the supervisor.
 #[repr(C)]
 struct Entry {
     state: AtomicU32,
@@ -98,7 +98,7 @@ impl State {
     }
 }
 
-/// One of the keeper's files, as a rank finds it.
+/// One of the supervisor's files, as a rank finds it.
 #[repr(C)]
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Inherited {
@@ -115,8 +115,8 @@ impl Inherited {
     }
 
     /// Takes the inherited descriptor or, if a wrapper has closed or reused it,
-    /// opens the keeper's. The rank's own children inherit neither.
-    pub fn open(self, keeper: Pid) -> io::Result<File> {
+    /// opens the supervisor's. The rank's own children inherit neither.
+    pub fn open(self, supervisor: Pid) -> io::Result<File> {
         let mut stat = std::mem::MaybeUninit::<libc::stat>::uninit();
         // SAFETY: `fstat` accepts any descriptor, and fills `stat` when it returns 0.
         let intact = unsafe {
@@ -124,7 +124,7 @@ impl Inherited {
                 && stat.assume_init().st_ino == self.inode
         };
         if intact {
-            // SAFETY: the inode shows that this is the descriptor that the keeper
+            // SAFETY: the inode shows that this is the descriptor that the supervisor
             // left for this purpose, so nothing else in the process owns it.
             let file = unsafe { File::from_raw_fd(self.descriptor) };
             fcntl(&file, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
@@ -133,7 +133,7 @@ impl Inherited {
         let file = File::options()
             .read(true)
             .write(true)
-            .open(format!("/proc/{keeper}/fd/{}", self.descriptor))?;
+            .open(format!("/proc/{supervisor}/fd/{}", self.descriptor))?;
         if file.metadata()?.ino() != self.inode {
             return Err(ErrorKind::NotFound.into());
         }
@@ -142,13 +142,13 @@ impl Inherited {
 }
 
 /// What a rank needs in order to find its job.
-pub struct Ticket {
+pub struct Bootstrap {
     pub rank: u32,
-    pub keeper: Pid,
+    pub supervisor: Pid,
     control: Inherited,
 }
 
-impl Ticket {
+impl Bootstrap {
     pub fn parse(text: &str) -> Option<Self> {
         let mut fields = text.split(':');
         let rank = fields
@@ -156,28 +156,28 @@ impl Ticket {
             .parse()
             .ok()
             .filter(|&rank| rank < MAX_RANKS)?;
-        let keeper = Pid::from_raw(fields.next()?.parse().ok()?);
+        let supervisor = Pid::from_raw(fields.next()?.parse().ok()?);
         let control = Inherited {
             descriptor: fields.next()?.parse().ok()?,
             inode: fields.next()?.parse().ok()?,
         };
         Some(Self {
             rank,
-            keeper,
+            supervisor,
             control,
         })
     }
 }
 
-/// The keeper's open files, which the ranks inherit.
+/// The supervisor's open files, which the ranks inherit.
 pub struct JobFiles {
     control: Inherited,
     _open: (File, Option<File>),
 }
 
 impl JobFiles {
-    /// The value of [`TICKET_VARIABLE`] for a rank.
-    pub fn ticket(&self, rank: u32) -> String {
+    /// The value of [`BOOTSTRAP_VARIABLE`] for a rank.
+    pub fn bootstrap(&self, rank: u32) -> String {
         format!(
             "{rank}:{}:{}:{}",
             getpid(),
@@ -197,8 +197,8 @@ impl Control {
         let mut own_queues = None;
         let (queues, hosts) = match &job.share {
             Some(share) => {
-                let links = Inherited::of(&share.berth.links)?;
-                (&share.berth.queues, Some((share.placement.clone(), links)))
+                let links = Inherited::of(&share.node.links)?;
+                (&share.node.queues, Some((share.placement.clone(), links)))
             }
             None => (&*own_queues.insert(anonymous_file("moc-queues")?), None),
         };
@@ -223,8 +223,8 @@ impl Control {
         Ok((Self(map), files))
     }
 
-    pub fn open(ticket: &Ticket) -> Result<Self, Error> {
-        let map = (ticket.control.open(ticket.keeper))
+    pub fn open(bootstrap: &Bootstrap) -> Result<Self, Error> {
+        let map = (bootstrap.control.open(bootstrap.supervisor))
             .and_then(|file| MmapRaw::map_raw(&file))
             .attempt("reach the launcher")?;
         let control = (map.len() > size_of::<Block>()).then_some(Self(map));
@@ -265,7 +265,7 @@ impl Control {
             .compare_exchange(from, to, Ordering::Relaxed, Ordering::Relaxed))
         .map_err(|_| self.state(rank))?;
         if pid_namespace() == self.header().pid_namespace {
-            // Relaxed: the keeper may learn of the process at any later time.
+            // Relaxed: the supervisor may learn of the process at any later time.
             entry.pid.store(getpid().as_raw(), Ordering::Relaxed);
         }
         Ok(())

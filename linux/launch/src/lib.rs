@@ -1,49 +1,49 @@
 //! Starting and watching native ranks, from both ends.
 //!
-//! The launcher is two processes. The *front* is the one that the user started;
-//! its child, the *keeper*, starts the ranks, relays their output and judges
+//! The launcher is two processes. The *front end* is the one that the user started;
+//! its child, the *supervisor*, starts the ranks, relays their output and judges
 //! their ends. Each of the two ends the whole job if the other dies, so not even
 //! `kill -9` leaves a process behind. The job's memory is anonymous, so it leaves
 //! no file either.
 //!
 //! A rank finds the job with [`attach`] and reports its progress in a small
-//! shared control block, from which the keeper tells a clean exit from a
+//! shared control block, from which the supervisor tells a clean exit from a
 //! premature one.
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
-mod berth;
 mod cell;
 mod control;
 mod failure;
-mod front;
-mod keeper;
+mod front_end;
 mod lines;
+mod mpiexec;
+mod node;
 mod placement;
 mod rank;
 mod relay;
 mod signals;
 mod start;
-mod system;
+mod supervisor;
 mod tree;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-pub use berth::{Answer, Answers, Berth, Share};
 pub use cell::{CellSpec, SpeSpec};
-pub use front::run;
+pub use front_end::run;
 pub use lines::LABELLED;
+pub use mpiexec::{STARTED, host_timeout, run_bridges, status_line};
+pub use node::{JobPlan, LauncherPipe, NodeDescriptor, Share};
 pub use placement::{Host, Placement};
 pub use rank::{
     BridgedRank, NativeRank, Role, abort, attach, fail, fail_at_exit, finalised, flush_output,
 };
-pub use relay::{Confluence, output_files};
+pub use relay::{HostsRelay, output_files};
 pub use start::{Application, Start};
-pub use system::{STARTED, host_timeout, run_bridges, verdict};
 
-use system::TIMEOUT_VARIABLE;
+use mpiexec::TIMEOUT_VARIABLE;
 
 /// The most ranks in a job.
 pub const MAX_RANKS: u32 = 1024;

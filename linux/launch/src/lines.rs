@@ -42,17 +42,17 @@ pub struct Merger {
     writers: Vec<Writer>,
     labels: Labels,
     /// How long a rank waits for the floor.
-    patience: Duration,
+    timeout: Duration,
     /// The writer whose unfinished line ends the output so far.
     floor: Option<usize>,
 }
 
 impl Merger {
-    pub fn new(labels: Labels, patience: Duration) -> Self {
+    pub fn new(labels: Labels, timeout: Duration) -> Self {
         Self {
             writers: Vec::new(),
             labels,
-            patience,
+            timeout,
             floor: None,
         }
     }
@@ -91,7 +91,7 @@ impl Merger {
         Some(
             oldest
                 + if self.floor_is_held() {
-                    self.patience
+                    self.timeout
                 } else {
                     PROMPT_DELAY
                 },
@@ -186,14 +186,14 @@ impl Merger {
 mod tests {
     use super::*;
 
-    const PATIENCE: Duration = Duration::from_secs(1);
+    const TIMEOUT: Duration = Duration::from_secs(1);
 
     /// Two labelled ranks and a clock that the test moves.
     struct Pair(Merger, Instant);
 
     impl Pair {
         fn new() -> Self {
-            let mut merger = Merger::new(Labels::Unmarked, PATIENCE);
+            let mut merger = Merger::new(Labels::Unmarked, TIMEOUT);
             merger.add(0);
             merger.add(1);
             Self(merger, Instant::now())
@@ -233,8 +233,8 @@ mod tests {
         pair.write(0, "working");
         pair.wait(PROMPT_DELAY);
         pair.write(1, "other\n");
-        assert_eq!(pair.0.deadline(), Some(pair.1 + PATIENCE));
-        assert_eq!(pair.wait(PATIENCE), "\n[1] other\n");
+        assert_eq!(pair.0.deadline(), Some(pair.1 + TIMEOUT));
+        assert_eq!(pair.wait(TIMEOUT), "\n[1] other\n");
         assert_eq!(pair.write(0, "done\n"), "[0] done\n");
     }
 

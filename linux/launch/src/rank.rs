@@ -1,4 +1,4 @@
-//! A rank's end of the launch: joining the job and reporting progress to the keeper.
+//! A rank's end of the launch: joining the job and reporting progress to the supervisor.
 
 use std::env;
 use std::fs::File;
@@ -9,7 +9,7 @@ use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::control::{Control, Setting, State, TICKET_VARIABLE, Ticket};
+use super::control::{BOOTSTRAP_VARIABLE, Bootstrap, Control, Setting, State};
 use super::failure::abort_status;
 use super::{Attempt, Error};
 use crate::CellSpec;
@@ -60,19 +60,19 @@ unsafe extern "C" {
 
 /// Joins the job and records that the rank has initialised. Call it once.
 pub fn attach() -> Result<Role, Error> {
-    let Ok(ticket) = env::var(TICKET_VARIABLE) else {
+    let Ok(bootstrap) = env::var(BOOTSTRAP_VARIABLE) else {
         return Ok(Role::Alone);
     };
-    let ticket = Ticket::parse(&ticket).ok_or(Error::Version)?;
-    let control = Control::open(&ticket)?;
-    match control.claim(ticket.rank) {
+    let bootstrap = Bootstrap::parse(&bootstrap).ok_or(Error::Version)?;
+    let control = Control::open(&bootstrap)?;
+    match control.claim(bootstrap.rank) {
         Ok(()) => {}
         // A running rank has started this program, which is not part of its job.
         Err(State::Initialised) => return Ok(Role::Alone),
-        Err(_) => return Err(Error::RankReused(ticket.rank)),
+        Err(_) => return Err(Error::RankReused(bootstrap.rank)),
     }
-    let (control, rank) = ATTACHED.get_or_init(|| (control, ticket.rank));
-    prepare_process(ticket.keeper);
+    let (control, rank) = ATTACHED.get_or_init(|| (control, bootstrap.rank));
+    prepare_process(bootstrap.supervisor);
     let cores = control.header().cores;
     tracing::debug!(rank, cores, "joined the job");
 
@@ -86,7 +86,7 @@ pub fn attach() -> Result<Role, Error> {
     let header = control.header();
     let queues = header
         .queues
-        .open(ticket.keeper)
+        .open(bootstrap.supervisor)
         .attempt("open the job's memory")?;
     let mut native = NativeRank {
         rank: *rank,
@@ -104,18 +104,20 @@ pub fn attach() -> Result<Role, Error> {
     Ok(Role::Bridged(Box::new(BridgedRank {
         native,
         placement,
-        links: links.open(ticket.keeper).attempt("reach the bridge")?,
+        links: links
+            .open(bootstrap.supervisor)
+            .attempt("reach the bridge")?,
         cell,
     })))
 }
 
 /// Settings that help where they apply; a rank works without any of them.
-fn prepare_process(keeper: Pid) {
+fn prepare_process(supervisor: Pid) {
     // Under a wrapper, die with it even if both of the launcher's processes are gone.
     let _ = prctl::set_pdeathsig(Signal::SIGKILL);
-    // SAFETY: this only lets the keeper's descendants read our memory where Yama
+    // SAFETY: this only lets the supervisor's descendants read our memory where Yama
     // would forbid it, as a single-copy transfer needs.
-    unsafe { libc::prctl(libc::PR_SET_PTRACER, keeper.as_raw() as libc::c_ulong) };
+    unsafe { libc::prctl(libc::PR_SET_PTRACER, supervisor.as_raw() as libc::c_ulong) };
     // Lines then reach the launcher as they are printed, and outlive a crash.
     if line_buffering_helps() {
         // Without a new buffer, glibc goes on filling a stream that has been used.

@@ -1,7 +1,7 @@
 //! Carrying the ranks' output to the launcher's.
 //!
 //! The relay has a thread of its own, so that a reader that has stopped reading
-//! holds up the ranks but never the keeper.
+//! holds up the ranks but never the supervisor.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
@@ -21,8 +21,8 @@ use super::{Attempt, Error, Job, Output};
 
 /// How long a rank's lines wait behind another's unfinished one. Someone at a
 /// terminal wants them soon; in a file, whole lines matter more.
-const TERMINAL_PATIENCE: Duration = Duration::from_secs(1);
-const FILE_PATIENCE: Duration = Duration::from_secs(5);
+const TERMINAL_TIMEOUT: Duration = Duration::from_secs(1);
+const FILE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a pipe holds on Linux, so one read empties it.
 const PIPE_CAPACITY: usize = 64 << 10;
@@ -64,14 +64,14 @@ pub fn output_files(directory: &Path, rank: u32) -> io::Result<[File; 2]> {
 
 impl Sink {
     fn new(file: BorrowedFd, labels: Labels) -> io::Result<Self> {
-        let patience = if file.is_terminal() {
-            TERMINAL_PATIENCE
+        let timeout = if file.is_terminal() {
+            TERMINAL_TIMEOUT
         } else {
-            FILE_PATIENCE
+            FILE_TIMEOUT
         };
         Ok(Self {
             file: file.try_clone_to_owned()?.into(),
-            merger: Merger::new(labels, patience),
+            merger: Merger::new(labels, timeout),
         })
     }
 
@@ -250,9 +250,9 @@ impl RunningRelay {
     }
 
     /// Says that the ranks are gone, and waits a while for their last output.
-    pub fn finish(&mut self, patience: Duration) -> Option<io::Result<()>> {
+    pub fn finish(&mut self, timeout: Duration) -> Option<io::Result<()>> {
         self.ranks_alive = None;
-        match self.result.recv_timeout(patience) {
+        match self.result.recv_timeout(timeout) {
             Err(RecvTimeoutError::Timeout) => None,
             result => Some(result.unwrap_or_else(|error| Err(io::Error::other(error)))),
         }
@@ -260,9 +260,9 @@ impl RunningRelay {
 }
 
 /// The relay that merges the output of several hosts into this process's.
-pub struct Confluence(RunningRelay);
+pub struct HostsRelay(RunningRelay);
 
-impl Confluence {
+impl HostsRelay {
     /// Also returns a stdout and a stderr for each host.
     pub fn start(hosts: u32) -> io::Result<(Self, Vec<[PipeWriter; 2]>)> {
         let mut relay = Relay {

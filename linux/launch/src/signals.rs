@@ -27,13 +27,13 @@ pub struct Received {
 }
 
 /// The signals that have arrived for the process that reads them.
-pub struct Inbox {
+pub struct SignalQueue {
     queue: SignalFd,
     /// The mask that the launcher was started with, which ranks start with too.
     pub original_mask: SigSet,
 }
 
-impl Inbox {
+impl SignalQueue {
     pub fn open() -> io::Result<Self> {
         set_default(Signal::SIGCHLD);
         // What `nohup` or a shell has had us ignore stays ignored.
@@ -48,11 +48,11 @@ impl Inbox {
         })
     }
 
-    /// Waits for the next signal, for at most `patience` if that is given.
-    pub fn next(&self, patience: Option<Duration>) -> io::Result<Option<Received>> {
+    /// Waits for the next signal, for at most `timeout` if that is given.
+    pub fn next(&self, timeout: Option<Duration>) -> io::Result<Option<Received>> {
         wait_for(
             &mut [PollFd::new(self.queue.as_fd(), PollFlags::POLLIN)],
-            patience,
+            timeout,
         )?;
         let Some(info) = self.queue.read_signal()? else {
             return Ok(None);
@@ -66,9 +66,9 @@ impl Inbox {
 }
 
 /// `poll`, where an interruption is just an early return.
-pub fn wait_for(files: &mut [PollFd], patience: Option<Duration>) -> io::Result<()> {
+pub fn wait_for(files: &mut [PollFd], timeout: Option<Duration>) -> io::Result<()> {
     let timeout =
-        patience.map(|time| u16::try_from(time.as_micros().div_ceil(1000)).unwrap_or(u16::MAX));
+        timeout.map(|time| u16::try_from(time.as_micros().div_ceil(1000)).unwrap_or(u16::MAX));
     match poll(files, PollTimeout::from(timeout)) {
         Ok(_) | Err(Errno::EINTR) => Ok(()),
         Err(error) => Err(error.into()),

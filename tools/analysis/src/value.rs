@@ -11,7 +11,7 @@ use crate::numbers::{Numbers, Range};
 use crate::program::Symbol;
 
 /// How often a value may grow before its bounds are given up. Then it soon stops growing.
-const PATIENCE: u32 = 12;
+const WIDENING_DELAY: u32 = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Thing {
@@ -163,7 +163,7 @@ impl Growing {
 
     /// `merge` is told whether to widen, and tells whether the value has grown.
     pub fn grow_by(&mut self, merge: impl FnOnce(&mut Value, bool) -> bool) -> bool {
-        let has_grown = merge(&mut self.value, self.steps >= PATIENCE);
+        let has_grown = merge(&mut self.value, self.steps >= WIDENING_DELAY);
         self.steps += u32::from(has_grown);
         has_grown
     }

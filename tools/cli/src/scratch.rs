@@ -10,14 +10,14 @@ use tempfile::TempDir;
 pub struct Scratch {
     directory: TempDir,
     /// A shell that removes the directory when its input ends, as it does if this process dies.
-    janitor: Option<Child>,
+    remover: Option<Child>,
 }
 
 impl Scratch {
     pub fn new() -> Result<Self> {
         let directory =
             TempDir::with_prefix("moc-").context("cannot make a temporary directory")?;
-        let janitor = Command::new("/bin/sh")
+        let remover = Command::new("/bin/sh")
             .args(["-c", r#"read -r _; command -p rm -rf -- "$0""#])
             .arg(directory.path())
             .stdin(Stdio::piped())
@@ -27,7 +27,7 @@ impl Scratch {
             .process_group(0)
             .spawn()
             .ok();
-        Ok(Self { directory, janitor })
+        Ok(Self { directory, remover })
     }
 
     pub fn path(&self) -> &Path {
@@ -38,6 +38,6 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // Waiting closes its input. Should it fail, the directory still removes itself.
-        let _ = self.janitor.as_mut().map(Child::wait);
+        let _ = self.remover.as_mut().map(Child::wait);
     }
 }

@@ -22,7 +22,7 @@ pub const LARGEST: u32 = 16 * 1024;
 /// page faults of the first, and the rounds that something else has disturbed.
 const REPEATS: u32 = 32;
 const ROUNDS: u32 = 5;
-const PATIENCE: Cycles = Cycles(1 << 20);
+const TIMEOUT: Cycles = Cycles(1 << 20);
 
 /// As the one that asks for the transfer sees it.
 #[derive(Clone, Copy)]
@@ -178,7 +178,7 @@ impl Rig {
     }
 
     fn wait(&mut self) -> Result<Event> {
-        match self.machine.next_event(Some(self.machine.now() + PATIENCE)) {
+        match self.machine.next_event(Some(self.machine.now() + TIMEOUT)) {
             Event::Fault { cause, .. } => bail!("an SPE failed: {cause}"),
             Event::Stopped { code, .. } => bail!("an SPE stopped with the code {code:#x}"),
             event => Ok(event),

@@ -51,12 +51,12 @@ const CHECKS: [(&str, Check); 10] = [
 
 pub fn main() -> Result<ExitCode> {
     for (subject, check) in CHECKS {
-        let (verdict, detail) = match check() {
+        let (state, detail) = match check() {
             Finding::Works(detail) => ("ok", detail),
             Finding::Missing(detail) => ("missing", detail),
             Finding::Foreign(detail) => ("-", detail),
         };
-        writeln!(io::stdout(), "{verdict:9}{subject:16}{detail}")?;
+        writeln!(io::stdout(), "{state:9}{subject:16}{detail}")?;
     }
     Ok(ExitCode::SUCCESS)
 }

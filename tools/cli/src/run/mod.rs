@@ -18,7 +18,7 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use moc_launch::{Application, Berth, Job};
+use moc_launch::{Application, Job, NodeDescriptor};
 
 pub use options::interface;
 use options::{CommandLine, GroupOptions};
@@ -129,8 +129,8 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         groups[0].argv[0].display()
     );
 
-    let berth = Berth::take()?;
-    if berth.is_none()
+    let node = NodeDescriptor::take()?;
+    if node.is_none()
         && let Some(hosts) = job.hosts.hosts()?
     {
         let hosts = hosts.used_by(size(&groups))?;
@@ -138,7 +138,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
             return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
         }
     }
-    let share = berth.map(|berth| share::take(berth, &job, &mut groups));
+    let share = node.map(|node| share::take(node, &job, &mut groups));
     let share = share.transpose()?;
 
     let (native, mut spu): (Vec<_>, Vec<_>) = groups

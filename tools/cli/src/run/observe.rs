@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use moc_launch::Host;
-use moc_launch::{Berth, MAX_RANKS};
+use moc_launch::{MAX_RANKS, NodeDescriptor};
 use moc_trace::collect::{self, Plan};
 
 #[derive(Args, Clone, Default)]
@@ -41,16 +41,16 @@ impl Options {
     }
 
     /// The same for the native ranks of one host, whose events go to its bridge.
-    pub fn start_share(&self, ranks: u32, berth: &Berth) -> Result<()> {
+    pub fn start_share(&self, ranks: u32, node: &NodeDescriptor) -> Result<()> {
         if self.trace.is_none() && !self.profile {
             return Ok(());
         }
         // The first bridge writes it. A path that is of no use must refuse the job.
-        if berth.host == Host(0) {
+        if node.host == Host(0) {
             self.trace.as_deref().map(create).transpose()?;
         }
         // SAFETY: the process has no other thread.
-        unsafe { collect::hosts::start(ranks, self.trace.is_some(), &berth.events) }
+        unsafe { collect::hosts::start(ranks, self.trace.is_some(), &node.events) }
             .context("cannot start to collect the job's events")
     }
 }

@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use moc_launch::{Answer, Berth, Job, Role, Share};
+use moc_launch::{Job, JobPlan, NodeDescriptor, Role, Share};
 use moc_ppu_host::gateway;
 
 use super::Group;
@@ -20,24 +20,24 @@ use super::program::Kind;
 pub const GATEWAY_VARIABLE: &str = "MOC_GATEWAY";
 
 /// Tells the bridge where all ranks are, and leaves the groups only those of this host.
-pub fn take(berth: Berth, job: &JobOptions, groups: &mut Vec<Group>) -> Result<Share> {
+pub fn take(node: NodeDescriptor, job: &JobOptions, groups: &mut Vec<Group>) -> Result<Share> {
     let hosts = match env::var(HOSTS_VARIABLE) {
         Ok(list) => Hosts::from_list(&list)?,
-        Err(_) => (job.hosts.hosts()?).unwrap_or_else(|| Hosts::unnamed(berth.hosts)),
+        Err(_) => (job.hosts.hosts()?).unwrap_or_else(|| Hosts::unnamed(node.hosts)),
     };
     // SAFETY: the process has no other thread.
     unsafe { env::remove_var(HOSTS_VARIABLE) };
     ensure!(
-        hosts.names().len() == berth.hosts as usize,
+        hosts.names().len() == node.hosts as usize,
         "{} hosts are named, but the number of bridges is {}",
         hosts.names().len(),
-        berth.hosts
+        node.hosts
     );
     let mut placement = hosts.place(super::size(groups))?;
     let spes = groups.iter().filter(|it| it.program.kind != Kind::Native);
     placement.spes = spes.flat_map(|group| group.ranks.clone()).collect();
 
-    let Range { start, end } = placement.ranks_of(berth.host);
+    let Range { start, end } = placement.ranks_of(node.host);
     groups.retain_mut(|group| {
         group.ranks = group.ranks.start.max(start)..group.ranks.end.min(end);
         !group.ranks.is_empty()
@@ -48,9 +48,9 @@ pub fn take(berth: Berth, job: &JobOptions, groups: &mut Vec<Group>) -> Result<S
         true => job.observe.clone(),
         false => observe::Options::default(),
     };
-    observe.start_share(placement.size(), &berth)?;
+    observe.start_share(placement.size(), &node)?;
     let observe::Options { trace, profile } = observe;
-    Ok(berth.answer(Answer {
+    Ok(node.accept(JobPlan {
         placement,
         trace,
         profile,
@@ -63,7 +63,7 @@ pub fn add_gateway(job: &mut Job, spu: &[Group], trace: Option<PathBuf>) -> Resu
         return Ok(());
     };
     cell.trace = trace.map(path::absolute).transpose()?;
-    cell.join_hosts(share.berth.host, &share.placement);
+    cell.join_hosts(share.node.host, &share.placement);
     let mut environment = first.environment.clone();
     environment.push((GATEWAY_VARIABLE.into(), "1".into()));
     job.groups.push(moc_launch::Group {

@@ -1,4 +1,5 @@
-//! Records between bridges, in batches: all that one turn has for one host is one message.
+//! Aggregation: all the records that one turn of the bridge's loop has for a host travel as one
+//! message, a batch.
 
 use std::collections::VecDeque;
 
@@ -19,7 +20,7 @@ const POSTED: usize = 4;
 /// What a note is about.
 #[derive(Clone, Copy)]
 pub enum Topic {
-    Council,
+    Control,
     /// A host's stdout (0), stderr (1) or events (2).
     Output(usize),
 }
@@ -30,26 +31,26 @@ impl Topic {
         let stream = note.to.0.checked_sub(1).map(|it| it as usize);
         (
             Host(note.from.0),
-            stream.map_or(Self::Council, Self::Output),
+            stream.map_or(Self::Control, Self::Output),
         )
     }
 }
 
-pub struct Post<'a, N: Network> {
+pub struct Aggregator<'a, N: Network> {
     pub network: &'a mut N,
     /// The batches that are being filled. There are few, so a list does.
-    drafts: Vec<(Host, Buffer)>,
+    open_batches: Vec<(Host, Buffer)>,
     sends: VecDeque<N::Transfer>,
     /// Oldest first, which is the order in which batches match them.
     receives: VecDeque<N::Transfer>,
     pool: Pool,
 }
 
-impl<'a, N: Network> Post<'a, N> {
+impl<'a, N: Network> Aggregator<'a, N> {
     pub fn new(network: &'a mut N) -> Self {
         Self {
             network,
-            drafts: Vec::new(),
+            open_batches: Vec::new(),
             sends: VecDeque::new(),
             receives: VecDeque::new(),
             pool: Pool::new(BATCH_BYTES, []),
@@ -58,18 +59,18 @@ impl<'a, N: Network> Post<'a, N> {
 
     /// Room for a record of this size, at the end of the next batch for a host.
     pub fn room(&mut self, to: Host, bytes: usize) -> &mut [u8] {
-        let index = self.drafts.iter().position(|&(host, _)| host == to);
+        let index = self.open_batches.iter().position(|&(host, _)| host == to);
         let index = index.unwrap_or_else(|| {
-            self.drafts.push((to, self.pool.take()));
-            self.drafts.len() - 1
+            self.open_batches.push((to, self.pool.take()));
+            self.open_batches.len() - 1
         });
-        let draft = &mut self.drafts[index].1;
-        if draft.length + bytes > BATCH_BYTES {
-            let full = std::mem::replace(draft, self.pool.take());
+        let batch = &mut self.open_batches[index].1;
+        if batch.length + bytes > BATCH_BYTES {
+            let full = std::mem::replace(batch, self.pool.take());
             self.sends.push_back(self.network.send(to, BATCHES, full));
         }
-        draft.length += bytes;
-        &mut draft.room[draft.length - bytes..draft.length]
+        batch.length += bytes;
+        &mut batch.room[batch.length - bytes..batch.length]
     }
 
     /// Adds a note to the next batch for a host.
@@ -77,7 +78,7 @@ impl<'a, N: Network> Post<'a, N> {
         let record = Record {
             from: Rank(self.network.host().0),
             to: Rank(match topic {
-                Topic::Council => 0,
+                Topic::Control => 0,
                 Topic::Output(stream) => 1 + stream as u32,
             }),
             action: Action::Note(text),
@@ -87,7 +88,7 @@ impl<'a, N: Network> Post<'a, N> {
 
     /// Sends the batches that have been begun.
     pub fn flush(&mut self) {
-        for (to, batch) in self.drafts.drain(..) {
+        for (to, batch) in self.open_batches.drain(..) {
             self.sends.push_back(self.network.send(to, BATCHES, batch));
         }
         while let Some(mut send) = self.sends.pop_front() {
@@ -120,7 +121,7 @@ impl<'a, N: Network> Post<'a, N> {
 
     /// Ends all transfers, once every other bridge has sent its last batch and that has come.
     pub fn close(mut self) {
-        while !(self.drafts.is_empty() && self.sends.is_empty()) {
+        while !(self.open_batches.is_empty() && self.sends.is_empty()) {
             self.flush();
             std::thread::yield_now();
         }

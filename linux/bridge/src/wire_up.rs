@@ -1,9 +1,9 @@
-//! How a job begins: the bridges learn each other's names, and check that they mean the same job.
+//! Wire-up: the bridges learn each other's names, and check that they mean the same job.
 
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use moc_launch::Answer;
+use moc_launch::JobPlan;
 use moc_runtime::{Element, Fabric};
 use moc_shm::native::HostFabric;
 
@@ -15,11 +15,11 @@ const NAME_BYTES: usize = 64;
 const REFUSAL: [u8; 16] = [0; 16];
 
 /// The hosts' names, if the job can start. If not, some host has said why.
-pub fn hold(network: &mut impl Network, answer: Option<&Answer>) -> Option<Vec<String>> {
+pub fn run(network: &mut impl Network, plan: Option<&JobPlan>) -> Option<Vec<String>> {
     let mut own = [0; REFUSAL.len() + NAME_BYTES];
     let (digests, name) = own.split_at_mut(REFUSAL.len());
-    if let Some(answer) = answer {
-        let job = (&answer.placement, answer.is_observed());
+    if let Some(plan) = plan {
+        let job = (&plan.placement, plan.is_observed());
         digests.copy_from_slice([digest(build()), digest(job)].as_flattened());
     }
     // SAFETY: it writes no more than that length, which leaves a zero at the end.

@@ -1,7 +1,7 @@
 //! What a bridge and its host's launcher tell each other.
 //!
-//! The bridge starts `moc run` with the job's whole command line, and a [`Berth`] in the
-//! environment. The launcher gives its [`Answer`], and runs its own host's ranks.
+//! The bridge starts `moc run` with the job's whole command line, and a [`NodeDescriptor`] in
+//! the environment. The launcher replies with a [`JobPlan`], and runs its own host's ranks.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
@@ -19,11 +19,11 @@ use super::{Attempt, Error};
 use crate::{Host, Placement};
 
 /// Holds `HOST:HOSTS:QUEUES:LINKS:EVENTS:PIPE`, of which the last four are descriptors.
-const VARIABLE: &str = "MOC_BERTH";
+const VARIABLE: &str = "MOC_NODE";
 
 /// A host's place in its job, and the memory that its ranks share with its bridge.
 #[derive(Debug)]
-pub struct Berth {
+pub struct NodeDescriptor {
     pub host: Host,
     pub hosts: u32,
     pub queues: File,
@@ -38,19 +38,19 @@ pub struct Berth {
 #[derive(Clone, Debug)]
 pub struct Share {
     pub placement: Placement,
-    pub berth: Arc<Berth>,
+    pub node: Arc<NodeDescriptor>,
 }
 
 /// What a launcher makes of the job's command line.
 #[derive(Serialize, Deserialize)]
-pub struct Answer {
+pub struct JobPlan {
     pub placement: Placement,
     /// What the first bridge is to make of the native ranks' events.
     pub trace: Option<PathBuf>,
     pub profile: bool,
 }
 
-impl Answer {
+impl JobPlan {
     /// Whether the launchers pass on events.
     pub fn is_observed(&self) -> bool {
         self.trace.is_some() || self.profile
@@ -58,20 +58,20 @@ impl Answer {
 }
 
 /// The bridge's end of the pipe.
-pub struct Answers(BufReader<PipeReader>);
+pub struct LauncherPipe(BufReader<PipeReader>);
 
-impl Berth {
-    /// As the bridge: makes a berth, which `launcher` will find.
-    pub fn offer(
+impl NodeDescriptor {
+    /// As the bridge: makes a descriptor, which `launcher` will find.
+    pub fn create(
         (host, hosts): (Host, u32),
         events: PipeWriter,
         launcher: &mut Command,
-    ) -> io::Result<(Self, Answers)> {
-        let (answers, pipe) = io::pipe()?;
+    ) -> io::Result<(Self, LauncherPipe)> {
+        let (reader, pipe) = io::pipe()?;
         for inherited in [&events, &pipe] {
             fcntl(inherited, FcntlArg::F_SETFD(FdFlag::empty()))?;
         }
-        let berth = Self {
+        let node = Self {
             host,
             hosts,
             queues: anonymous_file("moc-queues")?,
@@ -79,8 +79,8 @@ impl Berth {
             events: OwnedFd::from(events).into(),
             pipe: OwnedFd::from(pipe).into(),
         };
-        launcher.env(VARIABLE, berth.to_string());
-        Ok((berth, Answers(BufReader::new(answers))))
+        launcher.env(VARIABLE, node.to_string());
+        Ok((node, LauncherPipe(BufReader::new(reader))))
     }
 
     /// As the bridge, once the launcher has started: the queues and the links.
@@ -88,7 +88,7 @@ impl Berth {
         (self.queues, self.links)
     }
 
-    /// As the launcher, while it has one thread: its berth, if a bridge has started it.
+    /// As the launcher, while it has one thread: its descriptor, if a bridge has started it.
     pub fn take() -> Result<Option<Self>, Error> {
         let Ok(text) = env::var(VARIABLE) else {
             return Ok(None);
@@ -105,8 +105,8 @@ impl Berth {
         for own in [&events, &pipe] {
             fcntl(own, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).attempt("reach the bridge")?;
         }
-        // The bridge kills a launcher whose pipe ends unanswered. This copy outlasts the berth, so
-        // that one that refuses the job has first said why.
+        // The bridge kills a launcher whose pipe closes without a plan. This copy keeps the pipe
+        // open until the process ends, so that a launcher that refuses the job can first say why.
         mem::forget(pipe.try_clone().attempt("reach the bridge")?);
         Ok(Some(Self {
             host: Host(host.into()),
@@ -119,15 +119,15 @@ impl Berth {
     }
 
     /// As the launcher: accepts the job.
-    pub fn answer(self, answer: Answer) -> Result<Share, Error> {
-        let line = serde_json::to_string(&answer).attempt("describe the job")?;
+    pub fn accept(self, plan: JobPlan) -> Result<Share, Error> {
+        let line = serde_json::to_string(&plan).attempt("describe the job")?;
         writeln!(&self.pipe, "{line}").attempt("reach the bridge")?;
-        let (placement, berth) = (answer.placement, Arc::new(self));
-        Ok(Share { placement, berth })
+        let (placement, node) = (plan.placement, Arc::new(self));
+        Ok(Share { placement, node })
     }
 }
 
-impl fmt::Display for Berth {
+impl fmt::Display for NodeDescriptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host.0, self.hosts)?;
         let files = [&self.queues, &self.links, &self.events, &self.pipe];
@@ -135,9 +135,9 @@ impl fmt::Display for Berth {
     }
 }
 
-impl Answers {
+impl LauncherPipe {
     /// `None` if the launcher has refused the job.
-    pub fn hear(&mut self) -> Option<Answer> {
+    pub fn read_plan(&mut self) -> Option<JobPlan> {
         let mut line = String::new();
         self.0.read_line(&mut line).ok()?;
         serde_json::from_str(&line).ok()

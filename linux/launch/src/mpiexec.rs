@@ -1,6 +1,6 @@
 //! Watching the system's `mpiexec`, while it runs a bridge on each host.
 //!
-//! The bridges agree on the job's status, write it as a [`verdict`] on their standard error, and
+//! The bridges agree on the job's status, write it as a [`status_line`] on their standard error, and
 //! exit with zero, so that `mpiexec` has nothing to add. If it ends without one, a host was lost.
 //! They also write when they have all [`STARTED`], since MPICH would wait for ever for a host.
 
@@ -15,12 +15,12 @@ use nix::sys::prctl;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::front::die_of;
-use super::signals::{ENDING, Inbox, status_of};
+use super::front_end::die_of;
+use super::signals::{ENDING, SignalQueue, status_of};
 use super::{Attempt, Error, tree};
 
-const VERDICT: &str = "\u{1e}moc-status ";
-/// The line with which a bridge tells that all have met.
+const STATUS: &str = "\u{1e}moc-status ";
+/// The line with which a bridge reports that all bridges have started.
 pub const STARTED: &str = "\u{1e}moc-started\n";
 
 pub(super) const TIMEOUT_VARIABLE: &str = "MOC_HOST_TIMEOUT";
@@ -30,8 +30,8 @@ const TICK: Duration = Duration::from_millis(100);
 const TIME_TO_END: Duration = Duration::from_secs(3);
 
 /// The line with which a bridge gives the job's status.
-pub fn verdict(status: u8) -> String {
-    format!("{VERDICT}{status}\n")
+pub fn status_line(status: u8) -> String {
+    format!("{STATUS}{status}\n")
 }
 
 /// The silence after which a host is lost.
@@ -44,9 +44,9 @@ pub fn host_timeout() -> Result<Duration, Error> {
     }
 }
 
-/// What the bridges have told.
+/// What the bridges have reported.
 #[derive(Default)]
-struct News {
+struct Reports {
     started: OnceLock<()>,
     status: OnceLock<u8>,
 }
@@ -56,11 +56,11 @@ struct News {
 pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     let name = mpiexec.get_program().display().to_string();
     let timeout = host_timeout()?;
-    let inbox = Inbox::open().attempt("watch for signals")?;
-    let strangers = tree::children();
+    let signals = SignalQueue::open().attempt("watch for signals")?;
+    let inherited = tree::children();
     prctl::set_child_subreaper(true).attempt("watch over the bridges")?;
     let (errors, writer) = io::pipe().attempt("open a pipe")?;
-    let mask = inbox.original_mask;
+    let mask = signals.original_mask;
     let in_child = move || {
         prctl::set_pdeathsig(Signal::SIGTERM)?;
         Ok(mask.thread_set_mask()?)
@@ -69,19 +69,19 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     let child = unsafe { mpiexec.stderr(writer).pre_exec(in_child) }.spawn();
     drop(mpiexec);
     let child = Pid::from_raw(child.attempt(format_args!("start {name}"))?.id() as i32);
-    let news = Arc::new(News::default());
+    let reports = Arc::new(Reports::default());
     let relay = thread::spawn({
-        let news = news.clone();
-        move || relay(errors, &news)
+        let reports = reports.clone();
+        move || relay(errors, &reports)
     });
-    let (status, start, mut is_late) = (&news.status, Instant::now(), false);
+    let (status, start, mut is_late) = (&reports.status, Instant::now(), false);
 
     let (mut ended_by, mut failed_at, mut is_warned) = (None, None, false);
     let exit = loop {
         if let Some((_, exit)) = tree::reap(Some(child)) {
             break Some(exit);
         }
-        is_late |= news.started.get().is_none() && start.elapsed() > timeout;
+        is_late |= reports.started.get().is_none() && start.elapsed() > timeout;
         if (is_late || ended_by.is_some() || status.get().is_some_and(|&status| status != 0))
             && failed_at.get_or_insert_with(Instant::now).elapsed() > TIME_TO_END
         {
@@ -92,7 +92,7 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
             _ = kill(child, Signal::SIGTERM);
             failed_at = None;
         }
-        let received = inbox.next(Some(TICK)).attempt("watch for signals")?;
+        let received = signals.next(Some(TICK)).attempt("watch for signals")?;
         let Some(received) = received.filter(|received| received.signal != Signal::SIGCHLD) else {
             continue;
         };
@@ -110,7 +110,7 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
         }
     };
     if !exit.is_some_and(|exit| exit.success()) {
-        tree::kill_descendants(&strangers);
+        tree::kill_descendants(&inherited);
     }
     // A shared `ssh` connection may hold the pipe for good.
     let deadline = Instant::now() + TIME_TO_END;
@@ -122,7 +122,7 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
         die_of(signal);
         return Ok(status_of(signal as i32));
     }
-    if is_late && news.started.get().is_none() {
+    if is_late && reports.started.get().is_none() {
         return Err(Error::HostsLate(timeout.as_secs()));
     }
     status.get().copied().ok_or_else(|| {
@@ -135,23 +135,23 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     })
 }
 
-/// Passes on all of the job's standard error but the news.
-fn relay(errors: PipeReader, news: &News) {
+/// Passes on all of the job's standard error but the bridges' reports.
+fn relay(errors: PipeReader, reports: &Reports) {
     let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
     while errors.read_until(b'\n', &mut line).is_ok_and(|it| it > 0) {
         if line.ends_with(STARTED.as_bytes()) {
             line.truncate(line.len() - STARTED.len());
-            _ = news.started.set(());
+            _ = reports.started.set(());
         }
-        let mark = line.iter().rposition(|&byte| byte == VERDICT.as_bytes()[0]);
+        let mark = line.iter().rposition(|&byte| byte == STATUS.as_bytes()[0]);
         let found = mark.and_then(|mark| {
-            let number = str::from_utf8(&line[mark..]).ok()?.strip_prefix(VERDICT)?;
+            let number = str::from_utf8(&line[mark..]).ok()?.strip_prefix(STATUS)?;
             Some((mark, number.trim().parse().ok()?))
         });
         // If nobody reads, the job goes on all the same.
         _ = io::stderr().write_all(&line[..found.map_or(line.len(), |(mark, _)| mark)]);
         if let Some((_, found)) = found {
-            _ = news.status.set(found);
+            _ = reports.status.set(found);
         }
         line.clear();
     }

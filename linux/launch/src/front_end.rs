@@ -1,12 +1,12 @@
-//! The launcher's front: the process that the user sees, signals and waits for.
+//! The launcher's front end: the process that the user sees, signals and waits for.
 
 use std::os::unix::process::ExitStatusExt;
 
 use nix::sys::signal::{SigSet, Signal, kill, raise};
 use nix::unistd::{ForkResult, fork, getpid};
 
-use super::signals::{ENDING, Inbox, status_of};
-use super::{Attempt, Error, Job, MAX_RANKS, keeper, tree};
+use super::signals::{ENDING, SignalQueue, status_of};
+use super::{Attempt, Error, Job, MAX_RANKS, supervisor, tree};
 
 /// Runs a job to its end, explains any failure on stderr and gives the exit
 /// status. If a signal ends the job, it ends this process too.
@@ -20,24 +20,26 @@ pub fn run(job: &Job) -> Result<u8, Error> {
     if size > MAX_RANKS {
         return Err(Error::TooManyRanks(size));
     }
-    let inbox = Inbox::open().attempt("watch for signals")?;
+    let signals = SignalQueue::open().attempt("watch for signals")?;
     // A shell that started us by `exec` may have left us children of its own.
-    let strangers = tree::children();
+    let inherited = tree::children();
     tree::adopt_orphans().attempt("watch over the ranks")?;
 
-    let front = getpid();
+    let front_end = getpid();
     // SAFETY: there is no other thread, so the child inherits no held lock.
-    let keeper = match unsafe { fork() }.attempt("start a process")? {
-        ForkResult::Child => std::process::exit(keeper::main(job, size, &inbox, front).into()),
+    let supervisor = match unsafe { fork() }.attempt("start a process")? {
+        ForkResult::Child => {
+            std::process::exit(supervisor::main(job, size, &signals, front_end).into())
+        }
         ForkResult::Parent { child } => child,
     };
 
     let mut ended_by = None;
     let exit = loop {
-        if let Some((_, exit)) = tree::reap(Some(keeper)) {
+        if let Some((_, exit)) = tree::reap(Some(supervisor)) {
             break exit;
         }
-        let received = inbox.next(None).attempt("watch for signals")?;
+        let received = signals.next(None).attempt("watch for signals")?;
         let Some(received) = received.filter(|received| received.signal != Signal::SIGCHLD) else {
             continue;
         };
@@ -45,12 +47,12 @@ pub fn run(job: &Job) -> Result<u8, Error> {
             ended_by.get_or_insert(received.signal);
         }
         if !received.from_terminal {
-            let _ = kill(keeper, received.signal);
+            let _ = kill(supervisor, received.signal);
         }
     };
 
     if let Some(signal) = exit.signal() {
-        tree::kill_descendants(&strangers);
+        tree::kill_descendants(&inherited);
         eprintln!("moc: the launcher was killed by signal {signal}");
         return Ok(status_of(signal));
     }

@@ -1,4 +1,4 @@
-//! The keeper: the parent of the ranks. It starts them, waits until they have all
+//! The supervisor: the parent of the ranks. It starts them, waits until they have all
 //! succeeded or one has failed, and leaves no process behind.
 
 use std::io::{self, Write};
@@ -13,13 +13,13 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, getpid, getppid};
 
-use super::control::{Control, JobFiles, State, TICKET_VARIABLE};
+use super::control::{BOOTSTRAP_VARIABLE, Control, JobFiles, State};
 use super::failure::Failure;
 use super::relay::{Relay, RunningRelay};
-use super::signals::{ENDING, Inbox, PASSED_ON, Received, status_of};
+use super::signals::{ENDING, PASSED_ON, Received, SignalQueue, status_of};
 use super::{Attempt, Error, Group, Job, tree};
 
-/// How often the keeper looks for what no signal announces.
+/// How often the supervisor looks for what no signal announces.
 const TICK: Duration = Duration::from_millis(100);
 
 /// How long the other ranks may go on after one has chosen to exit. Often all
@@ -37,11 +37,11 @@ enum Ending {
         failure: Failure,
     },
     Signal(Signal),
-    /// The front has died, or the output has nowhere to go.
+    /// The front end has died, or the output has nowhere to go.
     Abandoned,
 }
 
-/// The keeper's child for one rank: the program or its wrapper.
+/// The supervisor's child for one rank: the program or its wrapper.
 struct Process {
     rank: u32,
     pid: Pid,
@@ -50,10 +50,10 @@ struct Process {
     missed_at: Option<Instant>,
 }
 
-struct Keeper<'a> {
+struct Supervisor<'a> {
     job: &'a Job,
-    inbox: &'a Inbox,
-    front: Pid,
+    signals: &'a SignalQueue,
+    front_end: Pid,
     control: Control,
     processes: Vec<Process>,
     /// A failure after `MPI_Finalize`, which lets the other ranks finish.
@@ -61,41 +61,41 @@ struct Keeper<'a> {
 }
 
 /// Runs the job and gives its exit status.
-pub fn main(job: &Job, size: u32, inbox: &Inbox, front: Pid) -> u8 {
-    run(job, size, inbox, front).unwrap_or_else(|error| {
+pub fn main(job: &Job, size: u32, signals: &SignalQueue, front_end: Pid) -> u8 {
+    run(job, size, signals, front_end).unwrap_or_else(|error| {
         tree::kill_descendants(&[]);
         say(format_args!("{error}"));
         1
     })
 }
 
-fn run(job: &Job, size: u32, inbox: &Inbox, front: Pid) -> Result<u8, Error> {
+fn run(job: &Job, size: u32, signals: &SignalQueue, front_end: Pid) -> Result<u8, Error> {
     // The name keeps `killall -9 mpiexec` from taking both processes at once. The
     // signal only wakes us, to find that our parent has changed.
-    prctl::set_name(c"job-keeper")
+    prctl::set_name(c"job-supervisor")
         .and_then(|()| prctl::set_pdeathsig(Signal::SIGCHLD))
         .and_then(|()| tree::adopt_orphans())
         .attempt("watch over the ranks")?;
     let (control, files) = Control::create(size, job).attempt("create the job's memory")?;
-    let mut keeper = Keeper {
+    let mut supervisor = Supervisor {
         job,
-        inbox,
-        front,
+        signals,
+        front_end,
         control,
         processes: Vec::new(),
         late_failure: None,
     };
 
     tracing::info!(ranks = size, "starting a job");
-    let relay = keeper
+    let relay = supervisor
         .start(&files)?
         .start()
         .attempt("relay the ranks' output")?;
-    let ending = keeper.watch(&relay).attempt("watch over the ranks")?;
+    let ending = supervisor.watch(&relay).attempt("watch over the ranks")?;
     let is_success = matches!(ending, Ending::Success);
     tracing::info!(is_success, "the job is over");
-    keeper.stop(&ending).attempt("stop the ranks")?;
-    let written = keeper.drain(relay, &ending);
+    supervisor.stop(&ending).attempt("stop the ranks")?;
+    let written = supervisor.drain(relay, &ending);
 
     Ok(match (ending, written) {
         (Ending::Signal(signal), _) => status_of(signal as i32),
@@ -119,16 +119,16 @@ fn say(message: std::fmt::Arguments) {
     let _ = io::stderr().write_all(format!("moc: {message}\n").as_bytes());
 }
 
-impl Keeper<'_> {
+impl Supervisor<'_> {
     fn start(&mut self, files: &JobFiles) -> Result<Relay, Error> {
         // Each rank takes two of our descriptors. Ranks get the usual limit back.
         let (soft, hard) =
             getrlimit(Resource::RLIMIT_NOFILE).attempt("read the limit on open files")?;
         let _ = setrlimit(Resource::RLIMIT_NOFILE, hard, hard);
-        let (keeper, mask) = (getpid(), self.inbox.original_mask);
+        let (supervisor, mask) = (getpid(), self.signals.original_mask);
         let in_child = move || {
             prctl::set_pdeathsig(Signal::SIGKILL)?;
-            if getppid() != keeper {
+            if getppid() != supervisor {
                 return Err(Errno::ESRCH.into());
             }
             setrlimit(Resource::RLIMIT_NOFILE, soft, hard)?;
@@ -173,7 +173,7 @@ impl Keeper<'_> {
         command
             .envs(group.environment.iter().cloned())
             .env("MOC_RANK", rank.to_string())
-            .env(TICKET_VARIABLE, files.ticket(rank));
+            .env(BOOTSTRAP_VARIABLE, files.bootstrap(rank));
         // The first process shares our stdin, so only what it reads is consumed.
         if !self.processes.is_empty() {
             command.stdin(Stdio::null());
@@ -183,7 +183,7 @@ impl Keeper<'_> {
 
     fn watch(&mut self, relay: &RunningRelay) -> io::Result<Ending> {
         loop {
-            let received = self.inbox.next(Some(TICK))?;
+            let received = self.signals.next(Some(TICK))?;
             match received {
                 Some(Received {
                     signal,
@@ -199,7 +199,7 @@ impl Keeper<'_> {
                 }
                 _ => {}
             }
-            if getppid() != self.front || relay.has_failed() {
+            if getppid() != self.front_end || relay.has_failed() {
                 return Ok(Ending::Abandoned);
             }
             if let Some(ending) = self.judge_exits().or_else(|| self.judge_states()) {
@@ -304,7 +304,7 @@ impl Keeper<'_> {
         loop {
             while self.reap().is_some() {}
             match deadline.checked_duration_since(Instant::now()) {
-                Some(patience) if tree::has_children() => self.inbox.next(Some(patience))?,
+                Some(timeout) if tree::has_children() => self.signals.next(Some(timeout))?,
                 _ => break,
             };
         }
@@ -327,10 +327,10 @@ impl Keeper<'_> {
             if let Some(result) = relay.finish(TICK) {
                 return result;
             }
-            if asked_to_end || getppid() != self.front {
+            if asked_to_end || getppid() != self.front_end {
                 return Ok(());
             }
-            while let Some(received) = self.inbox.next(Some(Duration::ZERO))? {
+            while let Some(received) = self.signals.next(Some(Duration::ZERO))? {
                 asked_to_end |= ENDING.contains(&received.signal);
             }
         }
