@@ -1,8 +1,8 @@
 //! The predefined operators, on the host.
 
-use moc_runtime::element::{Complex, Element, Located};
-use moc_runtime::long_double::LongDouble;
-use moc_runtime::operator::Operator;
+use moc_runtime::datatype::Operator;
+use moc_runtime::types::element::{Complex, Element, Located};
+use moc_runtime::types::long_double::LongDouble;
 
 fn combine<T: Copy>(operator: Operator, element: Element, left: &[T], right: &[T]) -> Vec<T> {
     assert_eq!((size_of::<T>(), left.len()), (element.size(), right.len()));

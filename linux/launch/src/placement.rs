@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use moc_runtime::{Rank, Tree};
+use moc_runtime::types::{Rank, Tree};
 use serde::{Deserialize, Serialize};
 
 /// A host's number: its bridge's rank in the system's MPI.

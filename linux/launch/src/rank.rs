@@ -4,7 +4,7 @@ use std::env;
 use std::fs::File;
 use std::sync::OnceLock;
 
-use moc_runtime::Rank;
+use moc_runtime::types::Rank;
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use moc_isa::{Channel, Instruction, Op};
 use moc_launch::Start;
-use moc_runtime::{Fact, Member, Rank};
+use moc_runtime::p2p::Fact;
+use moc_runtime::types::{Member, Rank};
 use moc_spe_abi::assist::{Fatal, Moc};
 
 use super::store::{CallResult, Quadword, Store};
@@ -29,7 +30,7 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
             );
             return Ok(Outcome::Finalized);
         }
-        Moc::Testify => {
+        Moc::Report => {
             let facts = read_facts(store, a, b)?;
             request.answer(
                 store.machine,
@@ -37,7 +38,7 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
                 Quadword::default(),
                 Duration::ZERO,
             );
-            return Ok(Outcome::Testified(facts));
+            return Ok(Outcome::Reported(facts));
         }
         Moc::Refused => {
             request.answer(

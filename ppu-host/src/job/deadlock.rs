@@ -4,8 +4,9 @@
 //! others, the machine knows the channel that each is blocked on.
 
 use moc_diagnosis::{Deadlock, Witness, is_about_deadlock, print_leftovers};
-use moc_runtime::{Fact, Rank};
-use moc_spe_abi::cell::SUMMONS;
+use moc_runtime::p2p::Fact;
+use moc_runtime::types::Rank;
+use moc_spe_abi::cell::DUMP_REQUEST;
 
 use super::symbols;
 use crate::job::Phase;
@@ -38,7 +39,7 @@ impl CellJob {
             let (situation, caller) = (self.situation(spe), self.caller_of_library(spe));
             self.deadlock.0[rank as usize].situation = situation;
             let Some(caller) = caller else { continue };
-            self.machine().write_signal(spe, Signal::Two, SUMMONS);
+            self.machine().write_signal(spe, Signal::Two, DUMP_REQUEST);
             // The SPE stops to testify, and then goes back to sleep.
             while let event @ Event::Stopped { .. } = self.machine().next_event(None) {
                 if let Err(error) = self.handle(event) {

@@ -335,7 +335,7 @@ impl CellJob {
                 self.woken = true;
                 self.join(spe, request.words())?;
             }
-            Outcome::Testified(facts) => self.hear(spe, facts),
+            Outcome::Reported(facts) => self.hear(spe, facts),
             Outcome::Exit(status) => self.exited(spe, status)?,
             Outcome::Failed { cause, status } => return Err(self.rank_error(spe, cause, status)),
             Outcome::Crashed { cause, status } => return Err(self.crash(spe, &cause, status)),

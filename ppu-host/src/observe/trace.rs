@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 
 use moc_calls::abi;
-use moc_runtime::trace::Reader;
-use moc_runtime::{Element, Quad};
+use moc_runtime::fabric::Quad;
+use moc_runtime::p2p::trace::Reader;
+use moc_runtime::types::Element;
 use moc_sim::{Bucket, Call, Deed, EndedCommand, Observation, Watchpoint};
 use moc_trace::event::{Dma, Event, Nanoseconds, Place, Record, SiteId};
 use moc_trace::rank::stream::{self, Stream};

@@ -1,8 +1,8 @@
 //! Converts typed payloads between this host and an SPE. Bytes after the last whole element are
 //! dropped.
 
-use moc_runtime::Element;
 use moc_runtime::datatype::Format;
+use moc_runtime::types::Element;
 
 /// What [`Element::size`] is on an SPE.
 pub fn spe_size(element: Element) -> usize {

@@ -1,6 +1,6 @@
 //! A Cell in a job of several hosts. The process that owns its SPEs is no rank, but a *gateway*.
 //!
-//! To the rest of the job it is one native rank for each SPE, and to the SPEs it is a [`Shadow`] of
+//! To the rest of the job it is one native rank for each SPE, and to the SPEs it is a [`RankProxy`] of
 //! every other rank. It passes each message across, and converts it. Messages between two SPEs of
 //! the Cell never come here.
 
@@ -11,7 +11,9 @@ use std::thread;
 use std::time::Instant;
 
 use moc_launch::BridgedRank;
-use moc_runtime::{Address, Fabric, Handle, Rank, Runtime, Transit};
+use moc_runtime::fabric::{Address, Fabric};
+use moc_runtime::p2p::{Backend, Endpoint, Request, Transit};
+use moc_runtime::types::Rank;
 use moc_shm::hosts::{BridgedFabric, Pause};
 use moc_shm::native::Deputy;
 use moc_trace::collect;
@@ -19,7 +21,7 @@ use moc_trace::collect;
 use super::convert;
 use super::mover::Mover;
 use super::ppu::or_exit;
-use super::shadow::{Cell, Shadow};
+use super::proxy::{Cell, RankProxy};
 use crate::job::Phase;
 use crate::machine::EffAddr;
 use crate::{CellError, CellJob, CellSpec};
@@ -29,9 +31,9 @@ const SENDS_PER_TURN: usize = 16;
 
 /// The ranks of one side of the gateway, as the other side sees them.
 struct Side<F> {
-    runtimes: BTreeMap<Rank, Runtime<F>>,
+    endpoints: BTreeMap<Rank, Endpoint<F>>,
     /// The messages whose payloads are being received, by sender and receiver, oldest first.
-    arriving: BTreeMap<(Rank, Rank), VecDeque<(Transit, Handle)>>,
+    arriving: BTreeMap<(Rank, Rank), VecDeque<(Transit, Request)>>,
     leaving: Vec<Departure>,
     /// The turns since it last looked at them.
     turns: usize,
@@ -41,46 +43,49 @@ struct Side<F> {
 struct Departure {
     transit: Transit,
     to: Rank,
-    send: Handle,
+    send: Request,
     /// Where an SPE finds the payload.
     copy: Option<EffAddr>,
     was_cancelled: bool,
 }
 
-impl<F: Fabric> Side<F> {
+impl<F: Backend> Side<F> {
     fn new(fabrics: impl IntoIterator<Item = F>) -> Self {
-        let runtime = |fabric: F| (fabric.rank(), Runtime::for_gateway(fabric));
+        let endpoint = |fabric: F| (fabric.rank(), Endpoint::for_relay(fabric));
         Self {
-            runtimes: fabrics.into_iter().map(runtime).collect(),
+            endpoints: fabrics.into_iter().map(endpoint).collect(),
             arriving: BTreeMap::new(),
             leaving: Vec::new(),
             turns: 0,
         }
     }
 
-    fn runtime(&mut self, rank: Rank) -> &mut Runtime<F> {
-        (self.runtimes.get_mut(&rank)).expect("a message comes from the other side")
+    fn endpoint(&mut self, rank: Rank) -> &mut Endpoint<F> {
+        (self.endpoints.get_mut(&rank)).expect("a message comes from the other side")
     }
 
     /// The messages that have arrived whole, each with its receiver.
     fn arrivals(&mut self, has_worked: &mut bool) -> Result<Vec<(Transit, Rank)>, CellError> {
-        for (&to, runtime) in &mut self.runtimes {
-            *has_worked |= runtime.poll();
-            while let Some(message) = runtime.intercept().map_err(|_| CellError::GatewayMemory)? {
+        for (&to, endpoint) in &mut self.endpoints {
+            *has_worked |= endpoint.advance();
+            // SAFETY: a payload stays in `arriving` until its receive has ended.
+            while let Some(message) =
+                unsafe { endpoint.intercept() }.map_err(|_| CellError::GatewayMemory)?
+            {
                 let pair = (message.0.from, to);
                 self.arriving.entry(pair).or_default().push_back(message);
             }
         }
         let mut whole = Vec::new();
         self.arriving.retain(|&(_, to), queue| {
-            let runtime = self.runtimes.get_mut(&to).expect("it has intercepted them");
-            // SAFETY: a request is live until it is finished here, once it is done.
-            unsafe {
-                while let Some((transit, receive)) = queue.pop_front_if(|it| runtime.is_done(it.1))
-                {
-                    runtime.finish(receive);
-                    whole.push((transit, to));
-                }
+            let endpoint = self
+                .endpoints
+                .get_mut(&to)
+                .expect("it has intercepted them");
+            while let Some((transit, _)) =
+                queue.pop_front_if(|it| endpoint.try_finish(&mut it.1).is_some())
+            {
+                whole.push((transit, to));
             }
             !queue.is_empty()
         });
@@ -94,17 +99,19 @@ impl<F: Fabric> Side<F> {
         to: Rank,
         copy: Option<EffAddr>,
     ) -> Result<(), CellError> {
-        if transit.is_recall() {
-            let is_meant = |it: &&Departure| it.to == to && transit.recalls(&it.transit);
-            if let Some(send) = self.leaving.iter().find(is_meant).map(|it| it.send) {
-                // SAFETY: a departure's request is live.
-                unsafe { self.runtime(transit.from).cancel(send) };
+        if transit.is_cancel_request() {
+            let is_meant = |it: &&Departure| it.to == to && transit.cancels(&it.transit);
+            if let (Some(departure), Some(endpoint)) = (
+                self.leaving.iter().find(is_meant),
+                self.endpoints.get_mut(&transit.from),
+            ) {
+                endpoint.forward_cancel(&departure.send);
             }
             return Ok(());
         }
-        let (runtime, address) = (self.runtime(transit.from), copy.map(|it| Address(it.0)));
+        let (endpoint, address) = (self.endpoint(transit.from), copy.map(|it| Address(it.0)));
         // SAFETY: the departure keeps the payload and its copy until the send is done.
-        let send = unsafe { runtime.forward(&mut transit, to, address) };
+        let send = unsafe { endpoint.forward(&mut transit, to, address) };
         self.leaving.push(Departure {
             transit,
             to,
@@ -117,7 +124,7 @@ impl<F: Fabric> Side<F> {
 
     /// Answers the sender of a message that has left by the other side.
     fn conclude(&mut self, departure: Departure) {
-        (self.runtime(departure.to)).conclude(departure.transit, departure.was_cancelled);
+        (self.endpoint(departure.to)).conclude(departure.transit, departure.was_cancelled);
     }
 
     /// The messages whose sends have ended. In a turn that `has_worked`, they may be left for later.
@@ -128,19 +135,13 @@ impl<F: Fabric> Side<F> {
         }
         self.turns = 0;
         let has_ended = |it: &mut Departure| {
-            let runtime = self
-                .runtimes
+            let endpoint = self
+                .endpoints
                 .get_mut(&it.transit.from)
                 .expect("it has sent them");
-            // SAFETY: a request is live until it is finished here, once it is done.
-            unsafe {
-                let has_ended = runtime.is_done(it.send);
-                if has_ended {
-                    it.was_cancelled = it.send.was_cancelled();
-                    runtime.finish(it.send);
-                }
-                has_ended
-            }
+            let status = endpoint.try_finish(&mut it.send);
+            it.was_cancelled = status.is_some_and(|it| it.is_cancelled);
+            status.is_some()
         };
         let departed: Vec<_> = self.leaving.extract_if(.., has_ended).collect();
         *has_worked |= !departed.is_empty();
@@ -153,7 +154,7 @@ struct Gateway {
     /// The SPEs, among the native ranks.
     outer: Side<BridgedFabric>,
     /// All other ranks, among the SPEs.
-    inner: Side<Shadow>,
+    inner: Side<RankProxy>,
     deputies: Vec<(Rank, Deputy)>,
 }
 
@@ -174,10 +175,10 @@ pub fn run(spec: CellSpec, place: BridgedRank) {
 /// Serves the SPEs until they have exited, and returns how they did.
 fn serve(spec: CellSpec, place: BridgedRank) -> Result<Result<(), CellError>, CellError> {
     let mut job = CellJob::start(spec)?;
-    let Some(regions) = connect(&mut job)? else {
+    let Some(segments) = connect(&mut job)? else {
         return Ok(job.finish());
     };
-    let mut gateway = Gateway::new(job, regions, place)?;
+    let mut gateway = Gateway::new(job, segments, place)?;
     let mut pause = Pause::default();
     loop {
         // What the SPEs did last must still be passed on after they have exited.
@@ -196,48 +197,48 @@ fn serve(spec: CellSpec, place: BridgedRank) -> Result<Result<(), CellError>, Ce
             None => {}
         }
     }
-    (gateway.outer.runtimes.values_mut()).for_each(|runtime| runtime.fabric().leave());
+    (gateway.outer.endpoints.values_mut()).for_each(|endpoint| endpoint.fabric().leave());
     Ok(gateway.cell.borrow_mut().job.finish())
 }
 
-/// Runs the SPEs until all have called `MPI_Init`, and returns the shadows' regions; or until all
+/// Runs the SPEs until all have called `MPI_Init`, and returns the proxies' segments; or until all
 /// have exited.
 fn connect(job: &mut CellJob) -> Result<Option<Vec<(Rank, EffAddr)>>, CellError> {
-    // The signals with which SPEs would wake a shadow go to the last word of a quadword.
+    // The signals with which SPEs would wake a proxy go to the last word of a quadword.
     let signal = job.allocate(16)? + 12;
-    let mut regions = Vec::new();
+    let mut segments = Vec::new();
     for rank in 0..job.spec().world_size {
         if job.spec().spes.iter().all(|spe| spe.rank != rank) {
-            let region = Shadow::make_region(job)?;
-            job.joining.shadows.push((rank, [region, signal]));
-            regions.push((Rank(rank), region));
+            let segment = RankProxy::make_segment(job)?;
+            job.joining.proxies.push((rank, [segment, signal]));
+            segments.push((Rank(rank), segment));
         }
     }
     while !job.is_connected() && !job.are_all(Phase::Exited) {
         job.step()?;
     }
-    Ok(job.is_connected().then_some(regions))
+    Ok(job.is_connected().then_some(segments))
 }
 
 impl Gateway {
     fn new(
         mut job: CellJob,
-        regions: Vec<(Rank, EffAddr)>,
+        segments: Vec<(Rank, EffAddr)>,
         mut place: BridgedRank,
     ) -> Result<Self, CellError> {
         let (mut spes, mut fabrics) = (vec![None; job.spec().world_size as usize], Vec::new());
-        for &(spe, region) in &job.joining.spes {
+        for &(spe, segment) in &job.joining.spes {
             place.native.rank = job.spec().spes[spe.0].rank;
-            spes[place.native.rank as usize] = Some((spe, region));
+            spes[place.native.rank as usize] = Some((spe, segment));
             fabrics.push(BridgedFabric::join(&place).map_err(CellError::Gateway)?);
         }
         let mover = Mover::new(&mut job)?;
         let cell = Rc::new(RefCell::new(Cell { job, mover, spes }));
-        let shadow = |(rank, region)| Shadow::new(&cell, rank, region);
+        let proxy = |(rank, segment)| RankProxy::new(&cell, rank, segment);
         Ok(Self {
             deputies: fabrics.iter().map(|it| (it.rank(), it.deputy())).collect(),
             outer: Side::new(fabrics),
-            inner: Side::new(regions.into_iter().map(shadow)),
+            inner: Side::new(segments.into_iter().map(proxy)),
             cell,
         })
     }
@@ -245,7 +246,7 @@ impl Gateway {
     /// Moves every message on as far as it can go, and says whether anything happened in this turn.
     fn pass_messages(&mut self, mut has_worked: bool) -> Result<bool, CellError> {
         for (mut transit, to) in self.inner.arrivals(&mut has_worked)? {
-            if let Some(words) = transit.tiny {
+            if let Some(words) = transit.inline_data {
                 let (bytes, length) = (words.map(u32::to_be_bytes), transit.payload.len());
                 transit.payload = bytes.as_flattened()[..length].to_vec();
             }
@@ -270,9 +271,9 @@ impl Gateway {
         Ok(has_worked)
     }
 
-    /// Puts a payload where an SPE can pull it, if it is too large for a queue.
+    /// Puts a payload where an SPE can get it, if it is too large for a queue.
     fn copy_to_main_storage(&self, payload: &[u8]) -> Result<Option<EffAddr>, CellError> {
-        if payload.len() <= Shadow::GEOMETRY.largest_body() as usize {
+        if payload.len() <= RankProxy::GEOMETRY.largest_eager() as usize {
             return Ok(None);
         }
         // No receive can take more than this.

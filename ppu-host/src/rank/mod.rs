@@ -1,8 +1,8 @@
 //! The host's part in MPI: as the PPU's rank, or as the gateway of a Cell among several hosts.
 
-mod attendant;
 pub mod convert;
 pub mod gateway;
 mod mover;
 pub mod ppu;
-mod shadow;
+mod proxy;
+mod service_thread;

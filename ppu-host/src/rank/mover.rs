@@ -4,7 +4,8 @@
 //! posted, so memcpy loses to DMA's fixed cost much sooner for a get than for a put. The two
 //! thresholds are settings of the machine: 156 and 2210 bytes on a Cell.
 
-use moc_runtime::{Quad, edges};
+use moc_runtime::fabric::Quad;
+use moc_runtime::wire::head_and_tail;
 
 use crate::machine::{Command, EffAddr, LOCAL_STORE_SIZE, LsAddr, ProxyError, SpeId, opcode};
 use crate::{CellError, CellJob};
@@ -27,7 +28,7 @@ impl Mover {
         })
     }
 
-    /// Fetches a payload that an SPE has offered, as the SPE holds it.
+    /// Fetches a payload that an SPE's RTS names, as the SPE holds it.
     pub fn fetch(
         &self,
         job: &mut CellJob,
@@ -68,22 +69,22 @@ impl Mover {
     }
 
     /// Writes the whole quadwords of `payload` to a buffer in a local store, and the bytes before
-    /// and after them to the starts of two quadwords at `edges_at`, for the SPE to merge.
+    /// and after them to the starts of two quadwords at `ends_at`, for the SPE to merge.
     pub fn put(
         &self,
         job: &mut CellJob,
         spe: SpeId,
         to: LsAddr,
-        edges_at: LsAddr,
+        ends_at: LsAddr,
         payload: &[u8],
     ) -> Result<(), CellError> {
-        let (head, tail) = edges(to.0 as usize, payload.len());
+        let (head, tail) = head_and_tail(to.0 as usize, payload.len());
         let (to, middle) = (to + head as u32, &payload[head..payload.len() - tail]);
         if head | tail != 0 {
             let mut quads = [0; 2 * QUAD];
             quads[..head].copy_from_slice(&payload[..head]);
             quads[QUAD..][..tail].copy_from_slice(&payload[payload.len() - tail..]);
-            job.machine().write_mapped(spe, edges_at, &quads);
+            job.machine().write_mapped(spe, ends_at, &quads);
         }
         if payload.len() <= job.machine().spec().memcpy_put_limit as usize {
             Self::put_by_memcpy(job, spe, to, middle);

@@ -1,35 +1,49 @@
 //! The [`Fabric`] of the rank on the PPU, whose peers are all SPEs.
 //!
-//! Its region is in main storage, where the SPEs' DMA reaches it, and is big-endian like theirs.
+//! Its segment is in main storage, where the SPEs' DMA reaches it, and is big-endian like theirs.
 //! The PPU moves every payload, in both directions, and does all converting, which keeps that code
 //! out of the local stores.
 
 use std::ops::Range;
 
 use moc_diagnosis::{CallSite, Witness};
-use moc_runtime::{
-    Address, Data, Element, Exported, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
+use moc_runtime::datatype::Format;
+use moc_runtime::fabric::capability::{Conversion, Exported, RemotePut};
+use moc_runtime::fabric::{
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
+    Transfer,
 };
+use moc_runtime::p2p::trace::Step;
+use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::tunables::Tunables;
+use moc_runtime::types::{Data, Element, Rank};
 use moc_spe_abi::cell::{GEOMETRY, WAKE};
 
-use super::attendant::Attended;
 use super::convert;
 use super::mover::Mover;
+use super::service_thread::Served;
 use crate::machine::{Cycles, EffAddr, LsAddr, Signal, SpeId};
 use crate::{CellError, CellJob, CellSpec};
 
 /// The time that a call of the library takes on the PPU, apart from its transfers. An estimate.
 const CALL: Cycles = Cycles(200);
 
-/// The status entries after the lanes. They bound the sends that the PPU has under way.
+/// The status entries after the channels. They bound the sends that the PPU has under way.
 const MORE_STATUS_ENTRIES: u32 = 1 << 18;
+
+/// That of a host's rank among the SPEs of one Cell.
+pub(crate) const AMONG_SPES: Placement = Placement {
+    is_uniform: false,
+    is_oversubscribed: false,
+    nodes: &[],
+};
 
 /// The PPU rank's view of its job. An SPE's failure ends the process, from within any call.
 pub struct PpuFabric {
-    job: Attended,
+    job: Served,
     rank: Rank,
-    region: EffAddr,
-    /// For each rank but this one: its SPE, and its region there.
+    segment: EffAddr,
+    /// For each rank but this one: its SPE, and its segment there.
     spes: Vec<Option<(SpeId, LsAddr)>>,
     mover: Mover,
     has_more_status_entries: bool,
@@ -60,21 +74,21 @@ impl PpuFabric {
     fn try_start(spec: CellSpec) -> Result<Self, CellError> {
         let (rank, size) = (Rank(spec.ppu_rank.unwrap_or_default()), spec.world_size);
         let mut job = CellJob::start(spec)?;
-        let bytes = u64::from(GEOMETRY.region_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES);
-        let (region, mover) = (job.allocate(bytes)?, Mover::new(&mut job)?);
-        job.machine().watch(region, bytes);
-        job.joining.ppu = Some(region);
+        let bytes = u64::from(GEOMETRY.segment_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES);
+        let (segment, mover) = (job.allocate(bytes)?, Mover::new(&mut job)?);
+        job.machine().watch(segment, bytes);
+        job.joining.ppu = Some(segment);
         while !job.is_connected() {
             job.wait()?;
         }
         let mut spes = vec![None; size as usize];
-        for &(spe, region) in &job.joining.spes {
-            spes[job.spec().spes[spe.0].rank as usize] = Some((spe, region));
+        for &(spe, segment) in &job.joining.spes {
+            spes[job.spec().spes[spe.0].rank as usize] = Some((spe, segment));
         }
         Ok(Self {
-            job: Attended::new(job, or_exit)?,
+            job: Served::new(job, or_exit)?,
             rank,
-            region,
+            segment,
             spes,
             mover,
             has_more_status_entries: true,
@@ -109,13 +123,13 @@ impl PpuFabric {
     }
 
     fn own(&self, at: Offset) -> EffAddr {
-        EffAddr(self.region.0.wrapping_add_signed(at.0.into()))
+        EffAddr(self.segment.0.wrapping_add_signed(at.0.into()))
     }
 
-    /// A place in the region of `peer`, unless that is this rank.
+    /// A place in the segment of `peer`, unless that is this rank.
     fn remote(&self, peer: Rank, at: Offset) -> Option<(SpeId, LsAddr)> {
-        let (spe, region) = self.spes[peer.0 as usize]?;
-        Some((spe, LsAddr(region.0.wrapping_add_signed(at.0))))
+        let (spe, segment) = self.spes[peer.0 as usize]?;
+        Some((spe, LsAddr(segment.0.wrapping_add_signed(at.0))))
     }
 
     fn write_own(&mut self, at: Offset, bytes: &[u8]) {
@@ -126,7 +140,6 @@ impl PpuFabric {
 
 impl Fabric for PpuFabric {
     const GEOMETRY: Geometry = GEOMETRY;
-    const CONVERTS: bool = true;
 
     fn rank(&self) -> Rank {
         self.rank
@@ -136,26 +149,26 @@ impl Fabric for PpuFabric {
         self.spes.len() as u32
     }
 
-    fn is_checked(&self) -> bool {
-        self.job.lock().spec().check
+    fn placement(&self) -> Placement {
+        AMONG_SPES
     }
 
-    fn is_uniform(&self) -> bool {
-        false
+    fn tunables(&self) -> &Tunables {
+        &Tunables::DEFAULT
     }
 
     fn limits(&self, _peer: Rank) -> Limits {
         // An envelope's words change their byte order on the way, so it can carry no payload.
-        let inline = GEOMETRY
-            .largest_body()
+        let eager = GEOMETRY
+            .largest_eager()
             .min(self.job.lock().machine_spec().memcpy_put_limit);
         Limits {
-            tiny: 0,
-            inline: inline as usize,
+            inline: 0,
+            eager: eager as usize,
         }
     }
 
-    fn load(&mut self, at: Offset) -> Quad {
+    unsafe fn load(&mut self, at: Offset) -> Quad {
         let (address, mut words) = (self.own(at), [[0; 4]; 4]);
         or_exit(
             self.job
@@ -166,28 +179,34 @@ impl Fabric for PpuFabric {
         Quad(words.map(u32::from_be_bytes))
     }
 
-    fn store(&mut self, at: Offset, quad: Quad) {
+    unsafe fn store(&mut self, at: Offset, quad: Quad) {
         self.write_own(at, &big_endian(&[quad]));
     }
 
     unsafe fn read(&mut self, at: Offset, to: *mut u8, bytes: usize) {
-        let (address, mut body) = (self.own(at), vec![0; bytes]);
-        or_exit(self.job.lock().machine().read_main(address, &mut body));
+        let (address, mut payload) = (self.own(at), vec![0; bytes]);
+        or_exit(self.job.lock().machine().read_main(address, &mut payload));
         // SAFETY: as the caller promises.
-        unsafe { to.copy_from_nonoverlapping(body.as_ptr(), bytes) };
+        unsafe { to.copy_from_nonoverlapping(payload.as_ptr(), bytes) };
     }
 
-    unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
+    unsafe fn write(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        let mut body = unsafe { std::slice::from_raw_parts(from, bytes) }.to_vec();
-        body.resize(bytes.next_multiple_of(Quad::BYTES as usize), 0);
+        let mut payload = unsafe { std::slice::from_raw_parts(from, bytes) }.to_vec();
+        payload.resize(bytes.next_multiple_of(Quad::BYTES as usize), 0);
         match self.remote(peer, at) {
-            Some((spe, to)) => Mover::put_by_memcpy(&mut self.job.lock(), spe, to, &body),
-            None => self.write_own(at, &body),
+            Some((spe, to)) => Mover::put_by_memcpy(&mut self.job.lock(), spe, to, &payload),
+            None => self.write_own(at, &payload),
         }
     }
 
-    fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], _: Order) {
+    unsafe fn publish<const N: usize>(
+        &mut self,
+        peer: Rank,
+        at: Offset,
+        quads: [Quad; N],
+        _: Order,
+    ) {
         let Some((spe, to)) = self.remote(peer, at) else {
             return self.write_own(at, &big_endian(&quads));
         };
@@ -201,8 +220,10 @@ impl Fabric for PpuFabric {
             .write_signal(spe, Signal::Two, WAKE);
     }
 
+    fn flush(&mut self) {}
+
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
-        let start = Offset(GEOMETRY.region_bytes(self.size()) as i32);
+        let start = Offset(GEOMETRY.segment_bytes(self.size()) as i32);
         std::mem::take(&mut self.has_more_status_entries)
             .then_some(start..start.plus(MORE_STATUS_ENTRIES * Quad::BYTES))
     }
@@ -211,12 +232,13 @@ impl Fabric for PpuFabric {
         Address(pointer.expose_provenance() as u64)
     }
 
-    unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool {
+    /// The PPU converts what it gets, and so waits for it.
+    unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer {
         let Some((spe, _)) = self.spes[peer.0 as usize] else {
             let from = std::ptr::with_exposed_provenance(from.0 as usize);
             // SAFETY: the caller vouches for both, and this rank's addresses are pointers.
             unsafe { into.address.copy_from(from, into.bytes) };
-            return true;
+            return Transfer::Complete;
         };
         let Data {
             address,
@@ -231,9 +253,44 @@ impl Fabric for PpuFabric {
         let payload = &convert::from_spe(element, &payload)[..bytes];
         // SAFETY: as the caller promises.
         unsafe { address.copy_from_nonoverlapping(payload.as_ptr(), bytes) };
+        Transfer::Complete
+    }
+
+    fn test(&mut self, _ticket: Ticket) -> Transfer {
+        Transfer::Complete
+    }
+
+    fn wait(&mut self, _ticket: Ticket) -> bool {
         true
     }
 
+    fn spin_count(&self) -> u32 {
+        0
+    }
+
+    fn pause(&mut self) {}
+
+    fn yield_now(&mut self) {
+        self.charge_call();
+    }
+
+    fn idle(&mut self) -> bool {
+        let mut job = self.job.lock();
+        match job.wait() {
+            Err(CellError::Deadlock(deadlock)) => job.deadlock = deadlock,
+            other => or_exit(other),
+        }
+        !job.deadlock.0.is_empty()
+    }
+
+    fn stop_idling(&mut self) {}
+}
+
+impl Capabilities for PpuFabric {
+    moc_runtime::has!(conversion: Conversion, remote_put: RemotePut);
+}
+
+impl Conversion for PpuFabric {
     unsafe fn export(&mut self, peer: Rank, data: Data) -> Option<Exported> {
         (peer != self.rank && data.bytes > 0).then(|| {
             // SAFETY: as the caller promises.
@@ -249,19 +306,25 @@ impl Fabric for PpuFabric {
             false => bytes / convert::spe_size(element) * element.size(),
         }
     }
+}
 
-    fn place(&mut self, peer: Rank, to: u32, payload: &[u8]) -> bool {
-        let Some((spe, edges)) = self.remote(peer, GEOMETRY.edges(self.rank)) else {
-            return false;
-        };
-        or_exit(
-            self.mover
-                .put(&mut self.job.lock(), spe, LsAddr(to), edges, payload),
-        );
-        true
+impl RemotePut for PpuFabric {
+    unsafe fn put(&mut self, peer: Rank, to: u32, head_and_tail: Offset, payload: &[u8]) {
+        let (spe, ends) = (self.remote(peer, head_and_tail)).expect("only an SPE sends a CTS");
+        or_exit((self.mover).put(&mut self.job.lock(), spe, LsAddr(to), ends, payload));
+    }
+}
+
+impl Backend for PpuFabric {
+    fn format(&self) -> Format {
+        Format::Spe
     }
 
-    fn trace(&mut self, step: moc_runtime::trace::Step) {
+    fn is_checked(&self) -> bool {
+        self.job.lock().spec().check
+    }
+
+    fn trace(&mut self, step: Step) {
         if self.job.lock().tracer.is_some() {
             self.job.lock().catch_up();
             moc_trace::rank::process::step(step);
@@ -274,24 +337,7 @@ impl Fabric for PpuFabric {
         or_exit(job.serve());
     }
 
-    fn patience(&self) -> u32 {
-        0
-    }
-
-    fn relax(&mut self) {
-        self.charge_call();
-    }
-
-    fn idle(&mut self) -> bool {
-        let mut job = self.job.lock();
-        match job.wait() {
-            Err(CellError::Deadlock(deadlock)) => job.deadlock = deadlock,
-            other => or_exit(other),
-        }
-        !job.deadlock.0.is_empty()
-    }
-
-    fn testify(&mut self, facts: &[Fact]) {
+    fn report(&mut self, facts: &[Fact]) {
         if !moc_diagnosis::is_about_deadlock(facts) {
             return moc_diagnosis::print_leftovers(self.rank, facts);
         }
@@ -305,6 +351,4 @@ impl Fabric for PpuFabric {
         };
         or_exit(Err(CellError::Deadlock(deadlock)))
     }
-
-    fn stop_idling(&mut self) {}
 }

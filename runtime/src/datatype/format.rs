@@ -1,7 +1,7 @@
 //! The forms that elements have outside this machine's memory.
 
-use crate::Element;
-use crate::long_double::{self, LongDouble};
+use crate::types::Element;
+use crate::types::long_double::{self, LongDouble};
 
 /// How elements are written as bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

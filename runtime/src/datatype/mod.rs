@@ -8,8 +8,10 @@
 mod array;
 mod build;
 mod format;
+mod operator;
 mod pack;
 mod rows;
+mod view;
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
@@ -18,9 +20,10 @@ use core::cell::OnceCell;
 pub use array::{Axis, Share};
 pub use build::Block;
 pub use format::Format;
-pub use rows::Rows;
+pub use operator::Operator;
+pub use view::View;
 
-use crate::{Data, Element};
+use crate::types::{Data, Element, Error, Rows};
 
 /// The type of a buffer's items.
 #[derive(Clone, Debug)]
@@ -154,6 +157,16 @@ impl Buffer {
         self.count * self.datatype.measures().bytes
     }
 
+    /// The distance from it to a like buffer that follows it.
+    #[inline(always)]
+    pub fn span(&self) -> isize {
+        let extent = match &self.datatype {
+            Datatype::Basic(element) => element.size() as isize,
+            Datatype::Derived(derived) => derived.measures.extent,
+        };
+        extent.wrapping_mul(self.count as isize)
+    }
+
     /// Up to `count` items, from the `first` on.
     #[must_use]
     pub fn items(&self, first: usize, count: usize) -> Self {
@@ -212,36 +225,12 @@ struct Aligned {
 }
 
 impl Scratch {
-    pub fn new(bytes: usize) -> Result<Self, crate::Error> {
+    pub fn new(bytes: usize) -> Result<Self, Error> {
         let mut room = Vec::new();
         let reserved = room.try_reserve_exact(bytes.div_ceil(size_of::<Aligned>()));
         reserved
             .map(|()| Self(room))
-            .map_err(|_| crate::Error::OutOfMemory)
-    }
-
-    /// Room for items like a buffer's, and the buffer that they make while the room lasts.
-    pub(crate) fn like(model: &Buffer) -> Result<(Self, Buffer), crate::Error> {
-        let Measures {
-            start,
-            end,
-            extent,
-            padding,
-            ..
-        } = model.datatype.measures();
-        let reach = extent.saturating_mul(model.count.saturating_sub(1) as isize);
-        // The items keep their alignment, which a program's own operator may rely on.
-        let lowest = start.saturating_add(reach.min(0)) & -(align_of::<Aligned>() as isize);
-        let highest = end.saturating_add(reach.max(0));
-        let mut scratch = Self::new(highest.abs_diff(lowest).saturating_add(padding))?;
-        let address = scratch.address().wrapping_offset(lowest.wrapping_neg());
-        Ok((
-            scratch,
-            Buffer {
-                address,
-                ..model.clone()
-            },
-        ))
+            .map_err(|_| Error::OutOfMemory)
     }
 
     pub fn address(&mut self) -> *mut u8 {

@@ -4,8 +4,9 @@ use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 use core::slice;
 
-use super::{Buffer, Datatype, Format, Rows};
-use crate::{Element, Error, Operator, Quad};
+use super::{Buffer, Datatype, Format, Operator};
+use crate::fabric::Quad;
+use crate::types::{Element, Error, Rows};
 
 /// Rows of one element.
 #[derive(Clone, Copy)]
@@ -302,13 +303,11 @@ impl Buffer {
         filled
     }
 
-    /// Combines each element of a buffer of the same shape, on the left, into this one's.
-    pub fn combine(&self, operator: Operator, left: &Buffer) {
+    /// Combines each element of a buffer of the same shape at `left` into this one's.
+    pub(crate) fn combine(&self, operator: Operator, left: *const u8) {
         self.walk(true, |Pieces { rows, element }| {
             for result in (0..rows.count).map(|row| rows.row(row)) {
-                let left = left
-                    .address
-                    .wrapping_add(result.addr().wrapping_sub(self.address.addr()));
+                let left = left.wrapping_add(result.addr().wrapping_sub(self.address.addr()));
                 let count = rows.bytes / element.size();
                 // SAFETY: the piece is the buffer's, and the other buffer has one like it.
                 unsafe { operator.combine(element, left, result, result, count) };

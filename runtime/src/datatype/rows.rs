@@ -3,31 +3,9 @@
 use core::ptr::null_mut;
 
 use super::{Buffer, Datatype};
-use crate::request::State;
-use crate::{Data, Destination, Element, Envelope, Fabric, Handle, Kind, Mode, Runtime};
-
-/// `count` pieces of memory, `stride` bytes apart, of `bytes` each.
-#[derive(Clone, Copy, Debug)]
-pub struct Rows {
-    pub address: *mut u8,
-    pub count: usize,
-    pub stride: isize,
-    pub bytes: usize,
-}
+use crate::types::Rows;
 
 impl Rows {
-    /// The bytes of all of them.
-    #[inline(always)]
-    pub fn total(&self) -> usize {
-        self.count * self.bytes
-    }
-
-    #[inline(always)]
-    pub(super) fn row(&self, index: usize) -> *mut u8 {
-        self.address
-            .wrapping_offset(self.stride.wrapping_mul(index as isize))
-    }
-
     /// As many rows, one after the other from the start of `packed`.
     #[inline(always)]
     pub(super) fn packed_at(self, packed: &[u8]) -> Self {
@@ -89,40 +67,5 @@ impl Buffer {
             stride,
             ..item
         })
-    }
-}
-
-impl<F: Fabric> Runtime<F> {
-    /// Starts a send whose receiver gathers the rows itself, if that is faster than packing them.
-    ///
-    /// # Safety
-    /// The rows are readable and unchanged until the request is done.
-    pub unsafe fn start_rows(
-        &mut self,
-        rows: Rows,
-        element: Element,
-        to: Destination,
-        mode: Mode,
-    ) -> Option<Handle> {
-        if mode == Mode::Buffered || self.fabric.is_checked() {
-            return None;
-        }
-        let address = self.fabric.address_of_rows(to.peer, rows)?;
-        // Only the offer says where the payload is.
-        let data = Data {
-            bytes: rows.total(),
-            element,
-            ..Data::EMPTY
-        };
-        let handle = self.house(State::Sent, to.label, to.peer, data).ok()?;
-        let mut offer = Envelope::new(Kind::OFFER, to.label, element, data.bytes);
-        offer.set_address(address);
-        // SAFETY: the caller vouches for the rows, and the request is new and in a lasting place.
-        unsafe {
-            handle.get().envelope = offer;
-            let started = self.enqueue(handle, mode);
-            started.inspect_err(|_| _ = self.finish(handle)).ok()?;
-        }
-        Some(handle)
     }
 }

@@ -10,7 +10,7 @@
 
 /// The version of everything that an SPE executable and its host must agree on: the calls of
 /// [`Moc`], the registers at entry, and the layout of the queues. Raise it when any changes.
-pub const LAYOUT_VERSION: u32 = 2;
+pub const LAYOUT_VERSION: u32 = 3;
 
 /// `stop` with this code plus *n* is `exit(n)`, for *n* up to 255.
 pub const STOP_EXIT: u16 = 0x2000;
@@ -121,7 +121,7 @@ library! {
 library! {
     /// MOC's own calls. Their stop code lies in the range that libspe2 leaves to applications.
     Moc = 0x214d {
-        /// `(region, ...)`: the rank enters `MPI_Init`, and is resumed once it is connected.
+        /// `(segment, ...)`: the rank enters `MPI_Init`, and is resumed once it is connected.
         Join = 1,
         /// `()`: the rank has left `MPI_Finalize`.
         Finalized = 2,
@@ -162,9 +162,9 @@ library! {
         DescribeStart = 24,
         /// `()`: `MPI_APPNUM`.
         Application = 25,
-        /// `(facts, count)`: what the rank waits for, or has left behind. See [`moc_runtime::Fact`].
-        Testify = 32,
-        /// `(members, size, me, root, tree)`: stores the [`moc_runtime::Tree`] of a collective and returns
+        /// `(facts, count)`: what the rank waits for, or has left behind. See [`moc_runtime::p2p::Fact`].
+        Report = 32,
+        /// `(members, size, me, root, tree)`: stores the [`moc_runtime::types::Tree`] of a collective and returns
         /// 1, or returns 0 if it has none. `members` is zero if they are the job's first ranks.
         Tree = 33,
     }

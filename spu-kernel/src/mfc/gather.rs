@@ -1,11 +1,12 @@
 //! Strided messages between SPEs: the receiver gathers the rows with a DMA list.
 //!
-//! The sender neither packs nor needs room for a copy. Its offer holds an [`Offer`] in place of an
+//! The sender neither packs nor needs room for a copy. Its RTS holds a [`Strided`] in place of an
 //! address. Only programs with derived datatypes link this, so a rank first tells the others that it
-//! has, in the edges of its lanes, which only a PPU uses otherwise.
+//! has, in the head and tail of its channels, which only a PPU uses otherwise.
 
-use moc_runtime::datatype::Rows;
-use moc_runtime::{Address, Data, Fabric, Offset, Order, Quad, Rank};
+use moc_runtime::fabric::capability::RowGather;
+use moc_runtime::fabric::{Address, Fabric, Offset, Order, Quad};
+use moc_runtime::types::{Data, Rank, Rows};
 use moc_spe_abi::cell::Contact;
 
 use super::transfer::{BOUNCE_BYTES, QUAD, TAG, bounce, start, wait};
@@ -20,7 +21,7 @@ const ELEMENT_BYTES: usize = 8;
 
 type Gather = unsafe fn(Address, *mut u8, usize, Option<&Contact>);
 
-/// [`gather`], once the program has made a derived datatype. No rank offers rows before that.
+/// [`gather`], once the program has made a derived datatype. No rank sends rows before that.
 static mut INSTALLED: Gather = |_, _, _, _| {};
 
 #[inline(always)]
@@ -33,13 +34,13 @@ pub fn installed() -> Gather {
 ///
 /// ```text
 /// bit 63   62 to 48                       47 to 33   32 to 18     17 to 0
-/// 1        first row, from the region     stride     row's size   position
+/// 1        first row, from the segment     stride     row's size   position
 /// ```
 ///
 /// The middle three are signed numbers of quadwords. No effective address has the first bit, and
 /// adding to the whole moves the position on, as it would an address.
 #[derive(Clone, Copy)]
-struct Offer {
+struct Strided {
     first: i32,
     stride: i32,
     row_bytes: usize,
@@ -50,11 +51,11 @@ const POSITION_BITS: u32 = 18;
 const FIELD_BITS: u32 = 15;
 
 #[inline(always)]
-pub fn is_offer(address: Address) -> bool {
+pub fn names_rows(address: Address) -> bool {
     address.0.cast_signed() < 0
 }
 
-impl Offer {
+impl Strided {
     fn to_address(self) -> Address {
         let fields = [self.first, self.stride, self.row_bytes as i32];
         let packed = fields.iter().fold(1, |packed, &bytes| {
@@ -81,13 +82,13 @@ impl Offer {
     ///
     /// # Safety
     /// `to` is aligned and writable for `room`, which is whole quadwords of the message.
-    unsafe fn fetch(self, region: Address, to: *mut u8, room: usize) -> usize {
+    unsafe fn fetch(self, segment: Address, to: *mut u8, room: usize) -> usize {
         let (row, done) = (
             self.position / self.row_bytes,
             self.position % self.row_bytes,
         );
         let done = done - done % QUAD;
-        let from = within(region, Offset(self.first + row as i32 * self.stride));
+        let from = within(segment, Offset(self.first + row as i32 * self.stride));
         let mut bytes = room.min(self.row_bytes - done);
         // SAFETY: the list fits its half of the bounce buffer, and names no more than the room.
         unsafe {
@@ -122,27 +123,29 @@ impl Offer {
 /// Whole quadwords of the buffer are fetched in place, and all else through the bounce buffer.
 ///
 /// # Safety
-/// `to` is writable for `bytes`, and the offer has as many after its position.
-unsafe fn gather(offer: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
-    let Some(&Contact { region, .. }) = sender else {
+/// `to` is writable for `bytes`, and the rows have as many after their position.
+unsafe fn gather(strided: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
+    let Some(&Contact { segment, .. }) = sender else {
         return;
     };
-    let (mut offer, mut into) = (Offer::from_address(offer), Data::raw(to, bytes));
+    let (mut strided, mut into) = (Strided::from_address(strided), Data::raw(to, bytes));
     while into.bytes > 0 {
-        let skew = offer.position % QUAD;
+        let skew = strided.position % QUAD;
         // SAFETY: as the caller promises; and rows end with a quadword.
         let bytes = unsafe {
             if (skew | into.address.addr()).is_multiple_of(QUAD) && into.bytes >= QUAD {
-                offer.fetch(region, into.address, into.bytes - into.bytes % QUAD)
+                strided.fetch(segment, into.address, into.bytes - into.bytes % QUAD)
             } else {
                 let room = (skew + into.bytes).next_multiple_of(QUAD).min(BOUNCE_BYTES);
-                let bytes = into.bytes.min(offer.fetch(region, bounce(1), room) - skew);
+                let bytes = into
+                    .bytes
+                    .min(strided.fetch(segment, bounce(1), room) - skew);
                 into.address
                     .copy_from_nonoverlapping(bounce(1).add(skew), bytes);
                 bytes
             }
         };
-        offer.position += bytes;
+        strided.position += bytes;
         into = into.part(bytes, usize::MAX);
     }
 }
@@ -150,34 +153,40 @@ unsafe fn gather(offer: Address, to: *mut u8, bytes: usize, sender: Option<&Cont
 const ACCEPTS: Quad = Quad([1; 4]);
 
 impl MfcFabric {
-    /// Whether `peer` is an SPE that pulls from this one.
+    /// Whether `peer` is an SPE that gets from this one.
     fn is_neighbour(&self, peer: Rank) -> bool {
-        self.limits(peer).inline > 0
+        self.limits(peer).eager > 0
     }
+}
 
-    pub(super) fn start_gathering(&mut self) {
+impl RowGather for MfcFabric {
+    fn accept_rows(&mut self) {
         // SAFETY: the SPU has one thread.
         unsafe { (&raw mut INSTALLED).write_volatile(gather) };
         for peer in (0..self.size).map(Rank) {
             if self.is_neighbour(peer) {
-                self.publish(peer, Self::GEOMETRY.edges(self.rank), [ACCEPTS], Order::Any);
+                let at = Self::GEOMETRY.head_and_tail(self.rank);
+                // SAFETY: the place is in this rank's channel there.
+                unsafe { self.publish(peer, at, [ACCEPTS], Order::Any) };
             }
         }
     }
 
-    pub(super) fn offer(&mut self, peer: Rank, rows: Rows) -> Option<Address> {
-        let is_faster = rows.bytes >= SHORTEST_ROW && rows.total() > self.limits(peer).inline;
+    fn address_of_rows(&mut self, peer: Rank, rows: Rows) -> Option<Address> {
+        let is_faster = rows.bytes >= SHORTEST_ROW && rows.total() > self.limits(peer).eager;
         let is_possible = (rows.address.addr() | rows.stride as usize | rows.bytes)
             .is_multiple_of(QUAD)
             && rows.total() < 1 << POSITION_BITS
             && self.is_neighbour(peer)
-            && self.load(Self::GEOMETRY.edges(peer)).0[0] == ACCEPTS.0[0];
-        let offer = Offer {
-            first: rows.address.expose_provenance() as i32 - self.region.addr() as i32,
+            && peer.0 < self.size
+            // SAFETY: the place is in the peer's channel here.
+            && unsafe { self.load(Self::GEOMETRY.head_and_tail(peer)) }.0[0] == ACCEPTS.0[0];
+        let strided = Strided {
+            first: rows.address.expose_provenance() as i32 - self.segment.addr() as i32,
             stride: rows.stride as i32,
             row_bytes: rows.bytes,
             position: 0,
         };
-        (is_faster && is_possible).then(|| offer.to_address())
+        (is_faster && is_possible).then(|| strided.to_address())
     }
 }

@@ -3,7 +3,7 @@
 //! Asking the PPE takes microseconds, so blocks are cut from large slabs and never given back.
 //! Their sizes are powers of two, and a free one holds the address of the next of its size.
 
-use moc_runtime::Address;
+use moc_runtime::fabric::Address;
 use moc_spe_abi::assist::Moc;
 
 use super::transfer;
@@ -35,7 +35,7 @@ impl MainStorage {
         if block != NONE {
             let mut link = Link(NONE);
             // SAFETY: the link is writable, and the block holds one.
-            unsafe { transfer::get(block, (&raw mut link).cast(), size_of::<Link>(), None) };
+            unsafe { transfer::get_quadwords(block, (&raw mut link).cast(), size_of::<Link>()) };
             *list = link.0;
             return Some(block);
         }
@@ -50,7 +50,9 @@ impl MainStorage {
         Some(self.rest.plus(self.rest_bytes))
     }
 
-    pub fn free(&mut self, block: Address, bytes: usize) {
+    /// # Safety
+    /// The block was allocated with this size, and is not used again.
+    pub unsafe fn free(&mut self, block: Address, bytes: usize) {
         if let Some((list, _)) = self.list_for(bytes) {
             let link = Link(core::mem::replace(list, block));
             // SAFETY: the block is this rank's, and larger than a link.

@@ -12,12 +12,16 @@ mod transfer;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use moc_runtime::datatype::Rows;
-use moc_runtime::trace::Step;
-use moc_runtime::{
-    Address, Communicator, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank,
-    TINY_BYTES, Tree,
+use moc_runtime::fabric::capability::{Hierarchy, Spill};
+use moc_runtime::fabric::{
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
+    Transfer,
 };
+use moc_runtime::p2p::trace::Step;
+use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::tunables::Tunables;
+use moc_runtime::types::{Communicator, Data, Rank, Tree};
+use moc_runtime::wire::INLINE_BYTES;
 use moc_spe_abi::assist::{Fatal, Moc};
 use moc_spe_abi::cell::{self, Contact};
 
@@ -30,6 +34,12 @@ use outbox::Outbox;
 /// latency of the message that ends the sleep. They last a few microseconds.
 const POLLS_BEFORE_SLEEP: u32 = 32;
 
+/// How much of the local store waiting messages and buffered copies may hold.
+const MESSAGE_BUDGET: usize = 16 * 1024;
+
+/// A shorter get is over before the rank could turn to anything else.
+const OVERLAPPED_FROM: usize = 2048;
+
 /// How many status entries are added at a time.
 const STATUS_BATCH: u32 = 64;
 
@@ -40,43 +50,47 @@ pub struct MfcFabric {
     size: u32,
     ppu: Rank,
     is_checked: bool,
-    region: *mut u8,
+    segment: *mut u8,
     contacts: *const Contact,
     outbox: Outbox,
     main_storage: MainStorage,
     idle_turns: u32,
+    /// Whether a get may be under way, whose end would not wake the rank.
+    has_gets: bool,
 }
 
 impl MfcFabric {
     /// Joins the job, and waits for all its SPEs to do so.
     pub fn join() -> Self {
-        // SAFETY: the host writes only the region that it is given, which is allocated for that.
-        let join = |region: u32| unsafe { assist::call(Moc::Join, [spu::Quad::preferred(region)]) };
-        let [rank, size, ppu, _] = join(cell::GREETING).words();
+        // SAFETY: the host writes only the segment that it is given, which is allocated for that.
+        let join =
+            |segment: u32| unsafe { assist::call(Moc::Join, [spu::Quad::preferred(segment)]) };
+        let [rank, size, ppu, _] = join(0).words();
         let (size, is_checked) = (size & !cell::CHECKED, size & cell::CHECKED != 0);
         let bytes = cell::joined_bytes(size);
-        let region = heap::allocate(bytes as usize, size_of::<Quad>());
-        if region.is_null() {
+        let segment = heap::allocate(bytes as usize, size_of::<Quad>());
+        if segment.is_null() {
             assist::die(Fatal::OutOfLocalStore, bytes, 0, 0);
         }
-        join(region.expose_provenance() as u32);
+        join(segment.expose_provenance() as u32);
         Self {
             rank: Rank(rank),
             size,
             ppu: Rank(ppu),
             is_checked,
-            region,
-            contacts: region
-                .wrapping_add(cell::GEOMETRY.region_bytes(size) as usize)
+            segment,
+            contacts: segment
+                .wrapping_add(cell::GEOMETRY.segment_bytes(size) as usize)
                 .cast(),
             outbox: Outbox::default(),
             main_storage: MainStorage::default(),
             idle_turns: 0,
+            has_gets: false,
         }
     }
 
     #[inline(always)]
-    pub fn has_several_hosts(&self) -> bool {
+    fn has_several_hosts(&self) -> bool {
         self.ppu.0 == cell::SEVERAL_HOSTS
     }
 
@@ -88,7 +102,7 @@ impl MfcFabric {
 
     #[inline(always)]
     fn own(&self, at: Offset) -> *mut u8 {
-        self.region.wrapping_offset(at.0 as isize)
+        self.segment.wrapping_offset(at.0 as isize)
     }
 }
 
@@ -109,17 +123,15 @@ fn ask_for_tree(communicator: &Communicator, root: u32, tree: &mut MaybeUninit<T
     unsafe { assist::call(Moc::Tree, arguments.map(spu::Quad::preferred)) }.words()[0] != 0
 }
 
-/// An address in a region. A region never straddles 4 GiB, so the high word stays as it is.
+/// An address in a segment. A segment never straddles 4 GiB, so the high word stays as it is.
 #[inline(always)]
-fn within(region: Address, at: Offset) -> Address {
-    let low = (region.0 as u32).wrapping_add_signed(at.0);
-    Address(region.0 & !u64::from(u32::MAX) | u64::from(low))
+fn within(segment: Address, at: Offset) -> Address {
+    let low = (segment.0 as u32).wrapping_add_signed(at.0);
+    Address(segment.0 & !u64::from(u32::MAX) | u64::from(low))
 }
 
 impl Fabric for MfcFabric {
     const GEOMETRY: Geometry = cell::GEOMETRY;
-    const STREAMS: bool = false;
-    const LOCAL_BUDGET: Option<usize> = Some(16 * 1024);
 
     #[inline(always)]
     fn rank(&self) -> Rank {
@@ -131,50 +143,45 @@ impl Fabric for MfcFabric {
         self.size
     }
 
-    #[inline(always)]
-    fn is_checked(&self) -> bool {
-        self.is_checked
+    fn placement(&self) -> Placement {
+        Placement {
+            is_uniform: self.ppu.0 == cell::NO_PPU,
+            is_oversubscribed: false,
+            nodes: &[0][..self.has_several_hosts().into()],
+        }
     }
 
-    fn is_uniform(&self) -> bool {
-        self.ppu.0 == cell::NO_PPU
-    }
-
     #[inline(always)]
-    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
-        let mut tree = MaybeUninit::uninit();
-        let has_tree = self.has_several_hosts() && ask_for_tree(communicator, root, &mut tree);
-        // SAFETY: the host has filled it.
-        has_tree.then(|| unsafe { tree.assume_init() })
+    fn tunables(&self) -> &Tunables {
+        &Tunables::DEFAULT
     }
 
     #[inline(always)]
     fn limits(&self, peer: Rank) -> Limits {
         // The PPU fetches every payload itself.
         match peer == self.ppu {
-            true => Limits { tiny: 0, inline: 0 },
+            true => Limits {
+                inline: 0,
+                eager: 0,
+            },
             false => Limits {
-                tiny: TINY_BYTES,
-                inline: Self::GEOMETRY.largest_body() as usize,
+                inline: INLINE_BYTES,
+                eager: Self::GEOMETRY.largest_eager() as usize,
             },
         }
     }
 
     #[inline(always)]
-    fn load(&mut self, at: Offset) -> Quad {
-        // SAFETY: the quadword is in the region, and one instruction reads it whole. The SPU does
+    unsafe fn load(&mut self, at: Offset) -> Quad {
+        // SAFETY: the quadword is in the segment, and one instruction reads it whole. The SPU does
         // not reorder its accesses to the local store.
         Quad(unsafe { self.own(at).cast::<spu::Quad>().read_volatile() }.words())
     }
 
     #[inline(always)]
-    fn store(&mut self, at: Offset, quad: Quad) {
-        // SAFETY: the quadword is in the region, and has no other writer now.
-        unsafe {
-            self.own(at)
-                .cast::<spu::Quad>()
-                .write_volatile(spu::Quad::from_words(quad.0))
-        }
+    unsafe fn store(&mut self, at: Offset, quad: Quad) {
+        // SAFETY: the quadword is in the segment, and has no other writer now.
+        unsafe { (self.own(at).cast::<spu::Quad>()).write_volatile(spu::Quad::from_words(quad.0)) }
     }
 
     #[inline]
@@ -186,80 +193,81 @@ impl Fabric for MfcFabric {
     }
 
     #[inline]
-    unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
-        // SAFETY: the caller vouches for both ends, and a body's place is whole quadwords.
-        unsafe {
-            self.outbox
-                .put(within(self.contact(peer).region, at), from, bytes)
-        }
+    unsafe fn write(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
+        // SAFETY: the caller vouches for both ends, and an eager payload's place is whole quadwords.
+        unsafe { (self.outbox).put(within(self.contact(peer).segment, at), from, bytes) }
     }
 
     #[inline(always)]
-    fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order) {
-        let Contact { region, signal } = self.contact(peer);
-        // SAFETY: the layout gives those quadwords to this rank to write.
-        unsafe { self.outbox.publish(within(region, at), quads, order) };
+    unsafe fn publish<const N: usize>(
+        &mut self,
+        peer: Rank,
+        at: Offset,
+        quads: [Quad; N],
+        order: Order,
+    ) {
+        let Contact { segment, signal } = self.contact(peer);
+        // SAFETY: as the caller promises.
+        unsafe { self.outbox.publish(within(segment, at), quads, order) };
         if peer != self.ppu {
             outbox::wake(signal);
         }
     }
 
+    fn flush(&mut self) {
+        self.outbox.drain();
+    }
+
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
         let bytes = STATUS_BATCH * Quad::BYTES;
         let entries = heap::allocate(bytes as usize, size_of::<Quad>());
-        let start = Offset(entries.expose_provenance() as i32 - self.region.addr() as i32);
+        let start = Offset(entries.expose_provenance() as i32 - self.segment.addr() as i32);
         (!entries.is_null()).then_some(start..start.plus(bytes))
     }
 
     #[inline]
     fn address_of(&self, pointer: *const u8) -> Address {
-        let at = Offset(pointer.expose_provenance() as i32 - self.region.addr() as i32);
-        within(self.contact(self.rank).region, at)
+        let at = Offset(pointer.expose_provenance() as i32 - self.segment.addr() as i32);
+        within(self.contact(self.rank).segment, at)
     }
 
-    #[inline]
-    unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool {
-        // The PPU delivers every payload itself.
-        peer != self.ppu && {
-            // SAFETY: as the caller promises, and the host has written a contact for each rank.
-            unsafe {
-                let sender = self.contacts.add(peer.0 as usize).as_ref();
-                transfer::get(from, into.address, into.bytes, sender);
-            }
-            true
+    #[inline(always)]
+    unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer {
+        // SAFETY: as the caller promises.
+        match unsafe { self.get(peer, from, into.address, into.bytes) } {
+            None => Transfer::Refused,
+            Some(true) => Transfer::UnderWay(Ticket(0)),
+            Some(false) => Transfer::Complete,
         }
     }
 
-    fn accept_rows(&mut self) {
-        self.start_gathering();
-    }
-
-    fn address_of_rows(&mut self, peer: Rank, rows: Rows) -> Option<Address> {
-        self.offer(peer, rows)
-    }
-
-    fn allocate_spill(&mut self, bytes: usize) -> Option<Address> {
-        self.main_storage.allocate(bytes)
-    }
-
-    fn free_spill(&mut self, address: Address, bytes: usize) {
-        self.main_storage.free(address, bytes);
-    }
-
-    unsafe fn spill(&mut self, to: Address, from: *const u8, bytes: usize) {
-        // SAFETY: as the caller promises.
-        unsafe { transfer::put_quadwords(to, from, bytes) }
+    /// All gets share one tag group, and so are found to have ended together.
+    #[inline]
+    fn test(&mut self, ticket: Ticket) -> Transfer {
+        self.has_gets = transfer::are_gets_under_way();
+        if self.has_gets {
+            Transfer::UnderWay(ticket)
+        } else {
+            Transfer::Complete
+        }
     }
 
     #[inline(always)]
-    fn trace(&mut self, step: Step) {
-        step.write::<trace::SpecialRegisters>();
+    fn wait(&mut self, _ticket: Ticket) -> bool {
+        transfer::wait_for_gets();
+        true
     }
 
     #[inline(always)]
-    fn patience(&self) -> u32 {
+    fn spin_count(&self) -> u32 {
         256
     }
+
+    #[inline(always)]
+    fn pause(&mut self) {}
+
+    #[inline(always)]
+    fn yield_now(&mut self) {}
 
     #[inline]
     fn idle(&mut self) -> bool {
@@ -267,25 +275,101 @@ impl Fabric for MfcFabric {
             self.idle_turns += 1;
             return false;
         }
-        // The signal stays set until it is read, so a wake-up that came early is not lost.
-        channel::SIGNAL_2.read() & cell::SUMMONS != 0
-    }
-
-    fn testify(&mut self, facts: &[Fact]) {
-        let arguments = [
-            facts.as_ptr().expose_provenance() as u32,
-            facts.len() as u32,
-        ];
-        // SAFETY: the host only reads the facts.
-        unsafe { assist::call(Moc::Testify, arguments.map(spu::Quad::preferred)) };
+        self.sleep()
     }
 
     #[inline(always)]
     fn stop_idling(&mut self) {
         self.idle_turns = 0;
     }
+}
 
-    fn flush(&mut self) {
-        self.outbox.drain();
+impl MfcFabric {
+    /// Returns whether the get is still under way, unless it is refused.
+    ///
+    /// # Safety
+    /// As for [`Fabric::start_get`].
+    #[inline(never)]
+    unsafe fn get(&mut self, peer: Rank, from: Address, to: *mut u8, bytes: usize) -> Option<bool> {
+        // The PPU delivers every payload itself.
+        (peer != self.ppu).then_some(())?;
+        // SAFETY: as the caller promises, and the host has written a contact for each rank.
+        unsafe {
+            transfer::start_get(from, to, bytes, self.contacts.add(peer.0 as usize).as_ref())
+        };
+        // The checker would take a program's loads beside the buffer for a race.
+        let is_overlapped = bytes >= OVERLAPPED_FROM && !self.is_checked;
+        match is_overlapped {
+            true => self.has_gets = true,
+            false => transfer::wait_for_gets(),
+        }
+        Some(is_overlapped)
+    }
+
+    /// Waits for the gets if there may be any, and else for a signal. Returns whether that is the
+    /// host's request for the wait state.
+    #[cold]
+    fn sleep(&mut self) -> bool {
+        if core::mem::take(&mut self.has_gets) {
+            transfer::wait_for_gets();
+            return false;
+        }
+        // The signal stays set until it is read, so a wake-up that came early is not lost.
+        channel::SIGNAL_2.read() & cell::DUMP_REQUEST != 0
+    }
+}
+
+impl Capabilities for MfcFabric {
+    moc_runtime::has!(row_gather: RowGather, spill: Spill, hierarchy: Hierarchy);
+}
+
+impl Spill for MfcFabric {
+    #[inline(always)]
+    fn budget(&self) -> usize {
+        MESSAGE_BUDGET
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        self.main_storage.allocate(bytes)
+    }
+
+    unsafe fn free(&mut self, block: Address, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { self.main_storage.free(block, bytes) }
+    }
+
+    unsafe fn write_out(&mut self, to: Address, from: *const u8, bytes: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { transfer::put_quadwords(to, from, bytes) }
+    }
+}
+
+impl Hierarchy for MfcFabric {
+    #[inline(always)]
+    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
+        let mut tree = MaybeUninit::uninit();
+        // SAFETY: the host has filled it.
+        ask_for_tree(communicator, root, &mut tree).then(|| unsafe { tree.assume_init() })
+    }
+}
+
+impl Backend for MfcFabric {
+    #[inline(always)]
+    fn is_checked(&self) -> bool {
+        self.is_checked
+    }
+
+    fn report(&mut self, facts: &[Fact]) {
+        let arguments = [
+            facts.as_ptr().expose_provenance() as u32,
+            facts.len() as u32,
+        ];
+        // SAFETY: the host only reads the facts.
+        unsafe { assist::call(Moc::Report, arguments.map(spu::Quad::preferred)) };
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, step: Step) {
+        step.write::<trace::SpecialRegisters>();
     }
 }

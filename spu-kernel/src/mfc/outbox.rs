@@ -1,11 +1,11 @@
-//! The small writes to other ranks: envelopes, bodies, credits, answers and acknowledgements.
+//! The small writes to other ranks: envelopes, eager payloads, credits, CTSs and acknowledgements.
 //!
 //! Each is copied to a staging area and put from there, so the sender never waits for it. All share
 //! one tag group, within which a fence orders a command after all earlier ones.
 
 use core::mem::MaybeUninit;
 
-use moc_runtime::{Address, Order, Quad};
+use moc_runtime::fabric::{Address, Order, Quad};
 use moc_spe_abi::cell::WAKE;
 
 use crate::spu;
@@ -47,7 +47,7 @@ impl Outbox {
         let staged = self.reserve(size_of_val(&quads));
         let command = match order {
             Order::Any => Command::Put,
-            // FENCE(body): without it an envelope may arrive before its body.
+            // FENCE(body): without it an envelope may arrive before its payload.
             Order::AfterEarlier => Command::PutFenced,
         };
         // SAFETY: the staged quadwords are left alone until the tag group is idle.

@@ -1,7 +1,7 @@
-//! Showing the runtime's steps to a simulator. See [`moc_runtime::trace`].
+//! Showing the runtime's steps to a simulator. See [`moc_runtime::p2p::trace`].
 
-use moc_runtime::Quad;
-use moc_runtime::trace::Registers;
+use moc_runtime::fabric::Quad;
+use moc_runtime::p2p::trace::Registers;
 
 use crate::spu;
 

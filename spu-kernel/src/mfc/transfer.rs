@@ -6,7 +6,8 @@
 
 use core::mem::MaybeUninit;
 
-use moc_runtime::{Address, edges};
+use moc_runtime::fabric::Address;
+use moc_runtime::wire::head_and_tail;
 use moc_spe_abi::cell::Contact;
 
 use super::gather;
@@ -15,6 +16,8 @@ use crate::spu::dma::{self, Command, LARGEST_TRANSFER, Until};
 pub const QUAD: usize = 16;
 /// This and the next serve the two halves of the bounce buffer.
 pub const TAG: u32 = 28;
+/// That of the whole quadwords of a payload, which go straight into their buffer.
+const PAYLOAD_TAG: u32 = 30;
 /// What one half of the bounce buffer holds: enough to take as long to copy as to fetch.
 pub const BOUNCE_BYTES: usize = 1024;
 
@@ -33,13 +36,13 @@ pub fn bounce(half: usize) -> *mut u8 {
         .wrapping_add(half * HALF_STRIDE)
 }
 
-/// Copies bytes into the local store, and waits until they are there.
+/// Starts to copy bytes into the local store. They are there once no gets are under way.
 ///
 /// # Safety
-/// `to` is writable and `from` is readable for `bytes`, or is `sender`'s offer of as many in rows.
-#[inline(never)]
-pub unsafe fn get(from: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
-    if gather::is_offer(from) {
+/// `to` is writable and `from` is readable for `bytes`, or is `sender`'s description of as many in rows.
+#[inline(always)]
+pub unsafe fn start_get(from: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
+    if gather::names_rows(from) {
         core::hint::cold_path();
         // SAFETY: as the caller promises.
         return unsafe { gather::installed()(from, to, bytes, sender) };
@@ -51,24 +54,47 @@ pub unsafe fn get(from: Address, to: *mut u8, bytes: usize, sender: Option<&Cont
         if skew != to.addr() % QUAD {
             return get_skewed(first, skew, to, bytes);
         }
-        let (head, tail) = edges(to.addr(), bytes);
-        start(
-            Command::Get,
-            to.add(head),
-            from.plus(head),
-            bytes - head - tail,
-            TAG,
-        );
+        let (head, tail) = head_and_tail(to.addr(), bytes);
+        let whole = || {
+            start(
+                Command::Get,
+                to.add(head),
+                from.plus(head),
+                bytes - head - tail,
+                PAYLOAD_TAG,
+            )
+        };
         if head | tail == 0 {
-            return wait(TAG);
+            return whole();
         }
         start(Command::Get, bounce(0), first, head, TAG);
         start(Command::Get, bounce(1), from.plus(bytes - tail), tail, TAG);
+        whole();
         wait(TAG);
         to.copy_from_nonoverlapping(bounce(0).add(skew), head);
         to.add(bytes - tail)
             .copy_from_nonoverlapping(bounce(1), tail);
     }
+}
+
+#[inline(always)]
+pub fn are_gets_under_way() -> bool {
+    dma::idle_tags(1 << PAYLOAD_TAG, Until::Now) == 0
+}
+
+#[inline(always)]
+pub fn wait_for_gets() {
+    wait(PAYLOAD_TAG);
+}
+
+/// Copies whole quadwords into the local store, and waits until they are there.
+///
+/// # Safety
+/// Both ends are aligned to a quadword. `to` is writable and `from` is readable for `bytes`.
+pub unsafe fn get_quadwords(from: Address, to: *mut u8, bytes: usize) {
+    // SAFETY: as the caller promises.
+    unsafe { start(Command::Get, to, from, bytes, TAG) };
+    wait(TAG);
 }
 
 /// Fetches one half of the bounce buffer while it copies out of the other.

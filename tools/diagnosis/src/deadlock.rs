@@ -3,7 +3,8 @@
 use std::fmt;
 
 use moc_calls::{CallId, Signature};
-use moc_runtime::{Context, EAGER_BYTES, Fact, Rank, Topic};
+use moc_runtime::p2p::{EAGER_BYTES, Fact, Topic};
+use moc_runtime::types::{Context, Rank};
 
 use super::Witness;
 use super::wording::{Channel, communicator, counted};
@@ -36,21 +37,21 @@ impl Witness {
 
     /// Whether it has finished its work, and waits for the others in `MPI_Finalize`.
     fn has_left(&self) -> bool {
-        self.waits().any(|fact| fact.label().is_farewell())
+        self.waits().any(|fact| fact.bits().is_final_barrier())
     }
 
     /// The blocking collective that it is in, and its communicator.
     fn collective(&self) -> Option<(Signature, Context)> {
-        let label = self.waits().next()?.label();
-        let signature = Signature(self.about(&[Topic::Call]).next()?.label().signature());
-        (label.is_special() && label.is_blocking()).then_some((signature, label.context()))
+        let label = self.waits().next()?.bits();
+        let signature = Signature(self.about(&[Topic::Call]).next()?.bits().signature());
+        (label.is_collective() && label.is_blocking()).then_some((signature, label.context()))
     }
 
     /// The ranks that it names as those that it waits for.
     fn awaited(&self) -> impl Iterator<Item = Rank> {
         let named = self
             .waits()
-            .filter(|fact| fact.label().named_source().is_some());
+            .filter(|fact| fact.bits().named_source().is_some());
         named.filter(|_| !self.has_left()).map(|fact| fact.peer)
     }
 }
@@ -142,7 +143,7 @@ impl fmt::Display for Deadlock {
 fn describe_wait(fact: &Fact) -> String {
     match fact.topic {
         Topic::HasSends => format!("{} to rank {}", counted(fact.amount, "send"), fact.peer.0),
-        _ if fact.label().is_special() => {
+        _ if fact.bits().is_collective() => {
             format!("a collective's message, with rank {}", fact.peer.0)
         }
         _ => Channel::from(fact).to_string(),
@@ -166,7 +167,7 @@ fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &Fact) -> fmt::Result {
 /// Lists the messages that a rank has not received, those that nearly match first.
 fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result {
     let mut messages: Vec<_> = (witness.about(&[Topic::Holds, Topic::HoldsUp]))
-        .filter(|message| !message.label().is_farewell())
+        .filter(|message| !message.bits().is_final_barrier())
         .map(|message| {
             (
                 witness
@@ -178,10 +179,10 @@ fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result 
         .collect();
     messages.sort_by_key(|(difference, _)| difference.is_none());
     for (difference, message) in messages.iter().take(MESSAGES_SHOWN) {
-        let (size, label) = (counted(message.amount, "byte"), message.label());
+        let (size, label) = (counted(message.amount, "byte"), message.bits());
         match difference {
             Some(what) => write!(f, "\n      near miss: a waiting message has another {what}")?,
-            None if label.is_special() => {
+            None if label.is_collective() => {
                 let (signature, sender) = (Signature(label.signature()), message.peer.0);
                 write!(f, "\n      unreceived: rank {sender}'s part of {signature}")?;
                 continue;
@@ -199,7 +200,7 @@ fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result 
 
 /// The one thing that keeps a receive from matching a message, if there is only one.
 fn near_miss(receive: &Fact, message: &Fact) -> Option<&'static str> {
-    let (wanted, label) = (receive.label(), message.label());
+    let (wanted, label) = (receive.bits(), message.bits());
     let differences = [
         (
             "source",
@@ -215,5 +216,5 @@ fn near_miss(receive: &Fact, message: &Fact) -> Option<&'static str> {
     ];
     let mut different = differences.into_iter().filter(|&(_, differs)| differs);
     let only = different.next().filter(|_| different.next().is_none())?;
-    (!wanted.is_special() && !label.is_special()).then_some(only.0)
+    (!wanted.is_collective() && !label.is_collective()).then_some(only.0)
 }

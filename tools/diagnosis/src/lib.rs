@@ -7,7 +7,8 @@ mod deadlock;
 mod wording;
 
 pub use deadlock::Deadlock;
-use moc_runtime::{Fact, HANDLE_KINDS, Rank, Topic};
+use moc_runtime::p2p::{Fact, HANDLE_KINDS, Topic};
+use moc_runtime::types::Rank;
 pub use moc_trace::CallSite;
 use wording::{Channel, counted};
 
@@ -31,7 +32,7 @@ pub fn print_leftovers(Rank(rank): Rank, facts: &[Fact]) {
         let what = match fact.topic {
             Topic::Leaks => {
                 let kind = fact
-                    .label()
+                    .bits()
                     .named_tag()
                     .and_then(|kind| HANDLE_KINDS.get(kind as usize));
                 format!(

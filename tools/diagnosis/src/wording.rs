@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use moc_runtime::{Context, Fact, Topic};
+use moc_runtime::p2p::{Fact, Topic};
+use moc_runtime::types::Context;
 
 /// As in `1 byte` and `2 bytes`.
 pub fn counted(count: u32, noun: &str) -> String {
@@ -30,7 +31,7 @@ impl<'a> From<&'a Fact> for Channel<'a> {
 
 impl fmt::Display for Channel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (label, peer) = (self.0.label(), self.0.peer.0);
+        let (label, peer) = (self.0.bits(), self.0.peer.0);
         match label.named_source() {
             _ if self.0.topic == Topic::Sends => write!(f, "dest={peer}")?,
             Some(_) => write!(f, "source={peer}")?,

@@ -1,7 +1,8 @@
 //! What one thread does inside the library: the runtime's steps become events, and time spent waiting.
 
-use moc_runtime::trace::{RequestId, Step};
-use moc_runtime::{Envelope, Rank};
+use moc_runtime::p2p::trace::{RequestId, Step};
+use moc_runtime::types::Rank;
+use moc_runtime::wire::Envelope;
 
 use crate::event::{Event, Label, Message, Nanoseconds};
 
@@ -69,12 +70,12 @@ impl Activity {
             Step::Withdrawn(request) => Some(Event::Withdrawn {
                 request: number(request),
             }),
-            Step::Redeemed(claim, request) => Some(Event::Redeemed {
+            Step::HandedOver(claim, request) => Some(Event::Redeemed {
                 claim: number(claim),
                 request: number(request),
             }),
             Step::Dropped(peer, envelope) => message(peer, &envelope).map(Event::Dropped),
-            Step::Handed(Rank(peer), bytes) => Some(Event::Handed {
+            Step::Staged(Rank(peer), bytes) => Some(Event::Handed {
                 peer,
                 bytes: bytes as u64,
             }),
@@ -127,7 +128,7 @@ impl Activity {
 
 /// The message that an envelope announces, unless it is part of a stream.
 fn message(Rank(peer): Rank, envelope: &Envelope) -> Option<Message> {
-    let label = envelope.label();
+    let label = envelope.bits();
     envelope.kind().is_message().then(|| Message {
         peer,
         bytes: envelope.bytes() as u64,

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use moc_calls::{Call, Form, abi};
-use moc_runtime::Element;
+use moc_runtime::types::Element;
 use rustc_hash::FxHashMap;
 
 use crate::event::{Arguments, Event};

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock};
 
 use moc_calls::{Call, CallId, abi};
-use moc_runtime::Element;
-use moc_runtime::trace::Step;
+use moc_runtime::p2p::trace::Step;
+use moc_runtime::types::Element;
 use rustc_hash::FxHashMap;
 use tracing::Level;
 

@@ -1,0 +1,76 @@
+//! Serving real SPEs while the PPU rank computes.
+//!
+//! Simulated SPEs pause with the PPU, but real ones run on, and stop for the host to print, to
+//! allocate or to fail. So a thread serves them whenever the rank is not using the job itself.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use crate::machine::spufs::{SpufsError, signals};
+use crate::{CellError, CellJob};
+
+struct Shared {
+    job: Mutex<CellJob>,
+    // ORDER(dismissed): the thread reads it while it holds `job`, whose lock orders the two.
+    is_dismissed: AtomicBool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, CellJob> {
+        self.job.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A job, and the thread that serves it if its machine needs one.
+pub(crate) struct Served {
+    shared: Arc<Shared>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Served {
+    /// The thread passes each result to `conclude`, which is to end the process at an error.
+    pub fn new(mut job: CellJob, conclude: fn(Result<(), CellError>)) -> Result<Self, CellError> {
+        let await_stop = job.machine().await_stop();
+        let shared = Arc::new(Shared {
+            job: Mutex::new(job),
+            is_dismissed: AtomicBool::new(false),
+        });
+        let own = Arc::clone(&shared);
+        let thread = await_stop.map(|await_stop| {
+            thread::Builder::new()
+                .name("spe_calls".into())
+                .spawn(move || {
+                    signals::leave_to_program();
+                    loop {
+                        await_stop();
+                        let mut job = own.lock();
+                        if own.is_dismissed.load(Relaxed) {
+                            return;
+                        }
+                        conclude(job.serve());
+                    }
+                })
+        });
+        let thread = thread.transpose().map_err(SpufsError::Thread)?;
+        Ok(Self { shared, thread })
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, CellJob> {
+        self.shared.lock()
+    }
+
+    /// Locks the job for its end, after which the thread leaves it alone.
+    pub fn reclaim(&self) -> MutexGuard<'_, CellJob> {
+        self.shared.is_dismissed.store(true, Relaxed);
+        self.lock()
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        drop(self.reclaim());
+        self.thread.take().map(JoinHandle::join);
+    }
+}

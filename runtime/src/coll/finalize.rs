@@ -1,0 +1,39 @@
+//! The end of a rank: its last sends, and a barrier after which nothing more arrives.
+
+use super::catalogue::FinalBarrier;
+use super::steps::Outcome;
+use super::{Team, run};
+use crate::p2p::{Engine, Handles, Transport, transport};
+use crate::types::{Communicator, Error};
+
+/// Waits until all ranks have come to their end. Fails if another has sent this one a part of a
+/// collective that it never took. Under `--check`, it reports what is left, `handles` too.
+pub fn finalize<T: Transport>(engine: &Engine<T>, handles: &Handles) -> Outcome {
+    engine.wait_until(|| {
+        !engine.has_tasks() && (!transport!(engine.sweep()) || refuse_strays(engine).is_err())
+    });
+    refuse_strays(engine)?;
+    transport!(engine.flush());
+    let everyone = Communicator::finalizing(engine.rank(), engine.job().size);
+    run(engine, Team::new(&everyone), 0, FinalBarrier)?;
+    while transport!(engine.advance()) {}
+    transport!(engine.flush());
+    refuse_strays(engine)?;
+    if engine.job().is_checked {
+        transport!(engine.report_leftovers(handles));
+    }
+    Ok(())
+}
+
+/// Fails if a part of a collective waits, though this rank has ended its last.
+#[inline(never)]
+fn refuse_strays<T: Transport>(engine: &Engine<T>) -> Outcome {
+    let stray = transport!(engine.find_stray());
+    stray.map_or(Ok(()), |(peer, bits)| {
+        Err(Error::Mismatch {
+            peer,
+            theirs: bits.signature(),
+            ours: 0,
+        })
+    })
+}

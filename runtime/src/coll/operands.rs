@@ -1,0 +1,213 @@
+//! What collectives work on: blocks of data, and the operators that combine them.
+
+use alloc::rc::Rc;
+
+use crate::datatype::{Buffer, Operator, View};
+use crate::p2p::{Engine, Transport};
+use crate::types::Error;
+
+/// A block for each member of a team.
+#[derive(Clone, Copy)]
+pub struct Blocks<'a>(Layout<'a>);
+
+#[derive(Clone, Copy)]
+enum Layout<'a> {
+    /// Blocks of one shape, so many bytes apart.
+    Strided(View<'a>, isize),
+    Listed(&'a [Buffer]),
+}
+
+impl<'a> Blocks<'a> {
+    /// For a rank that has none, or only empty ones.
+    pub const NONE: Self = Self(Layout::Strided(View::EMPTY, 0));
+
+    /// Blocks like the first, one after the other. Its memory extends to one for each member.
+    #[inline(always)]
+    pub fn even(first: &'a Buffer) -> Self {
+        Self(Layout::Strided(first.typed_view(), first.span()))
+    }
+
+    /// The same block for every member.
+    #[inline(always)]
+    pub fn same(block: &'a Buffer) -> Self {
+        Self::repeated(block.view())
+    }
+
+    #[inline(always)]
+    pub fn listed(blocks: &'a [Buffer]) -> Self {
+        Self(Layout::Listed(blocks))
+    }
+
+    #[inline(always)]
+    pub(super) fn repeated(block: View<'a>) -> Self {
+        Self(Layout::Strided(block, 0))
+    }
+
+    /// A member's block.
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    pub(super) fn of(&self, member: u32) -> View<'a> {
+        self.typed(member).flattened()
+    }
+
+    /// The same as items of its own datatype, for a reduction.
+    #[cfg_attr(not(spu), inline(always))]
+    pub(super) fn typed(&self, member: u32) -> View<'a> {
+        match self.0 {
+            // SAFETY: whoever made the blocks has vouched for one like the first at each stride.
+            Layout::Strided(first, stride) => unsafe {
+                first.at(first
+                    .address()
+                    .wrapping_offset(stride.wrapping_mul(member as isize)))
+            },
+            Layout::Listed(blocks) => blocks[member as usize].typed_view(),
+        }
+    }
+
+    /// The size of each, if the call makes them all alike.
+    #[inline(always)]
+    pub(super) fn even_bytes(&self) -> Option<usize> {
+        match self.0 {
+            Layout::Strided(first, _) => Some(first.bytes()),
+            Layout::Listed(_) => None,
+        }
+    }
+}
+
+/// An operator of the program's own.
+pub trait UserOperator {
+    /// `right = left ∘ right`. It is called without the library's lock.
+    ///
+    /// # Safety
+    /// Both hold `count` items of the datatype that the operator was given with.
+    unsafe fn combine(&self, left: *mut u8, right: *mut u8, count: usize);
+}
+
+/// How a reduction combines two operands.
+#[derive(Clone, Copy)]
+pub enum Op<'a> {
+    Predefined(Operator),
+    /// It is always applied in the order of the ranks, and to whole operands.
+    User(&'a Rc<dyn UserOperator>),
+}
+
+impl Op<'_> {
+    #[inline(always)]
+    pub(super) fn is_predefined(self) -> bool {
+        matches!(self, Self::Predefined(_))
+    }
+
+    /// A buffer as the operator needs it.
+    #[inline(always)]
+    pub(super) fn view(self, buffer: &Buffer) -> View<'_> {
+        match self {
+            Self::Predefined(_) => buffer.view(),
+            Self::User(_) => buffer.typed_view(),
+        }
+    }
+
+    /// As [`Steps::combine`](super::Steps::combine).
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    pub(super) fn apply<T: Transport>(
+        self,
+        engine: &Engine<T>,
+        left: View,
+        right: View,
+        result: View,
+    ) -> Result<(), Error> {
+        let (Self::Predefined(operator), Some(array)) = (self, result.as_array()) else {
+            return self.apply_in_place(engine, left, right, result);
+        };
+        // SAFETY: whoever made the views has vouched for them, and they have one shape.
+        unsafe {
+            operator.combine(
+                array.element,
+                left.address(),
+                right.address(),
+                array.address,
+                result.count(),
+            )
+        };
+        Ok(())
+    }
+
+    /// For operators that can only overwrite their right operand.
+    #[inline(never)]
+    fn apply_in_place<T: Transport>(
+        self,
+        engine: &Engine<T>,
+        left: View,
+        right: View,
+        result: View,
+    ) -> Result<(), Error> {
+        let room = if result.address() == left.address() {
+            right
+        } else {
+            result
+        };
+        engine.copy_view(right, room)?;
+        match self {
+            Self::Predefined(operator) => engine.combine_in_pieces(operator, left, room)?,
+            Self::User(_) if room.count() == 0 => {}
+            Self::User(operator) => {
+                let (operator, left, right, count) =
+                    (&**operator, left.address(), room.address(), room.count());
+                // SAFETY: whoever made the views has vouched for them, and they have one shape.
+                engine.unlocked(|| unsafe { operator.combine(left, right, count) });
+            }
+        }
+        engine.copy_view(room, result)
+    }
+}
+
+/// `right = left ∘ right`, for two buffers of one shape.
+pub fn reduce_local<T: Transport>(
+    engine: &Engine<T>,
+    op: Op,
+    left: &Buffer,
+    right: &Buffer,
+) -> Result<(), Error> {
+    let right = op.view(right);
+    op.apply(engine, op.view(left), right, right)
+}
+
+/// One rank's part in a reduction. The operand may be the result itself.
+#[derive(Clone, Copy)]
+pub(super) struct Reduction<'a> {
+    pub operand: View<'a>,
+    pub result: View<'a>,
+    pub op: Op<'a>,
+}
+
+impl<'a> Reduction<'a> {
+    #[inline(always)]
+    pub fn new(operand: &'a Buffer, result: &'a Buffer, op: Op<'a>) -> Self {
+        Self {
+            operand: op.view(operand),
+            result: op.view(result),
+            op,
+        }
+    }
+
+    /// The size of its element, if it may be done in parts.
+    #[inline(always)]
+    pub fn element(&self) -> Option<crate::types::Element> {
+        Some(
+            self.operand
+                .as_array()
+                .filter(|_| self.op.is_predefined())?
+                .element,
+        )
+    }
+
+    /// Up to `bytes` bytes of it from `start` on, if it may be done in parts.
+    #[inline(always)]
+    pub fn part(&self, start: usize, bytes: usize) -> Self {
+        Self {
+            operand: self.operand.part(start, bytes),
+            result: self.result.part(start, bytes),
+            ..*self
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! A blocking exchange of long payloads between two ranks that share staging buffers.
+//!
+//! Each fills one buffer, and then they swap: each empties the one that it has got, and fills it
+//! again. A cache line so crosses between the cores once for each use. Through a queue it crosses
+//! twice, and a single copy by the kernel costs more than both of these. A reduction reads its operand
+//! straight from the buffer.
+//!
+//! An empty message each way hands the buffers over. Before the first, the ranks announce their
+//! sizes, which also shows that neither still reads a buffer of the last exchange.
+
+use super::blocking::Blocking;
+use super::steps::{Exchange, in_order};
+use super::{Op, Steps};
+use crate::datatype::{Format, View};
+use crate::p2p::trace::Step;
+use crate::p2p::{Packed, Transport, transport};
+use crate::types::{Data, Error, MatchBits, Rank};
+
+/// An announcement is a size, and these flags.
+const IS_TAKEN: u64 = 1 << 63;
+const IS_CROSSED: u64 = 1 << 62;
+
+impl<T: Transport> Blocking<'_, T> {
+    #[inline(always)]
+    pub(super) fn may_stage(&self, exchange: &Exchange) -> bool {
+        let longest = exchange.outgoing.bytes().max(exchange.incoming.bytes());
+        // Only a signed message has room in its tag to be marked as an announcement.
+        cfg!(not(spu))
+            && longest > self.engine.tunable(|it| it.staging_beyond)
+            && self.addressing.is_signed()
+    }
+
+    /// Returns false if the pair has no buffers to spare, so that the exchange is still to be done.
+    #[inline(never)]
+    pub(super) fn exchange_staged(&mut self, exchange: Exchange) -> bool {
+        let (Some(outgoing), Some(incoming)) =
+            (exchange.outgoing.as_array(), exchange.incoming.as_array())
+        else {
+            return self.exchange_packed(exchange).unwrap_or_else(|error| {
+                self.fail(error);
+                true
+            });
+        };
+        let engine = self.engine;
+        // SAFETY: whoever made the view has vouched for its memory, and each piece lies within it.
+        self.stage(exchange, outgoing, &mut |piece, start| unsafe {
+            (engine.transport()).copy(
+                piece.address,
+                incoming.address.add(start),
+                piece.bytes,
+                incoming.bytes,
+            );
+        })
+    }
+
+    /// The partner cannot know that a view here is no array.
+    #[cold]
+    fn exchange_packed(&mut self, exchange: Exchange) -> Result<bool, Error> {
+        if self.engine.format() != Format::Native {
+            return Ok(false);
+        }
+        let outgoing = Packed::filled(exchange.outgoing, Format::Native)?;
+        let incoming = Packed::new(exchange.incoming, Format::Native)?;
+        // SAFETY: both copies outlive the exchange.
+        let [outgoing_view, incoming_view] =
+            [outgoing.data, incoming.data].map(|it| unsafe { View::of(it) });
+        self.exchange(Exchange {
+            outgoing: outgoing_view,
+            incoming: incoming_view,
+            ..exchange
+        });
+        if !self.should_stop() {
+            incoming.unpack(incoming.data.bytes);
+        }
+        Ok(true)
+    }
+
+    /// The same as [`Steps::exchange_and_combine`], with the result of
+    /// [`exchange_staged`](Self::exchange_staged).
+    #[inline(never)]
+    pub(super) fn combine_staged(
+        &mut self,
+        exchange: Exchange,
+        op: Op,
+        own: View,
+        is_left: bool,
+        result: View,
+    ) -> bool {
+        let (Op::Predefined(operator), Some(outgoing)) = (op, exchange.outgoing.as_array()) else {
+            let is_done = self.exchange_staged(exchange);
+            if is_done {
+                let (left, right) = in_order(own, is_left, exchange.incoming);
+                self.combine(op, left, right, result);
+            }
+            return is_done;
+        };
+        let element = outgoing.element;
+        // SAFETY: whoever made the views has vouched for them. They are arrays like the incoming one,
+        // within which each piece lies.
+        self.stage(exchange, outgoing, &mut |piece, start| unsafe {
+            let (left, right) = in_order(own.address().add(start), is_left, piece.address);
+            operator.combine(
+                element,
+                left,
+                right,
+                result.address().add(start),
+                piece.bytes / element.size(),
+            );
+        })
+    }
+
+    /// Lets `take` read each piece of the partner's payload, with its place in that.
+    fn stage(
+        &mut self,
+        exchange: Exchange,
+        outgoing: Data,
+        take: &mut dyn FnMut(Data, usize),
+    ) -> bool {
+        let (engine, peer) = (self.engine, Rank(exchange.partner.rank.into()));
+        let Some((pair, before)) = transport!(engine.claim_staging(peer)) else {
+            return false;
+        };
+        let was_mutual = core::mem::replace(&mut self.is_mutual, true);
+        let flags =
+            (u64::from(before.is_taken) * IS_TAKEN) | (u64::from(before.is_crossed) * IS_CROSSED);
+        let (theirs, mut is_crossed) = (self.announce(exchange, flags), before.is_crossed);
+        let is_declined = theirs.is_some_and(|theirs| (flags | theirs) & IS_TAKEN != 0);
+        if let Some(theirs) = theirs.filter(|_| !is_declined) {
+            transport!(engine.trace(Step::Staged(peer, outgoing.bytes)));
+            // Each starts with the buffer that is in its cache, by the lower rank's account.
+            let (is_lower, bytes) = (engine.rank() < peer, exchange.incoming.bytes());
+            is_crossed = if is_lower { flags } else { theirs } & IS_CROSSED != 0;
+            let own = |is_crossed: bool| {
+                Data::raw(pair.buffers[usize::from(is_lower ^ is_crossed)], pair.bytes)
+            };
+            for start in (0..bytes.max(outgoing.bytes)).step_by(pair.bytes) {
+                let piece = outgoing.part(start.min(outgoing.bytes), pair.bytes);
+                // SAFETY: the piece fits the buffer, which is this rank's until the empty message.
+                unsafe {
+                    (engine.transport()).copy(
+                        piece.address,
+                        own(is_crossed).address,
+                        piece.bytes,
+                        pair.bytes,
+                    )
+                };
+                Exchange::even(exchange.partner, View::EMPTY, View::EMPTY).by_messages(self);
+                if self.is_abandoned() {
+                    break;
+                }
+                is_crossed = !is_crossed;
+                take(
+                    own(is_crossed).part(0, bytes.saturating_sub(start)),
+                    start.min(bytes),
+                );
+            }
+        }
+        if !before.is_taken {
+            transport!(engine.release_staging(peer, is_crossed));
+        }
+        self.is_mutual = was_mutual;
+        !is_declined
+    }
+
+    /// Exchanges sizes and flags, and returns the partner's flags unless the two disagree.
+    fn announce(&mut self, exchange: Exchange, flags: u64) -> Option<u64> {
+        let Exchange {
+            partner,
+            agreed_bytes: expected,
+            ..
+        } = exchange;
+        if self.is_abandoned() {
+            return None;
+        }
+        let (mut ours, mut theirs) = (expected as u64 | flags, 0_u64);
+        let word = |word: &mut u64| Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>());
+        let (engine, marked) = (self.engine, self.addressing.marked(MatchBits::ANNOUNCEMENT));
+        let (to, from) = (marked.to(partner), self.addressing.from(partner));
+        // SAFETY: both words outlive their transfers, and the pattern names a member.
+        unsafe {
+            if !engine.transport().try_send_mutual(word(&mut ours), to) {
+                let sent = engine.send_and_wait(word(&mut ours), to, crate::p2p::Mode::Standard);
+                self.note(sent);
+            }
+            if !(engine.transport()).try_receive_mutual(word(&mut theirs), from, marked.tag()) {
+                let message = engine.receive_view(View::of(word(&mut theirs)), from);
+                if message.tag != marked.tag() {
+                    // The partner is in another collective, or has sent a short payload. It then
+                    // passes over the announcement, and finds this payload too long.
+                    self.note_disagreement(partner, &message, exchange.incoming.bytes());
+                    self.send_in_turn(exchange.outgoing, partner);
+                    return None;
+                }
+            }
+        }
+        let bytes = (theirs & !(IS_TAKEN | IS_CROSSED)) as usize;
+        if bytes != expected {
+            self.fail(Error::SizeMismatch {
+                peer: from.peer,
+                bytes,
+                expected,
+            });
+            return None;
+        }
+        Some(theirs)
+    }
+}

@@ -1,0 +1,210 @@
+//! Who takes part in a collective, and how its messages are addressed.
+
+use crate::types::{
+    Communicator, Context, Destination, Error, MatchBits, Member, Pattern, Rank, Status,
+};
+
+/// The root of a collective, as one rank sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    /// A member; between two groups, one of the other group.
+    Member(u32),
+    /// Between two groups: this rank.
+    Me,
+    /// Between two groups: another rank of this group, so that this one has nothing to do.
+    Neighbour,
+}
+
+/// The ranks that one rank exchanges a collective's data with. Algorithms number them from zero.
+#[derive(Clone, Copy)]
+pub struct Team<'a> {
+    pub(super) communicator: &'a Communicator,
+    /// The members that take part, if not all do. Only the algorithms for several hosts use this.
+    subset: Option<&'a [u32]>,
+    /// This rank's number. Between two groups it is that in its own.
+    pub(super) me: u32,
+    pub(super) size: u32,
+    /// Between two groups: the size of this rank's own. Else zero.
+    pub(super) local_size: u32,
+}
+
+impl<'a> Team<'a> {
+    /// All the members of a communicator, this rank among them.
+    #[inline(always)]
+    pub fn new(communicator: &'a Communicator) -> Self {
+        Self::between(communicator, 0)
+    }
+
+    /// The members of a communicator, which are another group than this rank's.
+    #[inline(always)]
+    pub fn between(communicator: &'a Communicator, local_size: u32) -> Self {
+        let (me, size) = (communicator.rank(), communicator.size());
+        Self {
+            communicator,
+            subset: None,
+            me,
+            size,
+            local_size,
+        }
+    }
+
+    /// Some members of a whole team, if this rank is one of them.
+    pub(super) fn among(self, subset: &'a [u32]) -> Option<Self> {
+        let me = subset.iter().position(|&it| it == self.me)? as u32;
+        Some(Self {
+            subset: Some(subset),
+            me,
+            size: subset.len() as u32,
+            ..self
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_inter(&self) -> bool {
+        self.local_size != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_root(&self, root: Root) -> bool {
+        root == if self.is_inter() {
+            Root::Me
+        } else {
+            Root::Member(self.me)
+        }
+    }
+
+    /// The member with this number.
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    pub(super) fn at(&self, number: u32) -> Member {
+        let subset = self.subset.filter(|_| cfg!(not(spu)));
+        let (rank, context) = self
+            .communicator
+            .locate(subset.map_or(number, |it| it[number as usize]));
+        Member {
+            rank: rank.0 as u16,
+            context: context.0,
+        }
+    }
+
+    /// The number that is `distance` places after another, round the team.
+    #[inline(always)]
+    pub(super) fn after(&self, number: u32, distance: u32) -> u32 {
+        let sum = number + distance;
+        sum.checked_sub(self.size).unwrap_or(sum)
+    }
+
+    /// The ranks to exchange data with. Each rank starts at its successor, to spread the load.
+    #[inline(always)]
+    pub(super) fn others(&self) -> impl DoubleEndedIterator<Item = u32> + use<'a> {
+        let (team, skipped) = (*self, u32::from(!self.is_inter()));
+        (skipped..self.size).map(move |distance| team.after(skipped * team.me, distance))
+    }
+}
+
+/// In place of a signature: the sender passes on values that were too wide for it.
+const OVERFLOWED: u32 = (1 << 20) - 1;
+
+/// The match bits of one collective's messages. They name their sender by its rank in the job, so
+/// that any team of a communicator can use them.
+#[derive(Clone, Copy)]
+#[cfg_attr(spu, repr(align(16)))]
+pub(super) struct Addressing {
+    /// With a context of zero, and this rank for a source.
+    bits: MatchBits,
+    /// The context that this rank receives in.
+    context: Context,
+}
+
+impl Addressing {
+    /// For messages that carry a signature.
+    #[inline(always)]
+    pub fn signed(me: Rank, team: &Team, signature: u32, sequence: i32) -> Self {
+        let tag = MatchBits::collective_tag(signature, sequence);
+        let bits = MatchBits::new(Context(0), me.0, tag).collective();
+        Self {
+            bits,
+            context: team.communicator.context(),
+        }
+    }
+
+    /// For messages on the communicator's private side, with a whole tag of their own.
+    pub fn tagged(me: Rank, team: &Team, tag: i32) -> Self {
+        let bits = MatchBits::new(Context(Context::COUNT), me.0, tag);
+        Self {
+            bits,
+            context: team.communicator.context(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn tag(&self) -> i32 {
+        self.bits.tag
+    }
+
+    #[inline(always)]
+    pub fn is_signed(&self) -> bool {
+        self.bits.is_collective()
+    }
+
+    /// The same with more bits in its tag.
+    #[inline(always)]
+    pub fn marked(mut self, bits: i32) -> Self {
+        self.bits.tag |= bits;
+        self
+    }
+
+    /// Tells the receivers of all later messages that their values have overflowed.
+    pub fn note_overflow(&mut self) {
+        if self.is_signed() {
+            *self = self.marked(MatchBits::collective_tag(OVERFLOWED, 0));
+        }
+    }
+
+    #[inline(always)]
+    pub fn to(&self, Member { rank, context }: Member) -> Destination {
+        let route = self.bits.route | u32::from(context) << 16;
+        Destination {
+            peer: Rank(rank.into()),
+            bits: MatchBits { route, ..self.bits },
+        }
+    }
+
+    #[inline(always)]
+    pub fn from(&self, Member { rank, .. }: Member) -> Pattern {
+        let route = self.bits.route & !0xffff | u32::from(self.context.0) << 16 | u32::from(rank);
+        Pattern {
+            peer: Rank(rank.into()),
+            bits: MatchBits { route, ..self.bits }.key(),
+        }
+    }
+
+    /// Whether a message is just what this rank expects.
+    #[inline(always)]
+    pub fn agrees(&self, message: &Status, expected: usize) -> bool {
+        (message.tag == self.bits.tag) & (message.bytes == expected) & message.error.is_none()
+    }
+
+    /// What is wrong with a message from a member, of which this rank expected so many bytes.
+    #[cold]
+    pub fn disagreement(&self, from: Member, message: &Status, expected: usize) -> Option<Error> {
+        let peer = Rank(from.rank.into());
+        let [theirs, ours] = [message.tag, self.bits.tag].map(MatchBits::signature_in);
+        let is_signed = self.is_signed() && ours != OVERFLOWED;
+        let bytes = match message.error {
+            Some(Error::OutOfMemory) => return message.error,
+            _ if is_signed && theirs == OVERFLOWED => return Some(Error::Overflow),
+            _ if is_signed && theirs != ours => {
+                return Some(Error::Mismatch { peer, theirs, ours });
+            }
+            Some(Error::Truncated { bytes, .. }) => bytes,
+            None if message.bytes != expected => message.bytes,
+            other => return other,
+        };
+        Some(Error::SizeMismatch {
+            peer,
+            bytes,
+            expected,
+        })
+    }
+}

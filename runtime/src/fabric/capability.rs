@@ -1,0 +1,219 @@
+//! What only some machines can do: one small trait for each thing.
+//!
+//! A fabric that has a capability implements its trait, and returns itself from its method of
+//! [`Capabilities`]. Those methods are inlined, so the test and the dynamic call cost nothing, and
+//! a machine links no code for a capability that it lacks.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use super::{Address, Offset};
+use crate::types::{Communicator, Data, Element, Rank, Rows, Tree};
+
+macro_rules! capabilities {
+    ($($method:ident: $capability:ident,)*) => {
+        /// The capabilities of a fabric. It has none but those that it names.
+        pub trait Capabilities {
+            $(
+                #[inline(always)]
+                fn $method(&mut self) -> Option<&mut dyn $capability> {
+                    None
+                }
+            )*
+        }
+    };
+}
+
+capabilities! {
+    doorbell: Doorbell,
+    prefetch: Prefetch,
+    fastboxes: Fastboxes,
+    bounce_buffers: BounceBuffers,
+    staging_buffers: StagingBuffers,
+    cooperative_copy: CooperativeCopy,
+    row_gather: RowGather,
+    remote_put: RemotePut,
+    conversion: Conversion,
+    spill: Spill,
+    hierarchy: Hierarchy,
+    threads: Threads,
+}
+
+/// Implements [`Capabilities`] within an `impl` block, for a fabric that has those traits itself:
+/// `has!(doorbell: Doorbell, spill: Spill);`
+#[macro_export]
+macro_rules! has {
+    ($($method:ident: $capability:ident),* $(,)?) => {$(
+        #[inline(always)]
+        fn $method(&mut self) -> Option<&mut dyn $crate::fabric::capability::$capability> {
+            Some(self)
+        }
+    )*};
+}
+
+/// Ranks announce themselves before their first message, so that only the channels in use are
+/// polled. Without it, all are.
+pub trait Doorbell {
+    /// Tells `peer` to poll this rank's channel from now on.
+    ///
+    /// # Safety
+    /// `peer` is a rank of the job.
+    unsafe fn ring(&mut self, peer: Rank);
+    /// A rank that has rung and was not yet returned.
+    fn next_ringer(&mut self) -> Option<Rank>;
+}
+
+/// Hints for coherent caches.
+pub trait Prefetch {
+    /// An envelope has been read, and a stream of them would soon be `ahead`. All of the envelope
+    /// but its sequence numbers may be lost.
+    ///
+    /// # Safety
+    /// Both are valid places of envelopes, and the first has not been credited yet.
+    unsafe fn consumed(&mut self, read: Offset, ahead: Offset);
+    /// The next [`write`](super::Fabric::write) may be this one.
+    ///
+    /// # Safety
+    /// As for that write.
+    unsafe fn expect_write(&mut self, peer: Rank, at: Offset, bytes: usize);
+}
+
+/// What a fastbox holds of a message.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slot {
+    /// Which message it is. Zero is none.
+    pub header: u64,
+    pub payload: u64,
+}
+
+/// A cache line that two ranks both write, with two [`Slot`]s for each.
+pub trait Fastboxes {
+    /// Whether this rank shares one with `peer`, which then says the same.
+    fn has_fastbox(&self, peer: Rank) -> bool;
+    /// Replaces the older of this rank's slots. A reader of the slot sees all that this rank has
+    /// written before.
+    fn write_slot(&mut self, peer: Rank, slot: Slot);
+    /// The payload of `peer`'s slot with this header, if there is one.
+    fn read_slot(&mut self, peer: Rank, header: u64) -> Option<u64>;
+}
+
+/// Shared buffers that carry a rendezvous payload, and are then the receiver's to send back.
+pub trait BounceBuffers {
+    /// Sets one aside if there is one to spare, and returns the address that the RTS should give.
+    /// A get from there is never refused.
+    fn reserve(&mut self, peer: Rank, bytes: usize) -> Option<Address>;
+    /// Copies the payload into it, once the RTS has left.
+    ///
+    /// # Safety
+    /// [`reserve`](Self::reserve) has just returned the address, for the bytes that `from` has.
+    unsafe fn fill(&mut self, peer: Rank, address: Address, from: *const u8);
+}
+
+/// The two buffers through which a pair of ranks exchanges a collective's data.
+#[derive(Clone, Copy)]
+pub struct StagingPair {
+    /// In an order that both ranks agree on.
+    pub buffers: [*mut u8; 2],
+    /// The size of each.
+    pub bytes: usize,
+}
+
+/// Coherent memory for the exchanges of collectives.
+pub trait StagingBuffers {
+    /// Those that this rank shares with `peer`, which then has them too.
+    fn staging_pair(&self, peer: Rank) -> Option<StagingPair>;
+    /// Copies part of a block of `whole` bytes, in the way that suits the caches for that size.
+    ///
+    /// # Safety
+    /// As for [`core::ptr::copy_nonoverlapping`].
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, whole: usize);
+}
+
+/// A sender that is waiting anyway can do a part of its receiver's get.
+pub trait CooperativeCopy {
+    /// Says whether the sender of the next get is likely to be free for that.
+    fn expect_cooperation(&mut self, is_likely: bool);
+    /// As a sender: serves a copy request if there is one, and returns whether there was.
+    fn serve_copy_request(&mut self) -> bool;
+}
+
+/// A receiver can gather strided rows from where they lie.
+pub trait RowGather {
+    /// Lets other ranks send this one rows. Only a program with derived datatypes links this.
+    fn accept_rows(&mut self);
+    /// An address from which `peer` can get the rows as if they were packed, if that is faster.
+    fn address_of_rows(&mut self, peer: Rank, rows: Rows) -> Option<Address>;
+}
+
+/// A sender can write straight into its receiver's buffer.
+pub trait RemotePut {
+    /// Writes the whole quadwords of `payload` into `peer`'s buffer at `to`, and the bytes before and
+    /// after them to the starts of the two quadwords at `head_and_tail` in its segment.
+    ///
+    /// # Safety
+    /// `peer` has given that address in a CTS, with room for the payload, and the place is valid.
+    unsafe fn put(&mut self, peer: Rank, to: u32, head_and_tail: Offset, payload: &[u8]);
+}
+
+/// A payload in the form that an unlike rank needs.
+pub struct Exported {
+    pub bytes: Vec<u8>,
+    /// Whether an integer did not fit.
+    pub overflow: bool,
+}
+
+/// This rank converts the payloads that it exchanges with unlike ranks.
+pub trait Conversion {
+    /// A copy of `data` in the form that `peer` needs, if that is not this rank's.
+    ///
+    /// # Safety
+    /// `data` is readable.
+    unsafe fn export(&mut self, peer: Rank, data: Data) -> Option<Exported>;
+    /// The size that a payload from `peer` has once it is converted.
+    fn imported_bytes(&self, peer: Rank, element: Element, bytes: usize) -> usize;
+}
+
+/// A rank with little memory of its own keeps what does not fit in main storage. It reads that with
+/// a get from itself.
+pub trait Spill {
+    /// How much of its own memory messages may hold.
+    fn budget(&self) -> usize;
+    /// Allocates main storage, aligned to a quadword.
+    fn allocate(&mut self, bytes: usize) -> Option<Address>;
+    /// # Safety
+    /// The block was allocated with this size, and is not used again.
+    unsafe fn free(&mut self, block: Address, bytes: usize);
+    /// Copies the quadwords that hold these bytes to main storage, and waits for the copy to end.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, and `to` has room for the quadwords that they touch.
+    unsafe fn write_out(&mut self, to: Address, from: *const u8, bytes: usize);
+}
+
+/// The job may span several hosts.
+pub trait Hierarchy {
+    /// This rank's place in a collective, if that is to follow a tree across hosts. All the members
+    /// say the same about that.
+    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree>;
+}
+
+/// Several threads of a rank can take turns in the library.
+pub trait Threads {
+    /// Makes the lock by which they do. From then on, a thread that waits is no sign of a deadlock.
+    fn admit_threads(&mut self) -> Box<dyn Lock>;
+}
+
+/// The lock around a rank's library. It is not re-entrant. Its holder may go to sleep in
+/// [`idle`](super::Fabric::idle), so a thread that finds it taken must wake the rank.
+pub trait Lock: Sync {
+    fn acquire(&self);
+    /// # Safety
+    /// This thread holds the lock.
+    unsafe fn release(&self);
+    /// Called at each turn of a wait. If other threads are in the library, it lets them have the
+    /// lock for a while and returns true: the rank must then stay awake.
+    ///
+    /// # Safety
+    /// This thread holds the lock, and nothing that it guards is borrowed.
+    unsafe fn take_turns(&self, has_progressed: bool) -> bool;
+}

@@ -1,0 +1,179 @@
+//! The eager protocol: the payload leaves with its envelope, so neither end need make a request.
+//!
+//! These are the fast paths. Each does the whole of an operation or nothing, and the general path
+//! follows. They are inlined into their callers, so that an envelope never leaves the registers.
+
+use core::hint::cold_path;
+
+use super::Protocol;
+use crate::p2p::endpoint::Peer;
+use crate::p2p::request::Handle;
+use crate::p2p::trace::Step;
+use crate::p2p::{Backend, Endpoint};
+use crate::types::{Data, Destination, Pattern, Rank};
+use crate::wire::{Channel, Envelope, Flag, Kind};
+
+/// A receive spins for this much less while the rank has other work that waits for it.
+const BUSY_SPIN_DIVISOR: u32 = 8;
+
+impl Peer {
+    /// # Safety
+    /// As for [`Producer::push`](crate::wire::Producer::push).
+    #[inline(always)]
+    pub(in crate::p2p) unsafe fn push<F: Backend>(
+        &mut self,
+        channel: &mut Channel<F>,
+        envelope: &Envelope,
+        payload: *const u8,
+    ) {
+        // SAFETY: as the caller promises.
+        let sent = unsafe { self.producer.push(channel, envelope, payload) };
+        let to = channel.peer();
+        channel.fabric.trace(Step::Sent(to, sent));
+    }
+}
+
+impl<F: Backend> Endpoint<F> {
+    /// Does the whole of a standard send, if its payload can enter the queue now.
+    ///
+    /// # Safety
+    /// `data` is readable.
+    #[inline(always)]
+    pub(in crate::p2p) unsafe fn try_send(&mut self, data: Data, to: Destination) -> bool {
+        let protocol = Protocol::for_size(data.bytes, self.fabric.limits(to.peer));
+        let (peer, mut channel) = self.channel(to.peer);
+        if !(peer.is_open & peer.backlog.first().is_none()) {
+            cold_path();
+            return false;
+        }
+        // SAFETY: the caller vouches for `data`, whose size suits the envelope's kind.
+        unsafe {
+            if protocol != Protocol::Inline {
+                cold_path();
+                let envelope = Envelope::new(Kind::EAGER, to.bits, data.element, data.bytes);
+                return protocol == Protocol::Eager && self.push(to.peer, &envelope, data.address);
+            }
+            let mut envelope = Envelope::new(Kind::INLINE, to.bits, data.element, data.bytes);
+            envelope.copy_in(data.address, data.bytes);
+            if !peer.producer.has_room(&mut channel, &envelope) {
+                cold_path();
+                return false;
+            }
+            peer.copy_to_fastbox(&mut channel, &envelope);
+            peer.push(&mut channel, &envelope, data.address);
+        }
+        true
+    }
+
+    /// How often a receive may poll its sender's queue by itself. It may not at all unless the next
+    /// message that it takes from there is its own by the rules of matching.
+    #[inline(always)]
+    pub(super) fn spins_for(&mut self, from: Pattern) -> Option<u32> {
+        let is_busy = (self.sends_under_way | self.receives_under_way != 0) | self.is_shared;
+        if is_busy | self.matcher.has_unexpected() | !self.has_fast_paths {
+            cold_path();
+            (self.has_fast_paths && self.matcher.is_first_in_line(from.bits)).then_some(())?;
+            return Some(self.fabric.spin_count() / if is_busy { BUSY_SPIN_DIVISOR } else { 1 });
+        }
+        Some(self.fabric.spin_count())
+    }
+
+    /// Does the whole of a receive from one rank, if the next envelope from there is its message and
+    /// comes soon. Returns that envelope.
+    ///
+    /// # Safety
+    /// `data` is writable.
+    #[inline(always)]
+    pub(in crate::p2p) unsafe fn try_receive(
+        &mut self,
+        data: Data,
+        from: Pattern,
+    ) -> Option<Envelope> {
+        let sender = from.sender()?;
+        let mut spins = self.spins_for(from)?;
+        let (peer, mut channel) = self.channel(sender);
+        channel.fabric.trace(Step::Poll);
+        // A collective's pattern names only a part of its message's tag.
+        let has_fastbox = !from.bits.is_collective() && peer.may_use_fastbox(&mut channel, data);
+        let envelope = loop {
+            // SAFETY: the caller vouches for `data`, and this receive is first in line.
+            if has_fastbox
+                && let Some(it) = unsafe { peer.take_from_fastbox(&mut channel, from.bits, data) }
+            {
+                return Some(it);
+            }
+            if let Some(envelope) = peer.consumer.peek(&mut channel) {
+                break envelope;
+            }
+            spins = spins.checked_sub(1)?;
+            channel.fabric.pause();
+        };
+        let (kind, room) = (envelope.kind(), data.part(0, envelope.bytes()));
+        if !from.bits.takes(envelope.bits()) {
+            cold_path();
+            return None;
+        }
+        // SAFETY: no more is copied than the buffer and the payload both have, and the envelope is
+        // the oldest in the queue.
+        unsafe {
+            if kind == Kind::INLINE {
+                envelope.copy_out(room.address, room.bytes);
+            } else if kind == Kind::EAGER {
+                cold_path();
+                channel.fabric.trace(Step::Resume);
+                let at = peer.consumer.payload(&channel, &envelope);
+                channel.fabric.read(at, room.address, room.bytes);
+            } else {
+                cold_path();
+                // Any other kind is no message, whatever its bits.
+                (kind == Kind::RTS).then_some(())?;
+                channel.fabric.trace(Step::Resume);
+                let get = peer.start_get(&mut channel, &envelope, room);
+                get.wait(channel.fabric).then_some(())?;
+            }
+            if envelope.has(Flag::Tracked) {
+                cold_path();
+                channel.acknowledge(&envelope);
+            }
+        }
+        channel.fabric.trace(Step::Taken(sender, envelope));
+        peer.consumer.pop(&mut channel, &envelope);
+        Some(envelope)
+    }
+
+    /// Gives inline messages to the receives that are posted for them, for as long as they come, and
+    /// returns whether there was one.
+    #[inline(always)]
+    pub(in crate::p2p) fn receive_inline_stream(&mut self, from: Rank) -> bool {
+        let mut count = 0;
+        while self.receives_under_way > 0 && count < F::GEOMETRY.queue_size {
+            let (peer, mut channel, matcher) = self.channel_and_matcher(from);
+            let Some(envelope) = peer
+                .consumer
+                .peek(&mut channel)
+                .filter(Envelope::is_plain_inline)
+            else {
+                break;
+            };
+            let Some(handle) = matcher.posted.take(envelope.bits()).map(Handle::of_listed) else {
+                break;
+            };
+            channel
+                .fabric
+                .trace(Step::Matched(from, envelope, handle.into()));
+            peer.consumer.pop(&mut channel, &envelope);
+            // SAFETY: a posted receive is live, and no more is copied than it has room for.
+            unsafe {
+                let receive = handle.get();
+                envelope.copy_out(
+                    receive.data.address,
+                    envelope.bytes().min(receive.data.bytes),
+                );
+                (receive.envelope, receive.peer) = (envelope, from);
+                self.end_receive(receive);
+            }
+            count += 1;
+        }
+        count > 0
+    }
+}

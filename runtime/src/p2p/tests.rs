@@ -1,0 +1,243 @@
+//! The protocols and the rules of matching, over the in-memory fabric.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cell::Cell;
+
+use super::*;
+use crate::datatype::{Block, Buffer, Datatype};
+use crate::fabric::memory::{self, MemoryFabric};
+use crate::types::{Destination, Element, Error, Pattern};
+
+type TestEngine = Engine<Endpoint<MemoryFabric>>;
+
+/// One size for each protocol: inline, eager, an RTS that is got at once, and one that is not.
+const SIZES: [usize; 5] = [0, 8, 200, 5000, 40_000];
+
+fn payload(seed: usize, bytes: usize) -> Vec<Cell<u8>> {
+    (0..bytes)
+        .map(|index| Cell::new((seed + index % 251) as u8))
+        .collect()
+}
+
+fn bytes(cells: &[Cell<u8>]) -> Buffer {
+    // SAFETY: each test keeps its cells until its requests have ended.
+    unsafe {
+        Buffer::new(
+            cells.as_ptr().cast_mut().cast(),
+            cells.len(),
+            Datatype::Basic(Element::U8),
+        )
+    }
+}
+
+/// A rank that sends to itself, so that a test decides the order of everything.
+fn alone(refuses_gets: bool) -> TestEngine {
+    let mut fabric = memory::job(1).remove(0);
+    fabric.refuses_gets = refuses_gets;
+    Engine::new(Endpoint::new(fabric))
+}
+
+fn to(engine: &TestEngine, tag: i32) -> Destination {
+    engine.world().to(0, tag)
+}
+
+fn from(engine: &TestEngine, tag: Option<i32>) -> Pattern {
+    engine.world().from(Some(0), tag)
+}
+
+#[test]
+fn every_protocol_keeps_payload_and_order_whichever_end_comes_first() {
+    for (refuses_gets, is_posted) in [(false, false), (false, true), (true, false), (true, true)] {
+        let engine = alone(refuses_gets);
+        let sizes = SIZES.iter().cycle().take(20).enumerate();
+        let payloads: Vec<_> = sizes.map(|(seed, &size)| payload(seed, size)).collect();
+        let rooms: Vec<_> = payloads
+            .iter()
+            .map(|it| vec![Cell::new(0); it.len()])
+            .collect();
+        let send = |it: &Vec<_>| {
+            engine
+                .start_send(&bytes(it), to(&engine, 1), Mode::Standard)
+                .unwrap()
+        };
+        let receive = |it: &Vec<_>| {
+            engine
+                .start_receive(&bytes(it), from(&engine, None))
+                .unwrap()
+        };
+
+        let mut requests: Vec<_> = rooms.iter().filter(|_| is_posted).map(receive).collect();
+        requests.extend(payloads.iter().map(send));
+        (0..50).for_each(|_| engine.progress());
+        requests.extend(rooms.iter().filter(|_| !is_posted).map(receive));
+        assert!(
+            requests
+                .into_iter()
+                .all(|it| engine.finish(it).error.is_none())
+        );
+        assert_eq!(rooms, payloads);
+    }
+}
+
+#[test]
+fn a_get_goes_on_while_the_rank_does_other_things() {
+    let (engine, data, room) = (alone(false), payload(1, 40_000), payload(0, 40_000));
+    let receive = engine
+        .start_receive(&bytes(&room), from(&engine, None))
+        .unwrap();
+    let send = engine
+        .start_send(&bytes(&data), to(&engine, 1), Mode::Standard)
+        .unwrap();
+    engine.progress();
+    assert!(!engine.is_done(&receive) && !engine.is_done(&send));
+    assert_eq!(
+        (engine.finish(receive).bytes, engine.finish(send).bytes),
+        (40_000, 0)
+    );
+    assert_eq!(room, data);
+}
+
+#[test]
+fn a_blocking_receive_never_overtakes_a_posted_one() {
+    let engine = alone(false);
+    let ([first, second], [early, late]) = (
+        [1, 2].map(|it| payload(it, 8)),
+        [0, 0].map(|it| payload(it, 8)),
+    );
+    for pattern in [
+        from(&engine, Some(1)),
+        from(&engine, None),
+        engine.world().from(None, Some(1)),
+    ] {
+        let posted = engine.start_receive(&bytes(&early), pattern).unwrap();
+        for data in [&first, &second] {
+            engine
+                .send(&bytes(data), to(&engine, 1), Mode::Standard)
+                .unwrap();
+        }
+        engine.receive(&bytes(&late), from(&engine, Some(1)));
+        engine.finish(posted);
+        assert_eq!((&early, &late), (&first, &second));
+    }
+}
+
+#[test]
+fn a_long_message_fills_a_short_buffer_and_nothing_beyond() {
+    for (size, refuses_gets) in SIZES[1..]
+        .iter()
+        .flat_map(|&size| [(size, false), (size, true)])
+    {
+        let (engine, data, room) = (alone(refuses_gets), payload(1, size), payload(0, size));
+        let send = engine
+            .start_send(&bytes(&data), to(&engine, 1), Mode::Standard)
+            .unwrap();
+        let status = engine.receive(&bytes(&room[..5]), from(&engine, None));
+        engine.finish(send);
+        assert_eq!(
+            status.error,
+            Some(Error::Truncated {
+                bytes: size,
+                capacity: 5
+            })
+        );
+        assert_eq!(
+            (&room[..5], &room[5..]),
+            (&data[..5], &payload(0, size)[5..])
+        );
+    }
+}
+
+#[test]
+fn sends_are_cancelled_in_any_order_wherever_they_wait() {
+    let (engine, data) = (alone(false), payload(1, 600));
+    let start = |it| {
+        engine
+            .start_send(&bytes(it), to(&engine, 1), Mode::Synchronous)
+            .unwrap()
+    };
+    let sends: Vec<_> = data.chunks(1).map(start).collect();
+    // Some have arrived, some are in the queue, and the rest are in the backlog.
+    (0..20).for_each(|_| engine.progress());
+    let is_kept = |index: usize| index.is_multiple_of(7);
+    for index in (0..sends.len())
+        .map(|it| it * 77 % sends.len())
+        .filter(|&it| !is_kept(it))
+    {
+        engine.cancel(&sends[index]);
+    }
+    (0..600).for_each(|_| engine.progress());
+    for (index, send) in sends.into_iter().enumerate() {
+        if is_kept(index) {
+            let room = payload(0, 1);
+            engine.receive(&bytes(&room), from(&engine, None));
+            assert_eq!(room[0], data[index]);
+        }
+        assert_eq!(engine.finish(send).is_cancelled, !is_kept(index));
+    }
+    assert_eq!(engine.try_probe(from(&engine, None)), None);
+}
+
+#[test]
+fn a_cancelled_receive_leaves_its_message_to_the_next() {
+    let (engine, data, rooms) = (alone(false), payload(1, 1), payload(9, 3));
+    let receives: Vec<_> = (rooms.chunks(1))
+        .map(|it| {
+            engine
+                .start_receive(&bytes(it), from(&engine, Some(1)))
+                .unwrap()
+        })
+        .collect();
+    [1, 0]
+        .iter()
+        .for_each(|&index| engine.cancel(&receives[index]));
+    engine
+        .send(&bytes(&data), to(&engine, 1), Mode::Standard)
+        .unwrap();
+    let cancelled: Vec<_> = receives
+        .into_iter()
+        .map(|it| engine.finish(it).is_cancelled)
+        .collect();
+    assert_eq!((cancelled, rooms[2].get()), (vec![true, true, false], 1));
+}
+
+#[test]
+fn a_detached_receive_keeps_its_datatype_and_unpacks() {
+    let (engine, data, room) = (alone(false), payload(1, 3), payload(100, 6));
+    let every_other = Block {
+        offset: 0,
+        rows: 3,
+        stride: 2,
+        length: 1,
+        item: Datatype::Basic(Element::U8),
+    };
+    // SAFETY: the room has those bytes, and outlives the receive.
+    let strided = unsafe {
+        Buffer::new(
+            room.as_ptr().cast_mut().cast(),
+            1,
+            Datatype::of(vec![every_other]).unwrap(),
+        )
+    };
+    engine.detach(engine.start_receive(&strided, from(&engine, None)).unwrap());
+    drop(strided);
+    engine
+        .send(&bytes(&data), to(&engine, 1), Mode::Synchronous)
+        .unwrap();
+    assert_eq!(room, [1, 101, 2, 103, 3, 105].map(Cell::new));
+}
+
+#[test]
+fn a_matched_message_is_no_other_receives() {
+    let (engine, data, rooms) = (alone(false), payload(1, 2), payload(9, 2));
+    (data.chunks(1)).for_each(|it| {
+        engine
+            .send(&bytes(it), to(&engine, 1), Mode::Buffered)
+            .unwrap()
+    });
+    assert_eq!(engine.probe(from(&engine, None)).bytes, 1);
+    let first = engine.match_message(from(&engine, None)).unwrap();
+    engine.receive(&bytes(&rooms[1..]), from(&engine, None));
+    engine.finish(engine.start_matched(&bytes(&rooms[..1]), first).unwrap());
+    assert_eq!(rooms, data);
+}

@@ -1,0 +1,115 @@
+//! An endpoint's interface, without its fabric.
+//!
+//! A host process learns at `MPI_Init` which fabric it has. The layers above are compiled once, over
+//! an [`Either`] of the endpoints that it may be; an SPE's are compiled over its one endpoint. Calls
+//! are static, so a program links only the methods that it reaches.
+
+use alloc::boxed::Box;
+
+use super::endpoint::Job;
+use super::protocol::{Mode, StagingClaim};
+use super::request::Handle;
+use super::trace::Step;
+use super::wait_state::{Awaited, Fact, Handles};
+use super::{Backend, Endpoint, MatchedMessage};
+use crate::fabric::capability::Lock;
+use crate::tunables::Tunables;
+use crate::types::{
+    Communicator, Data, Destination, Element, Error, MatchBits, Pattern, Rank, Rows, Status, Tree,
+};
+use crate::wire::Envelope;
+
+/// One of two transports. The code of the first is inlined, and the second's is kept out of its way.
+pub enum Either<A, B> {
+    Likely(A),
+    Unlikely(B),
+}
+
+#[cold]
+#[inline(never)]
+fn out_of_line<R>(call: impl FnOnce() -> R) -> R {
+    call()
+}
+
+macro_rules! transport {
+    (|$endpoint:ident| $(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $(= $body:expr)?;)*) => {
+        /// What an [`Engine`](super::Engine) asks of an [`Endpoint`].
+        #[allow(clippy::missing_safety_doc, reason = "each has the contract of the endpoint's method")]
+        pub trait Transport: 'static {
+            $(#[doc(hidden)] unsafe fn $name(&mut self $(, $argument: $type)*) $(-> $result)?;)*
+        }
+
+        #[allow(unsafe_op_in_unsafe_fn, reason = "they only pass their contracts on")]
+        impl<F: Backend> Transport for Endpoint<F> {$(
+            #[inline(always)]
+            unsafe fn $name(&mut self $(, $argument: $type)*) $(-> $result)? {
+                let $endpoint = self;
+                transport!(@first $($body,)? Endpoint::$name($endpoint $(, $argument)*))
+            }
+        )*}
+
+        #[allow(unsafe_op_in_unsafe_fn, reason = "they only pass their contracts on")]
+        impl<A: Transport, B: Transport> Transport for Either<A, B> {$(
+            #[inline(always)]
+            unsafe fn $name(&mut self $(, $argument: $type)*) $(-> $result)? {
+                match self {
+                    Self::Likely(it) => it.$name($($argument),*),
+                    Self::Unlikely(it) => out_of_line(move || it.$name($($argument),*)),
+                }
+            }
+        )*}
+    };
+    (@first $first:expr $(, $rest:expr)?) => { $first };
+}
+
+// A method without a body is the endpoint's own of that name.
+transport! { |endpoint|
+    fn job() -> Job;
+    fn tunables() -> &Tunables;
+    fn charge_call() = endpoint.fabric.charge_call();
+    fn trace(step: Step) = endpoint.fabric.trace(step);
+    fn tree(communicator: &Communicator, root: u32) -> Option<Tree> =
+        endpoint.fabric.hierarchy()?.tree(communicator, root);
+    fn admit_threads() -> Option<Box<dyn Lock>> = {
+        let lock = endpoint.fabric.threads()?.admit_threads();
+        endpoint.is_shared = true;
+        Some(lock)
+    };
+
+    fn try_send(data: Data, to: Destination) -> bool;
+    fn try_send_mutual(data: Data, to: Destination) -> bool;
+    fn new_send(data: Data, to: Destination) -> Result<Handle, Error>;
+    fn begin_send(send: Handle, mode: Mode) -> Result<(), Error>;
+    fn begin_buffered(send: Handle) -> Result<(), Error>;
+    fn accept_rows();
+    fn start_rows(rows: Rows, element: Element, to: Destination, mode: Mode) -> Option<Handle>;
+    fn require_free_id() -> Result<(), Error>;
+
+    fn try_receive(data: Data, from: Pattern) -> Option<Envelope>;
+    fn try_receive_mutual(data: Data, from: Pattern, tag: i32) -> bool;
+    fn new_receive(data: Data, from: Pattern) -> Result<Handle, Error>;
+    fn post(receive: Handle, from: Pattern);
+    fn peek(from: Pattern) -> Option<Status>;
+    fn match_message(from: Pattern) -> Option<MatchedMessage>;
+    fn post_matched(receive: Handle, message: MatchedMessage);
+
+    fn is_done(request: Handle) -> bool;
+    fn finish(request: Handle) -> Status;
+    fn cancel(request: Handle);
+    fn detach(request: Handle);
+    fn sweep() -> bool;
+
+    fn claim_staging(peer: Rank) -> Option<StagingClaim>;
+    fn release_staging(peer: Rank, is_crossed: bool);
+    fn copy(from: *const u8, to: *mut u8, bytes: usize, whole: usize);
+
+    fn advance() -> bool;
+    fn yield_now() = endpoint.fabric.yield_now();
+    fn idle() -> bool = endpoint.fabric.idle();
+    fn stop_idling() = endpoint.fabric.stop_idling();
+    fn flush() = endpoint.fabric.flush();
+
+    fn report_wait_state(call: Fact, awaited: Awaited);
+    fn report_leftovers(handles: &Handles);
+    fn find_stray() -> Option<(Rank, MatchBits)>;
+}

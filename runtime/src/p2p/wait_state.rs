@@ -1,0 +1,262 @@
+//! What a rank says about itself when the job is deadlocked, or when it ends under `--check`.
+//!
+//! The runtime only lists facts. The host, which has room for words, makes a report of them.
+
+use core::mem::MaybeUninit;
+
+use super::request::{Descriptor, Handle, Request};
+use super::{Backend, Endpoint};
+use crate::types::{MatchBits, Pattern, Rank};
+use crate::wire::Flag;
+
+/// What a [`Fact`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Topic {
+    /// The rank is in the call with the ID `amount`, and the tag is that of its last collective.
+    Call,
+    /// It waits until `peer` receives `amount` bytes with these bits.
+    Sends,
+    /// It waits for a message that the bits take, from `peer` unless the source is a wildcard.
+    Receives,
+    /// `amount` of its sends to `peer` have not ended.
+    HasSends,
+    /// A message of `amount` bytes with these bits has come from `peer`, and is not received.
+    Holds,
+    /// The same, and the sender waits for that.
+    HoldsUp,
+    /// It has not freed `amount` handles, of the kind that the tag finds in [`HANDLE_KINDS`].
+    Leaks,
+    /// There are `amount` more facts.
+    More,
+}
+
+impl Topic {
+    const ALL: [Self; 8] = {
+        use Topic::*;
+        [Call, Sends, Receives, HasSends, Holds, HoldsUp, Leaks, More]
+    };
+}
+
+/// One thing about a rank. An SPE hands these over as five words each.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Fact {
+    pub topic: Topic,
+    pub peer: Rank,
+    route: u32,
+    tag: i32,
+    pub amount: u32,
+}
+
+impl Fact {
+    /// The most facts that a rank gives.
+    pub const LIMIT: usize = 16;
+
+    fn new(topic: Topic, peer: Rank, bits: MatchBits, amount: usize) -> Self {
+        let amount = u32::try_from(amount).unwrap_or(u32::MAX);
+        Self {
+            topic,
+            peer,
+            route: bits.route,
+            tag: bits.tag,
+            amount,
+        }
+    }
+
+    /// The call that a rank is in, and the signature of its latest blocking collective.
+    pub(super) fn call(call: u32, signature: u32) -> Self {
+        let tag = MatchBits::collective_tag(signature, 0);
+        Self::new(
+            Topic::Call,
+            Rank(0),
+            MatchBits { route: 0, tag },
+            call as usize,
+        )
+    }
+
+    pub fn from_words([topic, peer, route, tag, amount]: [u32; 5]) -> Option<Self> {
+        let topic = *Topic::ALL.get(topic as usize)?;
+        Some(Self {
+            topic,
+            peer: Rank(peer),
+            route,
+            tag: tag as i32,
+            amount,
+        })
+    }
+
+    pub fn to_words(&self) -> [u32; 5] {
+        [
+            self.topic as u32,
+            self.peer.0,
+            self.route,
+            self.tag as u32,
+            self.amount,
+        ]
+    }
+
+    pub fn bits(&self) -> MatchBits {
+        MatchBits {
+            route: self.route,
+            tag: self.tag,
+        }
+    }
+}
+
+/// The kinds of handle that a program should free.
+pub const HANDLE_KINDS: [&str; 6] = [
+    "request",
+    "communicator",
+    "datatype",
+    "group",
+    "info object",
+    "operator",
+];
+
+/// How many handles of each kind a program holds.
+pub type Handles = [u32; HANDLE_KINDS.len()];
+
+/// What a wait is for.
+#[derive(Clone, Copy)]
+pub struct Awaited(Option<Fact>);
+
+impl Awaited {
+    /// Any of the rank's requests.
+    pub const ANYTHING: Self = Self(None);
+
+    #[inline(always)]
+    pub(super) fn message(from: Pattern) -> Self {
+        Self(Some(Fact::new(Topic::Receives, from.peer, from.bits, 0)))
+    }
+
+    #[inline(always)]
+    pub(super) fn request(it: &Descriptor) -> Self {
+        let topic = if it.is_receive() {
+            Topic::Receives
+        } else {
+            Topic::Sends
+        };
+        Self(Some(Fact::new(topic, it.peer, it.bits(), it.data.bytes)))
+    }
+}
+
+impl Request {
+    #[inline(always)]
+    pub fn awaited(&self) -> Awaited {
+        self.inspect(Awaited::request).unwrap_or(Awaited::ANYTHING)
+    }
+}
+
+/// The first facts, and a count of the rest.
+struct Facts {
+    facts: [MaybeUninit<Fact>; Fact::LIMIT],
+    count: usize,
+}
+
+impl Facts {
+    fn new() -> Self {
+        Self {
+            facts: [MaybeUninit::uninit(); Fact::LIMIT],
+            count: 0,
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, topic: Topic, peer: Rank, bits: MatchBits, amount: usize) {
+        self.count += 1;
+        let (index, fact) = match self.count.checked_sub(Fact::LIMIT) {
+            None => (self.count - 1, Fact::new(topic, peer, bits, amount)),
+            Some(excess) => (
+                Fact::LIMIT - 1,
+                Fact::new(Topic::More, peer, bits, excess + 1),
+            ),
+        };
+        self.facts[index].write(fact);
+    }
+
+    fn as_slice(&self) -> &[Fact] {
+        // SAFETY: `add` has written that many.
+        unsafe {
+            core::slice::from_raw_parts(self.facts.as_ptr().cast(), self.count.min(Fact::LIMIT))
+        }
+    }
+}
+
+impl<F: Backend> Endpoint<F> {
+    /// Tells the host what this rank waits for, and what waits for it.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn report_wait_state(&mut self, call: Fact, awaited: Awaited) {
+        let mut facts = Facts::new();
+        facts.facts[0].write(call);
+        facts.count = 1;
+        if let Some(fact) = awaited.0 {
+            facts.facts[1].write(fact);
+            facts.count = 2;
+        } else {
+            self.matcher.posted.for_each_pattern(|node| {
+                // SAFETY: a posted receive is live.
+                let receive = unsafe { Handle::of_listed(node).get() };
+                facts.add(
+                    Topic::Receives,
+                    receive.peer,
+                    receive.bits(),
+                    receive.data.bytes,
+                );
+            });
+            for peer in (0..self.fabric.size()).map(Rank) {
+                match self.peer(peer).sends_under_way {
+                    0 => {}
+                    sends => facts.add(Topic::HasSends, peer, MatchBits::default(), sends as usize),
+                }
+            }
+        }
+        self.report_with_unexpected(&mut facts);
+    }
+
+    /// Tells the host what the program has left behind, if anything.
+    #[cold]
+    pub(super) fn report_leftovers(&mut self, handles: &Handles) {
+        let mut facts = Facts::new();
+        for (tag, &count) in (0..).zip(handles).filter(|it| *it.1 > 0) {
+            facts.add(
+                Topic::Leaks,
+                Rank(0),
+                MatchBits { route: 0, tag },
+                count as usize,
+            );
+        }
+        self.report_with_unexpected(&mut facts);
+    }
+
+    /// A part of a collective that waits here, other than of the barrier in `MPI_Finalize`.
+    #[inline(never)]
+    pub(super) fn find_stray(&mut self) -> Option<(Rank, MatchBits)> {
+        let is_stray = |bits: MatchBits| bits.is_collective() && !bits.is_final_barrier();
+        let (sender, envelope) = self
+            .matcher
+            .find_any(&mut self.fabric, &|it| is_stray(it.bits()))?;
+        Some((sender, envelope.bits()))
+    }
+
+    #[inline(never)]
+    fn report_with_unexpected(&mut self, facts: &mut Facts) {
+        let (messages, spilled) = self.matcher.list_unexpected();
+        for (peer, envelope) in messages {
+            let is_waited_for = envelope.has(Flag::Tracked) && !envelope.has(Flag::Prompt);
+            let topic = if is_waited_for {
+                Topic::HoldsUp
+            } else {
+                Topic::Holds
+            };
+            facts.add(topic, peer, envelope.bits(), envelope.bytes());
+        }
+        if spilled > 0 {
+            facts.add(Topic::More, Rank(0), MatchBits::default(), spilled);
+        }
+        if facts.count > 0 {
+            self.fabric.report(facts.as_slice());
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The envelope: two quadwords that announce a message, and carry it if it is short enough.
+//!
+//! ```text
+//!         word 0                            word 1           word 2   word 3
+//! first   sequence, element, flags, kind    context, source  tag      message ID
+//! second  sequence, size (high 24 bits)     size             inline data, or an address
+//! ```
+//!
+//! The queue adds the sequence numbers. Each quadword has one, so that a single DMA can carry both.
+
+use core::hint::cold_path;
+
+use super::MessageId;
+use crate::fabric::{Address, Quad};
+use crate::types::{Element, Error, MatchBits, Status};
+
+/// The largest payload that travels in the envelope itself.
+pub const INLINE_BYTES: usize = 8;
+
+/// What an envelope is, and where its payload is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind(u32);
+
+impl Kind {
+    /// A message with its payload in the envelope.
+    pub const INLINE: Self = Self(0);
+    /// A message with its payload in the queue's ring.
+    pub const EAGER: Self = Self(1);
+    /// Ready to send: a message whose payload stays with the sender until the receiver wants it.
+    pub const RTS: Self = Self(2);
+    /// The payload that a CTS asked for is now in the receiver's buffer, but for its head and tail.
+    pub const PUT_DONE: Self = Self(4);
+    /// The next part of the payload that a CTS asked for, in the queue's ring.
+    pub const CHUNK: Self = Self(5);
+    /// The sender wants the message with this ID back.
+    pub const CANCEL: Self = Self(6);
+
+    const MASK: u32 = 7;
+
+    /// Whether a payload comes with it in the queue's ring.
+    #[inline(always)]
+    pub const fn uses_ring(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    /// Whether it is to be matched, rather than a later step of some protocol.
+    #[inline(always)]
+    pub const fn is_message(self) -> bool {
+        self.0 & 4 == 0
+    }
+}
+
+/// Something more about a message.
+#[derive(Clone, Copy)]
+pub(crate) enum Flag {
+    /// The sender waits for an acknowledgement in its status array.
+    Tracked = 0x100,
+    /// The receiver of an RTS should get the payload at once, even if no receive is posted.
+    Prompt = 0x200,
+    /// An integer in the payload was too wide for the receiver.
+    Overflow = 0x400,
+    /// Set by the receiver under `--check`: it has named another type than the sender.
+    WrongType = 0x800,
+    /// Set by a gateway that receives it: the acknowledgement waits for the true receiver's.
+    Relayed = 0x1000,
+    /// Set by a receiver that has kept the payload, and has told the sender so.
+    Acknowledged = 0x2000,
+}
+
+/// An envelope. It is kept packed, since an SPU copies quadwords far faster than fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Envelope(pub(crate) [Quad; 2]);
+
+impl Envelope {
+    #[inline(always)]
+    pub fn new(kind: Kind, bits: MatchBits, element: Element, bytes: usize) -> Self {
+        let first = [
+            (element as u32) << 16 | kind.0,
+            bits.route,
+            bits.tag as u32,
+            0,
+        ];
+        let mut envelope = Self([Quad(first), Quad::default()]);
+        envelope.set_bytes(bytes);
+        envelope
+    }
+
+    #[inline(always)]
+    pub const fn kind(&self) -> Kind {
+        Kind(self.0[0].0[0] & Kind::MASK)
+    }
+
+    /// Whether it carries its payload, and has no flag.
+    #[inline(always)]
+    pub(crate) const fn is_plain_inline(&self) -> bool {
+        self.0[0].0[0] as u16 == Kind::INLINE.0 as u16
+    }
+
+    #[inline(always)]
+    pub const fn bits(&self) -> MatchBits {
+        MatchBits {
+            route: self.0[0].0[1],
+            tag: self.0[0].0[2] as i32,
+        }
+    }
+
+    #[inline(always)]
+    pub fn element(&self) -> Element {
+        Element::from_number((self.0[0].0[0] >> 16) as u8).unwrap_or(Element::U8)
+    }
+
+    /// The size of the payload.
+    #[inline(always)]
+    pub const fn bytes(&self) -> usize {
+        let [high, low, ..] = self.0[1].0;
+        (((high & 0xff_ffff) as u64) << 32 | low as u64) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_bytes(&mut self, bytes: usize) {
+        self.0[1].0[0] = (bytes as u64 >> 32) as u32;
+        self.0[1].0[1] = bytes as u32;
+    }
+
+    #[inline(always)]
+    pub(crate) const fn has(&self, flag: Flag) -> bool {
+        self.0[0].0[0] & flag as u32 != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, flag: Flag, value: bool) {
+        self.0[0].0[0] &= !(flag as u32);
+        self.0[0].0[0] |= if value { flag as u32 } else { 0 };
+    }
+
+    /// The ID of a tracked message.
+    #[inline(always)]
+    pub(crate) const fn id(&self) -> MessageId {
+        MessageId::from_word(self.0[0].0[3])
+    }
+
+    /// Asks for an acknowledgement under `id`.
+    #[inline(always)]
+    pub(crate) fn track(&mut self, id: MessageId) {
+        self.set(Flag::Tracked, true);
+        self.set_id(id);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_id(&mut self, id: MessageId) {
+        self.0[0].0[3] = id.to_word();
+    }
+
+    /// Where the payload of an RTS is.
+    #[inline(always)]
+    pub const fn address(&self) -> Address {
+        Address(self.0[1].doubleword())
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_address(&mut self, address: Address) {
+        let [high, low, ..] = self.0[1].0;
+        self.0[1] = Quad::with_doubleword(high, low, address.0);
+    }
+
+    /// The inline data, whatever its size.
+    #[inline(always)]
+    pub(crate) fn inline_data(&self) -> u64 {
+        u64::from(self.0[1].0[2]) | u64::from(self.0[1].0[3]) << 32
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_inline_data(&mut self, payload: u64) {
+        (self.0[1].0[2], self.0[1].0[3]) = (payload as u32, (payload >> 32) as u32);
+    }
+
+    /// Copies inline data in.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, which is at most [`INLINE_BYTES`].
+    #[inline(always)]
+    pub unsafe fn copy_in(&mut self, from: *const u8, bytes: usize) {
+        // SAFETY: each arm reads exactly `bytes` bytes, into room for eight.
+        let [first, second] = unsafe {
+            match bytes {
+                8 => from.cast::<[u32; 2]>().read_unaligned(),
+                4 => [from.cast::<u32>().read_unaligned(), 0],
+                0 => return,
+                _ => {
+                    cold_path();
+                    let mut words = [0_u32; 2];
+                    from.copy_to_nonoverlapping(words.as_mut_ptr().cast(), bytes);
+                    words
+                }
+            }
+        };
+        (self.0[1].0[2], self.0[1].0[3]) = (first, second);
+    }
+
+    /// Copies the start of the inline data out.
+    ///
+    /// # Safety
+    /// `to` is writable for `bytes`, which is at most [`INLINE_BYTES`].
+    #[inline(always)]
+    pub unsafe fn copy_out(&self, to: *mut u8, bytes: usize) {
+        let words = [self.0[1].0[2], self.0[1].0[3]];
+        // SAFETY: each arm writes exactly `bytes` bytes, out of eight.
+        unsafe {
+            match bytes {
+                8 => to.cast::<[u32; 2]>().write_unaligned(words),
+                4 => to.cast::<u32>().write_unaligned(words[0]),
+                0 => {}
+                _ => {
+                    cold_path();
+                    to.copy_from_nonoverlapping({ words }.as_ptr().cast(), bytes);
+                }
+            }
+        }
+    }
+
+    /// Whether its sender still waits to hear of it.
+    #[inline(always)]
+    pub(crate) const fn awaits_acknowledgement(&self) -> bool {
+        self.0[0].0[0] & (Flag::Tracked as u32 | Flag::Acknowledged as u32) == Flag::Tracked as u32
+    }
+
+    /// The ID under which its sender waits to hear of it, if it does.
+    pub fn tracking_number(&self) -> Option<u32> {
+        self.has(Flag::Tracked).then(|| self.id().to_word())
+    }
+
+    /// The outcome of receiving this message into `capacity` bytes.
+    #[inline(always)]
+    pub(crate) fn status(&self, capacity: usize) -> Status {
+        let (bits, bytes) = (self.bits(), self.bytes());
+        let error = if bytes > capacity {
+            cold_path();
+            Some(Error::Truncated { bytes, capacity })
+        } else {
+            self.has(Flag::Overflow).then_some(Error::Overflow)
+        };
+        Status {
+            source: bits.source(),
+            tag: bits.tag,
+            bytes: bytes.min(capacity),
+            error,
+            is_cancelled: false,
+        }
+    }
+}
