@@ -1,19 +1,41 @@
-//! Turns the table of calls into entry points and argument checks.
+//! Turns the table of calls into entry points.
 //!
-//! For each call, `entries.rs` gets a function that takes the C arguments, checks and converts each
-//! with the function of `check` that is named after its kind, and hands them to the call's body in
-//! `calls`; and the exported symbols around it. `datatypes.rs` is the table of predefined types.
+//! For each call, `entries.rs` gets a function that checks and converts each C argument with the
+//! function of `check` that is named after its kind, calls the body, and writes its results. It also
+//! gets the exported symbols around that function.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use moc_calls::{Argument, Call, CallId, Faces, Form, abi, calls};
+use moc_calls::{Access, Argument, Call, CallId, Faces, Form, calls};
 
 /// The kinds that other arguments are checked against, and the kinds of those others.
 const COMMUNICATORS: &[&str] = &["comm", "intracomm", "intercomm"];
 const RANKS: &[&str] = &["dest", "source", "root"];
-/// The bodies whose common case is done by a function of `calls::shortcuts`.
-const SHORTCUTS: &[&str] = &["send", "recv", "isend", "irecv", "direct_allreduce"];
+/// The other kinds whose checks look for an object of the rank's.
+const OBJECTS: &[&str] = &[
+    "data",
+    "room",
+    "datatype",
+    "oldtype",
+    "oldtypes",
+    "group",
+    "requests",
+    "kept_requests",
+];
+/// The kinds that a body takes as a generic parameter, and so never with their position.
+const GENERIC: &[&str] = &[
+    "blocks",
+    "rooms",
+    "uneven_blocks",
+    "uneven_rooms",
+    "parts",
+    "statuses",
+];
+/// The kinds that are a body's results, unless the call reads them too.
+const RESULTS: &[&str] = &["out", "wide_out", "flag", "address_out", "status", "text"];
+/// The bodies whose common case is done by a function of `fast_path`.
+const FAST: &[&str] = &["send", "recv", "isend", "irecv"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -21,204 +43,227 @@ fn main() -> io::Result<()> {
     fs::write(
         directory.join("entries.rs"),
         calls().map(|it| entries(&it)).collect::<String>(),
-    )?;
-    fs::write(directory.join("datatypes.rs"), datatypes())
+    )
 }
 
 /// The Rust type that is passed like a C type, or like the variable of a C declaration.
 fn rust_type(declaration: &str) -> String {
-    let c_type = declaration
-        .trim_start_matches("const ")
-        .split(' ')
-        .next()
-        .unwrap_or_default();
-    let base = match c_type {
+    let c_type = declaration.trim_start_matches("const ").split(' ').next();
+    let base = match c_type.unwrap_or_default() {
         "int" => "c_int",
         "double" => "f64",
         "MPI_Aint" => "isize",
         "MPI_Count" | "MPI_Offset" => "i64",
         "MPI_Status" => "Status",
-        _ if c_type.starts_with("MPI_") && !c_type.contains("_function") => "Handle",
+        it if it.starts_with("MPI_") && !it.contains("_function") => "Handle",
         _ => "u8",
     };
-    format!(
-        "{}{base}",
-        if declaration.contains(['*', '[']) {
-            "*mut "
-        } else {
-            ""
-        }
-    )
+    match declaration.contains(['*', '[']) {
+        true => format!("*mut {base}"),
+        false => base.into(),
+    }
 }
 
 fn arguments(call: &Call) -> impl Iterator<Item = &Argument> {
-    call.arguments
-        .iter()
-        .filter(|argument| argument.kind != "...")
+    call.arguments.iter().filter(|it| it.kind != "...")
 }
 
-fn parameters<'a>(arguments: impl Iterator<Item = &'a Argument>) -> String {
-    arguments
-        .map(|it| format!("{}: {}, ", it.name, rust_type(&it.declaration)))
-        .collect()
+fn list<'a>(
+    arguments: impl IntoIterator<Item = &'a Argument>,
+    item: impl Fn(&Argument) -> String,
+) -> String {
+    arguments.into_iter().map(|it| item(it) + ", ").collect()
 }
 
-fn names<'a>(arguments: impl Iterator<Item = &'a Argument>) -> String {
-    arguments.map(|it| format!("{}, ", it.name)).collect()
+fn parameter(argument: &Argument) -> String {
+    format!("{}: {}", argument.name, rust_type(&argument.declaration))
 }
 
-/// A closure that gives the arguments as an observer sees them.
-fn widened(call: &Call) -> String {
-    let widen = |it: &Argument| match rust_type(&it.declaration).as_str() {
-        "Handle" => format!("{}.0 as i64, ", it.name),
-        _ => format!("{} as i64, ", it.name),
+/// The statement that checks an argument, and gives its name to the checked value.
+fn check(
+    Argument {
+        name, kind, parts, ..
+    }: &Argument,
+) -> String {
+    let context = match kind {
+        _ if RANKS.contains(kind) => "comm.0, ",
+        _ if COMMUNICATORS.contains(kind) || OBJECTS.contains(kind) => "&library, ",
+        _ => "",
     };
-    let list: String = arguments(call).map(widen).collect();
-    format!("#[inline(always)] move || [{list}]")
+    format!(
+        "let {name} = At(check::{kind}({context}{name}, {})?, {name}.1);\n",
+        parts.join(", ")
+    )
 }
 
-/// The statements that check a call's arguments and run its body.
+/// The first argument of a collective's body: its form, which names the call.
+fn form(call: &Call) -> String {
+    let name = call.name.trim_end_matches("_c").trim_end_matches("_init");
+    let name = match call.form {
+        Form::Immediate => &name[1..],
+        Form::Blocking | Form::Persistent => name,
+        Form::Plain | Form::Unsupported => return String::new(),
+    };
+    let words = name
+        .split('_')
+        .map(|word| word[..1].to_uppercase() + &word[1..]);
+    format!(
+        "mpi::{:?}(Collective::{}), ",
+        call.form,
+        words.collect::<String>()
+    )
+}
+
+/// The statements that check a call's arguments, run its body and write its results.
 fn checks_and_body(call: &Call) -> String {
-    let is_part = |it: &Argument| {
+    let is_part = |it: &&Argument| {
         call.arguments
             .iter()
             .any(|other| other.parts.contains(&it.name))
     };
+    let is_result = |it: &&Argument| RESULTS.contains(&it.kind) && call.access(it) == Access::Write;
     let mut text = String::new();
     for (position, Argument { name, .. }) in arguments(call).enumerate() {
-        text += &format!("    let {name} = At({name}, {position});\n");
+        text += &format!("let {name} = At({name}, {position});\n");
     }
-    let mut checked: Vec<_> = arguments(call).filter(|it| !is_part(it)).collect();
-    let mut passed: Vec<_> = checked
+    let mut whole: Vec<_> = arguments(call).filter(|it| !is_part(it)).collect();
+    let (results, passed): (Vec<_>, Vec<_>) = whole
         .iter()
+        .copied()
         .filter(|it| it.kind != "hints")
-        .map(|it| format!("{}.pass()", it.name))
-        .collect();
-    checked.sort_by_key(|it| !COMMUNICATORS.contains(&it.kind));
-    for Argument {
-        name, kind, parts, ..
-    } in checked.into_iter().filter(|it| it.kind != "plain")
-    {
-        let context = if RANKS.contains(kind) {
-            "comm.0".into()
-        } else {
-            parts.join(", ")
-        };
-        text += &format!("    let {name} = At(check::{kind}({name}, {context})?, {name}.1);\n");
-    }
-    let mut request = || passed.pop().unwrap_or_default();
-    let ending = match call.form {
-        Form::Blocking => format!("?.run_as({})", signature(call)),
-        Form::Immediate => format!("?.start({})", request()),
-        Form::Persistent => format!("?.keep({})", request()),
-        Form::Plain | Form::Unsupported => String::new(),
-    };
-    format!(
-        "{text}    calls::{}({}){ending}\n",
-        call.body,
-        passed.join(", ")
-    )
-}
+        .partition(is_result);
+    whole.sort_by_key(|it| !COMMUNICATORS.contains(&it.kind));
+    text.extend(whole.into_iter().filter(|it| it.kind != "plain").map(check));
 
-/// The expression for what the ranks of a blocking collective must agree on.
-fn signature(call: &Call) -> String {
-    let words = call.name.trim_end_matches("_c").split('_');
-    let variant: String = words
-        .map(|word| word[..1].to_uppercase() + &word[1..])
-        .collect();
-    let [root, op] = ["root", "op"].map(|name| match arguments(call).any(|it| it.name == name) {
-        true => format!("Some({name}.0)"),
-        false => "None".into(),
+    let passed = list(passed, |it| match GENERIC.contains(&it.kind) {
+        true => format!("{}.0", it.name),
+        false => format!("pass({})", it.name),
     });
-    format!("calls::signature(moc_calls::Collective::{variant}, {root}, {op}, comm.0)")
+    let body = format!("library.{}({}{passed})", call.body, form(call));
+    if results.is_empty() {
+        return text + &body;
+    }
+    let mut places = Vec::new();
+    for Argument {
+        name, declaration, ..
+    } in results
+    {
+        match (*name, declaration.split(' ').next()) {
+            // The length of the text before it.
+            ("resultlen", _) => places = vec![format!("({}, {name}.0)", places.concat())],
+            // A duplicate whose attribute could not be copied is null.
+            (_, Some(kind @ ("MPI_Comm" | "MPI_Datatype"))) if call.body.contains("dup") => {
+                text += &format!("{name}.0.set(Handle(abi::{}_NULL));\n", kind.to_uppercase());
+                places.push(format!("{name}.0"));
+            }
+            _ => places.push(format!("{name}.0")),
+        }
+    }
+    // A call for several requests has results even if one has failed, and then its outcome.
+    places.extend(
+        arguments(call)
+            .find(|it| it.kind == "statuses")
+            .map(|_| "()".into()),
+    );
+    let names: Vec<_> = (0..places.len()).map(|it| format!("result{it}")).collect();
+    text += &format!("let ({}) = {body}?;\n", names.join(", "));
+    text.extend(
+        names
+            .iter()
+            .zip(places)
+            .map(|(name, place)| format!("{name}.store({place})?;\n")),
+    );
+    text + "Ok(())"
 }
 
 /// A call's symbols, and the functions behind them.
 fn entries(call: &Call) -> String {
     let id = format!("CallId({:#x})", CallId::of(&call.name).0);
-    let comm = arguments(call).position(|it| COMMUNICATORS.contains(&it.kind));
-    let comm_name = comm.map_or("Handle::NO_COMM", |position| call.arguments[position].name);
-    let symbols = |parameters: &str, result: &str, body: &dyn Fn(&str) -> String| -> String {
-        let symbol = |&prefix: &&str| {
-            let (name, body) = (&call.name, body(prefix));
-            format!(
-                "#[unsafe(no_mangle)]\nunsafe extern \"C\" fn {prefix}{name}({parameters}) -> {result} {{ {body} }}\n"
-            )
-        };
-        call.prefixes().iter().map(symbol).collect()
+    let comm_at = arguments(call).position(|it| COMMUNICATORS.contains(&it.kind));
+    let comm = comm_at.map_or("Handle::NO_COMM", |position| call.arguments[position].name);
+    let symbol = |prefix: &str, signature: &str, body: &str| {
+        format!(
+            "#[unsafe(no_mangle)]\nunsafe extern \"C\" fn {prefix}{}{signature} {{ {body} }}\n",
+            call.name
+        )
     };
     if call.form == Form::Unsupported {
-        let parameters = parameters(arguments(call).take(comm.map_or(0, |position| position + 1)));
-        return symbols(&parameters, "c_int", &|_| {
-            format!("unsupported({id}, \"MPI_{}\", {comm_name})", call.name)
-        });
+        let parameters = list(
+            arguments(call).take(comm_at.map_or(0, |it| it + 1)),
+            parameter,
+        );
+        let body = format!("unsupported({id}, \"MPI_{}\", {comm})", call.name);
+        let signature = format!("({parameters}) -> c_int");
+        return call
+            .prefixes()
+            .iter()
+            .map(|prefix| symbol(prefix, &signature, &body))
+            .collect();
     }
 
-    let (parameters, names) = (parameters(arguments(call)), names(arguments(call)));
-    let function = format!("{}{}", call.prefixes()[0], call.name).to_lowercase();
+    let parameters = list(arguments(call), parameter);
+    let names = list(arguments(call), |it| it.name.into());
+    let name = format!("{}{}", call.prefixes()[0], call.name).to_lowercase();
     let result = call.returns.as_deref().map(rust_type);
-    let enter = if call.any_time {
-        String::new()
-    } else {
-        format!("    state::enter({id})?;\n")
+    let (library, held) = match call.any_time {
+        true => ("Anytime".into(), "None".into()),
+        false => (
+            format!("Running(PROCESS.enter({id})?)"),
+            format!("Some({comm})"),
+        ),
     };
     let mut text = format!(
-        "#[inline(always)]\nunsafe fn checked_{function}({parameters}) -> {} {{\n{enter}{}}}\n",
+        "#[inline(always)]\nunsafe fn checked_{name}({parameters}) -> {} {{\nlet library = {library};\n{}\n}}\n",
         result.as_deref().unwrap_or("Outcome"),
         checks_and_body(call),
     );
-    let mut outcome = format!("checked_{function}({names})");
-    if SHORTCUTS.iter().any(|&body| body == call.body) {
+    let mut outcome = format!("checked_{name}({names})");
+    if FAST.contains(&&*call.body) {
         text += &format!(
-            "#[cold]\n#[inline(never)]\nunsafe fn general_{function}({parameters}) -> Outcome {{ {outcome} }}\n"
+            "#[cold]\n#[inline(never)]\nunsafe fn general_{name}({parameters}) -> Outcome {{ {outcome} }}\n"
         );
         outcome = format!(
-            "if let Some(outcome) = calls::shortcuts::{}({id}, {names}) {{ outcome }} \
-             else {{ general_{function}({names}) }}",
+            "match fast_path::{}({id}, {names}) {{ Some(it) => it, None => general_{name}({names}) }}",
             call.body
         );
     }
-    if let Some(result) = result {
-        return text
-            + &symbols(&parameters, &result, &|prefix| {
-                format!(
-                    "answered({id}, {}, #[inline(always)] || {outcome})",
-                    prefix == "MOC_"
-                )
-            });
-    }
-    let widened = widened(call);
-    if call.faces != Faces::Moc {
-        text += &format!(
-            "#[inline(never)]\nunsafe extern \"C\" fn {function}({parameters}) -> c_int \
-             {{ handled({id}, {widened}, {comm_name}, #[inline(always)] || {outcome}) }}\n"
-        );
-    }
-    text + &symbols(&parameters, "c_int", &|prefix| match prefix {
-        "MOC_" => format!("returned({id}, {widened}, #[inline(always)] || {outcome})"),
-        _ => format!("{function}({names})"),
-    })
-}
 
-/// An array, indexed by a handle's distance from `MPI_DATATYPE_NULL`.
-fn datatypes() -> String {
-    let last = abi::DATATYPES
-        .iter()
-        .map(|datatype| datatype.handle)
-        .max()
-        .unwrap_or(0);
-    let row = |handle| match abi::DATATYPES
-        .iter()
-        .find(|datatype| datatype.handle == handle)
-    {
-        Some(it) => format!(
-            "Some((Element::{}, Family::{:?})),\n",
-            it.element, it.family
-        ),
-        None => "None,\n".into(),
-    };
-    format!(
-        "&[\n{}]\n",
-        (abi::MPI_DATATYPE_NULL..=last).map(row).collect::<String>()
-    )
+    let signature = format!("({parameters}) -> {}", result.as_deref().unwrap_or("c_int"));
+    let widened = list(arguments(call), |it| match &*rust_type(&it.declaration) {
+        "Handle" => format!("{}.0 as i64", it.name),
+        _ => format!("{} as i64", it.name),
+    });
+    let faces = [(false, Faces::Moc), (true, Faces::Mpi)];
+    for (is_moc, _) in faces.into_iter().filter(|it| it.1 != call.faces) {
+        let function = format!(
+            "{}_{}",
+            if is_moc { "moc" } else { "mpi" },
+            call.name.to_lowercase()
+        );
+        let (inline, body) = match (&result, is_moc) {
+            (Some(_), _) => ("inline(always)", outcome.clone()),
+            (None, true) => (
+                "cfg_attr(not(spu), inline(never))",
+                format!("returned({outcome})"),
+            ),
+            (None, false) => (
+                "inline(never)",
+                format!("handled::<{}>({outcome}, {id}, {comm})", call.any_time),
+            ),
+        };
+        text += &format!(
+            "#[{inline}]\nunsafe extern \"C\" fn {function}{signature} {{ {body} }}\n\
+             #[cfg(not(spu))]\n#[cold]\n#[inline(never)]\nunsafe extern \"C\" fn guarded_{function}{signature} \
+             {{ host::guarded({id}, {is_moc}, &[{widened}], {held}, &mut || {function}({names})) }}\n"
+        );
+        let body = format!(
+            "#[cfg(not(spu))] if host::is_guarded() {{ return guarded_{function}({names}); }} {function}({names})"
+        );
+        let prefixes = call
+            .prefixes()
+            .iter()
+            .filter(|it| (**it == "MOC_") == is_moc);
+        text.extend(prefixes.map(|prefix| symbol(prefix, &signature, &body)));
+    }
+    text
 }

@@ -15,7 +15,7 @@ pub mod clock;
 pub mod heap;
 mod libc;
 pub mod mfc;
-mod mpi;
+pub mod mpi;
 mod program;
 pub mod spu;
 mod support;

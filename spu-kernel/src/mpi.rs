@@ -1,17 +1,15 @@
-//! The C interface, bound to the MFC fabric.
+//! An SPE as a machine for MPI.
 
-use moc_capi::engine::{Job, Machine, Report, Slot};
+use moc_calls::Report;
+use moc_runtime::mpi::{Engine, Machine};
+use moc_runtime::p2p::Endpoint;
 use moc_spe_abi::assist::Moc;
 
 use crate::mfc::MfcFabric;
 use crate::spu::Quad;
 use crate::{assist, clock};
 
-static MFC: Slot<MfcFabric> = Slot::empty();
-
-moc_capi::bind!(Spe, [MFC]);
-
-struct Spe;
+pub struct Spe;
 
 /// Asks the host for something that ends the job.
 fn end(operation: Moc, argument: Quad) -> ! {
@@ -31,30 +29,31 @@ fn ask(operation: Moc, room: &mut [u8]) -> usize {
     unsafe { assist::call(operation, arguments.map(Quad::preferred)) }.words()[0] as usize
 }
 
-impl Machine for Spe {
-    fn join() -> Job {
-        let fabric = MfcFabric::join();
-        Job {
-            hosts: &[0][..fabric.has_several_hosts().into()],
-            ..MFC.fill(fabric)
-        }
+impl Spe {
+    /// Joins the job.
+    #[inline(always)]
+    pub fn join() -> Endpoint<MfcFabric> {
+        Endpoint::new(MfcFabric::join())
     }
+}
 
-    fn leave() {
-        MFC.clear();
+impl Machine for Spe {
+    type Transport = Endpoint<MfcFabric>;
+
+    fn leave(_engine: &Engine<Self>) {
         // SAFETY: the call has no arguments, and only overwrites the quadword.
         unsafe { assist::call(Moc::Finalized, [Quad::ZERO]) };
     }
 
-    fn abort(code: i32) -> ! {
+    fn abort(_engine: Option<&Engine<Self>>, code: i32) -> ! {
         end(Moc::Abort, Quad::preferred(code.cast_unsigned()))
     }
 
-    fn fail(report: &Report) -> ! {
+    fn fail(_engine: Option<&Engine<Self>>, report: &Report) -> ! {
         end(Moc::Fail, Quad::from_words(report.to_words()))
     }
 
-    fn seconds() -> f64 {
+    fn seconds(_engine: Option<&Engine<Self>>) -> f64 {
         clock::seconds()
     }
 
@@ -73,5 +72,9 @@ impl Machine for Spe {
     fn application() -> i32 {
         // SAFETY: the call has no arguments, and only overwrites the quadword.
         unsafe { assist::call(Moc::Application, [Quad::ZERO]) }.word() as i32
+    }
+
+    fn thread() -> usize {
+        0
     }
 }

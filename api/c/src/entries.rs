@@ -5,71 +5,88 @@
 
 use core::ffi::c_int;
 
-use moc_calls::{CallId, Problem, abi};
+use moc_calls::{CallId, abi};
+use moc_runtime::mpi::{At, Error, Handle, Outcome};
 
-use crate::error::{self, Error, Outcome};
-use crate::handle::Handle;
-use crate::observe::Called;
-use crate::threads;
+#[cfg(not(spu))]
+use crate::host;
+use crate::library::PROCESS;
 
-/// Runs an `MPI_` call, whose errors go to a handler.
+/// Ends an `MPI_` call, whose errors go to a handler.
 #[inline(always)]
-fn handled<const N: usize>(
-    id: CallId,
-    arguments: impl FnOnce() -> [i64; N],
-    comm: Handle,
-    call: impl FnOnce() -> Outcome,
-) -> c_int {
-    threads::guarded::<true, N, _>(
-        Called { id, is_moc: false },
-        arguments,
-        #[inline(always)]
-        || {
-            call().map_or_else(
-                |error| error::handle(error, id, comm),
-                |()| abi::MPI_SUCCESS,
-            )
-        },
-    )
+fn handled<const IS_ANYTIME: bool>(outcome: Outcome, id: CallId, comm: Handle) -> c_int {
+    match outcome {
+        Ok(()) => abi::MPI_SUCCESS,
+        Err(error) if IS_ANYTIME && cfg!(not(spu)) => raise::<false>(error, id, comm),
+        Err(error) => raise::<true>(error, id, comm),
+    }
 }
 
-/// Runs a `MOC_` call, which returns its errors.
-#[inline(always)]
-fn returned<const N: usize>(
-    id: CallId,
-    arguments: impl FnOnce() -> [i64; N],
-    call: impl FnOnce() -> Outcome,
-) -> c_int {
-    threads::guarded::<true, N, _>(Called { id, is_moc: true }, arguments, call)
-        .map_or_else(Error::code, |()| abi::MPI_SUCCESS)
+#[cold]
+#[inline(never)]
+fn raise<const HOLDS_LOCK: bool>(error: Error, call: CallId, comm: Handle) -> c_int {
+    #[cfg(not(spu))]
+    host::LATEST_ERROR.set(Some(moc_calls::Report {
+        call,
+        ..error.details().report
+    }));
+    match HOLDS_LOCK {
+        true => PROCESS.handle_error(error, call, comm),
+        false => PROCESS.handle_error_unlocked(error, call, comm),
+    }
 }
 
-/// Runs a call that cannot fail, and takes no lock.
+/// Ends a `MOC_` call, which returns its errors.
 #[inline(always)]
-fn answered<R>(id: CallId, is_moc: bool, call: impl FnOnce() -> R) -> R {
-    threads::guarded::<false, 0, _>(Called { id, is_moc }, || [], call)
+fn returned(outcome: Outcome) -> c_int {
+    outcome.map_or_else(|error| error.code(), |()| abi::MPI_SUCCESS)
 }
 
 #[inline(never)]
 fn unsupported(id: CallId, name: &'static str, comm: Handle) -> c_int {
-    handled(
-        id,
-        || [],
-        comm,
-        || {
-            error::LATEST_UNSUPPORTED.set(Some(name));
-            Err(Error::of(Problem::Unsupported))
-        },
-    )
+    let call = &mut || handled::<true>(Err(PROCESS.unsupported(name)), id, comm);
+    #[cfg(not(spu))]
+    // SAFETY: it shows no arguments.
+    return unsafe { host::guarded(id, false, &[], None, call) };
+    #[cfg(spu)]
+    call()
+}
+
+/// A body takes an argument with its position or without, as it needs.
+trait Parameter<T> {
+    fn from_argument(argument: At<T>) -> Self;
+}
+
+impl<T> Parameter<T> for T {
+    #[inline(always)]
+    fn from_argument(argument: At<T>) -> T {
+        argument.0
+    }
+}
+
+impl<T> Parameter<T> for At<T> {
+    #[inline(always)]
+    fn from_argument(argument: Self) -> Self {
+        argument
+    }
+}
+
+#[inline(always)]
+fn pass<T, P: Parameter<T>>(argument: At<T>) -> P {
+    P::from_argument(argument)
 }
 
 // The standard binds the caller to pass pointers that are valid, or null, and `check` rests on that.
-#[allow(unsafe_op_in_unsafe_fn, unused_variables, clippy::all)]
+#[allow(unsafe_op_in_unsafe_fn, unused_variables, unused_parens, clippy::all)]
 mod generated {
+    use moc_calls::Collective;
+    use moc_runtime::mpi;
+
     use super::*;
-    use crate::argument::At;
+    use crate::library::{Anytime, Running};
+    use crate::results::Answer;
     use crate::status::Status;
-    use crate::{calls, check, state};
+    use crate::{check, fast_path};
 
     include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 }

@@ -1,17 +1,17 @@
 //! The C interface: `MOC_*`, `MPI_*` and `PMPI_*`.
 //!
-//! A call passes through these layers:
+//! It converts and checks. MPI's objects and rules are in [`moc_runtime::mpi`], and most calls go
+//! straight to the method of their name there.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `entries` | the exported symbols, generated from the table of calls; error handlers |
+//! | `entries` | the exported symbols, generated from the table of calls |
+//! | `host` | on a host, the lock and the observers around a call |
+//! | `fast_path` | the common case of a send and a receive |
 //! | `check` | turns each C argument into a value that is safe to use |
-//! | `calls` | one body for each call, whatever the width of its counts |
-//! | `object`, `request` | what handles stand for |
-//! | [`engine`] | the runtime and the machine, which [`bind!`] supplies at link time |
-//!
-//! A program on an SPE links only what it calls. So the common calls reach the rarer features only
-//! through pointers that those features' own calls install: see [`state::Hooks`].
+//! | `calls` | the bodies that deal in C's pointers and functions |
+//! | `results`, `status` | writes what a body returns |
+//! | `library` | the one static, and the machine that it runs on |
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
@@ -21,16 +21,15 @@ extern crate alloc;
 #[cfg(not(spu))]
 extern crate std;
 
-mod argument;
 mod calls;
 mod check;
-pub mod engine;
 mod entries;
-mod error;
-mod handle;
-mod object;
-pub mod observe;
-mod request;
-mod state;
+mod fast_path;
+#[cfg(not(spu))]
+mod host;
+mod library;
+mod results;
 mod status;
-mod threads;
+
+#[cfg(not(spu))]
+pub use host::{end_with, latest_error};

@@ -20,7 +20,7 @@ pub struct Call {
     pub any_time: bool,
     /// Whether it is the twin, named `_c`, of a call that takes narrower counts.
     pub is_large: bool,
-    /// The function of `moc-capi` that does the work.
+    /// The method that does the work: one of the runtime's `mpi` layer, or else of `moc-capi`.
     pub body: String,
 }
 
@@ -67,11 +67,11 @@ pub enum Faces {
 pub enum Form {
     /// The body does it all.
     Plain,
-    /// The body plans a collective, and the call runs it.
+    /// The body describes a collective, and the call runs it.
     Blocking,
-    /// The body plans a collective, and the call starts it.
+    /// The body describes a collective, and the call starts it.
     Immediate,
-    /// The body plans a collective, and the call keeps it for `MPI_Start`.
+    /// The body describes a collective, and the call keeps it for `MPI_Start`.
     Persistent,
     /// There is no body: the call raises `MPI_ERR_UNSUPPORTED_OPERATION`.
     Unsupported,
@@ -101,7 +101,7 @@ pub struct CallId(pub u32);
 
 impl CallId {
     /// The ID of the call that has this name without its prefix.
-    pub fn of(name: &str) -> Self {
+    pub const fn of(name: &str) -> Self {
         Self(hash(name.as_bytes()))
     }
 
@@ -112,7 +112,10 @@ impl CallId {
 }
 
 /// The 32-bit FNV-1a hash.
-pub fn hash(bytes: &[u8]) -> u32 {
-    let mix = |hash: u32, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    bytes.iter().fold(0x811c_9dc5, mix)
+pub const fn hash(mut bytes: &[u8]) -> u32 {
+    let mut hash: u32 = 0x811c_9dc5;
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
+    }
+    hash
 }

@@ -6,7 +6,7 @@ use crate::abi;
 
 macro_rules! collectives {
     ($($name:ident $($rooted:literal)?),* $(,)?) => {
-        /// A blocking collective. SPE executables hold these numbers, so new ones go at the end.
+        /// A collective, in any of its forms. SPE executables hold these numbers, so new ones go at the end.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Collective { $($name),* }
 
@@ -19,15 +19,19 @@ collectives! {
     Finalize, Barrier, Bcast true, Reduce true, Allreduce, Gather true, Gatherv true,
     Scatter true, Scatterv true, Allgather, Allgatherv, Alltoall, Alltoallv, Alltoallw,
     ReduceScatter, ReduceScatterBlock, Scan, Exscan, NeighborAllgather, NeighborAllgatherv,
-    NeighborAlltoall, NeighborAlltoallv, NeighborAlltoallw,
+    NeighborAlltoall, NeighborAlltoallv, NeighborAlltoallw, CommDup, CommIdup, CommSplit,
+    CommSplitType, CommCreate, CommDisconnect, IntercommCreate, IntercommMerge, CartCreate, CartSub,
+    GraphCreate, DistGraphCreate, DistGraphCreateAdjacent,
 }
 
-/// From the top: five bits for the call, five for the operator and ten for the root.
+/// From the top: five bits for the call, five for the operator and ten for the root. The calls
+/// from the 32nd on have no operator, and their numbers go on in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Signature(pub u32);
 
 impl Signature {
     const USER_OPERATOR: usize = 31;
+    const LAST_CALL: u32 = 31;
 
     /// `operator` is a handle, and is `MPI_OP_NULL` in a call that has none.
     #[inline]
@@ -36,14 +40,22 @@ impl Signature {
             predefined @ ..Self::USER_OPERATOR => predefined,
             _ => Self::USER_OPERATOR,
         };
-        Self((call as u32) << 15 | (operator as u32) << 10 | root & 0x3ff)
+        let (call, operator) = match (call as u32).checked_sub(Self::LAST_CALL) {
+            Some(beyond) => (Self::LAST_CALL, beyond),
+            None => (call as u32, operator as u32),
+        };
+        Self(call << 15 | operator << 10 | root & 0x3ff)
     }
 }
 
 /// As in `MPI_Reduce(op=MPI_SUM, root=2)`.
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(&(name, is_rooted)) = COLLECTIVES.get((self.0 >> 15) as usize) else {
+        let (call, operator) = match (self.0 >> 15, self.0 >> 10 & 31) {
+            (Self::LAST_CALL, beyond) => (Self::LAST_CALL + beyond, 0),
+            fields => fields,
+        };
+        let Some(&(name, is_rooted)) = COLLECTIVES.get(call as usize) else {
             return f.write_str("a collective");
         };
         f.write_str("MPI")?;
@@ -54,7 +66,7 @@ impl fmt::Display for Signature {
                 false => write!(f, "{letter}")?,
             }
         }
-        let (operator, root) = ((self.0 >> 10 & 31) as usize, self.0 & 0x3ff);
+        let (operator, root) = (operator as usize, self.0 & 0x3ff);
         let operator = (operator != 0).then(|| {
             abi::OP
                 .name_of(abi::MPI_OP_NULL + operator)
@@ -89,6 +101,10 @@ mod tests {
         assert_eq!(
             worded(Collective::ReduceScatterBlock, 0, 0x5000),
             "MPI_Reduce_scatter_block(op=user-defined)"
+        );
+        assert_eq!(
+            worded(Collective::DistGraphCreate, 0, abi::MPI_OP_NULL),
+            "MPI_Dist_graph_create"
         );
     }
 }

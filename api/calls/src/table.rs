@@ -6,9 +6,8 @@
 //! | Word | Meaning |
 //! |---|---|
 //! | `moc`, `moc-only` | `moc.h` has the call too, or alone |
-//! | `anytime` | it needs no `MPI_Init` |
+//! | `anytime` | it needs no `MPI_Init`, and any thread may make it without the lock |
 //! | `collective` | the row also stands for `Iname` and `Name_init` |
-//! | `direct` | the collective's blocking form has a body of its own, `direct_name` |
 //! | `-> T` | it returns a `T` and no error code |
 //! | `= body` | its body is not named after it |
 
@@ -114,10 +113,7 @@ impl Row {
             Form::Plain | Form::Blocking if self.has("moc") && !is_large => Faces::Both,
             _ => Faces::Mpi,
         };
-        let (form, body) = match form {
-            Form::Blocking if self.has("direct") => (Form::Plain, format!("direct_{lowercase}")),
-            _ => (form, self.word_after("=").map_or(lowercase, String::from)),
-        };
+        let body = self.word_after("=").map_or(lowercase, String::from);
         let returns = self.word_after("->").map(|word| c_type(word, is_large));
         let arguments = self.arguments.iter().chain(more_arguments);
         Call {

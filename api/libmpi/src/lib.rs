@@ -1,55 +1,53 @@
-//! The C interface bound to the host's fabrics. `shared/` makes `libmpi_abi.so.1` of it, and the
-//! crate `moc` links it into a Rust program.
+//! A Linux process as a machine for MPI. The C interface runs on it, in `libmpi_abi.so.1`, which
+//! `shared/` makes, and in a Rust program.
 //!
 //! A process is a native rank, the PPU rank of a job on a Cell, or a rank of a job of several
 //! hosts. It learns which at `MPI_Init`.
 
-mod observe;
-
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use moc_capi::engine::{Job, Machine, Report, Slot};
-use moc_capi::observe::Observer;
+use moc_calls::Report;
 use moc_launch::Role;
 use moc_ppu_host::PpuFabric;
+use moc_runtime::mpi::{Engine, Machine};
+use moc_runtime::p2p::Either::{self, Likely, Unlikely};
+use moc_runtime::p2p::Endpoint;
 use moc_shm::hosts::BridgedFabric;
 use moc_shm::native::{NativeFabric, TracedFabric};
 
-static NATIVE: Slot<NativeFabric> = Slot::empty();
-/// In place of `NATIVE` in a job that is traced or profiled, so that no other pays for that.
-static TRACED: Slot<TracedFabric> = Slot::empty();
-static PPU: Slot<PpuFabric> = Slot::empty();
-static BRIDGED: Slot<BridgedFabric> = Slot::empty();
-/// This process's rank, once it has one.
-static RANK: OnceLock<u32> = OnceLock::new();
+/// The fabrics, the likeliest first. A job that is traced or profiled has one of its own, so that no
+/// other pays for that.
+type Transport = Either<
+    Endpoint<NativeFabric>,
+    Either<Endpoint<TracedFabric>, Either<Endpoint<BridgedFabric>, Endpoint<PpuFabric>>>,
+>;
+
+/// Whether the process is the PPU rank of a Cell that still runs. Only then do services that any
+/// thread may ask for look at the transport, and that rank has one thread in MPI at a time.
+static IS_PPU: AtomicBool = AtomicBool::new(false);
 /// The Cell's time when the PPU rank left it, at which its clock stops.
 static END_OF_CELL: OnceLock<f64> = OnceLock::new();
 
-moc_capi::bind!(Host, [NATIVE, TRACED, BRIDGED, PPU]);
+pub struct Host;
 
-struct Host;
-
-/// The PPU's fabric, if the process is that rank.
-fn ppu() -> Option<&'static mut PpuFabric> {
-    // SAFETY: the machine's services are never called while the runtime is in the middle of anything.
-    unsafe { PPU.get() }.map(|runtime| runtime.fabric())
-}
-
-/// Ends the job with a message that names this rank.
-pub fn end_with(message: impl Display, status: i32) -> ! {
-    ppu().map(PpuFabric::abandon);
-    let rank = RANK
-        .get()
-        .map(|rank| format!("rank {rank}: "))
-        .unwrap_or_default();
-    _ = std::io::stderr().write_all(format!("moc: {rank}{message}\n").as_bytes());
-    moc_launch::fail(status)
+/// Does something with the PPU's fabric, if the process is that rank.
+fn with_ppu<R>(engine: Option<&Engine<Host>>, work: impl FnOnce(&mut PpuFabric) -> R) -> Option<R> {
+    // ORDER(is-ppu): whoever has the engine is ordered after `join`.
+    let engine = engine.filter(|_| IS_PPU.load(Ordering::Relaxed))?;
+    // SAFETY: the transport never calls the machine's services.
+    unsafe {
+        engine.with_transport(|transport| match transport {
+            Unlikely(Unlikely(Unlikely(ppu))) => Some(work(ppu.fabric())),
+            _ => None,
+        })
+    }
 }
 
 fn or_end<T>(result: Result<T, impl Display>) -> T {
-    result.unwrap_or_else(|error| end_with(format_args!("MPI_Init: {error}"), 1))
+    result.unwrap_or_else(|error| Host::end_with(None, format_args!("MPI_Init: {error}"), 1))
 }
 
 fn read_clock(
@@ -64,62 +62,75 @@ fn read_clock(
     time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
 }
 
-impl Machine for Host {
-    fn join() -> Job {
-        let job = match or_end(moc_launch::attach()) {
-            Role::Alone => NATIVE.fill(or_end(NativeFabric::alone())),
+impl Host {
+    /// Joins the job, or ends the program with a message.
+    pub fn join() -> Transport {
+        match or_end(moc_launch::attach()) {
+            Role::Alone => Likely(Endpoint::new(or_end(NativeFabric::alone()))),
             Role::Native(place) if moc_trace::rank::stream::get().is_some() => {
-                TRACED.fill(or_end(TracedFabric::join(&place)))
+                Unlikely(Likely(Endpoint::new(or_end(TracedFabric::join(&place)))))
             }
-            Role::Native(place) => NATIVE.fill(or_end(NativeFabric::join(&place))),
-            Role::Ppu(spec) => PPU.fill(PpuFabric::start(*spec)),
+            Role::Native(place) => Likely(Endpoint::new(or_end(NativeFabric::join(&place)))),
             Role::Bridged(place) => {
                 let fabric = or_end(BridgedFabric::join(&place)).traced();
-                Job {
-                    hosts: place.placement.hosts().leak(),
-                    converts: !place.placement.spes.is_empty(),
-                    ..BRIDGED.fill(fabric)
-                }
+                Unlikely(Unlikely(Likely(Endpoint::new(fabric))))
             }
-        };
-        let rank = *RANK.get_or_init(|| job.world.rank());
-        if let Some(process) = &*observe::PROCESS {
-            process.0.joined(rank);
+            Role::Ppu(spec) => {
+                // ORDER(is-ppu): see `with_ppu`.
+                IS_PPU.store(true, Ordering::Relaxed);
+                Unlikely(Unlikely(Unlikely(Endpoint::new(PpuFabric::start(*spec)))))
+            }
         }
-        job
     }
 
-    fn leave() {
-        if let Some(fabric) = ppu() {
+    /// Ends the job with a message, which names this rank if the process has become one.
+    pub fn end_with(engine: Option<&Engine<Self>>, message: impl Display, status: i32) -> ! {
+        with_ppu(engine, PpuFabric::abandon);
+        let rank = engine
+            .map(|it| format!("rank {}: ", it.rank().0))
+            .unwrap_or_default();
+        _ = std::io::stderr().write_all(format!("moc: {rank}{message}\n").as_bytes());
+        moc_launch::fail(status)
+    }
+
+    /// Brings the clock of a trace up to that of a simulated Cell.
+    pub fn synchronise(engine: Option<&Engine<Self>>) {
+        with_ppu(engine, PpuFabric::catch_up);
+    }
+}
+
+impl Machine for Host {
+    type Transport = Transport;
+
+    fn leave(engine: &Engine<Self>) {
+        with_ppu(Some(engine), |fabric| {
             END_OF_CELL.get_or_init(|| fabric.seconds());
             fabric.finish();
+        });
+        // ORDER(is-ppu): a program orders its calls after `MPI_Finalize` by its own means.
+        IS_PPU.store(false, Ordering::Relaxed);
+        // SAFETY: as in `with_ppu`.
+        unsafe {
+            engine.with_transport(|transport| {
+                if let Unlikely(Unlikely(Likely(bridged))) = transport {
+                    bridged.fabric().leave();
+                }
+            });
         }
-        // SAFETY: as in `ppu`.
-        if let Some(runtime) = unsafe { BRIDGED.get() } {
-            runtime.fabric().leave();
-        }
-        NATIVE.clear();
-        BRIDGED.clear();
-        TRACED.clear();
-        PPU.clear();
         moc_launch::finalised();
     }
 
-    fn observer() -> Option<&'static dyn Observer> {
-        Some(observe::PROCESS.as_ref()?)
-    }
-
-    fn abort(code: i32) -> ! {
-        ppu().map(PpuFabric::abandon);
+    fn abort(engine: Option<&Engine<Self>>, code: i32) -> ! {
+        with_ppu(engine, PpuFabric::abandon);
         moc_launch::abort(code)
     }
 
-    fn fail(report: &Report) -> ! {
-        end_with(report, report.exit_status().into())
+    fn fail(engine: Option<&Engine<Self>>, report: &Report) -> ! {
+        Self::end_with(engine, report, report.exit_status().into())
     }
 
-    fn seconds() -> f64 {
-        let simulated = ppu().map(PpuFabric::seconds).or(END_OF_CELL.get().copied());
+    fn seconds(engine: Option<&Engine<Self>>) -> f64 {
+        let simulated = with_ppu(engine, PpuFabric::seconds).or(END_OF_CELL.get().copied());
         simulated.unwrap_or_else(|| read_clock(libc::clock_gettime))
     }
 
@@ -145,5 +156,10 @@ impl Machine for Host {
 
     fn application() -> i32 {
         moc_launch::Start::of_process().application.number as i32
+    }
+
+    fn thread() -> usize {
+        // SAFETY: it has no arguments, and cannot fail.
+        unsafe { libc::pthread_self() as usize }
     }
 }

@@ -143,7 +143,21 @@ reals!(f32, f64);
 #[cfg(not(spu))]
 reals!(LongDouble);
 
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Operand for Complex<T> {
+/// Whether `MINLOC` or `MAXLOC` prefers the second of two values, each with its index.
+#[inline(always)]
+fn is_beaten<T: PartialOrd, I: PartialOrd>(operator: Operator, own: (T, I), other: (T, I)) -> bool {
+    match operator {
+        _ if own.0 == other.0 => other.1 < own.1,
+        Operator::MinLocation => other.0 < own.0,
+        _ => other.0 > own.0,
+    }
+}
+
+/// It also stands for Fortran's pairs of reals: a value and its index.
+impl<T> Operand for Complex<T>
+where
+    T: Copy + PartialOrd + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+{
     #[inline(always)]
     fn apply(self, operator: Operator, other: Self) -> Self {
         match operator {
@@ -155,6 +169,11 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Operand for 
                 re: self.re * other.re - self.im * other.im,
                 im: self.re * other.im + self.im * other.re,
             },
+            Operator::MinLocation | Operator::MaxLocation
+                if is_beaten(operator, (self.re, self.im), (other.re, other.im)) =>
+            {
+                other
+            }
             _ => self,
         }
     }
@@ -163,12 +182,12 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Operand for 
 impl<T: Copy + PartialOrd> Operand for Located<T> {
     #[inline(always)]
     fn apply(self, operator: Operator, other: Self) -> Self {
-        let other_wins = match operator {
-            _ if self.value == other.value => other.index < self.index,
-            Operator::MinLocation => other.value < self.value,
-            _ => other.value > self.value,
-        };
-        if other_wins { other } else { self }
+        let [own, its] = [self, other].map(|it| (it.value, it.index));
+        if is_beaten(operator, own, its) {
+            other
+        } else {
+            self
+        }
     }
 }
 

@@ -9,9 +9,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
-use super::capability::Hierarchy;
+use super::capability::{Hierarchy, Lock, Threads};
 use super::{
     Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
     Transfer,
@@ -105,6 +106,7 @@ impl Fabric for MemoryFabric {
         ring_bytes: 1024,
         alignment: Quad::BYTES,
         gap: 0,
+        spacing: 0,
     };
 
     fn rank(&self) -> Rank {
@@ -232,6 +234,40 @@ impl Fabric for MemoryFabric {
 
 impl Capabilities for MemoryFabric {
     crate::has!(hierarchy: Hierarchy);
+    crate::has!(threads: Threads);
+}
+
+impl Threads for MemoryFabric {
+    fn admit_threads(&mut self) -> Box<dyn Lock> {
+        Box::new(CheckedLock::default())
+    }
+}
+
+/// A lock that fails the test if its holder takes it again, or another thread releases it.
+#[derive(Default)]
+struct CheckedLock(Mutex<Option<ThreadId>>);
+
+impl Lock for CheckedLock {
+    fn acquire(&self) {
+        let me = std::thread::current().id();
+        assert_ne!(*self.0.lock().unwrap(), Some(me), "the lock is held");
+        while *self.0.lock().unwrap().get_or_insert(me) != me {
+            std::thread::yield_now();
+        }
+    }
+
+    unsafe fn release(&self) {
+        let holder = self.0.lock().unwrap().take();
+        assert_eq!(holder, Some(std::thread::current().id()));
+    }
+
+    unsafe fn take_turns(&self, _has_progressed: bool) -> bool {
+        // SAFETY: the caller holds the lock.
+        unsafe { self.release() };
+        std::thread::yield_now();
+        self.acquire();
+        false
+    }
 }
 
 impl Hierarchy for MemoryFabric {

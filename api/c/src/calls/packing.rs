@@ -2,24 +2,25 @@
 
 use moc_calls::Problem;
 use moc_runtime::datatype::{Buffer, Datatype, Format};
+use moc_runtime::mpi::{At, Comm, Error, Integer, Outcome, Wide};
 
-use crate::argument::{At, Integers, Wide};
-use crate::error::{Error, Outcome};
-use crate::object::comm::Comm;
-use crate::state::FORMAT;
+use crate::library::Running;
+use crate::results::{Answer, Out};
+
+/// An integer that holds a position in a packed buffer.
+pub trait Position: Integer + TryFrom<usize> {}
+
+impl<T: Integer + TryFrom<usize>> Position for T {}
 
 /// Finds the place of a buffer's packed form, and moves the position past it.
 fn advance(
-    buffer: &Buffer,
-    format: Format,
+    bytes: usize,
     packed: At<*mut u8>,
     size: At<Wide>,
-    position: At<Integers>,
-) -> Outcome<(*mut u8, usize)> {
-    let (size, bytes) = (size.natural()?, buffer.packed_bytes(format));
-    let start = position
-        .part(position.0.get(0))
-        .below(size + 1, Problem::OutOfRange)?;
+    position: At<Out<impl Position>>,
+) -> Outcome<At<*mut u8>> {
+    let size = size.natural()?;
+    let start = position.get().below(size + 1, Problem::OutOfRange)?;
     if bytes > size - start {
         return Err(Error::with(
             Problem::PackedTooShort,
@@ -28,86 +29,80 @@ fn advance(
         ));
     }
     if bytes > 0 {
-        crate::check::not_null(packed)?;
+        packed.not_null()?;
     }
-    position.0.set(start + bytes);
-    Ok((packed.0.wrapping_add(start), bytes))
+    (start + bytes).store(position.0)?;
+    Ok(packed.part(packed.0.wrapping_add(start)))
 }
 
-fn pack_as(
-    format: Format,
-    buffer: &Buffer,
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-) -> Outcome {
-    let (to, _) = advance(buffer, format, packed, size, position)?;
-    // SAFETY: the program has said that its buffer has that room.
-    unsafe { buffer.pack(format, to) }.map_err(Into::into)
-}
+/// Each is safe to call if the packed buffer has the size that the program says.
+impl Running {
+    pub unsafe fn pack_external(
+        &self,
+        format: Format,
+        buffer: Buffer,
+        packed: At<*mut u8>,
+        size: At<Wide>,
+        position: At<Out<impl Position>>,
+    ) -> Outcome {
+        let to = advance(buffer.packed_bytes(format), packed, size, position)?;
+        // SAFETY: the program has said that its buffer has that room.
+        Ok(unsafe { buffer.pack(format, to.0) }?)
+    }
 
-fn unpack_as(
-    format: Format,
-    buffer: &Buffer,
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-) -> Outcome {
-    let (from, bytes) = advance(buffer, format, packed, size, position)?;
-    // SAFETY: the program has said that its buffer holds that much.
-    buffer.unpack(format, unsafe { packed.part(from).slice(bytes)? });
-    Ok(())
-}
+    pub unsafe fn unpack_external(
+        &self,
+        format: Format,
+        packed: At<*mut u8>,
+        size: At<Wide>,
+        position: At<Out<impl Position>>,
+        buffer: Buffer,
+    ) -> Outcome {
+        let bytes = buffer.packed_bytes(format);
+        // SAFETY: the program has said that its buffer holds that much.
+        buffer.unpack(format, unsafe {
+            advance(bytes, packed, size, position)?.slice(bytes)?
+        });
+        Ok(())
+    }
 
-fn size_as(format: Format, count: Wide, datatype: &Datatype, size: Integers) -> Outcome {
-    size.set((datatype.packed_bytes(format) as u64).saturating_mul(count.value as u64));
-    Ok(())
-}
+    pub fn pack_external_size(
+        &self,
+        format: Format,
+        count: Wide,
+        datatype: Datatype,
+    ) -> Outcome<i64> {
+        let size = (datatype.packed_bytes(format) as u64).saturating_mul(count.value() as u64);
+        Ok(size
+            .try_into()
+            .unwrap_or(moc_calls::abi::MPI_UNDEFINED.into()))
+    }
 
-pub fn pack(
-    buffer: Buffer,
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-    _comm: &Comm,
-) -> Outcome {
-    pack_as(FORMAT.get(), &buffer, packed, size, position)
-}
+    pub unsafe fn pack(
+        &self,
+        buffer: Buffer,
+        packed: At<*mut u8>,
+        size: At<Wide>,
+        position: At<Out<impl Position>>,
+        _comm: &Comm,
+    ) -> Outcome {
+        // SAFETY: as the caller promises.
+        unsafe { self.pack_external(self.engine.format(), buffer, packed, size, position) }
+    }
 
-pub fn unpack(
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-    buffer: Buffer,
-    _comm: &Comm,
-) -> Outcome {
-    unpack_as(FORMAT.get(), &buffer, packed, size, position)
-}
+    pub unsafe fn unpack(
+        &self,
+        packed: At<*mut u8>,
+        size: At<Wide>,
+        position: At<Out<impl Position>>,
+        buffer: Buffer,
+        _comm: &Comm,
+    ) -> Outcome {
+        // SAFETY: as the caller promises.
+        unsafe { self.unpack_external(self.engine.format(), packed, size, position, buffer) }
+    }
 
-pub fn pack_size(count: Wide, datatype: Datatype, _comm: &Comm, size: Integers) -> Outcome {
-    size_as(FORMAT.get(), count, &datatype, size)
-}
-
-pub fn pack_external(
-    (): (),
-    buffer: Buffer,
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-) -> Outcome {
-    pack_as(Format::External32, &buffer, packed, size, position)
-}
-
-pub fn unpack_external(
-    (): (),
-    packed: At<*mut u8>,
-    size: At<Wide>,
-    position: At<Integers>,
-    buffer: Buffer,
-) -> Outcome {
-    unpack_as(Format::External32, &buffer, packed, size, position)
-}
-
-pub fn pack_external_size((): (), count: Wide, datatype: Datatype, size: Integers) -> Outcome {
-    size_as(Format::External32, count, &datatype, size)
+    pub fn pack_size(&self, count: Wide, datatype: Datatype, _comm: &Comm) -> Outcome<i64> {
+        self.pack_external_size(self.engine.format(), count, datatype)
+    }
 }

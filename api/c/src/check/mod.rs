@@ -1,8 +1,8 @@
 //! The argument checks: one function for each kind of argument in the table of calls.
 //!
-//! Each takes the C value, and after it the parts that its row names, or the call's communicator.
-//! Those that are `unsafe` ask what the standard asks of a program: that a pointer which is not
-//! null is valid for what the call does with it.
+//! Each takes the C value, and after it the parts that its row names. Before it comes the rank, or
+//! the call's communicator, if the check needs one. Those that are `unsafe` ask what the standard
+//! asks of a program: that a pointer which is not null is valid for what the call does with it.
 
 mod buffers;
 mod objects;
@@ -11,23 +11,13 @@ use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 
 use moc_calls::{Problem, abi};
-use moc_runtime::schedule::Root;
+use moc_runtime::mpi::{At, Integer, Integers, OpenArray, Outcome, Wide};
 
 pub use buffers::*;
 pub use objects::*;
 
-use crate::argument::{At, Integer, Integers, OpenArray, Out, Text, Wide, WideArray};
-use crate::error::{Error, Outcome};
-use crate::object::comm::Comm;
-use crate::status::{Status, StatusOut, Statuses};
-
-#[inline(always)]
-pub fn not_null<T>(pointer: At<*mut T>) -> Outcome<*mut T> {
-    match pointer.0.is_null() {
-        true => Err(Error::new(Problem::NullPointer, pointer.1, 0, 0)),
-        false => Ok(pointer.0),
-    }
-}
+use crate::results::{Out, Room};
+use crate::status::{Status, Statuses};
 
 #[inline(always)]
 fn length<T: Integer>(count: At<T>) -> Outcome<usize> {
@@ -40,32 +30,29 @@ pub fn count<T: Integer>(count: At<T>) -> Outcome<Wide> {
 }
 
 pub fn wide<T: Integer>(value: At<T>) -> Outcome<Wide> {
-    Ok(Wide::of(value.0))
+    Ok(value.0.wide())
 }
 
 #[inline(always)]
 pub unsafe fn out<T: 'static>(pointer: At<*mut T>) -> Outcome<Out<T>> {
     // SAFETY: as the caller promises. A `Cell` has the layout of its contents.
-    Ok(unsafe { &*not_null(pointer)?.cast() })
+    Ok(unsafe { &*pointer.not_null()?.cast() })
 }
 
-pub use out as flag;
+pub use {out as flag, out as request, out as wide_out};
 
 pub unsafe fn address_out(pointer: At<*mut u8>) -> Outcome<Out<*mut u8>> {
     // SAFETY: as the caller promises.
     unsafe { out(pointer.part(pointer.0.cast())) }
 }
 
-pub unsafe fn wide_out<T: Integer>(pointer: At<*mut T>) -> Outcome<Integers> {
-    // SAFETY: as the caller promises.
-    Ok(unsafe { Integers::new(not_null(pointer)?) })
-}
-
+#[inline]
 pub unsafe fn array<T>(items: At<*mut T>, count: At<impl Integer>) -> Outcome<&'static [T]> {
     // SAFETY: as the caller promises.
     unsafe { items.slice(length(count)?) }
 }
 
+#[inline]
 pub unsafe fn array_out<T>(
     items: At<*mut T>,
     count: At<impl Integer>,
@@ -77,18 +64,14 @@ pub unsafe fn array_out<T>(
 pub unsafe fn wide_array<T: Integer>(
     items: At<*mut T>,
     count: At<impl Integer>,
-) -> Outcome<WideArray> {
+) -> Outcome<Integers<'static>> {
     // SAFETY: as the caller promises.
-    unsafe {
-        Ok(WideArray {
-            length: array(items, count)?.len(),
-            integers: Integers::new(items.0),
-        })
-    }
+    unsafe { array(items, count) }.map(T::array)
 }
 
-pub unsafe fn open_array<T>(items: At<*mut T>) -> Outcome<OpenArray<T>> {
-    Ok(OpenArray(items))
+pub unsafe fn open_array(items: At<*mut c_int>) -> Outcome<OpenArray<'static>> {
+    // SAFETY: as the caller promises.
+    Ok(unsafe { OpenArray::new(items) })
 }
 
 pub unsafe fn ranges(ranges: At<*mut c_int>, count: At<c_int>) -> Outcome<&'static [[c_int; 3]]> {
@@ -97,12 +80,14 @@ pub unsafe fn ranges(ranges: At<*mut c_int>, count: At<c_int>) -> Outcome<&'stat
 }
 
 /// `None` is `MPI_UNWEIGHTED`.
-pub unsafe fn weights(weights: At<*mut c_int>) -> Outcome<Option<OpenArray<c_int>>> {
-    Ok(match weights.0.addr() {
-        abi::MPI_UNWEIGHTED => None,
-        abi::MPI_WEIGHTS_EMPTY => Some(OpenArray(weights.part(core::ptr::null_mut()))),
-        _ => Some(OpenArray(weights)),
-    })
+pub unsafe fn weights(weights: At<*mut c_int>) -> Outcome<Option<OpenArray<'static>>> {
+    let items = match weights.0.addr() {
+        abi::MPI_UNWEIGHTED => return Ok(None),
+        abi::MPI_WEIGHTS_EMPTY => core::ptr::null_mut(),
+        _ => weights.0,
+    };
+    // SAFETY: as the caller promises.
+    unsafe { open_array(weights.part(items)) }.map(Some)
 }
 
 /// It is empty if the program does not want the weights.
@@ -117,17 +102,20 @@ pub unsafe fn weights_out(
     }
 }
 
-pub fn location(address: At<*mut u8>) -> Outcome<*mut u8> {
-    Ok(address.0)
+/// An argument that the body looks at by itself.
+pub fn location<T>(argument: At<T>) -> Outcome<T> {
+    Ok(argument.0)
 }
 
-pub unsafe fn text(room: At<*mut u8>) -> Outcome<Text> {
-    not_null(room).map(Text)
+pub use location as info_object;
+
+pub unsafe fn text(room: At<*mut u8>) -> Outcome<Room> {
+    room.not_null().map(Room)
 }
 
 pub unsafe fn string(text: At<*mut u8>) -> Outcome<&'static [u8]> {
     // SAFETY: as the caller promises.
-    Ok(unsafe { CStr::from_ptr(not_null(text)?.cast()) }.to_bytes())
+    Ok(unsafe { CStr::from_ptr(text.not_null()?.cast()) }.to_bytes())
 }
 
 pub unsafe fn info_key(key: At<*mut u8>) -> Outcome<&'static [u8]> {
@@ -142,34 +130,35 @@ pub unsafe fn info_key(key: At<*mut u8>) -> Outcome<&'static [u8]> {
     }
 }
 
-pub unsafe fn datarep(name: At<*mut u8>) -> Outcome {
+pub unsafe fn datarep(name: At<*mut u8>) -> Outcome<moc_runtime::datatype::Format> {
     // SAFETY: as the caller promises.
     match unsafe { string(name)? } {
-        b"external32" => Ok(()),
+        b"external32" => Ok(moc_runtime::datatype::Format::External32),
         _ => Err(name.part(0).reject(Problem::BadDatarep)),
     }
 }
 
+/// `None` is `MPI_STATUS_IGNORE`.
 #[inline(always)]
-pub unsafe fn status(status: At<*mut Status>) -> Outcome<StatusOut<'static>> {
+pub unsafe fn status(status: At<*mut Status>) -> Outcome<Option<&'static Status>> {
     // SAFETY: as the caller promises.
-    Ok(StatusOut(unsafe { status.0.as_ref() }))
+    Ok(unsafe { status.0.as_ref() })
 }
 
 pub unsafe fn status_in(status: At<*mut Status>) -> Outcome<&'static Status> {
     // SAFETY: as the caller promises.
-    Ok(unsafe { &*not_null(status)? })
+    Ok(unsafe { &*status.not_null()? })
 }
 
 pub use status_in as status_out;
 
+#[inline]
 pub unsafe fn statuses(statuses: At<*mut Status>, count: At<c_int>) -> Outcome<Statuses> {
-    Ok(Statuses(if statuses.0.is_null() {
-        &[]
-    } else {
+    match statuses.0.is_null() {
+        true => Ok(Statuses(&[])),
         // SAFETY: as the caller promises.
-        unsafe { array(statuses, count)? }
-    }))
+        false => unsafe { array(statuses, count) }.map(Statuses),
+    }
 }
 
 pub fn thread_level(level: At<c_int>) -> Outcome<c_int> {
@@ -182,57 +171,16 @@ pub fn thread_level(level: At<c_int>) -> Outcome<c_int> {
     }
 }
 
-/// `None` is `MPI_PROC_NULL`.
-#[inline(always)]
-pub fn dest(rank: At<c_int>, comm: &Comm) -> Outcome<Option<u32>> {
-    match rank.0 {
-        abi::MPI_PROC_NULL => Ok(None),
-        _ => Ok(Some(rank.below(comm.peers(), Problem::BadRank)? as u32)),
-    }
-}
-
-/// Whom a receive is from.
-#[derive(Clone, Copy)]
-pub enum Source {
-    Member(u32),
-    Any,
-    Nobody,
-}
-
-#[inline(always)]
-pub fn source(rank: At<c_int>, comm: &Comm) -> Outcome<Source> {
-    match rank.0 {
-        abi::MPI_ANY_SOURCE => Ok(Source::Any),
-        _ => Ok(dest(rank, comm)?.map_or(Source::Nobody, Source::Member)),
-    }
-}
-
-#[inline]
-pub fn root(rank: At<c_int>, comm: &Comm) -> Outcome<Root> {
-    match rank.0 {
-        abi::MPI_ROOT if comm.is_inter() => Ok(Root::Me),
-        abi::MPI_PROC_NULL if comm.is_inter() => Ok(Root::Neighbour),
-        _ => Ok(Root::Member(
-            rank.below(comm.peers(), Problem::BadRoot)? as u32
-        )),
-    }
-}
-
 #[inline(always)]
 pub fn tag(tag: At<c_int>) -> Outcome<c_int> {
-    if tag.0 >= 0 {
-        Ok(tag.0)
-    } else {
-        Err(tag.reject_against(Problem::BadTag, c_int::MAX as isize))
-    }
+    tag.tag()
 }
 
 /// `None` is `MPI_ANY_TAG`.
 #[inline(always)]
-pub fn any_tag(wanted: At<c_int>) -> Outcome<Option<c_int>> {
-    if wanted.0 == abi::MPI_ANY_TAG {
-        Ok(None)
-    } else {
-        tag(wanted).map(Some)
+pub fn any_tag(tag: At<c_int>) -> Outcome<Option<c_int>> {
+    match tag.0 {
+        abi::MPI_ANY_TAG => Ok(None),
+        _ => tag.tag().map(Some),
     }
 }

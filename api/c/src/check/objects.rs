@@ -1,126 +1,100 @@
-//! The checks of handles.
+//! The checks of handles and ranks.
 
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use moc_calls::{Problem, abi};
-use moc_runtime::datatype::{Buffer, Datatype};
+use moc_calls::Problem;
+use moc_runtime::coll::Root;
+use moc_runtime::datatype::Datatype;
+use moc_runtime::mpi::{At, Comm, Group, Handle, Info, Integer, Op, Outcome, Source, Type};
 
-use crate::argument::{At, Integer, Out};
-use crate::error::{Errhandler, Outcome};
-use crate::handle::Handle;
-use crate::object::comm::{self, Comm};
-use crate::object::datatype::{self, Type};
-use crate::object::group::{self, Group};
-use crate::object::info::{self, Info};
-use crate::object::operator::Operator;
-use crate::request::Requests;
+use crate::library::{Mpi, PROCESS};
 
 #[inline(always)]
-pub fn comm(handle: At<Handle>) -> Outcome<&'static Comm> {
-    comm::find(handle.0).ok_or_else(|| handle.reject(Problem::BadComm))
+pub unsafe fn comm(mpi: &Mpi, handle: At<Handle>) -> Outcome<&Comm> {
+    // SAFETY: a program's callback may not free the communicator of the call that runs it, and where
+    // another thread could, `host::guarded` keeps it.
+    unsafe { mpi.find_comm(handle.0) }.ok_or_else(|| handle.reject(Problem::BadComm))
 }
 
-pub fn intracomm(handle: At<Handle>) -> Outcome<&'static Comm> {
-    Some(comm(handle)?)
-        .filter(|it| !it.is_inter())
-        .ok_or_else(|| handle.reject(Problem::NotIntracomm))
+pub unsafe fn intracomm(mpi: &Mpi, handle: At<Handle>) -> Outcome<&Comm> {
+    // SAFETY: as the caller promises.
+    let comm = Some(unsafe { comm(mpi, handle)? }).filter(|it| !it.is_inter());
+    comm.ok_or_else(|| handle.reject(Problem::NotIntracomm))
 }
 
-pub fn intercomm(handle: At<Handle>) -> Outcome<&'static Comm> {
-    Some(comm(handle)?)
-        .filter(|it| it.is_inter())
-        .ok_or_else(|| handle.reject(Problem::NotIntercomm))
+pub unsafe fn intercomm(mpi: &Mpi, handle: At<Handle>) -> Outcome<&Comm> {
+    // SAFETY: as the caller promises.
+    let comm = Some(unsafe { comm(mpi, handle)? }).filter(|it| it.is_inter());
+    comm.ok_or_else(|| handle.reject(Problem::NotIntercomm))
 }
 
-pub fn group(handle: At<Handle>) -> Outcome<Group> {
-    group::find(handle.0).ok_or_else(|| handle.reject(Problem::BadGroup))
+#[inline(always)]
+pub fn dest(comm: &Comm, rank: At<c_int>) -> Outcome<Option<u32>> {
+    comm.dest(rank)
 }
 
-pub fn datatype(handle: At<Handle>) -> Outcome<Datatype> {
-    match datatype::predefined(handle.0) {
-        Some((element, _)) => Ok(datatype::layout_of(element)),
-        None => datatype::derived(handle, false),
-    }
+#[inline(always)]
+pub fn source(comm: &Comm, rank: At<c_int>) -> Outcome<Source> {
+    comm.source(rank)
 }
 
-pub fn oldtype(handle: At<Handle>) -> Outcome<Type> {
-    Type::find(handle.0).ok_or_else(|| handle.reject(Problem::BadDatatype))
+#[inline(always)]
+pub fn root(comm: &Comm, rank: At<c_int>) -> Outcome<Root> {
+    comm.root(rank)
 }
 
-pub unsafe fn oldtypes(handles: At<*mut Handle>, count: At<impl Integer>) -> Outcome<Vec<Type>> {
+pub fn group(mpi: &Mpi, handle: At<Handle>) -> Outcome<Group> {
+    mpi.group(handle)
+}
+
+pub fn datatype(mpi: &Mpi, handle: At<Handle>) -> Outcome<Datatype> {
+    mpi.datatype(handle)
+}
+
+pub fn oldtype(mpi: &Mpi, handle: At<Handle>) -> Outcome<Type> {
+    mpi.oldtype(handle)
+}
+
+pub unsafe fn oldtypes(
+    mpi: &Mpi,
+    handles: At<*mut Handle>,
+    count: At<impl Integer>,
+) -> Outcome<Vec<Type>> {
     // SAFETY: as the caller promises.
     let all = unsafe { super::array(handles, count)? };
     all.iter()
-        .map(|&handle| oldtype(handles.part(handle)))
+        .map(|&it| mpi.oldtype(handles.part(it)))
         .collect()
 }
 
-/// An operator with the datatype that it is to work on. Like the buffers, it is checked only on
-/// the ranks that use it.
-#[derive(Clone, Copy)]
-pub struct Op(At<Handle>, At<Handle>);
-
 #[inline(always)]
 pub fn op(operator: At<Handle>, datatype: At<Handle>) -> Outcome<Op> {
-    Ok(Op(operator, datatype))
+    Ok(Op { operator, datatype })
 }
 
-impl Op {
-    /// One of the reduction's buffers. Pairs are combined, and travel, as whole C structs.
-    #[inline(always)]
-    pub fn operand(self, buffer: Buffer) -> Buffer {
-        match datatype::predefined(self.1.0) {
-            // SAFETY: the program's array is one of such structs, with their padding.
-            Some((element, family)) if datatype::may_have_holes(family) => unsafe {
-                Buffer::new(buffer.address(), buffer.count(), Datatype::Basic(element))
-            },
-            _ => buffer,
-        }
-    }
-
-    pub fn handle(self) -> Handle {
-        self.0.0
-    }
-
-    #[cfg_attr(spu, inline)]
-    #[cfg_attr(not(spu), inline(always))]
-    pub fn checked(self) -> Outcome<Operator> {
-        Operator::find(self.0, self.1)
-    }
+pub fn errhandler(handle: At<Handle>) -> Outcome<Handle> {
+    PROCESS.errhandler(handle)
 }
 
-pub fn errhandler(handle: At<Handle>) -> Outcome<Errhandler> {
-    crate::calls::find_errhandler(handle.0).ok_or_else(|| handle.reject(Problem::BadErrhandler))
+pub fn info(handle: At<Handle>) -> Outcome<Info> {
+    PROCESS.hints(handle)
 }
 
-pub fn info_object(handle: At<Handle>) -> Outcome<Info> {
-    info::find(handle.0).ok_or_else(|| handle.reject(Problem::BadInfo))
+pub fn hints(handle: At<Handle>) -> Outcome {
+    PROCESS.ignore_hints(handle)
 }
-
-pub fn info(handle: At<Handle>) -> Outcome<Option<Info>> {
-    // `MPI_INFO_ENV` holds no hints, and an SPE need not link it.
-    if [abi::MPI_INFO_NULL, abi::MPI_INFO_ENV].contains(&handle.0.0) {
-        return Ok(None);
-    }
-    let found = info::INFOS.get(handle.0).map(Some);
-    found.ok_or_else(|| handle.reject(Problem::BadInfo))
-}
-
-pub use info as hints;
 
 #[inline(always)]
-pub unsafe fn request(handle: At<*mut Handle>) -> Outcome<Out<Handle>> {
+pub unsafe fn requests(
+    mpi: &Mpi,
+    handles: At<*mut Handle>,
+    count: At<c_int>,
+) -> Outcome<&'static [Cell<Handle>]> {
     // SAFETY: as the caller promises.
-    unsafe { super::out(handle) }
-}
-
-#[inline]
-pub unsafe fn requests(handles: At<*mut Handle>, count: At<c_int>) -> Outcome<Requests> {
-    // SAFETY: as the caller promises.
-    let all: &[Cell<Handle>] = unsafe { super::array_out(handles, count)? };
-    Requests::new(handles.part(all))
+    let all = unsafe { super::array_out(handles, count)? };
+    mpi.requests(handles.part(all)).map(|()| all)
 }
 
 pub use requests as kept_requests;

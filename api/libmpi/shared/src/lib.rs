@@ -1,3 +1,3 @@
-//! `libmpi_abi.so.1`, which exports the C interface as it is bound to the host's fabrics.
+//! `libmpi_abi.so.1`, which exports the C interface.
 
-extern crate moc_host_mpi;
+extern crate moc_capi;

@@ -1,12 +1,12 @@
 //! What differs on a native rank or the PPU, where the library is linked into the program.
 
+use alloc::format;
 use alloc::string::{String, ToString};
 use core::ffi::c_int;
 use core::fmt;
 use core::panic::Location;
 use std::io::{self, Write};
 
-use moc_calls::CallId;
 use moc_trace::CallSite;
 
 /// The body of [`println!`](crate::println).
@@ -56,10 +56,10 @@ pub fn flush() {
 /// Ends the job with a message that names this rank.
 pub fn fail(message: &dyn fmt::Display, status: u8) -> ! {
     flush();
-    moc_host_mpi::end_with(message, status.into())
+    moc_capi::end_with(message, status.into())
 }
 
 /// Words the error that the C function `call` has just returned.
-pub fn explain(call: &str, _code: c_int) -> String {
-    moc_capi::engine::latest_error(CallId::of(call.trim_start_matches("MPI_"))).to_string()
+pub fn explain(call: &str, code: c_int) -> String {
+    moc_capi::latest_error().map_or_else(|| format!("{call}: error {code}"), |it| it.to_string())
 }

@@ -1,6 +1,6 @@
 //! Building the kernel's archive from the sources of this repository.
 //!
-//! The crate `spu-kernel` becomes one member, and each C or assembly file another. The same
+//! The C interface, with `spu-kernel` under it, becomes one member, and each C or assembly file another. The same
 //! sources and compilers give the same bytes in any directory. A last member records a fingerprint
 //! of the sources, by which a stale archive is recognised without building anything.
 
@@ -61,7 +61,7 @@ impl Tree<'_> {
     /// Builds the archive. Cargo keeps its work in `target_dir`.
     pub fn build(&self, target_dir: &Path) -> Result<Archive, Error> {
         let fingerprint = self.fingerprint()?;
-        let manifest = &self.0.join("spu-kernel/Cargo.toml");
+        let manifest = &self.0.join("api/c/Cargo.toml");
         let mut object = RustBuild {
             manifest,
             part: Part::Library,

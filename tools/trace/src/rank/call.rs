@@ -82,7 +82,7 @@ impl CallInfo {
             naming: match call.body.as_str() {
                 _ if call.form == Form::Unsupported => None,
                 "comm_set_name" => of_kind(&["string"]).map(Naming::Sets),
-                "comm_free" => of_kind(&["out"]).map(Naming::Frees),
+                "comm_free" | "comm_disconnect" => of_kind(&["out"]).map(Naming::Frees),
                 _ => None,
             },
         }

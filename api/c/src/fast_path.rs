@@ -1,0 +1,166 @@
+//! The common case of a send or a receive, with every value kept in a register.
+//!
+//! On an SPE each taken branch is dear. On a PC it is a structure passed through the stack: reading
+//! it back can wait for all earlier stores, and so for the last message's cache line to arrive.
+//!
+//! Each function takes a call's arguments as they are, tests them all at once, and goes straight to
+//! the engine. For anything else, an error too, it does nothing and returns `None`. The general
+//! entry then runs. All are safe to call as the standard asks of a caller of the same name.
+
+use core::cell::Cell;
+use core::ffi::c_int;
+use core::hint::cold_path;
+
+use moc_calls::{CallId, abi};
+use moc_runtime::datatype::{Buffer, Datatype};
+use moc_runtime::mpi::{Comm, Completion, Handle, Integer, Outcome, Source, plain_array};
+use moc_runtime::p2p::Mode;
+use moc_runtime::types::Data;
+
+use crate::library::{Mpi, PROCESS};
+use crate::status::Status;
+
+/// Begins a call whose buffer is an array, whose peer is one rank, and whose tag `is_valid`.
+#[inline(always)]
+unsafe fn begin(
+    call: CallId,
+    (address, count, datatype): (*mut u8, impl Integer, Handle),
+    peer: c_int,
+    is_valid: bool,
+    comm: Handle,
+) -> Option<(&'static Mpi, Data, &'static Comm)> {
+    let count = count.nearest();
+    if let (true, Some(element), Some(mpi)) = (is_valid, plain_array(address, count, datatype), PROCESS.running())
+        // SAFETY: as in `check::comm`.
+        && let Some(comm) = unsafe { mpi.find_comm(comm) }
+        && (peer as usize) < comm.peers()
+    {
+        mpi.engine.enter(call.0);
+        let bytes = count as usize * element.size();
+        return Some((
+            mpi,
+            Data {
+                address,
+                bytes,
+                element,
+            },
+            comm,
+        ));
+    }
+    cold_path();
+    None
+}
+
+#[inline(always)]
+pub unsafe fn send(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    dest: c_int,
+    tag: c_int,
+    comm: Handle,
+) -> Option<Outcome> {
+    // SAFETY: the caller vouches for the buffer.
+    unsafe {
+        let (mpi, data, comm) = begin(call, (address, count, datatype), dest, tag >= 0, comm)?;
+        let to = comm.to(Some(dest as u32), tag)?;
+        Some(
+            mpi.engine
+                .send_array(data, to, Mode::Standard)
+                .map_err(Into::into),
+        )
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn recv(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    source: c_int,
+    tag: c_int,
+    comm: Handle,
+    status: *mut Status,
+) -> Option<Outcome> {
+    let is_valid = (tag >= 0) | (tag == abi::MPI_ANY_TAG);
+    // SAFETY: the caller vouches for the buffer and the status.
+    unsafe {
+        let (mpi, data, comm) = begin(call, (address, count, datatype), source, is_valid, comm)?;
+        let from = comm.from(Source::Member(source as u32), (tag >= 0).then_some(tag))?;
+        let received = Completion::from(mpi.engine.receive_array(data, from));
+        if let Some(status) = status.as_ref() {
+            status.set(&received.status);
+        }
+        Some(received.outcome)
+    }
+}
+
+/// A send that leaves at once needs no request. An SPE has no room for this one or the next.
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn isend(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    dest: c_int,
+    tag: c_int,
+    comm: Handle,
+    request: *mut Handle,
+) -> Option<Outcome> {
+    /// The call has begun and been charged for, so it does not go back to the general entry.
+    #[cold]
+    #[inline(never)]
+    unsafe fn start(
+        mpi: &Mpi,
+        (address, count, datatype): (*mut u8, isize, Handle),
+        dest: c_int,
+        tag: c_int,
+        comm: &Comm,
+    ) -> Outcome<Handle> {
+        let element = plain_array(address, count, datatype).expect("`begin` has seen to it");
+        // SAFETY: the caller vouches for the buffer.
+        mpi.isend(
+            unsafe { Buffer::new(address, count as usize, Datatype::Basic(element)) },
+            Some(dest as u32),
+            tag,
+            comm,
+        )
+    }
+    let is_valid = cfg!(not(spu)) & (tag >= 0);
+    // SAFETY: the caller vouches for the buffer and the request.
+    unsafe {
+        let request = request.cast::<Cell<Handle>>().as_ref()?;
+        let (mpi, data, comm) = begin(call, (address, count, datatype), dest, is_valid, comm)?;
+        let started = match mpi.engine.try_send(data, comm.to(Some(dest as u32), tag)?) {
+            true => Ok(Mpi::DONE),
+            false => start(mpi, (address, count.nearest(), datatype), dest, tag, comm),
+        };
+        Some(started.map(|it| request.set(it)))
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn irecv(
+    call: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    source: c_int,
+    tag: c_int,
+    comm: Handle,
+    request: *mut Handle,
+) -> Option<Outcome> {
+    let is_valid = cfg!(not(spu)) & ((tag >= 0) | (tag == abi::MPI_ANY_TAG));
+    // SAFETY: the caller vouches for the buffer and the request.
+    unsafe {
+        let request = request.cast::<Cell<Handle>>().as_ref()?;
+        let (mpi, data, comm) = begin(call, (address, count, datatype), source, is_valid, comm)?;
+        let from = comm.from(Source::Member(source as u32), (tag >= 0).then_some(tag))?;
+        Some(mpi.irecv_array(data, from, comm).map(|it| request.set(it)))
+    }
+}

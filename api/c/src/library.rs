@@ -1,0 +1,76 @@
+//! The process's MPI.
+
+use core::ops::Deref;
+
+#[cfg(not(spu))]
+pub use moc_host_mpi::Host as Machine;
+use moc_runtime::mpi::{self, Process};
+#[cfg(spu)]
+pub use moc_spu_kernel::mpi::Spe as Machine;
+
+pub type Mpi = mpi::Mpi<Machine>;
+
+pub struct Library {
+    process: Process<Machine>,
+    /// A bit for each reason why a call must take the way through `host::guarded`.
+    #[cfg(not(spu))]
+    pub guards: core::sync::atomic::AtomicU32,
+    /// Whatever is to see the program's calls. The first call looks for it.
+    #[cfg(not(spu))]
+    pub observers: std::sync::OnceLock<Option<moc_trace::rank::process::Observers>>,
+}
+
+// SAFETY: the methods of `Process` that the table marks `anytime` are safe from any thread. For all
+// others, one thread at a time is inside the library: the one with the engine's lock, or below
+// `MPI_THREAD_MULTIPLE` the one that the program lets in.
+unsafe impl Sync for Library {}
+
+// Were it private, the SPU's optimiser would see that each hook has only one value, and link them all.
+#[cfg_attr(spu, unsafe(export_name = "__moc_process"))]
+pub static PROCESS: Library = Library {
+    process: Process::new(),
+    #[cfg(not(spu))]
+    guards: core::sync::atomic::AtomicU32::new(Library::MAY_BE_OBSERVED),
+    #[cfg(not(spu))]
+    observers: std::sync::OnceLock::new(),
+};
+
+#[cfg(not(spu))]
+impl Library {
+    pub const MAY_BE_OBSERVED: u32 = 1;
+    pub const IS_LOCKED: u32 = 2;
+}
+
+impl Deref for Library {
+    type Target = Process<Machine>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.process
+    }
+}
+
+/// What a call that is allowed at any time is a method of. The methods that `calls` gives it come
+/// before those of the [`Process`].
+pub struct Anytime;
+
+impl Deref for Anytime {
+    type Target = Process<Machine>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &PROCESS
+    }
+}
+
+/// The same for any other call, and the [`Mpi`].
+pub struct Running(pub &'static Mpi);
+
+impl Deref for Running {
+    type Target = Mpi;
+
+    #[inline(always)]
+    fn deref(&self) -> &Mpi {
+        self.0
+    }
+}

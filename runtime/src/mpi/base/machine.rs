@@ -1,0 +1,33 @@
+//! What MPI needs of a machine.
+
+use moc_calls::Report;
+
+use crate::p2p::{self, Transport};
+
+pub type Engine<M> = p2p::Engine<<M as Machine>::Transport>;
+
+/// A machine's services. Those that may be asked for at any time get the rank's engine once it has
+/// one, also after the rank has left its job.
+pub trait Machine: 'static {
+    type Transport: Transport + 'static;
+
+    /// Leaves the job, of which the engine needs nothing more.
+    fn leave(engine: &Engine<Self>);
+    /// Ends the job as `MPI_Abort` does.
+    fn abort(engine: Option<&Engine<Self>>, code: i32) -> !;
+    /// Ends the job with an error's message.
+    fn fail(engine: Option<&Engine<Self>>, report: &Report) -> !;
+    /// Any thread may ask, without the lock.
+    fn seconds(engine: Option<&Engine<Self>>) -> f64;
+    /// The resolution of `seconds`.
+    fn tick() -> f64;
+    /// Stores as much of the host's name as fits, and returns that length.
+    fn host_name(room: &mut [u8]) -> usize;
+    /// Stores as much as fits of how the rank was started, and returns the whole length. It is the
+    /// keys and values of `MPI_INFO_ENV`, each ended by a zero.
+    fn describe_start(room: &mut [u8]) -> usize;
+    /// The number of the rank's program on the launcher's command line.
+    fn application() -> i32;
+    /// A number that tells the calling thread from all other living ones.
+    fn thread() -> usize;
+}

@@ -1,0 +1,125 @@
+//! Finding the datatype behind a handle, and checking buffers.
+
+use alloc::vec;
+
+use moc_calls::{Problem, abi};
+
+use crate::datatype::{Block, Buffer, Datatype, Format};
+use crate::mpi::base::argument::{At, Integer};
+use crate::mpi::base::error::Outcome;
+use crate::mpi::base::handle::Handle;
+use crate::mpi::base::machine::Machine;
+use crate::mpi::base::predefined;
+use crate::mpi::object::datatype::{Contents, Type, plain_array};
+use crate::mpi::state::Mpi;
+use crate::types::Element;
+
+impl<M: Machine> Mpi<M> {
+    /// The layout of a predefined datatype.
+    ///
+    /// A pair such as `MPI_DOUBLE_INT` is a struct with a hole. On a Cell it travels with its padding
+    /// instead, or else every program would have to link the code that packs.
+    fn layout_of(&self, element: Element) -> Datatype {
+        let has_hole = |value: &Element| cfg!(not(spu)) && value.size() != size_of::<i32>();
+        let value = element
+            .located_value()
+            .filter(|it| has_hole(it) && self.engine.format() == Format::Native);
+        let structure = value.and_then(|value| {
+            let field = |offset, element| Block::row(offset as isize, 1, Datatype::Basic(element));
+            Datatype::structure(vec![
+                field(0, value),
+                field(element.size() / 2, Element::I32),
+            ])
+        });
+        structure.unwrap_or(Datatype::Basic(element))
+    }
+
+    fn layout(&self, handle: At<Handle>, needs_commit: bool) -> Outcome<Datatype> {
+        match (
+            predefined::find(handle.0),
+            self.types.borrow().get(handle.0),
+        ) {
+            (Some((element, _)), _) => Ok(self.layout_of(element)),
+            (_, Some(it)) if it.is_committed.get() || !needs_commit => Ok(it.layout.clone()),
+            (_, it) => {
+                Err(handle.reject(it.map_or(Problem::BadDatatype, |_| Problem::Uncommitted)))
+            }
+        }
+    }
+
+    /// A datatype's layout.
+    pub fn datatype(&self, handle: At<Handle>) -> Outcome<Datatype> {
+        self.layout(handle, false)
+    }
+
+    /// A datatype as an object, which a predefined one becomes when it is first asked for.
+    pub fn oldtype(&self, handle: At<Handle>) -> Outcome<Type> {
+        let Some((element, _)) = predefined::find(handle.0) else {
+            return self
+                .types
+                .borrow()
+                .get(handle.0)
+                .cloned()
+                .ok_or_else(|| handle.reject(Problem::BadDatatype));
+        };
+        let mut named = self.rare().named_types.borrow_mut();
+        let index = named
+            .iter()
+            .position(|it| it.handle == handle.0)
+            .unwrap_or_else(|| {
+                named.push(Type::new(
+                    handle.0,
+                    self.layout_of(element),
+                    Contents::new(abi::MPI_COMBINER_NAMED),
+                ));
+                named.len() - 1
+            });
+        Ok(named[index].clone())
+    }
+
+    /// # Safety
+    /// If the arguments pass the checks, they meet the contract of [`Buffer::new`].
+    #[inline(always)]
+    pub unsafe fn buffer<T: Integer>(
+        &self,
+        address: At<*mut u8>,
+        count: At<T>,
+        datatype: At<Handle>,
+    ) -> Outcome<Buffer> {
+        let count = count.part(count.0.nearest());
+        let datatype = match plain_array(address.0, count.0, datatype.0) {
+            Some(element) => Datatype::Basic(element),
+            None => self.unusual_buffer(address, count, T::GREATEST.nearest(), datatype)?,
+        };
+        // SAFETY: as the caller promises.
+        Ok(unsafe { Buffer::new(address.0, count.0 as usize, datatype) })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn unusual_buffer(
+        &self,
+        address: At<*mut u8>,
+        count: At<isize>,
+        limit: isize,
+        handle: At<Handle>,
+    ) -> Outcome<Datatype> {
+        let datatype = self.layout(handle, true)?;
+        let (bytes, start) = match &datatype {
+            Datatype::Basic(element) => (element.size(), 0),
+            derived => derived
+                .derived_measures()
+                .map_or((0, 0), |it| (it.bytes, it.start)),
+        };
+        let limit = limit.min(isize::MAX / bytes.max(1) as isize);
+        let items = count.below(limit as usize + 1, Problem::BadCount)?;
+        match address.0.addr() {
+            abi::MPI_IN_PLACE => Err(address.part(0).reject(Problem::MisplacedInPlace)),
+            // A datatype with absolute addresses goes with `MPI_BOTTOM`, which is null.
+            0 if start == 0 && items * bytes > 0 => {
+                Err(address.part(count.0).reject(Problem::NullBuffer))
+            }
+            _ => Ok(datatype),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Datatypes.
+
+mod arrays;
+mod constructors;
+mod lifetime;
+mod lookup;
+mod queries;

@@ -1,0 +1,9 @@
+//! The kinds of request.
+
+pub mod exchange;
+pub mod freed;
+pub mod generalised;
+pub mod operation;
+pub mod outbox;
+pub mod partitioned;
+pub mod persistent;
