@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use moc_runtime::Rank;
+use moc_runtime::types::Rank;
 use moc_shm::hosts::{Action, Host, Record};
 
 use crate::network::{Buffer, Network, Pool, Tag};

@@ -6,7 +6,7 @@
 //! received as many records as they had sent, none was on its way.
 
 use moc_diagnosis::{Deadlock, Witness};
-use moc_runtime::Fact;
+use moc_runtime::p2p::Fact;
 use moc_shm::hosts::Host;
 use serde::{Deserialize, Serialize};
 

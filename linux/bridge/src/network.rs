@@ -11,8 +11,6 @@ pub struct Buffer {
     pub room: &'static mut [u8],
     /// How much of the room the message takes.
     pub length: usize,
-    /// Whether the host's ranks can write the room.
-    pub is_tray: bool,
 }
 
 impl Buffer {
@@ -29,14 +27,10 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    /// It uses these trays before any memory of its own.
-    pub fn new(bytes: usize, trays: impl IntoIterator<Item = &'static mut [u8]>) -> Self {
-        let buffer = |room| Buffer {
-            room,
-            length: 0,
-            is_tray: true,
-        };
-        let spare = trays.into_iter().map(buffer).collect();
+    /// It uses these buffers before any memory of its own.
+    pub fn new(bytes: usize, first: impl IntoIterator<Item = &'static mut [u8]>) -> Self {
+        let buffer = |room| Buffer { room, length: 0 };
+        let spare = first.into_iter().map(buffer).collect();
         Self { bytes, spare }
     }
 
@@ -45,7 +39,6 @@ impl Pool {
         self.spare.pop().unwrap_or_else(|| Buffer {
             room: vec![0; self.bytes].leak(),
             length: 0,
-            is_tray: false,
         })
     }
 

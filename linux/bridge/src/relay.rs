@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use moc_diagnosis::Witness;
-use moc_runtime::Rank;
-use moc_shm::hosts::{Action, Host, Link, Links, Placement, Record, Stage};
-use moc_shm::native::Proxy;
+use moc_shm::hosts::{Action, Host, Link, Links, Placement, Proxy, Record, Stage};
 
 use crate::aggregation::Aggregator;
 use crate::bulk::Bulk;
@@ -42,9 +40,8 @@ impl<N: Network> Relay<N> {
     pub fn open((queues, links): (File, File), placement: Placement, host: Host) -> Result<Self> {
         let (ranks, size) = (placement.ranks_of(host), placement.size());
         // A gateway leaves deadlocks to the bridge, even if no rank is remote.
-        let remote = (0..size).find(|rank| !ranks.contains(rank));
-        let remote = remote.or(placement.spes.first().copied());
-        let proxy = remote.map(|remote| Proxy::open(queues, size, Rank(remote)));
+        let needs_proxy = ranks != (0..size) || !placement.spes.is_empty();
+        let proxy = needs_proxy.then(|| Proxy::open(&queues, size));
         let links = Links::map(&links, ranks.clone()).context("cannot map the ranks' links")?;
         Ok(Self {
             // SAFETY: the links have just been mapped, and a host has one bridge.
@@ -83,14 +80,13 @@ impl<N: Network> Relay<N> {
         self.turn.has_worked = true;
         match action {
             // SAFETY: a rank's fabric was asked for it.
-            Action::Put(at, body) => unsafe { proxy.put(to, at, body) },
+            Action::Write(at, payload) => unsafe { proxy.write(from, to, at, payload) },
             Action::Publish(at, quads) => {
                 // SAFETY: a rank's fabric was asked for it.
-                unsafe { proxy.publish(to, at, quads) };
+                unsafe { proxy.publish(from, to, at, quads) };
                 self.turn.has_delivered = true;
             }
-            Action::Ring => proxy.ring(from, to),
-            Action::Pull { .. } => {
+            Action::Get { .. } => {
                 let host = self.placement.host_of(from);
                 self.bulk.serve(record, link, host);
             }
@@ -98,9 +94,9 @@ impl<N: Network> Relay<N> {
         }
     }
 
-    /// Moves on the pulls that are under way.
+    /// Moves on the gets that are under way.
     pub fn move_payloads(&mut self, aggregator: &mut Aggregator<N>) {
-        let wake = |rank| _ = self.proxy.as_mut().map(|proxy| proxy.wake(rank));
+        let wake = |rank| self.proxy.iter().for_each(|proxy| proxy.wake(rank));
         self.bulk.advance(aggregator.network, &mut self.turn, wake);
     }
 
@@ -122,10 +118,11 @@ impl<N: Network> Relay<N> {
         self.placement.ranks_of(host)
     }
 
-    /// This host's state, if nothing can happen on it until a record comes.
+    /// This host's state, if nothing can happen on it until a record comes. A rank that waits for
+    /// a get may bear the mark of being stuck, which the end of the get clears.
     pub fn quiescence(&self) -> Option<Quiescence> {
         let marks = self.proxy.as_ref()?.marks(self.ranks.clone())?;
-        (self.links.all().iter().all(Link::is_empty)).then_some(Quiescence {
+        (self.bulk.is_idle() && self.links.all().iter().all(Link::is_empty)).then_some(Quiescence {
             marks,
             sent: self.sent,
             received: self.received,
@@ -134,7 +131,7 @@ impl<N: Network> Relay<N> {
 
     /// Asks this host's deadlocked ranks for their wait states.
     pub fn dump(&self) -> Vec<Witness> {
-        let dump = |proxy: &Proxy| proxy.summon(self.ranks.clone());
+        let dump = |proxy: &Proxy| proxy.dump(self.ranks.clone());
         self.proxy.as_ref().map(dump).unwrap_or_default()
     }
 }

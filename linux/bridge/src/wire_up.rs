@@ -4,7 +4,8 @@ use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use moc_launch::JobPlan;
-use moc_runtime::{Element, Fabric};
+use moc_runtime::fabric::Fabric;
+use moc_runtime::types::Element;
 use moc_shm::native::HostFabric;
 
 use crate::network::Network;

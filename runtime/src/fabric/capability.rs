@@ -52,7 +52,8 @@ macro_rules! has {
 }
 
 /// Ranks announce themselves before their first message, so that only the channels in use are
-/// polled. Without it, all are.
+/// polled. Without it, all are. A channel may read as zeros until its sender has been returned, and
+/// any other first write to a channel may ring too.
 pub trait Doorbell {
     /// Tells `peer` to poll this rank's channel from now on.
     ///

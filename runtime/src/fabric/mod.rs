@@ -135,7 +135,7 @@ pub trait Fabric: Capabilities {
     /// left alone until the transfer is no longer under way.
     unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer;
     /// How far a transfer has come by now. Once that is not `UnderWay`, the ticket is spent.
-    /// Transfers end in the order in which they were started.
+    /// Those that were under way end in the order in which they were started.
     fn test(&mut self, ticket: Ticket) -> Transfer;
     /// Waits for a transfer to end, and returns whether it is complete. It needs no call of any rank.
     fn wait(&mut self, ticket: Ticket) -> bool;

@@ -47,4 +47,7 @@ pub struct Geometry {
     /// What is left free after an eager payload of up to this size, so that a cache which reads
     /// ahead of the receiver takes no lines from the sender. At most a sixteenth of the ring.
     pub gap: u32,
+    /// What is left free before each channel, so that it can be mapped apart from its neighbours: a
+    /// page, or zero.
+    pub spacing: u32,
 }

@@ -43,8 +43,9 @@ impl Geometry {
     /// How much `peer` has taken from the queue that this segment's owner fills.
     #[inline(always)]
     pub const fn credit(&self, peer: Rank) -> Offset {
+        let first = MESSAGE_IDS * Quad::BYTES + self.spacing;
         self.status_array()
-            .plus(MESSAGE_IDS * Quad::BYTES + peer.0 * self.channel_bytes())
+            .plus(first + peer.0 * (self.channel_bytes() + self.spacing))
     }
 
     /// Where `peer` writes its CTS. It is polled, and so lies apart from the credit.

@@ -14,6 +14,7 @@ pub const GEOMETRY: Geometry = Geometry {
     ring_bytes: 512,
     alignment: Quad::BYTES,
     gap: 0,
+    spacing: 0,
 };
 
 /// In place of the PPU's rank, in a job that has none.

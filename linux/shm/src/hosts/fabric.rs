@@ -1,46 +1,63 @@
 //! The [`Fabric`] of a rank in a job of several hosts: the native one for the ranks of its own
 //! host, and records in its link for all others.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::{io, slice};
 
 use moc_launch::BridgedRank;
-use moc_runtime::trace::Step;
-use moc_runtime::{Address, Data, Fabric, Fact, Geometry, Limits, Offset, Order, Quad, Rank};
-use moc_runtime::{Communicator, Tree};
+use moc_runtime::datatype::Format;
+use moc_runtime::fabric::capability::{CooperativeCopy, Doorbell, Hierarchy, Prefetch, Threads};
+use moc_runtime::fabric::{
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
+    Transfer,
+};
+use moc_runtime::has;
+use moc_runtime::p2p::trace::Step;
+use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::tunables::Tunables;
+use moc_runtime::types::{Communicator, Data, Rank, Tree};
 
-use super::link::Writer;
-use super::{Action, Links, Placement, Record, Stage};
-use crate::native::{self, Deputy, HostFabric};
-
-/// A pull of up to this size is awaited with so many yields, since waking takes a tenth of it.
-const BRIEF_PULL: (usize, u32) = (128 * 1024, 500);
+use super::{Action, Links, Record, SleepProxy, Stage, Writer};
+use crate::native::HostFabric;
+use crate::shim::valgrind;
+use crate::tunables;
+use crate::wait::Policy;
 
 /// A rank's view of a job of several hosts.
 pub struct BridgedFabric {
     local: HostFabric,
     link: Writer,
-    placement: Placement,
+    hosts: super::Placement,
+    /// The host of each rank.
+    nodes: &'static [u32],
     /// The ranks of this host.
-    neighbours: Range<u32>,
-    /// Whether the bridges have never refused a pull.
-    may_pull: bool,
+    on_node: Range<u32>,
+    /// The gets through the bridge that are not known to have ended, oldest first, with their sizes.
+    gets: VecDeque<(Ticket, usize)>,
+    /// Whether the bridges may copy from process to process, and have never failed to.
+    has_remote_get: bool,
     is_traced: bool,
 }
 
 impl BridgedFabric {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &BridgedRank) -> io::Result<Self> {
-        let (rank, placement) = (Rank(place.native.rank), place.placement.clone());
-        let neighbours = placement.ranks_of(placement.host_of(rank));
-        let links = Links::map(&place.links, neighbours.clone())?;
-        let may_pull = place.native.shares_process_ids && native::is_single_copy_allowed();
+        static NODES: std::sync::OnceLock<Vec<u32>> = std::sync::OnceLock::new();
+        let (rank, hosts) = (Rank(place.native.rank), place.placement.clone());
+        let on_node = hosts.ranks_of(hosts.host_of(rank));
+        let tunables = tunables::from_environment(!hosts.spes.is_empty())?;
+        let local = HostFabric::join_with(&place.native, tunables)?;
+        let links = Links::map(&place.links, on_node.clone())?;
         Ok(Self {
-            local: HostFabric::join(&place.native)?,
-            link: Writer::new(&links, rank, may_pull),
-            placement,
-            neighbours,
-            may_pull,
+            link: Writer::new(links, rank, local.has_single_copy.then(std::process::id)),
+            has_remote_get: local.has_single_copy,
+            local,
+            // A process is part of one job, even if it stands for several of its ranks.
+            nodes: NODES.get_or_init(|| hosts.hosts()),
+            hosts,
+            on_node,
+            gets: VecDeque::new(),
             is_traced: false,
         })
     }
@@ -52,8 +69,8 @@ impl BridgedFabric {
     }
 
     /// For a process that stands for several ranks.
-    pub fn deputy(&self) -> Deputy {
-        Deputy::of(&self.local)
+    pub fn sleep_proxy(&self) -> SleepProxy {
+        SleepProxy::new(self.local.header())
     }
 
     /// Tells the bridge that the rank has finalised.
@@ -62,8 +79,13 @@ impl BridgedFabric {
     }
 
     #[inline(always)]
-    fn is_local(&self, peer: Rank) -> bool {
-        self.neighbours.contains(&peer.0)
+    fn is_on_node(&self, peer: Rank) -> bool {
+        self.on_node.contains(&peer.0)
+    }
+
+    #[inline]
+    fn has_spes(&self) -> bool {
+        !self.hosts.spes.is_empty()
     }
 
     #[inline(always)]
@@ -71,127 +93,104 @@ impl BridgedFabric {
         let from = self.rank();
         Record { from, to, action }
     }
-
-    /// Has the bridges copy a payload from process to process. The sender takes no part.
-    fn pull_remotely(&mut self, peer: Rank, source: Address, into: Data) -> bool {
-        let action = Action::Pull {
-            source,
-            target: self.address_of(into.address),
-            bytes: into.bytes as u64,
-        };
-        let (brief, yields) = BRIEF_PULL;
-        let yields = if into.bytes <= brief { yields } else { 0 };
-        self.may_pull = self.may_pull && self.link.pull(self.record(peer, action), yields);
-        self.may_pull
-    }
 }
 
-/// Methods that only concern the rank's own region, and so are the native fabric's.
+/// Methods that only concern the rank's own segment, and so are the native fabric's.
 macro_rules! as_native {
+    ($(fn $name:ident(&self $(, $argument:ident: $type:ty)*) -> $result:ty;)*) => {$(
+        #[inline(always)]
+        fn $name(&self $(, $argument: $type)*) -> $result {
+            self.local.$name($($argument),*)
+        }
+    )*};
     ($(fn $name:ident(&mut self $(, $argument:ident: $type:ty)*) $(-> $result:ty)?;)*) => {$(
         #[inline(always)]
         fn $name(&mut self $(, $argument: $type)*) $(-> $result)? {
             self.local.$name($($argument),*)
         }
     )*};
+    ($(unsafe fn $name:ident(&mut self $(, $argument:ident: $type:ty)*) $(-> $result:ty)?;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name(&mut self $(, $argument: $type)*) $(-> $result)? {
+            // SAFETY: as the caller promises.
+            unsafe { self.local.$name($($argument),*) }
+        }
+    )*};
 }
 
 impl Fabric for BridgedFabric {
-    const GEOMETRY: Geometry = <HostFabric as Fabric>::GEOMETRY;
-    const DOORBELL: bool = <HostFabric as Fabric>::DOORBELL;
+    const GEOMETRY: Geometry = HostFabric::GEOMETRY;
 
     as_native! {
-        fn load(&mut self, at: Offset) -> Quad;
-        fn move_on(&mut self, read: Offset, ahead: Offset);
-        fn store(&mut self, at: Offset, quad: Quad);
+        fn rank(&self) -> Rank;
+        fn size(&self) -> u32;
+        fn tunables(&self) -> &Tunables;
+        fn address_of(&self, pointer: *const u8) -> Address;
+        fn spin_count(&self) -> u32;
+    }
+
+    as_native! {
+        fn flush(&mut self);
         fn more_status_entries(&mut self) -> Option<Range<Offset>>;
-        fn next_caller(&mut self) -> Option<Rank>;
-        fn spin(&mut self);
-        fn relax(&mut self);
-        fn idle(&mut self) -> bool;
-        fn admit_threads(&mut self) -> Option<moc_runtime::Alarm>;
-        fn testify(&mut self, facts: &[Fact]);
+        fn pause(&mut self);
+        fn yield_now(&mut self);
         fn stop_idling(&mut self);
     }
 
+    as_native! {
+        unsafe fn load(&mut self, at: Offset) -> Quad;
+        unsafe fn store(&mut self, at: Offset, quad: Quad);
+        unsafe fn read(&mut self, at: Offset, to: *mut u8, bytes: usize);
+    }
+
+    /// Hosts may differ in whether they are oversubscribed, and all ranks must say the same.
     #[inline]
-    fn rank(&self) -> Rank {
-        self.local.rank()
-    }
-
-    #[inline]
-    fn size(&self) -> u32 {
-        self.local.size()
-    }
-
-    fn is_uniform(&self) -> bool {
-        self.placement.spes.is_empty()
-    }
-
-    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
-        let ranks = (0..communicator.size()).map(|member| communicator.peer(member));
-        self.placement.tree(ranks, communicator.rank(), root)
-    }
-
-    #[inline]
-    fn is_checked(&self) -> bool {
-        self.local.is_checked()
+    fn placement(&self) -> Placement {
+        Placement {
+            is_uniform: !self.has_spes(),
+            is_oversubscribed: false,
+            nodes: self.nodes,
+        }
     }
 
     #[inline]
     fn limits(&self, peer: Rank) -> Limits {
         let limits = self.local.limits(peer);
-        match self.is_local(peer) || !self.is_uniform() {
+        match self.is_on_node(peer) || self.has_spes() {
             true => limits,
             false => Limits {
-                inline: Self::GEOMETRY.largest_body() as usize,
+                eager: Self::GEOMETRY.largest_eager() as usize,
                 ..limits
             },
         }
     }
 
     #[inline]
-    fn patience(&self) -> u32 {
-        self.local.patience()
-    }
-
-    #[inline]
-    fn address_of(&self, pointer: *const u8) -> Address {
-        self.local.address_of(pointer)
-    }
-
-    #[inline]
-    unsafe fn read(&mut self, at: Offset, to: *mut u8, bytes: usize) {
-        // SAFETY: as the caller promises.
-        unsafe { self.local.read(at, to, bytes) }
-    }
-
-    #[inline]
-    unsafe fn put(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
+    unsafe fn write(&mut self, peer: Rank, at: Offset, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
         unsafe {
-            if self.is_local(peer) {
-                return self.local.put(peer, at, from, bytes);
+            if self.is_on_node(peer) {
+                return self.local.write(peer, at, from, bytes);
             }
-            let body = slice::from_raw_parts(from, bytes);
+            let payload = slice::from_raw_parts(from, bytes);
             let places = (0..).step_by(Record::PAYLOAD_LIMIT).map(|it| at.plus(it));
-            for (at, part) in places.zip(body.chunks(Record::PAYLOAD_LIMIT)) {
-                self.link.append(self.record(peer, Action::Put(at, part)));
+            for (at, part) in places.zip(payload.chunks(Record::PAYLOAD_LIMIT)) {
+                self.link.append(self.record(peer, Action::Write(at, part)));
             }
         }
     }
 
     #[inline]
-    fn expect_put(&mut self, peer: Rank, at: Offset, bytes: usize) {
-        if self.is_local(peer) {
-            self.local.expect_put(peer, at, bytes);
-        }
-    }
-
-    #[inline]
-    fn publish<const N: usize>(&mut self, peer: Rank, at: Offset, quads: [Quad; N], order: Order) {
-        if self.is_local(peer) {
-            return self.local.publish(peer, at, quads, order);
+    unsafe fn publish<const N: usize>(
+        &mut self,
+        peer: Rank,
+        at: Offset,
+        quads: [Quad; N],
+        order: Order,
+    ) {
+        if self.is_on_node(peer) {
+            // SAFETY: as the caller promises.
+            return unsafe { self.local.publish(peer, at, quads, order) };
         }
         // Records are replayed in order, which is as much as any `order` asks.
         let words = quads.map(|quad| quad.0.map(u32::to_ne_bytes));
@@ -200,9 +199,77 @@ impl Fabric for BridgedFabric {
         self.link.show();
     }
 
+    /// From another host, the bridges copy from process to process while this rank goes on.
+    unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer {
+        if self.is_on_node(peer) {
+            // SAFETY: as the caller promises.
+            return unsafe { self.local.start_get(peer, from, into) };
+        }
+        if into.bytes == 0 {
+            return Transfer::Complete;
+        }
+        if !self.has_remote_get {
+            return Transfer::Refused;
+        }
+        valgrind::mark_defined(into.address, into.bytes);
+        let get = Action::Get {
+            source: from,
+            target: self.address_of(into.address),
+            bytes: into.bytes as u64,
+        };
+        let ticket = self.link.start_get(self.record(peer, get));
+        self.gets.push_back((ticket, into.bytes));
+        Transfer::UnderWay(ticket)
+    }
+
+    fn test(&mut self, ticket: Ticket) -> Transfer {
+        let transfer = self.link.test(ticket);
+        if !matches!(transfer, Transfer::UnderWay(_)) {
+            self.has_remote_get &= transfer == Transfer::Complete;
+            let place = self.gets.iter().position(|get| get.0 == ticket);
+            self.gets.drain(..place.map_or(0, |place| place + 1));
+        }
+        transfer
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> bool {
+        loop {
+            match self.test(ticket) {
+                // No dump is requested while a bridge has a get under way.
+                Transfer::UnderWay(_) => _ = self.idle(),
+                ended => {
+                    self.stop_idling();
+                    return ended == Transfer::Complete;
+                }
+            }
+        }
+    }
+
+    /// While a get is under way the bridge may need this core, and it wakes the rank at the end.
     #[inline]
-    fn help(&mut self) -> bool {
-        self.local.help() | self.link.run_errand()
+    fn idle(&mut self) -> bool {
+        let tunables = self.tunables();
+        let policy = match self.gets.front() {
+            None => self.local.policy,
+            Some(&(_, bytes)) if bytes <= tunables.short_get => {
+                Policy::new(0, tunables.short_get_yield_count)
+            }
+            Some(_) => Policy::new(0, 0),
+        };
+        self.local.idle_under(policy)
+    }
+}
+
+impl Backend for BridgedFabric {
+    as_native! { fn is_checked(&self) -> bool; }
+    as_native! { fn report(&mut self, facts: &[Fact]); }
+
+    fn format(&self) -> Format {
+        if self.has_spes() {
+            Format::Spe
+        } else {
+            Format::Native
+        }
     }
 
     #[inline(always)]
@@ -211,27 +278,56 @@ impl Fabric for BridgedFabric {
             moc_trace::rank::process::step(step);
         }
     }
+}
 
-    fn ring(&mut self, peer: Rank) {
-        match self.is_local(peer) {
-            true => self.local.ring(peer),
-            false => self.link.append(self.record(peer, Action::Ring)),
-        }
+impl Capabilities for BridgedFabric {
+    has! {
+        doorbell: Doorbell,
+        prefetch: Prefetch,
+        cooperative_copy: CooperativeCopy,
+        hierarchy: Hierarchy,
     }
 
-    unsafe fn pull(&mut self, peer: Rank, from: Address, into: Data) -> bool {
-        match self.is_local(peer) {
+    as_native! { fn threads(&mut self) -> Option<&mut dyn Threads>; }
+}
+
+impl Doorbell for BridgedFabric {
+    as_native! { fn next_ringer(&mut self) -> Option<Rank>; }
+
+    /// On another host, the proxy rings when it first writes the channel.
+    unsafe fn ring(&mut self, peer: Rank) {
+        if self.is_on_node(peer) {
             // SAFETY: as the caller promises.
-            true => unsafe { self.local.pull(peer, from, into) },
-            false => self.pull_remotely(peer, from, into),
+            unsafe { self.local.ring(peer) }
         }
     }
+}
 
-    unsafe fn pull_with_help(&mut self, peer: Rank, from: Address, into: Data) -> bool {
-        match self.is_local(peer) {
+impl Prefetch for BridgedFabric {
+    as_native! { unsafe fn consumed(&mut self, read: Offset, ahead: Offset); }
+
+    #[inline]
+    unsafe fn expect_write(&mut self, peer: Rank, at: Offset, bytes: usize) {
+        if self.is_on_node(peer) {
             // SAFETY: as the caller promises.
-            true => unsafe { self.local.pull_with_help(peer, from, into) },
-            false => self.pull_remotely(peer, from, into),
+            unsafe { self.local.expect_write(peer, at, bytes) }
         }
+    }
+}
+
+impl CooperativeCopy for BridgedFabric {
+    as_native! { fn expect_cooperation(&mut self, is_likely: bool); }
+
+    #[inline]
+    fn serve_copy_request(&mut self) -> bool {
+        self.local.serve_copy_request()
+            | (self.tunables().cooperative_copy != 0 && self.link.serve_copy_request())
+    }
+}
+
+impl Hierarchy for BridgedFabric {
+    fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
+        let ranks = (0..communicator.size()).map(|member| communicator.peer(member));
+        self.hosts.tree(ranks, communicator.rank(), root)
     }
 }

@@ -5,7 +5,8 @@
 //! kind and size (4) | from (2) | to (2) | place (8) | payload, padded to a quadword
 //! ```
 
-use moc_runtime::{Address, Offset, Quad, Rank};
+use moc_runtime::fabric::{Address, Offset, Quad};
+use moc_runtime::types::Rank;
 
 const HEADER_BYTES: usize = 16;
 const KIND_SHIFT: u32 = 24;
@@ -17,13 +18,12 @@ pub struct Record<'a> {
     pub action: Action<'a>,
 }
 
-/// The first four are the [`Fabric`](moc_runtime::Fabric)'s methods of the same names.
+/// The first three are the [`Fabric`](moc_runtime::fabric::Fabric)'s methods of those names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action<'a> {
-    Put(Offset, &'a [u8]),
+    Write(Offset, &'a [u8]),
     Publish(Offset, &'a [u8]),
-    Ring,
-    Pull {
+    Get {
         source: Address,
         target: Address,
         bytes: u64,
@@ -47,11 +47,10 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn bytes(&self) -> usize {
         Self::room_for(match self.action {
-            Action::Put(_, payload) | Action::Publish(_, payload) | Action::Note(payload) => {
+            Action::Write(_, payload) | Action::Publish(_, payload) | Action::Note(payload) => {
                 payload.len()
             }
-            Action::Ring => 0,
-            Action::Pull { .. } => size_of::<[u64; 2]>(),
+            Action::Get { .. } => size_of::<[u64; 2]>(),
         })
     }
 
@@ -60,18 +59,17 @@ impl<'a> Record<'a> {
     pub fn write(&self, room: &mut [u8]) {
         let extent;
         let (kind, place, payload): (u32, u64, &[u8]) = match self.action {
-            Action::Put(at, body) => (0, at.0 as u64, body),
+            Action::Write(at, payload) => (0, at.0 as u64, payload),
             Action::Publish(at, quads) => (1, at.0 as u64, quads),
-            Action::Ring => (2, 0, &[]),
-            Action::Pull {
+            Action::Get {
                 source,
                 target,
                 bytes,
             } => {
                 extent = [target.0, bytes].map(u64::to_ne_bytes);
-                (3, source.0, extent.as_flattened())
+                (2, source.0, extent.as_flattened())
             }
-            Action::Note(text) => (4, 0, text),
+            Action::Note(text) => (3, 0, text),
         };
         assert!(payload.len() <= Self::PAYLOAD_LIMIT);
         room[..4].copy_from_slice(&(kind << KIND_SHIFT | payload.len() as u32).to_ne_bytes());
@@ -98,15 +96,14 @@ impl<'a> Record<'a> {
         let (first, place) = (u32::from_ne_bytes(*first), u64::from_ne_bytes(*place));
         let payload = rest.get(..(first % (1 << KIND_SHIFT)) as usize)?;
         let action = match first >> KIND_SHIFT {
-            0 => Action::Put(Offset(place as i32), payload),
+            0 => Action::Write(Offset(place as i32), payload),
             1 => Action::Publish(Offset(place as i32), payload),
-            2 => Action::Ring,
-            3 => Action::Pull {
+            2 => Action::Get {
                 source: Address(place),
                 target: Address(u64::from_ne_bytes(*payload.first_chunk()?)),
                 bytes: u64::from_ne_bytes(*payload.last_chunk()?),
             },
-            4 => Action::Note(payload),
+            3 => Action::Note(payload),
             _ => return None,
         };
         let [from, to] = [from, to].map(|rank| Rank(u16::from_ne_bytes(*rank).into()));
@@ -120,14 +117,14 @@ mod tests {
 
     #[test]
     fn every_action_reads_as_it_was_written() {
-        let pull = Action::Pull {
+        let get = Action::Get {
             source: Address(u64::MAX - 1),
             target: Address(1 << 40),
             bytes: 5 << 30,
         };
-        let (put, publish) = (Action::Put(Offset(64), b"odd"), &[7; 32]);
+        let (write, publish) = (Action::Write(Offset(64), b"odd"), &[7; 32]);
         let publish = Action::Publish(Offset(-16), publish);
-        for action in [put, publish, Action::Ring, pull, Action::Note(b"")] {
+        for action in [write, publish, get, Action::Note(b"")] {
             let (from, to) = (Rank(1023), Rank(2));
             let record = Record { from, to, action };
             let mut room = vec![0xff; record.bytes()];

@@ -1,4 +1,4 @@
-//! Copying bodies into and out of the shared memory as fast as the caches allow.
+//! Copying payloads into and out of the shared memory as fast as the caches allow.
 
 /// Up to this size, the C library copies with vectors and not with `rep movsb`.
 const VECTOR_PIECE: usize = 1024;
@@ -34,7 +34,7 @@ pub unsafe fn give(from: *const u8, to: *mut u8, bytes: usize) {
     }
 }
 
-/// Copies a body out of a queue, and may spoil it there.
+/// Copies a payload out of a queue, and may spoil it there.
 ///
 /// # Safety
 /// As for [`copy`], and `from` is writable.
@@ -60,7 +60,7 @@ mod machine {
     /// How far ahead a copy fetches from memory, and from another core.
     const AHEAD_IN_MEMORY: usize = 16 * LINE;
     const AHEAD_IN_CORE: usize = 32 * LINE;
-    /// Up to this size, a body is no sooner out of a queue for being fetched ahead.
+    /// Up to this size, a payload is no sooner out of a queue for being fetched ahead.
     const FETCHED_BEYOND: usize = 8 * 1024;
 
     #[derive(PartialEq, Eq)]
@@ -79,7 +79,7 @@ mod machine {
 
     /// A Zen hands over a line that another core has modified three to five times as fast as it
     /// takes one from a core that has only read it. So a receiver writes to each line of a queue
-    /// that it has read, for the sake of the sender's next lap.
+    /// that it has read, for the sake of the sender's next pass.
     #[inline]
     pub fn spoiling_pays() -> bool {
         *PROCESSOR == Processor::Zen

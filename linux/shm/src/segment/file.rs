@@ -1,0 +1,168 @@
+//! The job's file, as one process sees it: the headers, and the allocation of parts.
+
+use std::cell::Cell;
+use std::io;
+use std::ops::Range;
+
+use moc_runtime::fabric::Geometry;
+use moc_runtime::tunables::Tunables;
+use moc_runtime::types::Rank;
+
+use super::header::{Entry, Header, JobHeader};
+use super::layout::{FIXED_BYTES, Layout, PAGE_BYTES};
+use crate::shim::{Ordering, SharedFile};
+use crate::tunables;
+
+/// The room for a rank's header and status array.
+pub(super) const FIXED_PAGES_BYTES: usize = FIXED_BYTES.next_multiple_of(PAGE_BYTES);
+
+const _: () = assert!(size_of::<JobHeader>() <= PAGE_BYTES);
+
+pub struct JobFile {
+    pub(super) file: SharedFile,
+    pub(super) layout: Layout,
+    /// The mapping of all the headers.
+    start: *mut u8,
+    /// If parts are not mapped one by one: the latest mapping of the whole file, and its size.
+    whole: Option<Cell<(*mut u8, usize)>>,
+}
+
+impl JobFile {
+    /// Whoever comes first sizes the file.
+    pub fn open(file: SharedFile, geometry: Geometry, ranks: u32) -> io::Result<Self> {
+        let bytes = Self::header_position(Rank(ranks));
+        file.grow(bytes as u64)?;
+        Ok(Self {
+            start: file.map(0, bytes)?,
+            file,
+            layout: Layout { geometry, ranks },
+            whole: None,
+        })
+    }
+
+    /// For a bridge, which writes more channels than a process may have mappings.
+    pub fn mapped_whole(self) -> Self {
+        Self {
+            whole: Some(Cell::new((self.start, 0))),
+            ..self
+        }
+    }
+
+    pub fn ranks(&self) -> impl Iterator<Item = Rank> + use<> {
+        (0..self.layout.ranks).map(Rank)
+    }
+
+    pub(super) const fn header_position(rank: Rank) -> usize {
+        PAGE_BYTES + rank.0 as usize * FIXED_PAGES_BYTES
+    }
+
+    pub fn job_header(&self) -> &'static JobHeader {
+        // SAFETY: it is mapped for good, any bits are valid, and it has only atomics.
+        unsafe { &*self.start.cast() }
+    }
+
+    /// The start of a rank's header and status array.
+    pub(super) fn fixed_part(&self, rank: Rank) -> *mut u8 {
+        assert!(rank.0 < self.layout.ranks);
+        self.start.wrapping_add(Self::header_position(rank))
+    }
+
+    pub fn header(&self, rank: Rank) -> &'static Header {
+        // SAFETY: it is mapped for good, any bits are valid, and only atomics and cells change.
+        unsafe { &*self.fixed_part(rank).cast() }
+    }
+
+    /// Fails if a rank has joined with other values where ranks must agree.
+    pub fn agree_on(&self, tunables: Tunables) -> io::Result<()> {
+        for (first, (name, own)) in self
+            .job_header()
+            .tunables
+            .iter()
+            .zip(tunables::agreed(tunables))
+        {
+            let entry = own as u64 + 1;
+            // ORDER: relaxed, since it guards no data.
+            match first.compare_exchange(0, entry, Ordering::Relaxed, Ordering::Relaxed) {
+                Err(other) if other != entry => {
+                    let (name, other) = (name.to_uppercase(), other - 1);
+                    return Err(io::Error::other(format!(
+                        "MOC_{name} must be the same for all ranks, but is {own} for one and {other} for another"
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Where a part is in the file. It is appended if it does not exist yet.
+    fn position(&self, entry: &Entry, bytes: usize) -> io::Result<u64> {
+        // ORDER: all are relaxed. A new part is zeros, and the kernel orders the file's growth. Two
+        // ranks that both append the same part agree on the first entry, and the other is unused.
+        const ORDER: Ordering = Ordering::Relaxed;
+        let in_bytes = |pages: u32| u64::from(pages) * PAGE_BYTES as u64;
+        let mut page = entry.0.load(ORDER);
+        if page == 0 {
+            let pages = bytes.div_ceil(PAGE_BYTES) as u32;
+            let first = (Self::header_position(Rank(self.layout.ranks)) / PAGE_BYTES) as u32;
+            let new = first + self.job_header().pages.fetch_add(pages, ORDER);
+            self.file.grow(in_bytes(new + pages))?;
+            page = entry
+                .0
+                .compare_exchange(0, new, ORDER, ORDER)
+                .err()
+                .unwrap_or(new);
+        }
+        Ok(in_bytes(page))
+    }
+
+    /// Maps a part wherever there is room.
+    pub(super) fn map(&self, entry: &Entry, bytes: usize) -> io::Result<*mut u8> {
+        let position = self.position(entry, bytes)?;
+        let Some(whole) = &self.whole else {
+            return self.file.map(position, bytes);
+        };
+        let end = position as usize + bytes;
+        if whole.get().1 < end {
+            let size = end.next_power_of_two();
+            whole.set((self.file.map(0, size)?, size));
+        }
+        Ok(whole.get().0.wrapping_add(position as usize))
+    }
+
+    /// Maps a part at its place in a rank's own segment.
+    ///
+    /// # Safety
+    /// `segment` is the start of that, and the pages are the part's, which is not mapped there yet.
+    pub(super) unsafe fn map_into(
+        &self,
+        segment: *mut u8,
+        entry: &Entry,
+        pages: Range<usize>,
+    ) -> io::Result<()> {
+        let position = self.position(entry, pages.len())?;
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.file
+                .map_at(segment.add(pages.start), position, pages.len())
+        }
+    }
+
+    /// Maps a part that holds one structure, or ends the job.
+    ///
+    /// # Safety
+    /// All ranks use the entry for a `T`, which has only atomics and cells, and may be all zeros.
+    #[cold]
+    pub unsafe fn attach<T>(&self, entry: &Entry) -> &'static T {
+        // SAFETY: as the caller promises, and a part is mapped for good and begins at a page.
+        unsafe { &*or_end(self.map(entry, size_of::<T>())).cast() }
+    }
+}
+
+/// Ends the job if a part cannot be had, since the message that needs it has no other way.
+pub(super) fn or_end<T>(result: io::Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        eprintln!("moc: {error}");
+        moc_launch::fail(1)
+    })
+}

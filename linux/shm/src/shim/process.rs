@@ -1,0 +1,43 @@
+//! Copying between two processes by the kernel, which many containers forbid.
+
+use libc::{c_ulong, iovec, pid_t};
+
+type SystemCall =
+    unsafe extern "C" fn(pid_t, *const iovec, c_ulong, *const iovec, c_ulong, c_ulong) -> isize;
+
+/// Copies from an address of `process` to one of this. Returns false if the kernel refuses.
+///
+/// # Safety
+/// `to` is writable for `bytes`.
+pub unsafe fn read_process(process: u32, from: u64, to: u64, bytes: u64) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { copy(libc::process_vm_readv, process, to, from, bytes) }
+}
+
+/// Copies from an address of this process to one of `process`. Returns false if the kernel refuses.
+///
+/// # Safety
+/// That process has lent `bytes` bytes at `to`.
+pub unsafe fn write_process(process: u32, from: u64, to: u64, bytes: u64) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { copy(libc::process_vm_writev, process, from, to, bytes) }
+}
+
+/// # Safety
+/// The bytes that `call` writes, in either process, may be overwritten.
+unsafe fn copy(call: SystemCall, process: u32, here: u64, there: u64, bytes: u64) -> bool {
+    let mut done = 0;
+    // One call moves just under 2 GiB at most.
+    while done < bytes {
+        let rest = |start: u64| iovec {
+            iov_base: (start + done) as *mut _,
+            iov_len: (bytes - done) as usize,
+        };
+        // SAFETY: as the caller promises; the kernel checks all addresses.
+        match unsafe { call(process as pid_t, &rest(here), 1, &rest(there), 1, 0) } {
+            ..=0 => return false,
+            moved => done += moved as u64,
+        }
+    }
+    true
+}

@@ -1,0 +1,6 @@
+//! Moving a payload with one copy, in which its sender may take part.
+
+mod copy_request;
+pub mod single_copy;
+
+pub use copy_request::{CopyRequest, Outcome, Span};

@@ -1,0 +1,10 @@
+//! How ranks and their threads wait, and how they find out that they would wait for ever.
+
+pub mod deadlock;
+mod lock;
+mod patience;
+mod sleep;
+pub mod wait_state;
+
+pub use lock::ThreadLock;
+pub use sleep::{Policy, SleepWord, Sleeper};
