@@ -32,6 +32,15 @@ fn the_headers_are_fresh() {
 }
 
 #[test]
+fn the_page_of_moc_h_has_every_prototype() {
+    let page = fs::read_to_string(in_repository("docs/moc-h.md")).unwrap();
+    for call in moc_calls::calls().filter(|it| it.prefixes().contains(&"MOC_")) {
+        let prototype = call.prototype("MOC_").replace("MPI_", "MOC_");
+        assert!(page.contains(&prototype), "it lacks {prototype}");
+    }
+}
+
+#[test]
 fn the_list_of_calls_is_fresh() {
     assert_fresh("docs/calls.md", &render::call_list());
 }

@@ -194,7 +194,9 @@ fn a_pending_reduction_keeps_its_operator_its_datatype_and_its_communicator() {
         assert_eq!(values(&result), [123, 321]);
         mpi.request_free(at(&request)).unwrap();
         mpi.meet();
-        (mpi.hooks.release_datatypes.get().unwrap())(mpi).unwrap();
+        // Freeing any datatype also frees those that reductions have let go of.
+        let other = mpi.type_dup(mpi.oldtype(at(INT)).unwrap()).unwrap();
+        mpi.type_free(at(&Cell::new(other))).unwrap();
         assert_eq!((mpi.types.borrow().len(), Rc::strong_count(&mpi.0)), (0, 1));
     });
 }
