@@ -4,7 +4,6 @@
 //! standard's types. The functions are then safe to call with the standard's arguments.
 
 use alloc::boxed::Box;
-use alloc::rc::Rc;
 use core::ffi::c_int;
 use core::mem::transmute;
 use core::ptr::null_mut;
@@ -124,13 +123,13 @@ impl Running {
     pub unsafe fn op_create(&self, function: At<*mut u8>, commutes: c_int) -> Outcome<Handle> {
         // SAFETY: see the module.
         let operator = unsafe { transmute::<*mut u8, Operator<c_int>>(function.not_null()?) };
-        self.0.op_create(Rc::new(operator), commutes != 0)
+        self.0.op_create(operator, commutes != 0)
     }
 
     pub unsafe fn op_create_c(&self, function: At<*mut u8>, commutes: c_int) -> Outcome<Handle> {
         // SAFETY: see the module.
         let operator = unsafe { transmute::<*mut u8, Operator<i64>>(function.not_null()?) };
-        self.0.op_create(Rc::new(operator), commutes != 0)
+        self.0.op_create(operator, commutes != 0)
     }
 
     pub unsafe fn comm_create_keyval(

@@ -11,7 +11,8 @@ use moc_runtime::mpi::{At, Comm, Group, Handle, Info, Integer, Op, Outcome, Sour
 
 use crate::library::{Mpi, PROCESS};
 
-#[inline(always)]
+#[cfg_attr(spu, inline(never))]
+#[cfg_attr(not(spu), inline(always))]
 pub unsafe fn comm(mpi: &Mpi, handle: At<Handle>) -> Outcome<&Comm> {
     // SAFETY: a program's callback may not free the communicator of the call that runs it, and where
     // another thread could, `host::guarded` keeps it.

@@ -55,8 +55,7 @@ impl Even {
     }
 
     /// The first block.
-    #[cfg_attr(not(spu), inline(always))]
-    #[cfg_attr(spu, inline(never))]
+    #[inline(always)]
     pub(super) fn one<M: Machine>(&self, mpi: &Mpi<M>) -> Outcome<Buffer> {
         // SAFETY: the caller of `new` has vouched for it.
         unsafe { mpi.buffer(self.address, self.count, self.datatype) }

@@ -7,7 +7,7 @@ use moc_calls::{Problem, abi};
 
 use super::buffers::{Even, Layout, require_apart};
 use super::form::Form;
-use crate::coll::{self, Root};
+use crate::coll::{self, Root, UserOperator};
 use crate::datatype::{self, Buffer, Datatype};
 use crate::mpi::base::argument::At;
 use crate::mpi::base::error::{Error, Outcome};
@@ -15,7 +15,7 @@ use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
 use crate::mpi::base::predefined;
 use crate::mpi::object::comm::Comm;
-use crate::mpi::object::operator::{self, Applied, Operator, UserDefined, UserFunction};
+use crate::mpi::object::operator::{self, Operator, UserDefined, UserFunction};
 use crate::mpi::state::Mpi;
 
 /// An operator with the datatype that it is to work on. Like the buffers, it is checked only on
@@ -59,9 +59,7 @@ impl<M: Machine> Mpi<M> {
             (Some(found), _) => self
                 .require_one_element(operator.0, datatype)
                 .map(|()| Operator::Predefined(found)),
-            (None, _) => self
-                .apply(operator, datatype.0)
-                .map(|it| Operator::User(it)),
+            (None, _) => self.apply(operator, datatype.0).map(Operator::User),
         }
     }
 
@@ -86,26 +84,12 @@ impl<M: Machine> Mpi<M> {
     }
 
     #[cold]
-    fn apply(&self, operator: At<Handle>, datatype: Handle) -> Outcome<Rc<Applied>> {
-        let function = self
-            .operators
-            .borrow()
+    fn apply(&self, operator: At<Handle>, datatype: Handle) -> Outcome<Rc<dyn UserOperator>> {
+        let (operators, types) = (self.operators.borrow(), self.types.borrow());
+        let found = operators
             .get(operator.0)
-            .map(|it| it.function.clone());
-        let function = function.ok_or_else(|| operator.reject(Problem::BadOperator))?;
-        let (extent, _reduction) = match self.types.borrow().get(datatype) {
-            Some(it) => (it.layout.measures().extent, Some(it.reductions.clone())),
-            None => (
-                predefined::find(datatype).map_or(0, |it| it.0.size() as isize),
-                None,
-            ),
-        };
-        Ok(Rc::new(Applied {
-            function,
-            datatype,
-            extent,
-            _reduction,
-        }))
+            .ok_or_else(|| operator.reject(Problem::BadOperator))?;
+        Ok(found.function.clone().on(datatype, types.get(datatype)))
     }
 
     /// The two buffers of a reduction within one group. A rank that gets no result has only one.
@@ -302,7 +286,8 @@ impl<M: Machine> Mpi<M> {
         )?)
     }
 
-    pub fn op_create(&self, function: Rc<dyn UserFunction>, commutes: bool) -> Outcome<Handle> {
+    pub fn op_create(&self, function: impl UserFunction, commutes: bool) -> Outcome<Handle> {
+        let function = Rc::new(function);
         Ok(self
             .operators
             .borrow_mut()

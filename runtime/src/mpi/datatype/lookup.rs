@@ -79,7 +79,8 @@ impl<M: Machine> Mpi<M> {
 
     /// # Safety
     /// If the arguments pass the checks, they meet the contract of [`Buffer::new`].
-    #[inline(always)]
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
     pub unsafe fn buffer<T: Integer>(
         &self,
         address: At<*mut u8>,

@@ -4,12 +4,14 @@ use alloc::rc::Rc;
 
 use moc_calls::abi;
 
+use super::datatype::Type;
 use crate::coll::{self, UserOperator};
 use crate::datatype;
 use crate::mpi::base::handle::{Handle, Handled, Kind};
+use crate::mpi::base::predefined;
 
 /// A program's own operator. Only `coll` calls it, which releases the lock for that.
-pub trait UserFunction {
+pub trait UserFunction: 'static {
     /// The most items that one call takes.
     fn limit(&self) -> usize;
 
@@ -21,7 +23,7 @@ pub trait UserFunction {
 }
 
 pub struct UserDefined {
-    pub function: Rc<dyn UserFunction>,
+    pub function: Rc<dyn Applicable>,
     pub commutes: bool,
 }
 
@@ -29,15 +31,37 @@ impl Handled for UserDefined {
     const KIND: Kind = Kind::Operator;
 }
 
-/// A program's operator on one datatype. It keeps both, even if the program frees them.
-pub struct Applied {
-    pub function: Rc<dyn UserFunction>,
-    pub datatype: Handle,
-    pub extent: isize,
-    pub _reduction: Option<Rc<()>>,
+/// A [`UserFunction`] of any type. An SPE links its code only if the program makes an operator.
+pub trait Applicable {
+    /// The operator on a datatype, whose object is given unless it is predefined.
+    fn on(self: Rc<Self>, datatype: Handle, object: Option<&Type>) -> Rc<dyn UserOperator>;
 }
 
-impl UserOperator for Applied {
+impl<F: UserFunction> Applicable for F {
+    fn on(self: Rc<Self>, datatype: Handle, object: Option<&Type>) -> Rc<dyn UserOperator> {
+        let extent = match object {
+            Some(object) => object.layout.measures().extent,
+            None => predefined::find(datatype).map_or(0, |it| it.0.size() as isize),
+        };
+        let _reduction = object.map(|it| it.reductions.clone());
+        Rc::new(Applied {
+            function: self,
+            datatype,
+            extent,
+            _reduction,
+        })
+    }
+}
+
+/// A program's operator on one datatype. It keeps both, even if the program frees them.
+struct Applied<F> {
+    function: Rc<F>,
+    datatype: Handle,
+    extent: isize,
+    _reduction: Option<Rc<()>>,
+}
+
+impl<F: UserFunction> UserOperator for Applied<F> {
     unsafe fn combine(&self, mut left: *mut u8, mut right: *mut u8, mut count: usize) {
         while count > 0 {
             let items = count.min(self.function.limit());

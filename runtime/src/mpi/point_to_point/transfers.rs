@@ -1,5 +1,6 @@
 //! Sends and receives. A destination of `None` is `MPI_PROC_NULL`, and a tag of `None` is `MPI_ANY_TAG`.
 
+use alloc::boxed::Box;
 use core::cell::RefCell;
 
 use crate::datatype::Buffer;
@@ -10,7 +11,7 @@ use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::object::comm::{Comm, Source};
 use crate::mpi::request::exchange::Exchange;
 use crate::mpi::request::operation::Request;
-use crate::mpi::request::persistent::Persistent;
+use crate::mpi::request::persistent::{Persistent, Starter};
 use crate::mpi::state::Mpi;
 use crate::p2p::Mode;
 use crate::types::{Data, Destination, Pattern};
@@ -18,7 +19,9 @@ use crate::types::{Data, Destination, Pattern};
 impl<M: Machine> Mpi<M> {
     #[inline(always)]
     fn send_in(&self, mode: Mode, buffer: &Buffer, to: Option<Destination>) -> Outcome {
-        to.map_or(Ok(()), |to| Ok(self.engine.send(buffer, to, mode)?))
+        // The mode stays a constant, so that an SPE links only the code for it.
+        let Some(to) = to else { return Ok(()) };
+        Ok(self.engine.send(buffer, to, mode)?)
     }
 
     #[inline(always)]
@@ -135,6 +138,11 @@ impl<M: Machine> Mpi<M> {
         comm: &Comm,
         starter: impl Fn(&Engine<M>, &Comm) -> Outcome<Request<M>> + 'static,
     ) -> Outcome<Handle> {
+        self.keep_boxed(comm, Box::new(starter))
+    }
+
+    #[inline(never)]
+    fn keep_boxed(&self, comm: &Comm, starter: Box<Starter<M>>) -> Outcome<Handle> {
         self.publish(|| Ok(Request::of(Persistent::new(comm, starter))))
     }
 

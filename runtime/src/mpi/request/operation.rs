@@ -98,7 +98,8 @@ impl<M: Machine> Request<M> {
         Self::Other(Rc::new(operation))
     }
 
-    #[cfg_attr(not(spu), inline(always))]
+    /// It is inlined where the mode is a constant, so that an SPE links only the code for that.
+    #[inline(always)]
     pub fn send(
         engine: &Engine<M>,
         buffer: &Buffer,

@@ -10,31 +10,22 @@ use crate::mpi::base::machine::{Engine, Machine};
 use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::object::comm::Comm;
 
-type Starter<M> = dyn Fn(&Engine<M>, &Comm) -> Outcome<Request<M>>;
+pub type Starter<M> = dyn Fn(&Engine<M>, &Comm) -> Outcome<Request<M>>;
 
 /// A way to start a request, and the one that was started last.
 pub struct Persistent<M: Machine> {
     starter: Box<Starter<M>>,
     current: RefCell<Option<Request<M>>>,
-    pub comm: Rc<Comm>,
+    comm: Rc<Comm>,
 }
 
 impl<M: Machine> Persistent<M> {
-    pub fn new(
-        comm: &Comm,
-        starter: impl Fn(&Engine<M>, &Comm) -> Outcome<Request<M>> + 'static,
-    ) -> Self {
+    pub fn new(comm: &Comm, starter: Box<Starter<M>>) -> Self {
         Self {
-            starter: Box::new(starter),
+            starter,
             current: RefCell::new(None),
             comm: comm.keep(),
         }
-    }
-
-    pub fn launch(&self, engine: &Engine<M>) -> Outcome {
-        let started = (self.starter)(engine, &self.comm).map_err(|it| self.comm.claim(it))?;
-        self.current.replace(Some(started));
-        Ok(())
     }
 }
 
@@ -79,6 +70,8 @@ impl<M: Machine> Operation<M> for Persistent<M> {
     }
 
     fn start(self: Rc<Self>, engine: &Engine<M>) -> Outcome {
-        self.launch(engine)
+        let started = (self.starter)(engine, &self.comm).map_err(|it| self.comm.claim(it))?;
+        self.current.replace(Some(started));
+        Ok(())
     }
 }

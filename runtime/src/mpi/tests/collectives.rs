@@ -172,9 +172,7 @@ impl UserFunction for Concatenate {
 fn a_pending_reduction_keeps_its_operator_its_datatype_and_its_communicator() {
     run(3, |mpi| {
         let comm = mpi.made(mpi.comm_dup(mpi.world()));
-        let operator = mpi
-            .op_create(Rc::new(Concatenate(mpi.clone())), false)
-            .unwrap();
+        let operator = mpi.op_create(Concatenate(mpi.clone()), false).unwrap();
         let datatype = mpi.type_dup(mpi.oldtype(at(INT)).unwrap()).unwrap();
         let (own, result) = (cells([mpi.number() + 1, 3 - mpi.number()]), cells([0, 0]));
         let (from, to) = (even(&own, 2, datatype), even(&result, 2, datatype));
