@@ -1,8 +1,11 @@
-# The protocol against a model checker, and MPI against outside suites; docs/mpi.md has the results.
+# The protocol against a model checker, and MPI against outside suites; see docs/loom.md and docs/mpi.md.
 
-.PHONY: test-orderings test-huge bench-strided test-mpich test-mpich-large test-mpich-spe test-mpi4py mpich-suite
+.PHONY: test-loom test-orderings test-huge bench-strided test-mpich test-mpich-large test-mpich-spe test-mpi4py mpich-suite
 
-test-orderings: ## weaken each atomic ordering of the native fabric, and see a loom model fail
+test-loom: ## check the lock-free code in every order that the memory model allows
+	$(CARGO) test -p moc-shm --lib model::
+
+test-orderings: ## weaken each atomic ordering of that code, and see a loom model fail
 	$(CARGO) test -p moc-shm --lib -- --ignored --nocapture every_ordering_is_needed
 
 test-huge: ## send a message of over 4 GiB

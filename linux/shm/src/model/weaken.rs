@@ -1,27 +1,36 @@
 //! Shows that the models need every ordering: it makes each one relaxed in turn, in a new process,
 //! and expects a model to fail.
 
-use std::panic::Location;
-use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::io::{self, Write};
+use std::panic::{self, Location, PanicHookInfo};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command, Stdio};
 use std::sync::atomic::Ordering;
-use std::{env, fs};
+use std::sync::{LazyLock, Once};
+use std::{env, fs, thread};
 
-/// Names the line whose ordering or fence is to be left out, as `FILE:LINE`.
+/// Names the operation whose ordering or fence is to be left out, as `FILE:LINE`.
 const VARIABLE: &str = "MOC_WEAKEN";
-/// The files of the queues, status arrays, pairs and sleep. Single copies and deadlocks have no
-/// models.
-const FILES: &[&str] = &["fabric.rs", "parcel.rs", "slate.rs", "sleep.rs"];
 const STRONG: &[&str] = &["::Acquire", "::Release", "::AcqRel", "::SeqCst", "_fence()"];
+/// An operation is on the line that names its method, which may be above its ordering.
+const METHODS: &[&str] = &[
+    ".load(",
+    ".store(",
+    ".swap(",
+    ".fetch_",
+    ".compare_exchange(",
+    "_fence()",
+];
+
+static WEAKENED: LazyLock<Option<(String, u32)>> = LazyLock::new(|| {
+    let place = env::var(VARIABLE).ok()?;
+    let (file, line) = place.split_once(':')?;
+    Some((file.into(), line.parse().ok()?))
+});
 
 /// The ordering that the caller gets for the one that it asks for.
 #[track_caller]
 pub fn strength(order: Ordering) -> Ordering {
-    static WEAKENED: LazyLock<Option<(String, u32)>> = LazyLock::new(|| {
-        let place = env::var(VARIABLE).ok()?;
-        let (file, line) = place.split_once(':')?;
-        Some((file.into(), line.parse().ok()?))
-    });
     let caller = Location::caller();
     match &*WEAKENED {
         Some((file, line)) if caller.line() == *line && caller.file().ends_with(file) => {
@@ -31,36 +40,84 @@ pub fn strength(order: Ordering) -> Ordering {
     }
 }
 
+/// With an ordering left out, one failure is all that is asked for.
+pub fn exit_at_first_failure() {
+    fn exit(_: &PanicHookInfo) {
+        let name = thread::current().name().unwrap_or_default().to_owned();
+        // The harness would keep what `eprintln!` prints.
+        _ = writeln!(io::stderr(), "{name}");
+        process::exit(1);
+    }
+    // Loom ends its threads by panics, and hides those from a hook that was set before it began.
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        WEAKENED
+            .iter()
+            .for_each(|_| panic::set_hook(Box::new(exit)))
+    });
+}
+
+/// The files of the code that ships, but for the shim.
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.retain(|path| !path.ends_with("model") && !path.ends_with("shim"));
+    paths.sort();
+    let files = |path: PathBuf| {
+        if path.is_dir() {
+            sources(&path)
+        } else {
+            vec![path]
+        }
+    };
+    paths.into_iter().flat_map(files).collect()
+}
+
+/// The numbers of the lines with an operation that is not relaxed.
+fn strong_operations(source: &str) -> Vec<usize> {
+    let (mut found, mut operation) = (Vec::new(), 0);
+    for (number, line) in (1..)
+        .zip(source.lines())
+        .filter(|it| !it.1.trim().starts_with("//"))
+    {
+        let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
+        operation = if has(METHODS) { number } else { operation };
+        found.extend(has(STRONG).then_some(operation));
+    }
+    found
+}
+
 #[test]
 #[ignore = "`make test-orderings` runs it"]
 fn every_ordering_is_needed() {
-    let models_pass = |place: &str| {
+    let failing_model = |place: &str| {
         let mut models = Command::new(env::current_exe().unwrap());
-        models
-            .arg("native::model")
+        let output = models
+            .arg("model::")
             .env(VARIABLE, place)
             .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        models.status().unwrap().success()
+            .output()
+            .unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        (!output.status.success()).then(|| errors.lines().next().unwrap_or_default().to_owned())
     };
-    assert!(models_pass(""), "a model fails as it is");
-    for file in FILES {
-        let source =
-            fs::read_to_string(format!("{}/src/native/{file}", env!("CARGO_MANIFEST_DIR")))
-                .unwrap();
-        let is_strong =
-            |line: &str| !line.starts_with("//") && STRONG.iter().any(|it| line.contains(it));
-        let lines: Vec<_> = (1..)
-            .zip(source.lines().map(str::trim))
-            .filter(|it| is_strong(it.1))
-            .collect();
-        assert!(!lines.is_empty(), "{file} has no orderings");
-        for (number, line) in lines {
-            assert!(
-                !models_pass(&format!("{file}:{number}")),
-                "no model needs {file}:{number}: {line}"
-            );
-            println!("a model fails without {file}:{number}: {line}");
+    assert_eq!(failing_model("nothing:0"), None, "a model fails as it is");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let (mut count, mut needless) = (0, Vec::new());
+    for path in sources(&root) {
+        for line in strong_operations(&fs::read_to_string(&path).unwrap()) {
+            let place = format!("{}:{line}", path.strip_prefix(&root).unwrap().display());
+            count += 1;
+            match failing_model(&place) {
+                Some(model) => println!("{place} is needed by {model}"),
+                None => needless.push(place),
+            }
         }
     }
+    assert!(
+        count > 0 && needless.is_empty(),
+        "of {count} orderings, no model needs {needless:?}"
+    );
 }

@@ -55,7 +55,7 @@ pub struct NativeFabric<
     /// Whether another of the rank's threads may yet call the library.
     pub(super) may_have_threads: bool,
     /// Whether this rank has found the job deadlocked.
-    is_reporter: bool,
+    pub(crate) is_reporter: bool,
     is_checked: bool,
 }
 

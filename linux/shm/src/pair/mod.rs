@@ -18,7 +18,7 @@ use moc_runtime::p2p::EAGER_BYTES;
 use moc_runtime::types::Data;
 use selection::{Protocol, Selection};
 
-use crate::shim::Instant;
+use crate::shim;
 
 /// Two fit a core's own cache, beside the buffers that they are filled from and emptied into.
 const STAGING_BYTES: usize = 128 * 1024;
@@ -144,7 +144,7 @@ impl Pair {
     #[inline]
     fn record(&mut self, protocol: Protocol, bytes: usize) {
         if !self.is_higher && (EAGER_BYTES + 1..=bounce::CAPACITY).contains(&bytes) {
-            self.selection.record(protocol, bytes, Instant::now);
+            self.selection.record(protocol, bytes, shim::now);
         }
     }
 }

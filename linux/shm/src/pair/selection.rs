@@ -6,8 +6,7 @@
 //! payload to the next, since a single copy also slows the sender's next write to its buffer.
 
 use std::ops::Range;
-
-use crate::shim::Instant;
+use std::time::Instant;
 
 /// How a rendezvous payload travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,8 +17,7 @@ pub use std::slice::{from_raw_parts as shared_bytes, from_raw_parts_mut as share
 use std::sync::atomic;
 pub use std::sync::atomic::Ordering;
 pub use std::thread::yield_now;
-use std::time::Duration;
-pub use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use copy::{claim_line, copy, copy_for_later, fetch_line, give, peek, spoiling_pays, take};
 pub use crossbeam_utils::Backoff;
@@ -29,6 +28,11 @@ pub use sleep as nap;
 
 pub type AtomicU32 = atomic::AtomicU32;
 pub type AtomicU64 = atomic::AtomicU64;
+
+#[inline]
+pub fn now() -> Instant {
+    Instant::now()
+}
 
 /// A sequentially consistent fence.
 #[inline]

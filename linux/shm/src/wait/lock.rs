@@ -20,7 +20,7 @@ use moc_runtime::fabric::capability::Lock;
 
 use super::SleepWord;
 use super::patience::{Next, Patience};
-use crate::shim::{self, AtomicU32, Instant, Ordering};
+use crate::shim::{self, AtomicU32, Ordering};
 
 /// A lock that stays free for this long is not just between two calls of a loop.
 const GAP: Duration = Duration::from_nanos(250);
@@ -123,7 +123,7 @@ impl ThreadLock {
 
     /// Spins for a while, and takes the lock if it stays free for a [`GAP`].
     fn spin(&self) -> bool {
-        let (first, end) = (self.count(), Instant::now() + self.spin_time());
+        let (first, end) = (self.count(), shim::now() + self.spin_time());
         let mut seen = first;
         loop {
             spin_until(GAP, || false);
@@ -131,7 +131,7 @@ impl ThreadLock {
             if seen == before && self.try_take(seen) {
                 return true;
             }
-            if seen.wrapping_sub(first) > BUSY || Instant::now() > end {
+            if seen.wrapping_sub(first) > BUSY || shim::now() > end {
                 return false;
             }
         }
@@ -160,7 +160,7 @@ impl ThreadLock {
         while !(may_try && self.spin()) {
             let mut nap = LONG_NAP;
             if is_first() {
-                let now = Instant::now();
+                let now = shim::now();
                 if now - *first_since.get_or_insert(now) > self.slice * self.waiting() {
                     self.set_overdue(true);
                 }
@@ -234,8 +234,8 @@ impl Lock for ThreadLock {
 
 /// Returns false if the time is over first.
 fn spin_until(time: Duration, mut is_over: impl FnMut() -> bool) -> bool {
-    let end = Instant::now() + time;
-    while Instant::now() < end {
+    let end = shim::now() + time;
+    while shim::now() < end {
         if is_over() {
             return true;
         }

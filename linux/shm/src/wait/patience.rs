@@ -6,9 +6,9 @@
 //! through a short delay, and the others pass it on at once. Two ranks that both pass might never
 //! meet, so about once in each round a thread, chosen at random, stays for as long as a round takes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::shim::{self, Instant};
+use crate::shim;
 
 /// What a thread earns with a call, or with a poll that makes progress: a few round trips.
 const EARNED: Duration = Duration::from_micros(2);
@@ -44,7 +44,7 @@ pub struct Patience {
 
 impl Patience {
     pub fn new(is_oversubscribed: bool) -> Self {
-        let now = Instant::now();
+        let now = shim::now();
         Self {
             count: 0,
             polls: 0,
@@ -58,12 +58,12 @@ impl Patience {
 
     /// Another thread has come out of the queue, and holds the lock at this count.
     pub fn begin_turn(&mut self, count: u32) {
-        (self.count, self.end, self.has_drawn) = (count, Instant::now(), false);
+        (self.count, self.end, self.has_drawn) = (count, shim::now(), false);
     }
 
     /// Accounts for a poll of the holder's, while so many other threads are waiting.
     pub fn next(&mut self, count: u32, has_progressed: bool, waiting: u32) -> Next {
-        let now = Instant::now();
+        let now = shim::now();
         // The call that polls has earned nothing yet, so a loop of tests earns nothing at all.
         let calls = count.wrapping_sub(std::mem::replace(&mut self.count, count)) / 2;
         let earnings = calls.saturating_sub(1) + u32::from(has_progressed);

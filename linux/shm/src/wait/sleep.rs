@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use moc_runtime::tunables::Tunables;
 
-use crate::shim::{self, AtomicU32, Instant, Ordering};
+use crate::shim::{self, AtomicU32, Ordering};
 
 const AWAKE: u32 = 0;
 pub(super) const ASLEEP: u32 = 1;
@@ -144,9 +144,9 @@ impl Sleeper {
     }
 
     fn yield_and_time(&mut self) {
-        let (start, (least, most)) = (Instant::now(), WAITS_WITHOUT_YIELDS);
+        let (start, (least, most)) = (shim::now(), WAITS_WITHOUT_YIELDS);
         shim::yield_now();
-        if Instant::now() - start < SLOW_YIELD {
+        if shim::now() - start < SLOW_YIELD {
             self.penalty = self.penalty.saturating_sub(1);
         } else {
             self.penalty = (4 * self.penalty + least).min(most);

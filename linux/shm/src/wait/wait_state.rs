@@ -2,13 +2,13 @@
 
 use std::cell::UnsafeCell;
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use moc_diagnosis::{CallSite, Witness};
 use moc_runtime::p2p::Fact;
 use serde::{Deserialize, Serialize};
 
-use crate::shim::{self, AtomicU32, Instant, Ordering};
+use crate::shim::{self, AtomicU32, Ordering};
 
 const TEXT_BYTES: usize = 2048;
 /// How long ranks get to answer. One that a signal has stopped never does.
@@ -68,7 +68,7 @@ impl Dump {
     }
 
     fn wait(&self, deadline: Instant) -> Option<WaitState> {
-        while self.read().is_none() && Instant::now() < deadline {
+        while self.read().is_none() && shim::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
         serde_json::from_slice(self.read()?).ok()
@@ -77,7 +77,7 @@ impl Dump {
 
 /// Waits for the dumps that have been requested.
 pub fn collect<'a>(dumps: impl Iterator<Item = &'a Dump>) -> Vec<Witness> {
-    let (deadline, mut sites) = (Instant::now() + TIME_TO_ANSWER, HashMap::new());
+    let (deadline, mut sites) = (shim::now() + TIME_TO_ANSWER, HashMap::new());
     let witness = |dump: &Dump| {
         let silent = || WaitState::new(&[], None, "waits in a call, but does not answer");
         let WaitState {

@@ -1,0 +1,89 @@
+//! Deadlock detection, and the wait states that follow it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use moc_runtime::fabric::{Fabric, Offset, Order, Quad};
+use moc_runtime::types::Rank;
+
+use super::{AWAKE, RECEIVER, SENDER, SLEEPING, Small, TUNABLES, explore, job, poll, together};
+use crate::shim::Options;
+use crate::wait::wait_state::WaitState;
+
+/// Where the ranks leave each other numbers.
+const PLACE: Offset = Small::<1>::GEOMETRY.status_array();
+
+fn send(fabric: &mut Small<1>, peer: Rank, number: u32) {
+    // SAFETY: nothing else uses the place.
+    unsafe { fabric.publish(peer, PLACE, [Quad([number, 0, 0, 0])], Order::Any) }
+}
+
+/// Waits as the engine does. Returns false if the rank is asked for its wait state instead.
+fn receive(fabric: &mut Small<1>, number: u32) -> bool {
+    // SAFETY: it is a valid place.
+    while unsafe { fabric.load(PLACE) }.0[0] != number {
+        if fabric.idle() {
+            return false;
+        }
+    }
+    fabric.stop_idling();
+    true
+}
+
+#[test]
+fn a_deadlock_is_found_by_one_rank_even_if_both_get_stuck_at_once() {
+    explore(
+        Options {
+            timeouts: 1,
+            ..SLEEPING
+        },
+        || {
+            let reporters = Rc::new(Cell::new(0));
+            let [first, second] = job(TUNABLES).map(|mut fabric| {
+                let reporters = reporters.clone();
+                move || {
+                    assert!(!receive(&mut fabric, 1));
+                    reporters.update(|count| count + u32::from(fabric.is_reporter));
+                }
+            });
+            together(first, second);
+            assert_eq!(reporters.get(), 1);
+        },
+    );
+}
+
+/// Each rank may get stuck while it waits for the other, and one may do so twice.
+#[test]
+fn ranks_that_answer_each_other_are_never_taken_for_deadlocked() {
+    explore(
+        Options {
+            timeouts: 2,
+            ..SLEEPING
+        },
+        || {
+            let [mut first, mut second] = job(TUNABLES);
+            let begin = move || {
+                send(&mut first, RECEIVER, 1);
+                assert!(receive(&mut first, 2));
+                send(&mut first, RECEIVER, 3);
+            };
+            together(begin, || {
+                assert!(receive(&mut second, 1));
+                send(&mut second, SENDER, 2);
+                assert!(receive(&mut second, 3));
+            });
+        },
+    );
+}
+
+#[test]
+fn a_wait_state_is_read_whole() {
+    explore(AWAKE, || {
+        let [rank, _] = job::<1>(TUNABLES);
+        let (dump, state) = (&rank.header().dump, || WaitState::new(&[], None, "waits"));
+        together(
+            move || dump.write(&state()),
+            || assert_eq!(poll(|| dump.read()), serde_json::to_vec(&state()).unwrap()),
+        );
+    });
+}
