@@ -14,8 +14,7 @@ use moc_launch::BridgedRank;
 use moc_runtime::fabric::{Address, Fabric};
 use moc_runtime::p2p::{Backend, Endpoint, Request, Transit};
 use moc_runtime::types::Rank;
-use moc_shm::hosts::{BridgedFabric, Pause};
-use moc_shm::native::Deputy;
+use moc_shm::hosts::{BridgedFabric, Pause, SleepProxy};
 use moc_trace::collect;
 
 use super::convert;
@@ -155,7 +154,7 @@ struct Gateway {
     outer: Side<BridgedFabric>,
     /// All other ranks, among the SPEs.
     inner: Side<RankProxy>,
-    deputies: Vec<(Rank, Deputy)>,
+    proxies: Vec<(Rank, SleepProxy)>,
 }
 
 /// Runs the SPEs that the launcher has started this process for. A failure ends the job.
@@ -236,7 +235,10 @@ impl Gateway {
         let cell = Rc::new(RefCell::new(Cell { job, mover, spes }));
         let proxy = |(rank, segment)| RankProxy::new(&cell, rank, segment);
         Ok(Self {
-            deputies: fabrics.iter().map(|it| (it.rank(), it.deputy())).collect(),
+            proxies: fabrics
+                .iter()
+                .map(|it| (it.rank(), it.sleep_proxy()))
+                .collect(),
             outer: Side::new(fabrics),
             inner: Side::new(segments.into_iter().map(proxy)),
             cell,
@@ -284,10 +286,10 @@ impl Gateway {
         Ok(Some(copy))
     }
 
-    /// Lets the bridge see that nothing can happen here, and testifies if it finds a deadlock.
+    /// Lets the bridge see that nothing can happen here, and gives the wait states if it finds a deadlock.
     fn rest(&mut self) -> Result<(), CellError> {
-        let summonses = (self.deputies.iter_mut()).map(|(_, deputy)| deputy.rest());
-        if summonses.filter(|&is_summoned| is_summoned).count() == 0 {
+        let requests = (self.proxies.iter_mut()).map(|(_, proxy)| proxy.rest());
+        if requests.filter(|&is_asked| is_asked).count() == 0 {
             return Ok(());
         }
         let job = &mut self.cell.borrow_mut().job;
@@ -297,8 +299,8 @@ impl Gateway {
         };
         job.abandon();
         collect::finish();
-        for (rank, deputy) in &self.deputies {
-            deputy.testify(&deadlock.0[rank.0 as usize]);
+        for (rank, proxy) in &self.proxies {
+            proxy.report(&deadlock.0[rank.0 as usize]);
         }
         // The bridge reports, and ends this process.
         loop {
