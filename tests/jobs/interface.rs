@@ -96,6 +96,12 @@ fn requests_outlive_what_they_were_made_of() {
 }
 
 #[test]
+fn a_ppu_is_charged_once_for_a_send_that_cannot_leave_at_once() {
+    let mut job = Layout::Mixed.job("", 2, program("charged.c"), "");
+    job.run().succeeds();
+}
+
+#[test]
 fn packed_messages_match_typed_ones() {
     for layout in [Layout::Native, Layout::Spes, Layout::Mixed] {
         layout

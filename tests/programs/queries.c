@@ -44,6 +44,22 @@ static void sizes(void)
     SIZE_IS(MPI_C_LONG_DOUBLE_COMPLEX, 2 * sizeof(long double));
     SIZE_IS(MPI_SHORT_INT, sizeof(short) + sizeof(int));
     SIZE_IS(MPI_DOUBLE_INT, sizeof(double) + sizeof(int));
+    SIZE_IS(MPI_REAL16, MPI_UNDEFINED);
+}
+
+/* A status holds more than an SPE can address. */
+static void large_counts(void)
+{
+    MPI_Datatype triple;
+    MPI_Status status;
+    MPI_Count count;
+
+    MPI_Type_contiguous(3, MPI_INT, &triple);
+    MPI_Status_set_elements_c(&status, MPI_INT, 9000000000);
+    MPI_Get_count_c(&status, triple, &count);
+    MPI_Get_count(&status, triple, &a);
+    assert(count == 3000000000 && a == MPI_UNDEFINED);
+    MPI_Type_free(&triple);
 }
 
 static void counts(void)
@@ -210,6 +226,7 @@ int main(void)
     assert(MPI_Comm_toint(SELF) == 0x102 && MPI_Type_f2c(MPI_Type_c2f(MPI_INT)) == MPI_INT);
     sizes();
     counts();
+    large_counts();
     external32();
     hints();
     no_peer();

@@ -30,7 +30,9 @@ unsafe fn begin(
     comm: Handle,
 ) -> Option<(&'static Mpi, Data, &'static Comm)> {
     let count = count.nearest();
-    if let (true, Some(element), Some(mpi)) = (is_valid, plain_array(address, count, datatype), PROCESS.running())
+    if is_valid
+ && let Some(element) = plain_array(address, count, datatype)
+ && let Some(mpi) = PROCESS.running()
         // SAFETY: as in `check::comm`.
         && let Some(comm) = unsafe { mpi.find_comm(comm) }
         && (peer as usize) < comm.peers()

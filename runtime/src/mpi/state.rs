@@ -78,6 +78,7 @@ impl<M: Machine> Mpi<M> {
     /// The handles of the two requests that need no memory.
     pub const DONE: Handle = Handle::of(Kind::EndedRequest, 0);
     pub(super) const NO_SOURCE: Handle = Handle::of(Kind::EndedRequest, 1);
+    pub(super) const ENDED: [Handle; 2] = [Self::DONE, Self::NO_SOURCE];
 
     #[inline(always)]
     pub(super) fn new(transport: M::Transport) -> Self {
@@ -150,12 +151,12 @@ impl<M: Machine> Mpi<M> {
     pub unsafe fn find_comm(&self, handle: Handle) -> Option<&Comm> {
         match self.predefined.get(handle.0.wrapping_sub(Handle::WORLD.0)) {
             Some(predefined) => Some(predefined),
-            // SAFETY: as the caller promises.
-            None => self
-                .comms
-                .borrow()
-                .get(handle)
-                .map(|it| unsafe { &*Rc::as_ptr(it) }),
+            // SAFETY: as the caller promises, and the table does not change during the look.
+            None => unsafe {
+                Some(&*Rc::as_ptr(
+                    self.comms.try_borrow_unguarded().ok()?.get(handle)?,
+                ))
+            },
         }
     }
 

@@ -107,25 +107,45 @@ impl<T: Handled> Table<T> {
         has_room
     }
 
-    #[cfg_attr(not(spu), inline(always))]
     pub fn insert(&mut self, object: T) -> Handle {
-        assert!(self.reserve(), "out of memory");
-        let handle = self.next_handle();
-        match mem::replace(&mut self.slots[self.vacant], Slot::Taken(object)) {
-            Slot::Vacant(next) => self.vacant = next,
-            Slot::Taken(_) => unreachable!(),
-        }
-        self.objects += 1;
-        handle
+        self.vacancy().expect("out of memory")(object)
     }
 
-    #[cfg_attr(not(spu), inline(always))]
+    /// The way to insert one object, unless there is no memory for that.
+    #[inline(always)]
+    pub fn vacancy(&mut self) -> Option<impl FnOnce(T) -> Handle> {
+        let handle = self.reserve().then_some(self.next_handle())?;
+        let Self {
+            slots,
+            vacant,
+            objects,
+        } = self;
+        let slot = slots.get_mut(*vacant)?;
+        let &mut Slot::Vacant(next) = slot else {
+            return None;
+        };
+        Some(
+            #[inline(always)]
+            move |object| {
+                // A vacant slot has nothing to drop.
+                mem::forget(mem::replace(slot, Slot::Taken(object)));
+                (*vacant, *objects) = (next, *objects + 1);
+                handle
+            },
+        )
+    }
+
     pub fn remove(&mut self, handle: Handle) -> Option<T> {
+        self.remove_if(handle, |_| true)
+    }
+
+    #[inline(always)]
+    pub fn remove_if(&mut self, handle: Handle, test: impl FnOnce(&T) -> bool) -> Option<T> {
         let index = handle.index(T::KIND);
         let slot = self
             .slots
             .get_mut(index)
-            .filter(|it| matches!(it, Slot::Taken(_)))?;
+            .filter(|it| matches!(it, Slot::Taken(it) if test(it)))?;
         let next = mem::replace(&mut self.vacant, index);
         self.objects -= 1;
         match mem::replace(slot, Slot::Vacant(next)) {

@@ -1,14 +1,17 @@
 //! A collective's buffers matter only on some ranks, and the others may pass anything. So they
 //! reach its body unchecked, and it asks for those that it needs.
 
+use core::mem::ManuallyDrop;
+
 use moc_calls::{Problem, abi};
 
 use crate::coll::Blocks;
-use crate::datatype::Buffer;
+use crate::datatype::{Buffer, Datatype};
 use crate::mpi::base::argument::At;
 use crate::mpi::base::error::{Error, Outcome};
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
+use crate::mpi::object::datatype::plain_array;
 use crate::mpi::state::Mpi;
 
 /// How a buffer is divided into a block for each rank.
@@ -43,6 +46,12 @@ pub struct Even {
 }
 
 impl Even {
+    pub(super) const EMPTY: Self = Self {
+        address: At(core::ptr::null_mut(), 0),
+        count: At(0, 0),
+        datatype: At(Handle(abi::MPI_BYTE), 0),
+    };
+
     /// # Safety
     /// On the ranks that use the buffer, it is as the standard asks of the call.
     #[inline(always)]
@@ -54,6 +63,17 @@ impl Even {
         }
     }
 
+    /// The first block, if it is plainly an array. It has nothing to drop.
+    #[inline(always)]
+    pub(super) fn plain(&self) -> Option<ManuallyDrop<Buffer>> {
+        let (address, count) = (self.address.0, self.count.0);
+        let datatype = Datatype::Basic(plain_array(address, count, self.datatype.0)?);
+        // SAFETY: the caller of `new` has vouched for it.
+        Some(ManuallyDrop::new(unsafe {
+            Buffer::new(address, count as usize, datatype)
+        }))
+    }
+
     /// The first block.
     #[inline(always)]
     pub(super) fn one<M: Machine>(&self, mpi: &Mpi<M>) -> Outcome<Buffer> {
@@ -61,19 +81,14 @@ impl Even {
         unsafe { mpi.buffer(self.address, self.count, self.datatype) }
     }
 
-    /// The first block, or `None` for `MPI_IN_PLACE` where that is allowed.
+    /// The first block if this rank uses it, and else an empty one.
     #[inline(always)]
-    pub(super) fn one_or_in_place<M: Machine>(
-        &self,
-        mpi: &Mpi<M>,
-        is_allowed: bool,
-    ) -> Outcome<Option<Buffer>> {
-        (!is_allowed || !self.is_in_place())
-            .then(
-                #[inline(always)]
-                || self.one(mpi),
-            )
-            .transpose()
+    pub(super) fn one_if<M: Machine>(&self, mpi: &Mpi<M>, is_used: bool) -> Outcome<Buffer> {
+        if is_used {
+            self.one(mpi)
+        } else {
+            Ok(Buffer::EMPTY)
+        }
     }
 }
 
@@ -87,11 +102,7 @@ impl Layout for Even {
 
     #[inline(always)]
     fn check<M: Machine>(&self, mpi: &Mpi<M>, count: usize) -> Outcome<[Buffer; 1]> {
-        Ok([if count == 0 {
-            Buffer::EMPTY
-        } else {
-            self.one(mpi)?
-        }])
+        Ok([self.one_if(mpi, count > 0)?])
     }
 
     fn like<M: Machine>(&self, mpi: &Mpi<M>, _index: usize) -> Outcome<Buffer> {

@@ -3,12 +3,23 @@
 use super::buffers::{Even, Layout, require_apart};
 use super::form::Form;
 use crate::coll::{self, Blocks, Root};
-use crate::datatype::Buffer;
 use crate::mpi::base::error::Outcome;
 use crate::mpi::base::machine::Machine;
 use crate::mpi::object::comm::Comm;
 use crate::mpi::object::topology::Neighbours;
 use crate::mpi::state::Mpi;
+
+/// What a rank uses in a gather or a scatter: whether its own buffer, and how many of the root's blocks.
+#[cfg_attr(spu, inline(never))]
+#[cfg_attr(not(spu), inline(always))]
+fn own_and_all(own: &Even, root: Root, comm: &Comm) -> (bool, usize) {
+    match root {
+        Root::Neighbour => (false, 0),
+        Root::Me => (false, comm.peers()),
+        Root::Member(root) if comm.is_inter() || root as usize != comm.rank() => (true, 0),
+        Root::Member(_) => (!own.is_in_place(), comm.peers()),
+    }
+}
 
 impl<M: Machine> Mpi<M> {
     #[inline(always)]
@@ -24,7 +35,7 @@ impl<M: Machine> Mpi<M> {
         root: Root,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let [buffer] = &buffer.check(self, (root != Root::Neighbour).into())?;
+        let buffer = &buffer.one_if(self, root != Root::Neighbour)?;
         form.perform_with(
             self,
             comm,
@@ -32,35 +43,6 @@ impl<M: Machine> Mpi<M> {
             None,
             coll::Broadcast { buffer, root },
         )
-    }
-
-    /// The buffers of a gather or a scatter that matter on this rank: its own, and the root's.
-    #[cfg_attr(not(spu), inline(always))]
-    fn own_and_all<L: Layout>(
-        &self,
-        own: Even,
-        all: L,
-        root: Root,
-        comm: &Comm,
-    ) -> Outcome<(Option<Buffer>, Option<L::Checked>)> {
-        let (has_own, is_root) = match root {
-            Root::Neighbour => (false, false),
-            Root::Me => (false, true),
-            Root::Member(root) => (true, !comm.is_inter() && root as usize == comm.rank()),
-        };
-        let own = if has_own {
-            own.one_or_in_place(self, is_root)?
-        } else {
-            None
-        };
-        Ok((
-            own,
-            if is_root {
-                Some(all.check(self, comm.peers())?)
-            } else {
-                None
-            },
-        ))
     }
 
     #[inline(always)]
@@ -72,11 +54,10 @@ impl<M: Machine> Mpi<M> {
         root: Root,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let (block, rooms) = self.own_and_all(block, rooms, root, comm)?;
-        let (block, rooms) = (
-            block.as_ref(),
-            rooms.as_ref().map_or(Blocks::NONE, L::blocks),
-        );
+        let (has_own, count) = own_and_all(&block, root, comm);
+        let block = block.one_if(self, has_own)?;
+        let rooms = rooms.check(self, count)?;
+        let (block, rooms) = (has_own.then_some(&block), L::blocks(&rooms));
         form.perform_with(
             self,
             comm,
@@ -95,11 +76,10 @@ impl<M: Machine> Mpi<M> {
         root: Root,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let (room, blocks) = self.own_and_all(room, blocks, root, comm)?;
-        let (room, blocks) = (
-            room.as_ref(),
-            blocks.as_ref().map_or(Blocks::NONE, L::blocks),
-        );
+        let (has_own, count) = own_and_all(&room, root, comm);
+        let room = room.one_if(self, has_own)?;
+        let blocks = blocks.check(self, count)?;
+        let (room, blocks) = (has_own.then_some(&room), L::blocks(&blocks));
         form.perform_with(
             self,
             comm,
@@ -117,18 +97,11 @@ impl<M: Machine> Mpi<M> {
         rooms: L,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let (block, rooms) = (
-            block.one_or_in_place(self, !comm.is_inter())?,
-            rooms.check(self, comm.peers())?,
-        );
-        form.perform(
-            self,
-            comm,
-            coll::Allgather {
-                block: block.as_ref(),
-                rooms: L::blocks(&rooms),
-            },
-        )
+        let has_own = !block.is_in_place() || comm.is_inter();
+        let block = block.one_if(self, has_own)?;
+        let rooms = rooms.check(self, comm.peers())?;
+        let (block, rooms) = (has_own.then_some(&block), L::blocks(&rooms));
+        form.perform(self, comm, coll::Allgather { block, rooms })
     }
 
     #[inline(always)]
@@ -139,20 +112,14 @@ impl<M: Machine> Mpi<M> {
         rooms: L,
         comm: &Comm,
     ) -> Outcome<F::Output> {
+        let has_own = !blocks.is_in_place() || comm.is_inter();
         let rooms = rooms.check(self, comm.peers())?;
-        let mut checked = None;
-        if comm.is_inter() || !blocks.is_in_place() {
-            let blocks = checked.insert(blocks.check(self, comm.peers())?);
+        let blocks = blocks.check(self, if has_own { comm.peers() } else { 0 })?;
+        if has_own {
             require_apart(&blocks.as_ref()[0], &rooms.as_ref()[0])?;
         }
-        form.perform(
-            self,
-            comm,
-            coll::Alltoall {
-                blocks: checked.as_ref().map(L::blocks),
-                rooms: L::blocks(&rooms),
-            },
-        )
+        let (blocks, rooms) = (has_own.then(|| L::blocks(&blocks)), L::blocks(&rooms));
+        form.perform(self, comm, coll::Alltoall { blocks, rooms })
     }
 
     pub fn neighbor_allgather<F: Form, L: Layout>(

@@ -27,6 +27,12 @@ pub struct Op {
 }
 
 impl Op {
+    /// One that applies to [`Even::EMPTY`].
+    const ANY: Self = Self {
+        operator: At(Handle(abi::MPI_BOR), 0),
+        datatype: At(Handle(abi::MPI_BYTE), 0),
+    };
+
     /// One of the reduction's buffers. Pairs are combined, and travel, as whole C structs.
     #[inline(always)]
     fn operand(self, buffer: Buffer) -> Buffer {
@@ -39,6 +45,13 @@ impl Op {
         }
     }
 
+    /// The operator, if it is predefined and applies to a predefined datatype.
+    #[inline(always)]
+    fn plain(self) -> Option<datatype::Operator> {
+        let (operator, (_, family)) = (self.operator.0, predefined::find(self.datatype.0)?);
+        operator::predefined(operator).filter(|_| family.takes(operator.0))
+    }
+
     #[inline(always)]
     fn handle(self) -> Option<Handle> {
         Some(self.operator.0)
@@ -46,20 +59,14 @@ impl Op {
 }
 
 impl<M: Machine> Mpi<M> {
-    #[cfg_attr(spu, inline(never))]
-    #[cfg_attr(not(spu), inline(always))]
-    fn operator(&self, Op { operator, datatype }: Op) -> Outcome<Operator> {
-        match (
-            operator::predefined(operator.0),
-            predefined::find(datatype.0),
-        ) {
-            (Some(found), Some((_, family))) if family.takes(operator.0.0) => {
-                Ok(Operator::Predefined(found))
-            }
-            (Some(found), _) => self
-                .require_one_element(operator.0, datatype)
+    #[inline(never)]
+    fn operator(&self, op: Op) -> Outcome<Operator> {
+        match (op.plain(), operator::predefined(op.operator.0)) {
+            (Some(plain), _) => Ok(Operator::Predefined(plain)),
+            (None, Some(found)) => self
+                .require_one_element(op.operator.0, op.datatype)
                 .map(|()| Operator::Predefined(found)),
-            (None, _) => self.apply(operator, datatype.0).map(Operator::User),
+            (None, None) => self.apply(op.operator, op.datatype.0).map(Operator::User),
         }
     }
 
@@ -92,30 +99,50 @@ impl<M: Machine> Mpi<M> {
         Ok(found.function.clone().on(datatype, types.get(datatype)))
     }
 
-    /// The two buffers of a reduction within one group. A rank that gets no result has only one.
-    #[cfg_attr(spu, inline(never))]
-    #[cfg_attr(not(spu), inline(always))]
-    fn operand_and_result(
+    /// Checks the operand, the result and the operator of a reduction, and gives them to `perform`.
+    /// A rank that gets no result, or has it in place, has one buffer for both.
+    ///
+    /// On a host, arrays under a predefined operator stay in registers, and need no dropping.
+    #[inline(always)]
+    fn with_operands<R>(
+        &self,
+        operand: Even,
+        result: Even,
+        op: Op,
+        gets_result: bool,
+        perform: impl FnOnce(&Buffer, &Buffer, coll::Op) -> Outcome<R>,
+    ) -> Outcome<R> {
+        let is_one = !gets_result || operand.is_in_place();
+        let result = if gets_result { result } else { operand };
+        let operand = if is_one { result } else { operand };
+        if cfg!(not(spu))
+            && let (Some(operand), Some(result), Some(operator)) =
+                (operand.plain(), result.plain(), op.plain())
+            && (is_one || operand.address() != result.address())
+        {
+            return perform(&operand, &result, coll::Op::Predefined(operator));
+        }
+        let (operand, result, operator) = &self.operands(&{ operand }, &{ result }, op, is_one)?;
+        perform(operand, result, operator.as_op())
+    }
+
+    #[cfg_attr(not(spu), cold)]
+    #[inline(never)]
+    fn operands(
         &self,
         operand: &Even,
         result: &Even,
         op: Op,
-        gets_result: bool,
-    ) -> Outcome<(Buffer, Buffer)> {
-        if !gets_result || operand.is_in_place() {
-            let only = op.operand(if gets_result {
-                result.one(self)?
-            } else {
-                operand.one(self)?
-            });
-            return Ok((only.clone(), only));
-        }
+        is_one: bool,
+    ) -> Outcome<(Buffer, Buffer, Operator)> {
         let (operand, result) = (
             op.operand(operand.one(self)?),
             op.operand(result.one(self)?),
         );
-        require_apart(&operand, &result)?;
-        Ok((operand, result))
+        if !is_one {
+            require_apart(&operand, &result)?;
+        }
+        Ok((operand, result, self.operator(op)?))
     }
 
     #[inline(always)]
@@ -128,31 +155,38 @@ impl<M: Machine> Mpi<M> {
         root: Root,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let (operand, result) = &match root {
-            Root::Neighbour => (Buffer::EMPTY, Buffer::EMPTY),
-            Root::Me => (Buffer::EMPTY, op.operand(result.one(self)?)),
-            Root::Member(root) => self.operand_and_result(
-                &operand,
-                &result,
-                op,
-                !comm.is_inter() && root as usize == comm.rank(),
-            )?,
-        };
-        let operator = match root {
-            // It combines nothing, so any operator will do.
-            Root::Neighbour => Operator::Predefined(datatype::Operator::Sum),
-            _ => self.operator(op)?,
-        };
-        form.perform_with(
-            self,
-            comm,
-            Some(root),
-            op.handle(),
-            coll::Reduce {
+        let handle = op.handle();
+        let (operand, result, op, gets_result) = match root {
+            // It combines nothing, and may have passed anything.
+            Root::Neighbour => (Even::EMPTY, Even::EMPTY, Op::ANY, false),
+            // It has no operand, and so only one buffer.
+            Root::Me => (result, result, op, false),
+            Root::Member(root) => (
                 operand,
                 result,
-                op: operator.as_op(),
-                root,
+                op,
+                !comm.is_inter() && root as usize == comm.rank(),
+            ),
+        };
+        self.with_operands(
+            operand,
+            result,
+            op,
+            gets_result,
+            #[inline(always)]
+            |operand, result, op| {
+                form.perform_with(
+                    self,
+                    comm,
+                    Some(root),
+                    handle,
+                    coll::Reduce {
+                        operand,
+                        result,
+                        op,
+                        root,
+                    },
+                )
             },
         )
     }
@@ -166,22 +200,26 @@ impl<M: Machine> Mpi<M> {
         op: Op,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        if comm.is_inter() && operand.is_in_place() {
-            operand.one(self)?;
-        }
-        let ((operand, result), operator) = &(
-            self.operand_and_result(&operand, &result, op, true)?,
-            self.operator(op)?,
-        );
-        form.perform_with(
-            self,
-            comm,
-            None,
-            op.handle(),
-            coll::Allreduce {
-                operand,
-                result,
-                op: operator.as_op(),
+        // Between two groups, `MPI_IN_PLACE` is checked as a buffer, and so refused.
+        let (handle, gets_result) = (op.handle(), !(operand.is_in_place() && comm.is_inter()));
+        self.with_operands(
+            operand,
+            result,
+            op,
+            gets_result,
+            #[inline(always)]
+            |operand, result, op| {
+                form.perform_with(
+                    self,
+                    comm,
+                    None,
+                    handle,
+                    coll::Allreduce {
+                        operand,
+                        result,
+                        op,
+                    },
+                )
             },
         )
     }
@@ -235,23 +273,24 @@ impl<M: Machine> Mpi<M> {
         is_exclusive: bool,
         comm: &Comm,
     ) -> Outcome<F::Output> {
-        let gets_result = !is_exclusive || comm.rank() > 0 || operand.is_in_place();
-        let ((operand, result), operator) = &(
-            self.operand_and_result(&operand, &result, op, gets_result)?,
-            self.operator(op)?,
-        );
-        form.perform_with(
-            self,
-            comm,
-            None,
+        let (handle, gets_result) = (
             op.handle(),
-            coll::Scan {
-                operand,
-                result,
-                op: operator.as_op(),
-                is_exclusive,
-            },
-        )
+            !is_exclusive || comm.rank() > 0 || operand.is_in_place(),
+        );
+        self.with_operands(operand, result, op, gets_result, |operand, result, op| {
+            form.perform_with(
+                self,
+                comm,
+                None,
+                handle,
+                coll::Scan {
+                    operand,
+                    result,
+                    op,
+                    is_exclusive,
+                },
+            )
+        })
     }
 
     pub fn scan<F: Form>(

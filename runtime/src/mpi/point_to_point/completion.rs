@@ -11,6 +11,7 @@ use crate::mpi::base::machine::Machine;
 use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::request::operation::{Phase, Request};
 use crate::mpi::state::Mpi;
+use crate::p2p::Awaited;
 
 /// A program's array of handles.
 pub type Requests<'a> = At<&'a [Cell<Handle>]>;
@@ -27,20 +28,20 @@ trait Ending<M: Machine>: Fn(&Mpi<M>, At<&Cell<Handle>>) -> Completion + Copy {}
 impl<M: Machine, F: Fn(&Mpi<M>, At<&Cell<Handle>>) -> Completion + Copy> Ending<M> for F {}
 
 /// Collects the outcomes of several requests. The statuses get error codes only if one fails.
-struct Tally<S> {
+struct Tally<'a, S> {
     statuses: S,
     count: usize,
     /// The first error, which is the one that a handler gets.
-    first: Option<Details>,
+    first: &'a mut Option<Details>,
 }
 
-impl<S: Statuses> Tally<S> {
+impl<'a, S: Statuses> Tally<'a, S> {
     #[inline(always)]
-    fn new(statuses: S) -> Self {
+    fn new(statuses: S, first: &'a mut Option<Details>) -> Self {
         Self {
             statuses,
             count: 0,
-            first: None,
+            first,
         }
     }
 
@@ -48,21 +49,21 @@ impl<S: Statuses> Tally<S> {
     fn add(&mut self, Completion { status, outcome }: Completion) {
         self.statuses.set(self.count, &status);
         if outcome.is_err() || self.first.is_some() {
-            self.note(outcome);
+            Self::note(self.statuses, self.count, self.first, outcome);
         }
         self.count += 1;
     }
 
+    /// It takes the fields apart, so that they can stay in registers.
     #[cold]
     #[inline(never)]
-    fn note(&mut self, outcome: Outcome) {
+    fn note(statuses: S, index: usize, first: &mut Option<Details>, outcome: Outcome) {
         let error = outcome.err().map(|error| error.details());
-        if self.first.is_none() {
-            (0..self.count).for_each(|earlier| self.statuses.set_error(earlier, abi::MPI_SUCCESS));
-            self.first = error;
+        if first.is_none() {
+            (0..index).for_each(|earlier| statuses.set_error(earlier, abi::MPI_SUCCESS));
+            *first = error;
         }
-        self.statuses
-            .set_error(self.count, error.map_or(abi::MPI_SUCCESS, |it| it.code));
+        statuses.set_error(index, error.map_or(abi::MPI_SUCCESS, |it| it.code));
     }
 
     #[inline(always)]
@@ -85,7 +86,6 @@ impl<M: Machine> Mpi<M> {
     }
 
     /// Describes a request that is in no table.
-    #[cfg_attr(not(spu), inline(always))]
     fn describe_unlisted(handle: At<Handle>) -> Completion {
         match handle.0 {
             it if it == Self::DONE => Status::EMPTY.into(),
@@ -109,50 +109,57 @@ impl<M: Machine> Mpi<M> {
     }
 
     /// Waits for a request and finishes it. The handle is cleared, unless the request is persistent.
-    #[cfg_attr(spu, inline(never))]
-    #[cfg_attr(not(spu), inline(always))]
+    #[inline(never)]
     fn complete(&self, handle: At<&Cell<Handle>>) -> Completion {
-        let (mut requests, number) = (self.requests.borrow_mut(), handle.0.get());
-        // Other threads may cancel a request while this one waits, and so must still find it.
-        if self.engine.has_lock() || matches!(requests.get(number), Some(Request::Other(_))) {
-            drop(requests);
-            if let Some(completion) = self.wait_in_table(number) {
-                return completion;
+        let number = handle.0.get();
+        let (awaited, operation) = match self.requests.borrow().get(number) {
+            Some(Request::Other(operation)) => (Some(Awaited::ANYTHING), Some(operation.clone())),
+            // Other threads may cancel it while this one waits, and so must still find it.
+            Some(Request::Transfer(transfer, _)) if self.engine.has_lock() => {
+                (Some(transfer.awaited()), None)
             }
-            requests = self.requests.borrow_mut();
-        }
-        let request = requests.remove(number);
-        drop(requests);
-        let completion = match request {
-            Some(request) => request.finish(&self.engine),
-            None => match Self::describe_unlisted(handle.get()) {
-                invalid @ Completion {
-                    outcome: Err(_), ..
-                } => return invalid,
-                completion => completion,
-            },
+            _ => (None, None),
         };
-        handle.0.set(Handle::NO_REQUEST);
-        completion
+        if let Some(awaited) = awaited {
+            if self.phase(number) == Phase::Inactive {
+                return Status::INACTIVE.into();
+            }
+            self.engine
+                .wait_for(awaited, || self.phase(number) != Phase::Pending);
+        }
+        if let Some(persistent) = operation.filter(|it| it.is_persistent()) {
+            return persistent.finish(&self.engine);
+        }
+        let request = self.requests.borrow_mut().remove(number);
+        if request.is_some() || Self::ENDED.contains(&number) {
+            handle.0.set(Handle::NO_REQUEST);
+        }
+        match request {
+            Some(request) => request.finish(&self.engine),
+            None => Self::describe_unlisted(handle.part(number)),
+        }
     }
 
-    /// Waits for a request, and finishes it if it is persistent.
-    #[cfg_attr(not(spu), inline(never))]
-    fn wait_in_table(&self, handle: Handle) -> Option<Completion> {
-        let (awaited, operation) = match self.requests.borrow().get(handle)? {
-            Request::Transfer(transfer, _) if cfg!(not(spu)) => (transfer.awaited(), None),
-            Request::Other(operation) => (crate::p2p::Awaited::ANYTHING, Some(operation.clone())),
-            _ => return None,
-        };
-        let was_active = self.phase(handle) != Phase::Inactive;
-        self.engine
-            .wait_for(awaited, || self.phase(handle) != Phase::Pending);
-        let persistent = operation.filter(|it| it.is_persistent())?;
-        Some(if was_active {
-            persistent.finish(&self.engine)
-        } else {
-            Status::INACTIVE.into()
-        })
+    /// The same, with a host's fast path for sends and receives. Each way has its own copy of
+    /// `then`, so that no status passes through the stack.
+    #[inline(always)]
+    fn complete_then<R>(&self, handle: At<&Cell<Handle>>, then: impl FnOnce(Completion) -> R) -> R {
+        let number = handle.0.get();
+        if cfg!(not(spu)) && number == Self::DONE {
+            handle.0.set(Handle::NO_REQUEST);
+            return then(Status::EMPTY.into());
+        }
+        if cfg!(not(spu)) && !self.engine.has_lock() {
+            let transfer = self
+                .requests
+                .borrow_mut()
+                .remove_if(number, |it| matches!(it, Request::Transfer(..)));
+            if let Some(transfer @ Request::Transfer(..)) = transfer {
+                handle.0.set(Handle::NO_REQUEST);
+                return then(transfer.finish(&self.engine));
+            }
+        }
+        then(self.complete(handle))
     }
 
     /// Asks, and if the answer is no, makes progress and asks again.
@@ -176,7 +183,7 @@ impl<M: Machine> Mpi<M> {
 
     #[inline(always)]
     pub fn wait(&self, handle: At<&Cell<Handle>>) -> Outcome<Completion> {
-        Ok(self.complete(handle))
+        self.complete_then(handle, Ok)
     }
 
     #[inline(always)]
@@ -195,13 +202,12 @@ impl<M: Machine> Mpi<M> {
     #[cfg_attr(not(spu), inline(always))]
     pub fn requests(&self, handles: Requests) -> Outcome {
         let requests = self.requests.borrow();
-        let unlisted = [Self::DONE, Handle::NO_REQUEST, Self::NO_SOURCE];
-        match handles
-            .0
-            .iter()
-            .map(Cell::get)
-            .find(|it| requests.get(*it).is_none() && !unlisted.contains(it))
-        {
+        let is_valid = |it| {
+            it == Self::DONE
+                || requests.get(it).is_some()
+                || [Handle::NO_REQUEST, Self::NO_SOURCE].contains(&it)
+        };
+        match handles.0.iter().map(Cell::get).find(|&it| !is_valid(it)) {
             Some(handle) => Err(handles.part(handle).reject(Problem::BadRequest)),
             None => Ok(()),
         }
@@ -269,9 +275,9 @@ impl<M: Machine> Mpi<M> {
         self.test_any(requests, Self::look)
     }
 
-    #[inline(always)]
     fn end_all(&self, requests: Requests, statuses: impl Statuses, end: impl Ending<M>) -> Outcome {
-        let mut tally = Tally::new(statuses);
+        let first = &mut None;
+        let mut tally = Tally::new(statuses, first);
         for handle in requests.0 {
             tally.add(end(self, requests.part(handle)));
         }
@@ -302,12 +308,16 @@ impl<M: Machine> Mpi<M> {
     }
 
     pub fn waitall(&self, requests: Requests, statuses: impl Statuses) -> Outcome {
-        self.end_all(
-            requests,
-            statuses,
-            #[inline(always)]
-            |mpi: &Self, handle: At<&Cell<Handle>>| mpi.complete(handle),
-        )
+        let first = &mut None;
+        let mut tally = Tally::new(statuses, first);
+        for handle in requests.0 {
+            self.complete_then(
+                requests.part(handle),
+                #[inline(always)]
+                |it| tally.add(it),
+            );
+        }
+        tally.outcome()
     }
 
     pub fn testall(&self, requests: Requests, statuses: impl Statuses) -> Outcome<(bool, Outcome)> {
@@ -329,7 +339,8 @@ impl<M: Machine> Mpi<M> {
         statuses: impl Statuses,
         end: impl Ending<M>,
     ) -> Outcome<(i32, Outcome)> {
-        let (mut tally, mut is_any_active) = (Tally::new(statuses), false);
+        let first = &mut None;
+        let (mut tally, mut is_any_active) = (Tally::new(statuses, first), false);
         for (index, handle) in (0..).zip(requests.0) {
             let phase = self.phase(handle.get());
             is_any_active |= phase != Phase::Inactive;

@@ -24,9 +24,7 @@ impl<M: Machine> Mpi<M> {
     fn operation(&self, handle: At<Handle>) -> Outcome<Option<Rc<dyn Operation<M>>>> {
         match self.requests.borrow().get(handle.0) {
             Some(Request::Other(operation)) => Ok(Some(operation.clone())),
-            None if ![Self::DONE, Self::NO_SOURCE].contains(&handle.0) => {
-                Err(handle.reject(Problem::BadRequest))
-            }
+            None if !Self::ENDED.contains(&handle.0) => Err(handle.reject(Problem::BadRequest)),
             _ => Ok(None),
         }
     }

@@ -14,7 +14,7 @@ use crate::mpi::request::operation::Request;
 use crate::mpi::request::persistent::{Persistent, Starter};
 use crate::mpi::state::Mpi;
 use crate::p2p::Mode;
-use crate::types::{Data, Destination, Pattern};
+use crate::types::{self, Data, Destination, Pattern};
 
 impl<M: Machine> Mpi<M> {
     #[inline(always)]
@@ -122,14 +122,11 @@ impl<M: Machine> Mpi<M> {
     /// `data` is writable, and left alone until the request has ended.
     #[inline(always)]
     pub unsafe fn irecv_array(&self, data: Data, from: Pattern, comm: &Comm) -> Outcome<Handle> {
-        self.publish(
-            #[inline(always)]
-            || {
-                // SAFETY: as the caller promises.
-                let receive = unsafe { self.engine.start_receive_array(data, from)? };
-                Ok(Request::Transfer(receive, comm.keep()))
-            },
-        )
+        let mut requests = self.requests.borrow_mut();
+        let insert = requests.vacancy().ok_or(types::Error::OutOfMemory)?;
+        // SAFETY: as the caller promises. It neither waits nor calls the program.
+        let receive = unsafe { self.engine.start_receive_array(data, from)? };
+        Ok(insert(Request::Transfer(receive, comm.keep())))
     }
 
     /// Makes a persistent request.

@@ -44,6 +44,20 @@ fn a_duplicate_has_messages_of_its_own() {
 }
 
 #[test]
+fn a_communicator_has_the_standards_hints() {
+    run(1, |mpi| {
+        let mut hints = Info::default();
+        hints.set(b"mpi_assert_no_any_tag", b" true ");
+        hints.set(b"unknown", b"true");
+        let comm = mpi.made(mpi.comm_dup_with_info(mpi.world(), hints));
+        let kept = mpi.comm_get_info(&comm).unwrap();
+        assert_eq!(kept.get(b"mpi_assert_no_any_tag").unwrap(), b"true");
+        assert_eq!(kept.get(b"mpi_memory_alloc_kinds").unwrap(), b"mpi,system");
+        assert_eq!(kept.get(b"unknown"), None);
+    });
+}
+
+#[test]
 fn two_groups_are_joined_and_merged() {
     run(5, |mpi| {
         let side = mpi.number() % 2;
