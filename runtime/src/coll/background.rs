@@ -265,12 +265,9 @@ impl Cursor {
             ) if op.is_predefined() || self.outcome.is_ok() => {
                 let result = result.typed_view();
                 // SAFETY: the operands were views in the result's shape, whose memory lasts as its does.
-                return op.apply(
-                    engine,
-                    unsafe { result.at(left) },
-                    unsafe { result.at(right) },
-                    result,
-                );
+                return op.apply(engine, unsafe {
+                    [result.at(left), result.at(right), result]
+                });
             }
             (Step::StopIfFailed, _) if !matches!(self.outcome, Ok(()) | Err(Error::Overflow)) => {
                 self.next = usize::MAX;

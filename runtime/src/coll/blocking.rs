@@ -3,9 +3,10 @@
 
 use core::mem::MaybeUninit;
 
-use super::steps::{Arena, Exchange, Outcome, in_order};
+use super::operands::Reduction;
+use super::steps::{Arena, Exchange, Outcome};
 use super::team::Addressing;
-use super::{Collective, Op, Steps, Team};
+use super::{Collective, Op, Round, Steps, Team};
 use crate::datatype::View;
 use crate::fabric::Quad;
 use crate::p2p::{Engine, Mode, RequestList, Transport};
@@ -21,7 +22,7 @@ pub fn run<T: Transport>(
 ) -> Outcome {
     engine.signature.set(signature);
     let addressing = Addressing::signed(engine.rank(), &team, signature, 0);
-    Blocking::run(engine, &team, addressing, collective)
+    Blocking::run(engine, team, addressing, collective)
 }
 
 /// The same on the communicator's private side, so that other collectives may be under way on it.
@@ -33,7 +34,7 @@ pub fn run_tagged<T: Transport>(
 ) -> Outcome {
     Blocking::run(
         engine,
-        &team,
+        team,
         Addressing::tagged(engine.rank(), &team, tag),
         collective,
     )
@@ -55,7 +56,7 @@ impl<T: Transport> Blocking<'_, T> {
     #[inline(always)]
     fn run(
         engine: &Engine<T>,
-        team: &Team,
+        team: Team,
         addressing: Addressing,
         collective: impl Collective,
     ) -> Outcome {
@@ -69,7 +70,10 @@ impl<T: Transport> Blocking<'_, T> {
             heap: Arena::default(),
             is_mutual: false,
         };
-        if let Err(error) = collective.take_steps(&mut steps, team) {
+        if let Err(error) = collective.take_steps(&mut Round {
+            steps: &mut steps,
+            team,
+        }) {
             steps.fail(error);
         }
         steps.wait();
@@ -206,7 +210,7 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     #[cfg_attr(not(spu), inline(always))]
     fn combine(&mut self, op: Op, left: View, right: View, result: View) {
         if op.is_predefined() || self.outcome.is_ok() {
-            let combined = op.apply(self.engine, left, right, result);
+            let combined = op.apply(self.engine, [left, right, result]);
             self.note(combined);
         }
     }
@@ -241,19 +245,10 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     }
 
     #[inline(always)]
-    fn exchange_and_combine(
-        &mut self,
-        exchange: Exchange,
-        op: Op,
-        own: View,
-        is_left: bool,
-        result: View,
-    ) {
-        if self.may_stage(&exchange) && self.combine_staged(exchange, op, own, is_left, result) {
-            return;
+    fn exchange_and_combine(&mut self, exchange: Exchange, own: Reduction, is_left: bool) {
+        if !(self.may_stage(&exchange) && self.combine_staged(exchange, own, is_left)) {
+            exchange.by_messages(self);
+            own.combine_with(self, is_left, exchange.incoming);
         }
-        exchange.by_messages(self);
-        let (left, right) = in_order(own, is_left, exchange.incoming);
-        self.combine(op, left, right, result);
     }
 }

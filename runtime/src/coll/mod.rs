@@ -1,7 +1,7 @@
 //! Collective operations, made of the runtime's own point-to-point messages.
 //!
 //! A collective is written once, for all its forms. Each algorithm has a file in `algorithm/`, and is
-//! a plain function of the trait `Steps`. That has two implementations: `Blocking` takes each step
+//! written over the trait `Steps`. That has two implementations: `Blocking` takes each step
 //! at once, and `Schedule` records it, to be run in the background once or many times. The
 //! `catalogue` chooses among the algorithms.
 //!
@@ -14,8 +14,10 @@ mod algorithm;
 mod background;
 mod blocking;
 mod catalogue;
+mod conditions;
 mod finalize;
 mod operands;
+mod round;
 mod schedule;
 mod staged;
 mod steps;
@@ -31,5 +33,6 @@ pub use catalogue::{
 };
 pub use finalize::finalize;
 pub use operands::{Blocks, Op, UserOperator, reduce_local};
-pub use steps::{Collective, Steps};
+pub use round::{Collective, Round};
+pub use steps::Steps;
 pub use team::{Root, Team};

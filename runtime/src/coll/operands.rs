@@ -2,9 +2,10 @@
 
 use alloc::rc::Rc;
 
+use super::steps::{Outcome, Steps, in_order};
 use crate::datatype::{Buffer, Operator, View};
 use crate::p2p::{Engine, Transport};
-use crate::types::Error;
+use crate::types::Element;
 
 /// A block for each member of a team.
 #[derive(Clone, Copy)]
@@ -64,13 +65,13 @@ impl<'a> Blocks<'a> {
         }
     }
 
-    /// The size of each, if the call makes them all alike.
+    /// The size of each of these and of those, if the call makes them all alike.
     #[inline(always)]
-    pub(super) fn even_bytes(&self) -> Option<usize> {
-        match self.0 {
-            Layout::Strided(first, _) => Some(first.bytes()),
-            Layout::Listed(_) => None,
-        }
+    pub(super) fn common_bytes(&self, those: &Blocks) -> Option<usize> {
+        let (Layout::Strided(own, _), Layout::Strided(other, _)) = (self.0, those.0) else {
+            return None;
+        };
+        Some(own.bytes()).filter(|&bytes| bytes == other.bytes())
     }
 }
 
@@ -106,56 +107,31 @@ impl Op<'_> {
         }
     }
 
-    /// As [`Steps::combine`](super::Steps::combine).
+    /// As [`Steps::combine`], for the left operand, the right one and the result.
     #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
-    pub(super) fn apply<T: Transport>(
-        self,
-        engine: &Engine<T>,
-        left: View,
-        right: View,
-        result: View,
-    ) -> Result<(), Error> {
-        let (Self::Predefined(operator), Some(array)) = (self, result.as_array()) else {
-            return self.apply_in_place(engine, left, right, result);
+    pub(super) fn apply(self, engine: &Engine<impl Transport>, views: [View; 3]) -> Outcome {
+        let (Self::Predefined(operator), Some(array)) = (self, views[2].as_array()) else {
+            return self.apply_in_place(engine, views);
         };
+        let (left, right, count) = (views[0].address(), views[1].address(), views[2].count());
         // SAFETY: whoever made the views has vouched for them, and they have one shape.
-        unsafe {
-            operator.combine(
-                array.element,
-                left.address(),
-                right.address(),
-                array.address,
-                result.count(),
-            )
-        };
+        unsafe { operator.combine(array.element, left, right, array.address, count) };
         Ok(())
     }
 
     /// For operators that can only overwrite their right operand.
     #[inline(never)]
-    fn apply_in_place<T: Transport>(
-        self,
-        engine: &Engine<T>,
-        left: View,
-        right: View,
-        result: View,
-    ) -> Result<(), Error> {
-        let room = if result.address() == left.address() {
-            right
-        } else {
-            result
-        };
+    fn apply_in_place(self, engine: &Engine<impl Transport>, views: [View; 3]) -> Outcome {
+        let [left, right, result] = views;
+        let room = if result.is(left) { right } else { result };
         engine.copy_view(right, room)?;
+        let (count, from, to) = (room.count(), left.address(), room.address());
         match self {
             Self::Predefined(operator) => engine.combine_in_pieces(operator, left, room)?,
-            Self::User(_) if room.count() == 0 => {}
-            Self::User(operator) => {
-                let (operator, left, right, count) =
-                    (&**operator, left.address(), room.address(), room.count());
-                // SAFETY: whoever made the views has vouched for them, and they have one shape.
-                engine.unlocked(|| unsafe { operator.combine(left, right, count) });
-            }
+            Self::User(_) if count == 0 => {}
+            // SAFETY: whoever made the views has vouched for them, and they have one shape.
+            Self::User(it) => engine.unlocked(|| unsafe { it.combine(from, to, count) }),
         }
         engine.copy_view(room, result)
     }
@@ -167,14 +143,14 @@ pub fn reduce_local<T: Transport>(
     op: Op,
     left: &Buffer,
     right: &Buffer,
-) -> Result<(), Error> {
+) -> Outcome {
     let right = op.view(right);
-    op.apply(engine, op.view(left), right, right)
+    op.apply(engine, [op.view(left), right, right])
 }
 
 /// One rank's part in a reduction. The operand may be the result itself.
 #[derive(Clone, Copy)]
-pub(super) struct Reduction<'a> {
+pub struct Reduction<'a> {
     pub operand: View<'a>,
     pub result: View<'a>,
     pub op: Op<'a>,
@@ -190,9 +166,16 @@ impl<'a> Reduction<'a> {
         }
     }
 
-    /// The size of its element, if it may be done in parts.
+    /// Combines the operand with another rank's into the result.
     #[inline(always)]
-    pub fn element(&self) -> Option<crate::types::Element> {
+    pub(super) fn combine_with(&self, steps: &mut impl Steps, is_left: bool, other: View) {
+        let (left, right) = in_order(self.operand, is_left, other);
+        steps.combine(self.op, left, right, self.result);
+    }
+
+    /// Its element, if it may be done in parts.
+    #[inline(always)]
+    pub fn element(&self) -> Option<Element> {
         Some(
             self.operand
                 .as_array()

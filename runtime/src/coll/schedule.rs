@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::steps::{Arena, Outcome};
-use super::{Collective, Op, Steps, Team, UserOperator};
+use super::{Collective, Op, Round, Steps, Team, UserOperator};
 use crate::datatype::{Buffer, Operator, View};
 use crate::p2p::{Engine, Transport};
 use crate::types::{Error, Member};
@@ -52,7 +52,10 @@ impl Schedule {
             schedule: Self::default(),
             is_whole: true,
         };
-        collective.take_steps(&mut recorder, team)?;
+        collective.take_steps(&mut Round {
+            steps: &mut recorder,
+            team: *team,
+        })?;
         recorder
             .is_whole
             .then_some(recorder.schedule)

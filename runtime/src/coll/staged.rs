@@ -8,9 +8,10 @@
 //! An empty message each way hands the buffers over. Before the first, the ranks announce their
 //! sizes, which also shows that neither still reads a buffer of the last exchange.
 
+use super::Steps;
 use super::blocking::Blocking;
-use super::steps::{Exchange, in_order};
-use super::{Op, Steps};
+use super::operands::Reduction;
+use super::steps::Exchange;
 use crate::datatype::{Format, View};
 use crate::p2p::trace::Step;
 use crate::p2p::{Packed, Transport, transport};
@@ -26,7 +27,7 @@ impl<T: Transport> Blocking<'_, T> {
         let longest = exchange.outgoing.bytes().max(exchange.incoming.bytes());
         // Only a signed message has room in its tag to be marked as an announcement.
         cfg!(not(spu))
-            && longest > self.engine.tunable(|it| it.staging_beyond)
+            && longest > self.engine.tunables().staging_beyond
             && self.addressing.is_signed()
     }
 
@@ -43,7 +44,7 @@ impl<T: Transport> Blocking<'_, T> {
         };
         let engine = self.engine;
         // SAFETY: whoever made the view has vouched for its memory, and each piece lies within it.
-        self.stage(exchange, outgoing, &mut |piece, start| unsafe {
+        self.stage(exchange, outgoing, &mut |_, piece, start| unsafe {
             (engine.transport()).copy(
                 piece.address,
                 incoming.address.add(start),
@@ -78,34 +79,16 @@ impl<T: Transport> Blocking<'_, T> {
     /// The same as [`Steps::exchange_and_combine`], with the result of
     /// [`exchange_staged`](Self::exchange_staged).
     #[inline(never)]
-    pub(super) fn combine_staged(
-        &mut self,
-        exchange: Exchange,
-        op: Op,
-        own: View,
-        is_left: bool,
-        result: View,
-    ) -> bool {
-        let (Op::Predefined(operator), Some(outgoing)) = (op, exchange.outgoing.as_array()) else {
-            let is_done = self.exchange_staged(exchange);
-            if is_done {
-                let (left, right) = in_order(own, is_left, exchange.incoming);
-                self.combine(op, left, right, result);
-            }
+    pub(super) fn combine_staged(&mut self, with: Exchange, own: Reduction, is_left: bool) -> bool {
+        let Some(outgoing) = with.outgoing.as_array().filter(|_| own.op.is_predefined()) else {
+            let is_done = self.exchange_staged(with);
+            is_done.then(|| own.combine_with(self, is_left, with.incoming));
             return is_done;
         };
-        let element = outgoing.element;
-        // SAFETY: whoever made the views has vouched for them. They are arrays like the incoming one,
-        // within which each piece lies.
-        self.stage(exchange, outgoing, &mut |piece, start| unsafe {
-            let (left, right) = in_order(own.address().add(start), is_left, piece.address);
-            operator.combine(
-                element,
-                left,
-                right,
-                result.address().add(start),
-                piece.bytes / element.size(),
-            );
+        self.stage(with, outgoing, &mut |steps, piece, start| {
+            let own = own.part(start, piece.bytes);
+            // SAFETY: the piece is this rank's until it returns, and holds such elements.
+            own.combine_with(steps, is_left, unsafe { own.operand.at(piece.address) });
         })
     }
 
@@ -114,7 +97,7 @@ impl<T: Transport> Blocking<'_, T> {
         &mut self,
         exchange: Exchange,
         outgoing: Data,
-        take: &mut dyn FnMut(Data, usize),
+        take: &mut dyn FnMut(&mut Self, Data, usize),
     ) -> bool {
         let (engine, peer) = (self.engine, Rank(exchange.partner.rank.into()));
         let Some((pair, before)) = transport!(engine.claim_staging(peer)) else {
@@ -144,12 +127,13 @@ impl<T: Transport> Blocking<'_, T> {
                         pair.bytes,
                     )
                 };
-                Exchange::even(exchange.partner, View::EMPTY, View::EMPTY).by_messages(self);
+                Exchange::even(exchange.partner, [View::EMPTY; 2]).by_messages(self);
                 if self.is_abandoned() {
                     break;
                 }
                 is_crossed = !is_crossed;
                 take(
+                    self,
                     own(is_crossed).part(0, bytes.saturating_sub(start)),
                     start.min(bytes),
                 );

@@ -2,18 +2,13 @@
 
 use core::ptr::NonNull;
 
-use super::{Op, Team};
+use super::Op;
+use super::operands::Reduction;
 use crate::datatype::View;
 use crate::p2p::{Engine, Transport};
 use crate::types::{Error, Member, memory};
 
 pub(super) type Outcome<T = ()> = Result<T, Error>;
-
-/// A collective operation with its arguments.
-pub trait Collective {
-    /// Takes this rank's steps. It fails only for want of scratch memory.
-    fn take_steps(self, steps: &mut impl Steps, team: &Team) -> Outcome;
-}
 
 /// One rank's side of an exchange with another.
 #[derive(Clone, Copy)]
@@ -30,7 +25,7 @@ pub struct Exchange<'a> {
 /// No step may depend on the data or on timing, since it may be taken later. A receive may wait for
 /// its message, so a rank starts all the sends that it can before it receives. The memory of a send
 /// or a receive is in use until the next [`wait`](Self::wait), and the collective ends with one.
-pub trait Steps {
+pub trait Steps: Sized {
     type Transport: Transport;
     /// Whether each step is taken at once.
     const BLOCKS: bool;
@@ -68,20 +63,12 @@ pub trait Steps {
         exchange.by_messages(self);
     }
 
-    /// Exchanges, and combines what has come with `own`, which is the left operand if `is_left`. The
+    /// Exchanges, and combines what has come with this rank's operand, which may be the left one. The
     /// incoming view is only scratch.
     #[inline(always)]
-    fn exchange_and_combine(
-        &mut self,
-        exchange: Exchange,
-        op: Op,
-        own: View,
-        is_left: bool,
-        result: View,
-    ) {
+    fn exchange_and_combine(&mut self, exchange: Exchange, own: Reduction, is_left: bool) {
         self.exchange(exchange);
-        let (left, right) = in_order(own, is_left, exchange.incoming);
-        self.combine(op, left, right, result);
+        own.combine_with(self, is_left, exchange.incoming);
     }
 }
 
@@ -93,7 +80,7 @@ pub(super) fn in_order<T>(own: T, is_left: bool, other: T) -> (T, T) {
 impl<'a> Exchange<'a> {
     /// Of two views of one size.
     #[inline(always)]
-    pub(super) fn even(partner: Member, outgoing: View<'a>, incoming: View<'a>) -> Self {
+    pub(super) fn even(partner: Member, [outgoing, incoming]: [View<'a>; 2]) -> Self {
         Self {
             partner,
             outgoing,
@@ -103,7 +90,7 @@ impl<'a> Exchange<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn by_messages(self, steps: &mut (impl Steps + ?Sized)) {
+    pub(super) fn by_messages(self, steps: &mut impl Steps) {
         steps.send(self.outgoing, self.partner);
         steps.receive(self.incoming, self.partner);
         steps.wait();

@@ -1,7 +1,7 @@
 //! Who takes part in a collective, and how its messages are addressed.
 
 use crate::types::{
-    Communicator, Context, Destination, Error, MatchBits, Member, Pattern, Rank, Status,
+    Communicator, Context, Destination, Error, MatchBits, Member, Pattern, Rank, Status, Tree,
 };
 
 /// The root of a collective, as one rank sees it.
@@ -87,18 +87,35 @@ impl<'a> Team<'a> {
         }
     }
 
-    /// The number that is `distance` places after another, round the team.
+    /// The member that is so many places after this rank, round the team.
     #[inline(always)]
-    pub(super) fn after(&self, number: u32, distance: u32) -> u32 {
-        let sum = number + distance;
+    pub(super) fn ahead(&self, distance: u32) -> u32 {
+        let sum = self.me + distance;
         sum.checked_sub(self.size).unwrap_or(sum)
+    }
+
+    #[inline(always)]
+    pub(super) fn behind(&self, distance: u32) -> u32 {
+        self.ahead(self.size - distance)
+    }
+
+    /// The powers of two below its size.
+    #[inline(always)]
+    pub(super) fn distances(self) -> impl Iterator<Item = u32> {
+        core::iter::successors(Some(1), |it| Some(2 * it)).take_while(move |&it| it < self.size)
     }
 
     /// The ranks to exchange data with. Each rank starts at its successor, to spread the load.
     #[inline(always)]
-    pub(super) fn others(&self) -> impl DoubleEndedIterator<Item = u32> + use<'a> {
-        let (team, skipped) = (*self, u32::from(!self.is_inter()));
-        (skipped..self.size).map(move |distance| team.after(skipped * team.me, distance))
+    pub(super) fn others(mut self) -> impl DoubleEndedIterator<Item = u32> {
+        let skipped = u32::from(!self.is_inter());
+        self.me *= skipped;
+        (skipped..self.size).map(move |distance| self.ahead(distance))
+    }
+
+    #[inline(always)]
+    pub(super) fn binomial(&self, root: u32) -> Tree {
+        Tree::binomial(self.size, self.me, root)
     }
 }
 

@@ -113,8 +113,8 @@ impl<T: Transport> Engine<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn tunable(&self, pick: impl FnOnce(&Tunables) -> usize) -> usize {
-        pick(transport!(self.tunables()))
+    pub(crate) fn tunables(&self) -> &Tunables {
+        transport!(self.tunables())
     }
 
     /// Notes which call of the library the program is in, and charges its simulated time.

@@ -1,64 +1,54 @@
-//! Meeting at the first rank: two steps, in which it handles p messages of n bytes each way.
+//! For ranks that take turns on the cores, and so should need few turns: one rank gets all p operands
+//! of n bytes and combines them. They must be arrays.
 //!
-//! Ranks that take turns on the cores then need a turn only once, instead of once in each of log₂ p
-//! steps. A reduction's operand must be an array.
+//! In *one step*, every rank does that, so that none needs more turns than the others. With more
+//! ranks or bytes they meet at the first, in two steps.
 
-use super::recursive_doubling::fold;
-use crate::coll::operands::Reduction;
-use crate::coll::steps::Outcome;
-use crate::coll::{Steps, Team};
-use crate::datatype::View;
+use super::*;
 
-#[inline(never)]
-pub fn barrier(steps: &mut impl Steps, team: &Team) {
-    if team.me != 0 {
-        return report(steps, team, View::EMPTY, View::EMPTY);
+impl<S: Steps> Round<'_, S> {
+    #[inline(never)]
+    pub(crate) fn one_step_allreduce(&mut self, whole: Reduction) -> Outcome {
+        self.send_to_all(whole.operand);
+        self.gather_and_fold(whole)
     }
-    team.others()
-        .for_each(|from| steps.receive(View::EMPTY, team.at(from)));
-    steps.wait();
-    team.others()
-        .for_each(|to| steps.send(View::EMPTY, team.at(to)));
-}
 
-#[inline(never)]
-pub fn all_reduce(steps: &mut impl Steps, team: &Team, whole: Reduction) -> Outcome {
-    if team.me != 0 {
-        report(steps, team, whole.operand, whole.result);
-        return Ok(());
+    #[inline(never)]
+    pub(crate) fn flat_allreduce(&mut self, whole: Reduction) -> Outcome {
+        if self.team.me == 0 {
+            self.gather_and_fold(whole)?;
+            self.send_to_all(whole.result);
+        } else {
+            self.ask_first(whole.operand, whole.result);
+        }
+        Ok(())
     }
-    Operands::new(steps, team, whole)?.collect_and_fold(steps, team, whole);
-    team.others()
-        .for_each(|to| steps.send(whole.result, team.at(to)));
-    Ok(())
-}
 
-fn report(steps: &mut impl Steps, team: &Team, operand: View, result: View) {
-    steps.send_in_turn(operand, team.at(0));
-    steps.wait();
-    steps.receive(result, team.at(0));
-}
+    #[inline(never)]
+    pub(crate) fn flat_barrier(&mut self) {
+        if self.team.me != 0 {
+            return self.ask_first(View::EMPTY, View::EMPTY);
+        }
+        (1..self.team.size).for_each(|from| self.receive_now(View::EMPTY, from));
+        self.send_to_all(View::EMPTY);
+    }
 
-/// Room for every rank's operand.
-pub struct Operands<'a>(View<'a>);
-
-impl<'a> Operands<'a> {
-    #[inline(always)]
-    pub fn new(steps: &mut impl Steps, team: &Team, whole: Reduction<'a>) -> Outcome<Self> {
-        steps
-            .scratch(whole.operand.shape_times(team.size as usize))
-            .map(Self)
+    fn ask_first(&mut self, operand: View, result: View) {
+        self.send_in_turn(operand, 0);
+        self.steps.wait();
+        self.receive(result, 0);
     }
 
     #[inline(always)]
-    pub fn collect_and_fold(&self, steps: &mut impl Steps, team: &Team, whole: Reduction) {
-        let bytes = whole.operand.bytes();
-        let of = |member: u32| self.0.part(member as usize * bytes, bytes);
-        steps.copy(whole.operand, of(team.me));
-        team.others()
-            .for_each(|from| steps.receive(of(from), team.at(from)));
-        steps.wait();
-        fold(steps, team.size, whole.op, of);
-        steps.copy(of(0), whole.result);
+    fn gather_and_fold(&mut self, whole: Reduction) -> Outcome {
+        let (team, bytes) = (self.team, whole.operand.bytes());
+        let all = (self.steps).scratch(whole.operand.shape_times(team.size as usize))?;
+        let of = |member: u32| all.part(member as usize * bytes, bytes);
+        self.steps.copy(whole.operand, of(team.me));
+        team.others().for_each(|from| self.receive(of(from), from));
+        self.steps.wait();
+        self.fold_as_doubling(whole.op, of);
+        self.steps.copy(of(0), whole.result);
+        Ok(())
     }
 }

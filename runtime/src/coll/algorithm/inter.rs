@@ -1,85 +1,61 @@
 //! Between two groups: one step, in which each rank that needs data gets it from every rank of the
 //! other group that has some.
 
-use super::linear::{fold, receive_each, rooms_like};
-use crate::coll::operands::Reduction;
-use crate::coll::steps::Outcome;
-use crate::coll::{Blocks, Op, Root, Steps, Team};
-use crate::datatype::View;
+use super::*;
 
-#[cold]
-pub fn broadcast(steps: &mut impl Steps, team: &Team, view: View, root: Root) {
-    match root {
-        Root::Member(root) => steps.receive(view, team.at(root)),
-        Root::Me => (0..team.size).for_each(|to| steps.send_in_turn(view, team.at(to))),
-        Root::Neighbour => {}
+impl<S: Steps> Round<'_, S> {
+    #[cold]
+    pub(crate) fn inter_broadcast(&mut self, view: View, root: Root) {
+        match root {
+            Root::Member(root) => self.receive(view, root),
+            Root::Me => (0..self.team.size).for_each(|to| self.send_in_turn(view, to)),
+            Root::Neighbour => {}
+        }
     }
-}
 
-#[cold]
-pub fn reduce(steps: &mut impl Steps, team: &Team, whole: Reduction, root: Root) -> Outcome {
-    match root {
-        Root::Member(root) => steps.send_in_turn(whole.operand, team.at(root)),
-        Root::Me => receive_and_fold(steps, team, whole)?,
-        Root::Neighbour => {}
+    /// The root receives and combines one operand at a time.
+    #[cold]
+    pub(crate) fn inter_reduce(&mut self, whole: Reduction, root: Root) -> Outcome {
+        if let Root::Member(root) = root {
+            self.send_in_turn(whole.operand, root);
+        } else if root == Root::Me {
+            let (incoming, last) = (self.steps.scratch(whole.result)?, self.team.size - 1);
+            self.receive(whole.result, last);
+            for from in (0..last).rev() {
+                self.receive_now(incoming, from);
+                (self.steps).combine(whole.op, incoming, whole.result, whole.result);
+            }
+        }
+        Ok(())
     }
-    Ok(())
-}
 
-#[cold]
-pub fn all_reduce(steps: &mut impl Steps, team: &Team, whole: Reduction) -> Outcome {
-    let rooms = rooms_like(steps, whole.result, team.size)?;
-    (0..team.size).for_each(|to| steps.send(whole.operand, team.at(to)));
-    receive_each(steps, team, &rooms, 0..team.size, View::EMPTY);
-    let total = fold(steps, &rooms, whole.op);
-    steps.copy(total, whole.result);
-    Ok(())
-}
+    #[cold]
+    pub(crate) fn inter_allreduce(&mut self, whole: Reduction) -> Outcome {
+        self.send_to_all(whole.operand);
+        let operands = self.collect(0..self.team.size, whole.result)?;
+        self.fold(&operands, whole.op, whole.result);
+        Ok(())
+    }
 
-/// Neither group knows how the other divides the vector, so each rank reduces all of it and keeps
-/// its part.
-#[cold]
-pub fn reduce_scatter(
-    steps: &mut impl Steps,
-    team: &Team,
-    blocks: &Blocks,
-    result: View,
-    op: Op,
-) -> Outcome {
-    let items = |members| (0..members).map(|it| blocks.typed(it).count()).sum();
-    // SAFETY: the blocks follow each other.
-    let operand = unsafe { blocks.typed(0).items(0, items(team.local_size)) };
-    let total = steps.scratch(operand)?;
-    all_reduce(
-        steps,
-        team,
-        Reduction {
+    /// Neither group knows how the other divides the vector, so each rank reduces all of it and keeps
+    /// its part.
+    #[cold]
+    pub(crate) fn inter_reduce_scatter(&mut self, blocks: &Blocks, part: View, op: Op) -> Outcome {
+        let items = |members| (0..members).map(|it| blocks.typed(it).count()).sum();
+        // SAFETY: the blocks follow each other.
+        let operand = unsafe { blocks.typed(0).items(0, items(self.team.local_size)) };
+        let result = self.steps.scratch(operand)?;
+        self.inter_allreduce(Reduction {
             operand,
-            result: total,
+            result,
             op,
-        },
-    )?;
-    // SAFETY: this rank's items lie within the total.
-    steps.copy(
-        unsafe { total.items(items(team.me), result.count()) },
-        result,
-    );
-    Ok(())
-}
-
-/// Receives and combines every rank's operand, one at a time.
-#[inline(always)]
-fn receive_and_fold(
-    steps: &mut impl Steps,
-    team: &Team,
-    Reduction { result, op, .. }: Reduction,
-) -> Outcome {
-    let incoming = steps.scratch(result)?;
-    steps.receive(result, team.at(team.size - 1));
-    for from in (0..team.size - 1).rev() {
-        steps.receive(incoming, team.at(from));
-        steps.wait();
-        steps.combine(op, incoming, result, result);
+        })?;
+        self.steps.wait();
+        // SAFETY: this rank's items lie within the result.
+        (self.steps).copy(
+            unsafe { result.items(items(self.team.me), part.count()) },
+            part,
+        );
+        Ok(())
     }
-    Ok(())
 }

@@ -3,133 +3,109 @@
 
 use alloc::vec::Vec;
 
-use crate::coll::steps::Outcome;
-use crate::coll::{Blocks, NeighborAlltoall, Op, Root, Steps, Team};
-use crate::datatype::View;
+use super::*;
 
-#[inline(never)]
-pub fn barrier(steps: &mut impl Steps, team: &Team) {
-    team.others()
-        .for_each(|to| steps.send_in_turn(View::EMPTY, team.at(to)));
-    team.others()
-        .for_each(|from| steps.receive(View::EMPTY, team.at(from)));
-}
+/// Blocks, and the neighbour that each is for or from.
+type Neighbours<'a> = (&'a Blocks<'a>, &'a [Option<u32>]);
 
-pub fn gather(
-    steps: &mut impl Steps,
-    team: &Team,
-    block: Option<View>,
-    rooms: &Blocks,
-    root: Root,
-) {
-    match (root, block) {
-        _ if team.is_root(root) => {
-            if let Some(block) = block.filter(|_| !team.is_inter()) {
-                steps.copy(block, rooms.of(team.me));
+impl<S: Steps> Round<'_, S> {
+    #[inline(always)]
+    pub(super) fn send_to_all(&mut self, view: View) {
+        self.team.others().for_each(|to| self.send(view, to));
+    }
+
+    #[inline(never)]
+    pub(crate) fn linear_barrier(&mut self) {
+        let team = self.team;
+        team.others()
+            .for_each(|it| self.send_in_turn(View::EMPTY, it));
+        team.others().for_each(|it| self.receive(View::EMPTY, it));
+    }
+
+    pub(crate) fn linear_gather(&mut self, block: Option<View>, rooms: &Blocks, root: Root) {
+        let team = self.team;
+        if team.is_root(root) {
+            block.inspect(|&it| self.steps.copy(it, rooms.of(team.me)));
+            team.others().for_each(|it| self.receive(rooms.of(it), it));
+        } else if let (Root::Member(root), Some(block)) = (root, block) {
+            self.send_in_turn(block, root);
+        }
+    }
+
+    pub(crate) fn linear_scatter(&mut self, blocks: &Blocks, room: Option<View>, root: Root) {
+        let team = self.team;
+        if team.is_root(root) {
+            team.others().for_each(|to| self.send(blocks.of(to), to));
+            room.inspect(|&it| self.steps.copy(blocks.of(team.me), it));
+        } else if let (Root::Member(root), Some(room)) = (root, room) {
+            self.receive(room, root);
+        }
+    }
+
+    /// It is an allgather too, if all the blocks are the same.
+    #[cfg_attr(not(spu), inline(always))]
+    pub(crate) fn linear_alltoall(&mut self, blocks: &Blocks, rooms: &Blocks) {
+        let team = self.team;
+        self.steps.expect_mutual_traffic();
+        team.others().for_each(|to| self.send(blocks.of(to), to));
+        if !team.is_inter() {
+            self.steps.copy(blocks.of(team.me), rooms.of(team.me));
+        }
+        (team.others().rev()).for_each(|from| self.receive(rooms.of(from), from));
+    }
+
+    pub(crate) fn linear_with_neighbours(
+        &mut self,
+        to: Neighbours,
+        from: Neighbours,
+        is_grid: bool,
+    ) {
+        for (index, destination) in (0..).zip(to.1) {
+            destination.inspect(|&it| self.send(to.0.of(index), it));
+        }
+        // What a rank sends down an axis arrives from above. The order matters if both are one rank.
+        for index in (0..from.1.len() as u32).map(|index| index ^ u32::from(is_grid)) {
+            from.1[index as usize].inspect(|&it| self.receive(from.0.of(index), it));
+        }
+    }
+
+    /// Each rank receives its block from every other, and combines them itself.
+    pub(crate) fn linear_reduce_scatter(
+        &mut self,
+        blocks: &Blocks,
+        result: View,
+        op: Op,
+    ) -> Outcome {
+        let team = self.team;
+        team.others().for_each(|to| self.send(blocks.typed(to), to));
+        let operands = self.collect(0..team.size, blocks.typed(team.me))?;
+        self.fold(&operands, op, result);
+        Ok(())
+    }
+
+    /// Takes an operand like `own` from each of these members into scratch memory.
+    pub(super) fn collect<'a>(
+        &mut self,
+        members: impl ExactSizeIterator<Item = u32>,
+        own: View<'a>,
+    ) -> Outcome<Vec<View<'a>>> {
+        let mut operands = Vec::with_capacity(members.len());
+        for member in members {
+            let room = *operands.push_mut(self.steps.scratch(own)?);
+            match member == self.team.me && !self.team.is_inter() {
+                true => self.steps.copy(own, room),
+                false => self.receive(room, member),
             }
-            team.others()
-                .for_each(|from| steps.receive(rooms.of(from), team.at(from)));
         }
-        (Root::Member(root), Some(block)) => steps.send_in_turn(block, team.at(root)),
-        _ => {}
+        Ok(operands)
     }
-}
 
-pub fn scatter(
-    steps: &mut impl Steps,
-    team: &Team,
-    blocks: &Blocks,
-    room: Option<View>,
-    root: Root,
-) {
-    match (root, room) {
-        _ if team.is_root(root) => {
-            team.others()
-                .for_each(|to| steps.send(blocks.of(to), team.at(to)));
-            if let Some(room) = room.filter(|_| !team.is_inter()) {
-                steps.copy(blocks.of(team.me), room);
-            }
-        }
-        (Root::Member(root), Some(room)) => steps.receive(room, team.at(root)),
-        _ => {}
-    }
-}
-
-/// It is an allgather too, if all the blocks are the same.
-#[cfg_attr(not(spu), inline(always))]
-pub fn all_to_all(steps: &mut impl Steps, team: &Team, blocks: &Blocks, rooms: &Blocks) {
-    steps.expect_mutual_traffic();
-    team.others()
-        .for_each(|to| steps.send(blocks.of(to), team.at(to)));
-    if !team.is_inter() {
-        steps.copy(blocks.of(team.me), rooms.of(team.me));
-    }
-    (team.others().rev()).for_each(|from| steps.receive(rooms.of(from), team.at(from)));
-}
-
-pub fn with_neighbours(steps: &mut impl Steps, team: &Team, all: &NeighborAlltoall) {
-    for (index, destination) in (0..).zip(all.destinations) {
-        destination.inspect(|&to| steps.send(all.blocks.of(index), team.at(to)));
-    }
-    // What a rank sends down an axis arrives from above. The order matters if both are one rank.
-    for index in (0..all.sources.len() as u32).map(|index| index ^ u32::from(all.is_grid)) {
-        all.sources[index as usize]
-            .inspect(|&from| steps.receive(all.rooms.of(index), team.at(from)));
-    }
-}
-
-/// Each rank receives its block from every other, and combines them itself.
-pub fn reduce_scatter(
-    steps: &mut impl Steps,
-    team: &Team,
-    blocks: &Blocks,
-    result: View,
-    op: Op,
-) -> Outcome {
-    let operands = rooms_like(steps, result, team.size)?;
-    team.others()
-        .for_each(|to| steps.send(blocks.typed(to), team.at(to)));
-    receive_each(steps, team, &operands, 0..team.size, blocks.typed(team.me));
-    let total = fold(steps, &operands, op);
-    steps.copy(total, result);
-    Ok(())
-}
-
-pub fn rooms_like<'a>(
-    steps: &mut impl Steps,
-    model: View<'a>,
-    count: u32,
-) -> Outcome<Vec<View<'a>>> {
-    let mut rooms = Vec::with_capacity(count as usize);
-    for _ in 0..count {
-        rooms.push(steps.scratch(model)?);
-    }
-    Ok(rooms)
-}
-
-/// Takes an operand from each of these members into the rooms. This rank's, if it is one of them, is
-/// `own`.
-pub fn receive_each(
-    steps: &mut impl Steps,
-    team: &Team,
-    rooms: &[View],
-    members: impl Iterator<Item = u32>,
-    own: View,
-) {
-    for (&room, member) in rooms.iter().zip(members) {
-        match member == team.me && !team.is_inter() {
-            true => steps.copy(own, room),
-            false => steps.receive(room, team.at(member)),
+    /// Waits for the operands, and combines them in order. The result may be the last of them.
+    pub(super) fn fold(&mut self, operands: &[View], op: Op, result: View) {
+        self.steps.wait();
+        if let Some((&last, rest)) = operands.split_last() {
+            self.steps.copy(last, result);
+            (rest.iter().rev()).for_each(|&it| self.steps.combine(op, it, result, result));
         }
     }
-}
-
-/// Waits for the operands, combines them in order into the last, and returns that.
-pub fn fold<'a>(steps: &mut impl Steps, operands: &[View<'a>], op: Op) -> View<'a> {
-    steps.wait();
-    let (&total, rest) = operands.split_last().unwrap_or((&View::EMPTY, &[]));
-    rest.iter()
-        .rev()
-        .for_each(|&operand| steps.combine(op, operand, total, total));
-    total
 }

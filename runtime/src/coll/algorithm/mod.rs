@@ -1,15 +1,22 @@
 //! One file for each algorithm. Each opens with its cost, for p ranks and n bytes from each.
 
-pub mod bruck;
-pub mod dissemination;
-pub mod flat;
-pub mod halving;
-pub mod hosts;
-pub mod inter;
-pub mod linear;
-pub mod one_step;
-pub mod pairwise;
-pub mod prefix;
-pub mod recursive_doubling;
-pub mod segments;
-pub mod tree;
+mod bruck;
+mod dissemination;
+mod doubling;
+mod flat;
+mod halving;
+mod inter;
+mod linear;
+mod pairwise;
+mod scan;
+mod segments;
+mod tree;
+mod two_level;
+
+pub use two_level::Groups;
+
+use super::operands::Reduction;
+use super::steps::Outcome;
+use super::{Blocks, Op, Root, Round, Steps};
+use crate::datatype::View;
+use crate::types::Tree;

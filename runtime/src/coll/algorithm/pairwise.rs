@@ -1,40 +1,38 @@
 //! All to all with one partner at a time: p steps of n bytes each way. In step s, the partners are
 //! those whose ranks add up to s.
 
-use crate::coll::steps::{Exchange, Outcome};
-use crate::coll::{Blocks, Steps, Team};
-use crate::datatype::View;
+use super::*;
 
-fn partners(team: &Team) -> impl Iterator<Item = u32> {
-    (0..team.size)
-        .map(|step| team.after(step, team.size - team.me))
-        .filter(|&it| it != team.me)
-}
-
-/// For blocks of one size. It is an allgather too, if they are all the same.
-#[inline(never)]
-pub fn all_to_all(steps: &mut impl Steps, team: &Team, blocks: &Blocks, rooms: &Blocks) {
-    for partner in partners(team) {
-        steps.exchange(Exchange::even(
-            team.at(partner),
-            blocks.of(partner),
-            rooms.of(partner),
-        ));
+impl<S: Steps> Round<'_, S> {
+    fn partners(&self) -> impl Iterator<Item = u32> + use<S> {
+        let (me, size) = (self.team.me, self.team.size);
+        (size - me..size)
+            .chain(0..size - me)
+            .filter(move |&it| it != me)
     }
-    steps.copy(blocks.of(team.me), rooms.of(team.me));
-}
 
-/// It needs room for one block if all are alike.
-#[inline(never)]
-pub fn all_to_all_in_place(steps: &mut impl Steps, team: &Team, blocks: &Blocks) -> Outcome {
-    let mut spare = View::EMPTY;
-    for partner in partners(team) {
-        let block = blocks.of(partner);
-        if !spare.is_like(block) {
-            spare = steps.scratch(block)?;
+    /// For blocks of one size. It is an allgather too, if they are all the same.
+    #[inline(never)]
+    pub(crate) fn pairwise_alltoall(&mut self, blocks: &Blocks, rooms: &Blocks) {
+        for partner in self.partners() {
+            (self.steps).exchange(self.with(partner, [blocks.of(partner), rooms.of(partner)]));
         }
-        steps.copy(block, spare);
-        Exchange::even(team.at(partner), spare, block).by_messages(steps);
+        (self.steps).copy(blocks.of(self.team.me), rooms.of(self.team.me));
     }
-    Ok(())
+
+    /// It needs room for one block if all are alike.
+    #[inline(never)]
+    pub(crate) fn pairwise_alltoall_in_place(&mut self, blocks: &Blocks) -> Outcome {
+        let mut spare = View::EMPTY;
+        for partner in self.partners() {
+            let block = blocks.of(partner);
+            if !spare.is_like(block) {
+                spare = self.steps.scratch(block)?;
+            }
+            self.steps.copy(block, spare);
+            self.send(spare, partner);
+            self.receive_now(block, partner);
+        }
+        Ok(())
+    }
 }

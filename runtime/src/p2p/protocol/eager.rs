@@ -96,8 +96,8 @@ impl<F: Backend> Endpoint<F> {
         // A collective's pattern names only a part of its message's tag.
         let has_fastbox = !from.bits.is_collective() && peer.may_use_fastbox(&mut channel, data);
         let envelope = loop {
-            // SAFETY: the caller vouches for `data`, and this receive is first in line.
             if has_fastbox
+                // SAFETY: the caller vouches for `data`, and this receive is first in line.
                 && let Some(it) = unsafe { peer.take_from_fastbox(&mut channel, from.bits, data) }
             {
                 return Some(it);
