@@ -66,6 +66,10 @@ pub enum Until {
 pub fn idle_tags(tags: u32, until: Until) -> u32 {
     let saved = channel::TAG_MASK.read();
     channel::SET_TAG_MASK.write(tags);
+    // A status that the program left unread would be taken for the answer.
+    if channel::TAG_STATUS.count() != 0 {
+        channel::TAG_STATUS.read();
+    }
     channel::REQUEST_TAG_STATUS.write(until as u32);
     let idle = channel::TAG_STATUS.read();
     channel::SET_TAG_MASK.write(saved);
