@@ -8,6 +8,10 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 OUT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 MOC := $(OUT)/moc
 
+# The tests run the dev profile's build, so that one alone has the fake spufs (docs/ps3.md).
+FAKE_SPUFS := --features moc-ppu-host/fake-spufs
+FEATURES := $(if $(filter dev,$(PROFILE)),$(FAKE_SPUFS))
+
 LIBRARY := libmpi_abi.so
 SONAME := $(LIBRARY).1
 ALIASES := mpicc mpicxx mpiexec mpirun
@@ -16,7 +20,7 @@ ALIASES := mpicc mpicxx mpiexec mpirun
 
 build: ## build moc, its MPI aliases and the library
 	@mk/require cargo cc
-	$(CARGO) build --profile $(PROFILE) -p moc-cli -p moc-libmpi
+	$(CARGO) build --profile $(PROFILE) $(FEATURES) -p moc-cli -p moc-libmpi
 	@cd "$(OUT)" && ln -sf $(LIBRARY) $(SONAME) && for name in $(ALIASES); do ln -sf moc $$name; done
 
 run: tools ## run examples/ring.c on a PPU and 8 simulated SPEs

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
-use moc_tests::{Layout, Run, STAND_IN, compiled, root};
+use moc_tests::{FAKE_SPUFS, Layout, Run, compiled, root};
 
 const DEFAULT_SEEDS: u32 = 2;
 
@@ -87,7 +87,7 @@ fn simulated(layout: Layout, source: &Path, seeds: u32) {
 
 fn through_spufs(source: &Path) {
     let mut job = Layout::Mixed.job("--machine spufs", ranks(0), source, "0");
-    job.env(STAND_IN, "ps3,1");
+    job.env(FAKE_SPUFS, "ps3,1");
     passes(job);
 }
 

@@ -1,12 +1,12 @@
 //! The bundle that `make ps3` has built: `moc` and the PPU rank are big-endian powerpc64 code under
-//! qemu, and the SPEs are reached through the stand-in for spufs.
+//! qemu, and the SPEs are reached through the fake spufs.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use moc_tests::{Run, STAND_IN, compiled, root, spu, target};
+use moc_tests::{FAKE_SPUFS, Run, compiled, root, spu, target};
 
 /// qemu has no Cell. Its 970 is the closest, but gives `dcbz` a size that corrupts glibc's memory.
 const QEMU: &str = "qemu-ppc64 -cpu power7 -L /usr/powerpc64-linux-gnu";
@@ -32,7 +32,7 @@ fn moc(words: &str, seed: u32) -> Command {
     let mut moc = Command::new(qemu.next().unwrap());
     moc.args(qemu).arg(bundle().join("bin/moc"));
     moc.args(words.split(' '))
-        .env(STAND_IN, format!("ps3,{seed}"))
+        .env(FAKE_SPUFS, format!("ps3,{seed}"))
         .env("LD_LIBRARY_PATH", bundle().join("lib"));
     moc
 }
@@ -64,7 +64,7 @@ pub fn job(run: &str, source: &Path, seed: u32) -> Command {
     job
 }
 
-/// The figure is too high for a console: it includes qemu, and the simulator under the stand-in.
+/// The figure is too high for a console: it includes qemu, and the simulator under the fake.
 fn a_job_fits_the_memory() {
     let outcome = job("run", "tests/programs/footprint.c".as_ref(), 0).run();
     let peaks = outcome.succeeds().lines().map(|line| line.parse().unwrap());

@@ -1,16 +1,16 @@
-//! Jobs on `--machine spufs`, with the stand-in in Linux's place; `moc calibrate` and `moc doctor`.
+//! Jobs on `--machine spufs`, with the fake in Linux's place; `moc calibrate` and `moc doctor`.
 
 use std::fs;
 use std::process::Command;
 
-use moc_tests::{Layout, Outcome, Run, STAND_IN, compiled, moc, spu};
+use moc_tests::{FAKE_SPUFS, Layout, Outcome, Run, compiled, moc, spu};
 use nix::sys::signal::{Signal, kill};
 use serde_json::{Value, json};
 
 use crate::program;
 
 fn on_console(mut command: Command) -> Outcome {
-    command.env(STAND_IN, "ps3").run()
+    command.env(FAKE_SPUFS, "ps3").run()
 }
 
 /// The statistics of a job that sends one message.
@@ -36,15 +36,15 @@ fn a_console_that_is_not_set_up_is_told_the_fix() {
         ("ps3,forbidden", "chmod 1777 /spu"),
     ] {
         let mut job = job("--machine spufs");
-        job.env(STAND_IN, state).run().fails(1, &[fix]);
-        let doctor = moc("doctor").env(STAND_IN, state).run();
+        job.env(FAKE_SPUFS, state).run().fails(1, &[fix]);
+        let doctor = moc("doctor").env(FAKE_SPUFS, state).run();
         let mut lines = doctor.succeeds().lines();
         let is_told = |line: &str| line.starts_with("missing  real SPEs") && line.contains(fix);
         assert!(lines.any(is_told), "{doctor}");
     }
     // Where it is not mounted the default is the simulator, which takes a seed.
     let mut job = job("--seed 1");
-    job.env(STAND_IN, "ps3,unmounted").run().succeeds();
+    job.env(FAKE_SPUFS, "ps3,unmounted").run().succeeds();
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_crash_is_traced_to_a_stack_overflow() {
 #[test]
 fn a_rank_that_reads_and_sleeps_raises_no_alarm() {
     let mut job = Layout::Mixed.job("", 3, program("deadlock.c"), "slow");
-    let mut job = job.env(STAND_IN, "ps3").start();
+    let mut job = job.env(FAKE_SPUFS, "ps3").start();
     job.write("x");
     job.finish().succeeds();
 }
@@ -135,7 +135,7 @@ fn a_program_may_print_through_the_mailboxes() {
 fn ctrl_c_says_where_each_spe_is() {
     let mut job = moc("run")
         .arg(spu(program("spin.c")))
-        .env(STAND_IN, "ps3")
+        .env(FAKE_SPUFS, "ps3")
         .start();
     job.read_until("started\n");
     kill(job.pid(), Signal::SIGINT).unwrap();
@@ -154,7 +154,7 @@ fn calibration_recovers_a_machine() {
         let mut command = moc(&format!("calibrate {options} -o"));
         command
             .arg(&fitted)
-            .env(STAND_IN, &machine)
+            .env(FAKE_SPUFS, &machine)
             .run()
             .succeeds();
         let text = fs::read_to_string(&fitted).unwrap();

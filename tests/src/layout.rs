@@ -5,9 +5,10 @@ use std::process::Command;
 
 use crate::{moc, native, spu};
 
-/// Set to `MACHINE` or `MACHINE,SEED`, this variable gives MOC a spufs with that simulated Cell
-/// under it. In place of the seed, `unmounted` or `forbidden` gives one that is not set up.
-pub const STAND_IN: &str = "__MOC_SPUFS_STAND_IN";
+/// Set to `MACHINE` or `MACHINE,SEED`, this variable gives a test build a fake spufs with that
+/// simulated Cell under it. In place of the seed, `unmounted` or `forbidden` gives one that is not
+/// set up.
+pub const FAKE_SPUFS: &str = "__MOC_FAKE_SPUFS";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {

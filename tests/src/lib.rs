@@ -8,5 +8,5 @@ mod layout;
 mod running;
 
 pub use build::{command, compiled, moc, native, root, spu, target};
-pub use layout::{Layout, STAND_IN};
+pub use layout::{FAKE_SPUFS, Layout};
 pub use running::{Outcome, Run, Running};

@@ -194,5 +194,5 @@ fn what_cannot_be_traced_is_refused() {
     job("--trace /no/such/t.json").fails(1, &["cannot write /no/such/t.json"]);
     job("--trace /dev/full").fails(1, &["cannot write the trace", "No space"]);
     let mut real = Layout::Spes.job("--trace /dev/null", 2, "examples/hello.c", "");
-    (real.env("__MOC_SPUFS_STAND_IN", "ps3").run()).fails(1, &["--trace"]);
+    (real.env("__MOC_FAKE_SPUFS", "ps3").run()).fails(1, &["--trace"]);
 }

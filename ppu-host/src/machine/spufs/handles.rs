@@ -9,8 +9,8 @@ use libc::{c_int, pollfd};
 use super::kernel::{Errno, Fd, Kernel, Result};
 use crate::machine::EffAddr;
 
-/// Repeats a call that a signal interrupts. Nearly all of spufs's take a lock that allows that.
-fn persist<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
+/// Repeats a call that a signal interrupts. Most of spufs's calls take an interruptible lock.
+fn restarting<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     loop {
         match call() {
             Err(Errno::EINTR) => {}
@@ -31,7 +31,7 @@ impl File {
     }
 
     pub fn open(kernel: &Arc<dyn Kernel>, path: &Path, flags: c_int) -> Result<Self> {
-        persist(|| kernel.open(path, flags)).map(|fd| Self::own(kernel, fd))
+        restarting(|| kernel.open(path, flags)).map(|fd| Self::own(kernel, fd))
     }
 
     /// All that a file holds. Most of spufs's cannot seek, so each reading opens its file afresh.
@@ -49,7 +49,7 @@ impl File {
     }
 
     pub fn read(&self, bytes: &mut [u8]) -> Result<usize> {
-        persist(|| self.kernel.read(self.fd, bytes))
+        restarting(|| self.kernel.read(self.fd, bytes))
     }
 
     pub fn read_word(&self) -> Result<u32> {
@@ -58,7 +58,7 @@ impl File {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        match persist(|| self.kernel.write(self.fd, bytes))? {
+        match restarting(|| self.kernel.write(self.fd, bytes))? {
             length if length == bytes.len() => Ok(()),
             _ => Err(Errno::EIO),
         }
@@ -104,7 +104,7 @@ impl Mapping {
         };
         let straddles = mapping.start.0 >> 32 != (mapping.start.0 + bytes - 1) >> 32;
         match straddles && bytes < 1 << 31 {
-            // While this one stands, the next goes elsewhere.
+            // This mapping is kept until the next is made, so that the next lies elsewhere.
             true => Self::new(kernel, file, bytes),
             false => Ok(mapping),
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use libc::{c_int, pollfd, pthread_t};
 pub use nix::errno::Errno;
 
-use crate::machine::{Command, EffAddr, LsAddr, Signal};
+use crate::machine::{Command, EffAddr, Signal};
 
 pub type Result<T> = std::result::Result<T, Errno>;
 
@@ -16,12 +16,10 @@ pub type Result<T> = std::result::Result<T, Errno>;
 pub mod create {
     /// Faults are returned by `spu_run`, instead of raising signals.
     pub const EVENTS: u32 = 0x1;
-    pub const GANG: u32 = 0x2;
 }
 
 /// The bits of an SPU's status register, which `spu_run` returns and the file `cntl` shows.
 pub mod status {
-    pub const RUNNING: u32 = 0x1;
     pub const STOPPED: u32 = 0x2;
     pub const HALTED: u32 = 0x4;
     pub const WAITING: u32 = 0x8;
@@ -29,22 +27,35 @@ pub mod status {
     pub const INVALID_CHANNEL: u32 = 0x40;
     /// Where the code of a `stop` is.
     pub const CODE_SHIFT: u32 = 16;
-    /// The one stop that `spu_run` does not return: the kernel raises `SIGTRAP` instead.
-    pub const BREAKPOINT: u32 = 0x3fff << CODE_SHIFT | STOPPED;
+
+    /// The bits that say that the SPU has met an instruction which it cannot execute.
+    pub const INVALID: u32 = INVALID_INSTRUCTION | INVALID_CHANNEL;
+
+    /// The code of the `stop` that the SPU has executed, if it has.
+    pub fn stop_code(status: u32) -> Option<u16> {
+        (status & STOPPED != 0).then_some((status >> CODE_SHIFT) as u16)
+    }
 }
 
-/// The faults that `spu_run` reports beside an error.
+/// The codes of `stop` that the kernel acts on.
+pub mod stop {
+    /// The kernel makes the system call that the next word points at, and restarts the SPU.
+    pub const SYSTEM_CALL: u16 = 0x2104;
+    /// The kernel raises `SIGTRAP`, so `spu_run` fails with `EINTR`.
+    pub const BREAKPOINT: u16 = 0x3fff;
+}
+
+/// The faults that `spu_run` reports in its event word.
 pub mod event {
     pub const DMA_ALIGNMENT: u32 = 0x8;
     pub const SPU_ERROR: u32 = 0x10;
     pub const DATA_STORAGE: u32 = 0x40;
     pub const INVALID_DMA: u32 = 0x800;
+    pub const ALL: u32 = DMA_ALIGNMENT | SPU_ERROR | DATA_STORAGE | INVALID_DMA;
 }
 
 /// The size of an SPE's problem-state area, which the file `psmap` maps.
 pub const PROBLEM_STATE_SIZE: u64 = 0x2_0000;
-/// The size of the file `regs`.
-pub const REGISTERS_SIZE: usize = 128 * 16;
 
 /// Where a signal register is in the problem-state area.
 pub fn signal_offset(signal: Signal) -> u64 {
@@ -82,26 +93,17 @@ impl From<Command> for ProxyCommand {
     }
 }
 
-impl From<ProxyCommand> for Command {
-    fn from(command: ProxyCommand) -> Self {
-        Self {
-            opcode: command.opcode as u8,
-            local: LsAddr(command.local),
-            effective: EffAddr(command.effective),
-            size: command.size.into(),
-            tag: command.tag as u8,
-        }
-    }
-}
-
 /// A file descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fd(pub c_int);
 
-/// Linux, or what stands in for it. A method that is named after a system call is that call.
+/// Linux, or the fake. A method that is named after a system call is that call.
 pub trait Kernel: Send + Sync {
     fn spu_create(&self, path: &Path, flags: u32) -> Result<Fd>;
     /// Runs an SPE from `npc`, which it updates even if it fails, and returns the SPU's status.
+    ///
+    /// A fault does not make it fail. It shows only in `event`, which the next call clears, and
+    /// comes with any result: a plain status, that of a `stop`, or `EINTR` (`spufs_run_spu`).
     fn spu_run(&self, context: Fd, npc: &mut u32, event: &mut u32) -> Result<u32>;
 
     fn open(&self, path: &Path, flags: c_int) -> Result<Fd>;
@@ -123,7 +125,7 @@ pub trait Kernel: Send + Sync {
     /// The monotonic clock.
     fn clock(&self) -> Duration;
 
-    /// Maps the start of a file, shared, or else zeroed memory.
+    /// Maps the start of a file, shared, or else zeroed memory in which DMA meets no page fault.
     fn mmap(&self, file: Option<Fd>, bytes: u64) -> Result<EffAddr>;
     /// # Safety
     ///

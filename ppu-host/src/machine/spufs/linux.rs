@@ -23,6 +23,8 @@ const SPU_CALLS: (c_long, c_long) = cfg_select! {
 /// A context's files are for its owner alone.
 const MODE: c_long = 0o700;
 
+const SMALLEST_PAGE: usize = 4096;
+
 pub struct Linux;
 
 fn c_path(path: &Path) -> Result<CString> {
@@ -31,6 +33,20 @@ fn c_path(path: &Path) -> Result<CString> {
 
 fn pointer(address: EffAddr) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address.0 as usize)
+}
+
+/// Writes to each page of zeroed memory, so that no DMA is the first to reach one. A page fault
+/// stalls the MFC until the SPE's own thread serves it, which that does only within `spu_run`.
+/// `MAP_POPULATE` is not enough: it leaves the pages out of the MFC's hashed page table.
+///
+/// # Safety
+///
+/// The bytes can be written, and nothing else uses them.
+unsafe fn touch(start: *mut u8, bytes: usize) {
+    for offset in (0..bytes).step_by(SMALLEST_PAGE) {
+        // SAFETY: as the caller promises.
+        unsafe { start.add(offset).write_volatile(0) };
+    }
 }
 
 impl Kernel for Linux {
@@ -116,7 +132,16 @@ impl Kernel for Linux {
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: the kernel chooses the address, so nothing is replaced.
         let start = unsafe { libc::mmap(ptr::null_mut(), bytes, access, flags, fd, 0) };
-        Errno::result(start).map(|start| EffAddr(start.expose_provenance() as u64))
+        let start = Errno::result(start)?;
+        // SAFETY: the range is the new mapping, which nothing else uses yet.
+        unsafe {
+            // A `fork` would make the pages copy-on-write, and so bring their faults back.
+            libc::madvise(start, bytes, libc::MADV_DONTFORK);
+            if file.is_none() {
+                touch(start.cast(), bytes);
+            }
+        }
+        Ok(EffAddr(start.expose_provenance() as u64))
     }
 
     unsafe fn munmap(&self, address: EffAddr, bytes: u64) {
@@ -164,12 +189,24 @@ mod tests {
     }
 
     #[test]
+    fn new_main_storage_has_all_its_pages() {
+        const BYTES: usize = 1 << 20;
+        let kernel: Arc<dyn Kernel> = Arc::new(Linux);
+        let mapping = Mapping::new(&kernel, None, BYTES as u64).unwrap();
+        let mut is_resident = [1; BYTES / SMALLEST_PAGE];
+        let start = pointer(mapping.start()).cast();
+        // SAFETY: the range is mapped, and the array has a byte for each of its pages.
+        let result = unsafe { libc::mincore(start, BYTES, is_resident.as_mut_ptr()) };
+        assert_eq!((result, is_resident), (0, [1; _]));
+    }
+
+    #[test]
     fn an_eventfd_ends_a_poll() {
         let kernel: Arc<dyn Kernel> = Arc::new(Linux);
-        let bell = File::own(&kernel, kernel.eventfd().unwrap());
-        assert_eq!(bell.read(&mut [0; 8]), Err(Errno::EAGAIN));
-        bell.write(&1_u64.to_ne_bytes()).unwrap();
-        let mut files = [bell.readable()];
+        let doorbell = File::own(&kernel, kernel.eventfd().unwrap());
+        assert_eq!(doorbell.read(&mut [0; 8]), Err(Errno::EAGAIN));
+        doorbell.write(&1_u64.to_ne_bytes()).unwrap();
+        let mut files = [doorbell.readable()];
         kernel.poll(&mut files, Duration::from_secs(60)).unwrap();
         assert_eq!(files[0].revents, libc::POLLIN);
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::RealCell;
 use super::handles::Mapping;
 use super::kernel::signal_offset;
-use super::spe::{Rest, Spe};
+use super::spe::{Spe, Suspension};
 use crate::machine::{
     Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec,
     Program, ProxyError, Signal, SpeId, Stats, Unmapped,
@@ -16,7 +16,7 @@ use crate::machine::{
 const LINE: u64 = 128;
 
 /// How late an SPE may be woken from `nanosleep` while the PPU rank computes.
-const ATTENDANT_NAP: Duration = Duration::from_millis(10);
+const SERVICE_PERIOD: Duration = Duration::from_millis(10);
 
 impl RealCell {
     fn cycles(&self, duration: Duration) -> Cycles {
@@ -27,9 +27,9 @@ impl RealCell {
         Duration::from_secs_f64(self.spec.seconds(cycles))
     }
 
-    /// An SPE to which something is about to be done.
-    fn touch(&mut self, spe: SpeId) -> &mut Spe {
-        self.stir();
+    /// An SPE on which the PPU is about to act, which may end an apparent deadlock.
+    fn access(&mut self, spe: SpeId) -> &mut Spe {
+        self.note_activity();
         &mut self.spes[spe.0]
     }
 
@@ -60,19 +60,19 @@ impl Machine for RealCell {
     }
 
     fn await_stop(&self) -> Option<Box<dyn Fn() + Send>> {
-        let bell = Arc::clone(&self.bell);
-        Some(Box::new(move || bell.await_ring(ATTENDANT_NAP)))
+        let doorbell = Arc::clone(&self.doorbell);
+        Some(Box::new(move || doorbell.await_ring(SERVICE_PERIOD)))
     }
 
     fn load(&mut self, spe: SpeId, program: &Program) {
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         spe.write(LsAddr(0), program.image());
         spe.set("signal2_type", b"1");
     }
 
     fn start(&mut self, spe: SpeId, pc: LsAddr, entry: &Entry) {
         let registers = [0; 3].into_iter().chain(entry.arguments);
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         spe.set(
             "regs",
             &registers.flat_map(u128::to_be_bytes).collect::<Vec<_>>(),
@@ -83,10 +83,10 @@ impl Machine for RealCell {
 
     fn resume(&mut self, spe: SpeId, pc: LsAddr, pause: Duration) {
         let due = (!pause.is_zero()).then(|| self.now() + self.cycles(pause));
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         spe.set_pc(pc);
         match due {
-            Some(due) => spe.rest = Some(Rest::Asleep(due)),
+            Some(due) => spe.suspension = Some(Suspension::Asleep(due)),
             None => spe.run(),
         }
     }
@@ -117,11 +117,11 @@ impl Machine for RealCell {
     }
 
     fn read_mapped(&mut self, spe: SpeId, address: LsAddr, bytes: &mut [u8]) {
-        self.touch(spe).read(address, bytes);
+        self.access(spe).read(address, bytes);
     }
 
     fn write_mapped(&mut self, spe: SpeId, address: LsAddr, bytes: &[u8]) {
-        self.touch(spe).write(address, bytes);
+        self.access(spe).write(address, bytes);
     }
 
     fn store_address(&self, spe: SpeId) -> EffAddr {
@@ -133,31 +133,31 @@ impl Machine for RealCell {
     }
 
     fn write_signal(&mut self, spe: SpeId, signal: Signal, value: u32) {
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         let written = spe.signals[signal as usize].write(&value.to_ne_bytes());
         spe.expect("send a signal", written);
     }
 
     fn write_mailbox(&mut self, spe: SpeId, value: u32) -> bool {
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         let written = spe.inbox.write(&value.to_ne_bytes());
         spe.expect("write the mailbox", written).is_some()
     }
 
     fn read_mailbox(&mut self, spe: SpeId) -> Option<u32> {
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         spe.expect("read the mailbox", spe.outbox.read_word())
     }
 
     fn read_interrupt_mailbox(&mut self, spe: SpeId) -> Option<u32> {
-        let spe = self.touch(spe);
+        let spe = self.access(spe);
         spe.has_mail = false;
         spe.expect("read the interrupt mailbox", spe.interrupt_box.read_word())
     }
 
     /// A command that the kernel refuses is a fault of the SPE, which the next wait reports.
     fn proxy_enqueue(&mut self, spe: SpeId, command: Command) -> Result<(), ProxyError> {
-        let is_queued = self.touch(spe).enqueue(command);
+        let is_queued = self.access(spe).enqueue(command);
         is_queued.then_some(()).ok_or(ProxyError::Full)
     }
 

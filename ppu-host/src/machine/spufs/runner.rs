@@ -14,7 +14,7 @@ use std::time::Duration;
 use std::{io, mem};
 
 use super::handles::File;
-use super::kernel::{Errno, Kernel, status};
+use super::kernel::{Errno, Kernel, event, status, stop};
 use super::signals;
 
 const STACK_BYTES: usize = 256 * 1024;
@@ -22,8 +22,8 @@ const STACK_BYTES: usize = 256 * 1024;
 const SIGNAL_AGAIN: Duration = Duration::from_micros(200);
 
 /// How a run has ended.
-#[derive(Clone, Copy)]
-pub struct Ending {
+#[derive(Clone, Copy, Default)]
+pub struct Exit {
     /// The address of the next instruction. Bit 0 is set while the SPU's interrupts are enabled.
     pub npc: u32,
     pub status: u32,
@@ -32,13 +32,21 @@ pub struct Ending {
     pub error: Option<Errno>,
 }
 
+impl Exit {
+    /// Whether the SPU or its MFC has met an error. The status may show a `stop` as well, since the
+    /// SPU runs on for a while after one.
+    pub fn is_fault(&self) -> bool {
+        self.event != 0 || self.status & (status::HALTED | status::INVALID) != 0
+    }
+}
+
 /// What a runner and its thread share.
 struct Shared {
     kernel: Arc<dyn Kernel>,
     context: File,
     control: PathBuf,
-    /// An eventfd, which follows each ending.
-    bell: Arc<File>,
+    /// An eventfd, which is rung after each exit.
+    doorbell: Arc<File>,
     // ORDER(pause): it publishes nothing, and the signal is repeated until it has been seen.
     is_to_pause: AtomicBool,
 }
@@ -46,8 +54,8 @@ struct Shared {
 pub struct Runner {
     shared: Arc<Shared>,
     /// Where to run from. The thread ends when this is closed.
-    orders: Sender<u32>,
-    endings: Receiver<Ending>,
+    starts: Sender<u32>,
+    exits: Receiver<Exit>,
     thread: Option<JoinHandle<()>>,
     is_running: bool,
 }
@@ -59,28 +67,42 @@ impl Shared {
         u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).unwrap_or(0)
     }
 
-    fn run(&self, mut npc: u32) -> Ending {
-        let (mut status, mut event) = (0, 0);
-        let error = loop {
-            if self.is_to_pause.load(Relaxed) {
-                break Some(Errno::EINTR);
-            }
-            let result = self.kernel.spu_run(self.context.fd, &mut npc, &mut event);
-            status = result.unwrap_or_else(|_| self.status());
-            match result.err() {
-                Some(Errno::EINTR) if status & status::BREAKPOINT == status::BREAKPOINT => {
-                    break None;
-                }
-                Some(Errno::EINTR) => {}
-                error => break error,
-            }
-        };
-        Ending {
+    /// Runs the SPE until it stops, faults or is to pause.
+    fn run(&self, npc: u32) -> Exit {
+        let mut exit = Exit {
             npc,
-            status,
-            event,
-            error,
+            error: Some(Errno::EINTR),
+            ..Exit::default()
+        };
+        while exit.error == Some(Errno::EINTR) && !self.is_to_pause.load(Relaxed) {
+            exit = self.run_once(exit.npc);
         }
+        exit
+    }
+
+    /// Makes one call of `spu_run`. The error is `EINTR` only if the SPE may simply be restarted.
+    fn run_once(&self, from: u32) -> Exit {
+        let (mut npc, mut event) = (from, 0);
+        let result = self.kernel.spu_run(self.context.fd, &mut npc, &mut event);
+        let mut exit = Exit {
+            npc,
+            status: result.unwrap_or_else(|_| self.status()),
+            // A call that is interrupted while it waits for the context's lock copies out an
+            // uninitialised word (`do_spu_run`).
+            event: if event & !event::ALL == 0 { event } else { 0 },
+            error: result.err(),
+        };
+        if exit.error == Some(Errno::EINTR) {
+            match status::stop_code(exit.status) {
+                _ if exit.is_fault() => exit.error = None,
+                Some(stop::BREAKPOINT) => exit.error = None,
+                // The kernel has left the system call unfinished, and `npc` at its argument. If
+                // `npc` has not moved, the SPU has not run, and the status is the previous exit's.
+                Some(stop::SYSTEM_CALL) if npc != from => exit.npc = npc.wrapping_sub(4),
+                _ => {}
+            }
+        }
+        exit
     }
 }
 
@@ -90,62 +112,65 @@ impl Runner {
         kernel: &Arc<dyn Kernel>,
         context: File,
         control: PathBuf,
-        bell: &Arc<File>,
+        doorbell: &Arc<File>,
     ) -> io::Result<Self> {
         let shared = Arc::new(Shared {
             kernel: Arc::clone(kernel),
             context,
             control,
-            bell: Arc::clone(bell),
+            doorbell: Arc::clone(doorbell),
             is_to_pause: AtomicBool::new(false),
         });
-        let ((orders, ordered), (ended, endings)) = (mpsc::channel(), mpsc::channel());
+        let ((starts, start_requests), (exit_reports, exits)) = (mpsc::channel(), mpsc::channel());
         let own = Arc::clone(&shared);
         let thread = thread::Builder::new().name("spu_run".into());
         let thread = thread.stack_size(STACK_BYTES).spawn(move || {
             signals::dedicate_thread();
-            for npc in ordered {
-                // The runner outlives its thread, and an eventfd holds more rings than can come.
-                let _ = ended.send(own.run(npc));
-                let _ = own.bell.write(&1_u64.to_ne_bytes());
+            for npc in start_requests {
+                // Neither can fail: the runner outlives its thread, and an eventfd counts to 2^64.
+                let _ = exit_reports.send(own.run(npc));
+                let _ = own.doorbell.write(&1_u64.to_ne_bytes());
             }
         })?;
         Ok(Self {
             shared,
-            orders,
-            endings,
+            starts,
+            exits,
             thread: Some(thread),
             is_running: false,
         })
     }
 
-    /// Whether a run has begun whose ending has not been taken.
+    /// Whether a run has begun whose exit has not been taken.
     pub fn is_running(&self) -> bool {
         self.is_running
     }
 
     pub fn run(&mut self, npc: u32) {
         self.shared.is_to_pause.store(false, Relaxed);
-        self.is_running = self.orders.send(npc).is_ok();
+        self.is_running = self.starts.send(npc).is_ok();
     }
 
-    pub fn take_ending(&mut self) -> Option<Ending> {
-        let ending = self.endings.try_recv().ok();
-        self.is_running &= ending.is_none();
-        ending
+    pub fn take_exit(&mut self) -> Option<Exit> {
+        let exit = self.exits.try_recv().ok();
+        self.is_running &= exit.is_none();
+        exit
     }
 
     /// Ends the run, if there is one. The SPE may have ended it first.
-    pub fn pause(&mut self) -> Option<Ending> {
+    pub fn pause(&mut self) -> Option<Exit> {
         self.shared.is_to_pause.store(true, Relaxed);
         while let Some(thread) = self.thread.as_ref().filter(|_| self.is_running) {
-            let Shared { kernel, bell, .. } = &*self.shared;
+            let Shared {
+                kernel, doorbell, ..
+            } = &*self.shared;
             // SAFETY: the thread is joined only when the runner is dropped.
             unsafe { kernel.interrupt(thread.as_pthread_t()) };
-            // The bell may be another SPE's: whoever waits on it looks at every runner first.
-            bell.await_ring(SIGNAL_AGAIN);
-            if let ending @ Some(_) = self.take_ending() {
-                return ending;
+            // This may take another SPE's ring. None is missed, since whoever waits on the doorbell
+            // checks every runner first.
+            doorbell.await_ring(SIGNAL_AGAIN);
+            if let exit @ Some(_) = self.take_exit() {
+                return exit;
             }
         }
         None
@@ -155,7 +180,7 @@ impl Runner {
 impl Drop for Runner {
     fn drop(&mut self) {
         self.pause();
-        drop(mem::replace(&mut self.orders, mpsc::channel().0));
+        drop(mem::replace(&mut self.starts, mpsc::channel().0));
         self.thread.take().map(JoinHandle::join);
     }
 }

@@ -8,8 +8,8 @@ use libc::{O_NONBLOCK, O_RDONLY, O_RDWR, O_WRONLY};
 use moc_isa::Channel;
 
 use super::handles::{File, Mapping};
-use super::kernel::{Errno, Kernel, PROBLEM_STATE_SIZE, ProxyCommand, Result, create, status};
-use super::runner::{Ending, Runner};
+use super::kernel::{Errno, Kernel, PROBLEM_STATE_SIZE, ProxyCommand, Result, status};
+use super::runner::{Exit, Runner};
 use super::{SpufsError, fault};
 use crate::machine::{Command, Cycles, Event, LOCAL_STORE_SIZE, LsAddr, SpeId};
 
@@ -17,10 +17,10 @@ const INTERRUPTS_ENABLED: u32 = 1;
 
 /// Why an SPE is out of `spu_run`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Rest {
+pub enum Suspension {
     /// It has not been started, or waits to be served, or has ended.
     Stopped,
-    /// The PPU is looking at it.
+    /// The PPU has interrupted it, to inspect it.
     Paused { was_blocked: bool },
     /// It runs again at this time.
     Asleep(Cycles),
@@ -46,24 +46,21 @@ pub struct Spe {
     /// Whether the interrupt mailbox has been reported full, and not read since.
     pub has_mail: bool,
     /// `None` while it runs.
-    pub rest: Option<Rest>,
+    pub suspension: Option<Suspension>,
     npc: u32,
     /// What the PPU has still to be told.
     pub event: Option<Event>,
 }
 
 impl Spe {
-    pub fn create(
+    /// Opens the files of `context`, which are in `directory`.
+    pub fn new(
         kernel: &Arc<dyn Kernel>,
         id: SpeId,
+        context: File,
         directory: PathBuf,
-        bell: &Arc<File>,
+        doorbell: &Arc<File>,
     ) -> std::result::Result<Self, SpufsError> {
-        let context = kernel.spu_create(&directory, create::EVENTS);
-        let context = File::own(
-            kernel,
-            context.map_err(SpufsError::of("create", &directory))?,
-        );
         let open = |name, flags| {
             let path = directory.join(name);
             File::open(kernel, &path, flags).map_err(SpufsError::of("open", path))
@@ -80,14 +77,14 @@ impl Spe {
             outbox: open("mbox", O_RDONLY)?,
             interrupt_box: open("ibox", O_RDONLY | O_NONBLOCK)?,
             mfc: open("mfc", O_RDWR | O_NONBLOCK)?,
-            runner: Runner::new(kernel, context, directory.join("cntl"), bell)
+            runner: Runner::new(kernel, context, directory.join("cntl"), doorbell)
                 .map_err(SpufsError::Thread)?,
             id,
             kernel: Arc::clone(kernel),
             directory,
             busy_tags: 0,
             has_mail: false,
-            rest: Some(Rest::Stopped),
+            suspension: Some(Suspension::Stopped),
             npc: 0,
             event: None,
         })
@@ -146,43 +143,43 @@ impl Spe {
     }
 
     pub fn run(&mut self) {
-        self.rest = None;
+        self.suspension = None;
         self.runner.run(self.npc);
     }
 
     pub fn unpause(&mut self) {
-        if let Some(Rest::Paused { .. }) = self.rest {
+        if let Some(Suspension::Paused { .. }) = self.suspension {
             self.run();
         }
     }
 
     /// Notices whether the SPE has stopped. This makes no system call.
     pub fn check(&mut self) {
-        if let Some(ending) = self.runner.take_ending() {
-            self.conclude(ending);
+        if let Some(exit) = self.runner.take_exit() {
+            self.conclude(exit);
         }
     }
 
     pub fn pause(&mut self) {
-        if let Some(ending) = self.runner.pause() {
-            self.conclude(ending);
+        if let Some(exit) = self.runner.pause() {
+            self.conclude(exit);
         }
     }
 
-    fn conclude(&mut self, ending: Ending) {
+    fn conclude(&mut self, exit: Exit) {
         let spe = self.id;
-        (self.npc, self.rest) = (ending.npc, Some(Rest::Stopped));
-        match ending.error {
-            Some(Errno::EINTR) => {
-                let was_blocked = ending.status & status::WAITING != 0;
-                self.rest = Some(Rest::Paused { was_blocked });
+        (self.npc, self.suspension) = (exit.npc, Some(Suspension::Stopped));
+        match (exit.error, status::stop_code(exit.status)) {
+            (Some(Errno::EINTR), _) => {
+                let was_blocked = exit.status & status::WAITING != 0;
+                self.suspension = Some(Suspension::Paused { was_blocked });
             }
-            None if ending.status & (status::STOPPED | status::HALTED) == status::STOPPED => {
-                let (code, next) = ((ending.status >> status::CODE_SHIFT) as u16, self.pc());
+            (None, Some(code)) if !exit.is_fault() => {
+                let next = self.pc();
                 self.event.get_or_insert(Event::Stopped { spe, code, next });
             }
             _ => {
-                let (cause, pc) = fault::explain(ending, |address| self.word(address));
+                let (cause, pc) = fault::explain(exit, |address| self.word(address));
                 self.set_pc(pc);
                 self.event = Some(Event::Fault { spe, cause });
             }
@@ -192,14 +189,14 @@ impl Spe {
     /// Pauses the SPE, and says which channel it was waiting for.
     pub fn blocked_on(&mut self) -> Option<Channel> {
         self.pause();
-        let was_blocked = self.rest == Some(Rest::Paused { was_blocked: true });
+        let was_blocked = self.suspension == Some(Suspension::Paused { was_blocked: true });
         fault::channel_of(self.word(self.pc())).filter(|_| was_blocked)
     }
 
     /// Returns whether the command was queued.
     pub fn enqueue(&mut self, command: Command) -> bool {
-        // Even with `O_NONBLOCK`, the write waits until the context is on an SPE. One that has
-        // stopped may not be, and it is this thread that must restart it.
+        // Even with `O_NONBLOCK`, the write waits until the context is loaded. A stopped one may
+        // have been saved, and only this thread can restart it, so the command is refused for now.
         self.check();
         let command = ProxyCommand::from(command);
         let written = match self.runner.is_running() {

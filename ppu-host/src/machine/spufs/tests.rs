@@ -1,4 +1,4 @@
-//! The kernel's rules as the stand-in keeps them, and the parts of the back end that no MPI program
+//! The kernel's rules as the fake keeps them, and the parts of the back end that no MPI program
 //! reaches. `tests/jobs/spufs.rs` runs whole jobs.
 
 use std::path::Path;
@@ -8,9 +8,9 @@ use std::time::Duration;
 use libc::{O_NONBLOCK, O_RDONLY, O_RDWR, O_WRONLY};
 use moc_isa::{Channel, Instruction, Op};
 
+use super::fake::FakeKernel;
 use super::handles::{File, Mapping};
-use super::kernel::{Errno, Kernel, ProxyCommand, create};
-use super::stand_in::StandIn;
+use super::kernel::{Errno, Kernel, ProxyCommand};
 use super::{RealCell, Spufs, SpufsError};
 use crate::machine::{
     Command, Cycles, Entry, Event, LsAddr, Machine, MachineSpec, Program, ProxyError, SpeId, opcode,
@@ -18,8 +18,12 @@ use crate::machine::{
 
 const SPE: SpeId = SpeId(0);
 
+fn fake() -> FakeKernel {
+    FakeKernel::new(MachineSpec::open("ps3").unwrap(), None)
+}
+
 fn console() -> Arc<dyn Kernel> {
-    Arc::new(StandIn::new(MachineSpec::open("ps3").unwrap(), None))
+    Arc::new(fake())
 }
 
 fn claim(kernel: &Arc<dyn Kernel>, count: u32) -> Result<RealCell, SpufsError> {
@@ -31,6 +35,18 @@ fn claim(kernel: &Arc<dyn Kernel>, count: u32) -> Result<RealCell, SpufsError> {
 
 /// A machine whose one SPE runs these instructions, each with its immediate.
 fn running(program: &[(Op, i32)]) -> RealCell {
+    running_on(fake(), program)
+}
+
+/// The same, but a signal reaches the SPE's thread just as the SPE first stops or faults.
+fn signalled(program: &[(Op, i32)]) -> RealCell {
+    let kernel = fake();
+    kernel.signal_at_next_exit();
+    running_on(kernel, program)
+}
+
+fn running_on(kernel: FakeKernel, program: &[(Op, i32)]) -> RealCell {
+    let kernel: Arc<dyn Kernel> = Arc::new(kernel);
     let encode = |&(op, imm)| {
         Instruction {
             imm,
@@ -40,7 +56,7 @@ fn running(program: &[(Op, i32)]) -> RealCell {
         .unwrap()
     };
     let words: Vec<_> = program.iter().map(encode).collect();
-    let mut cell = claim(&console(), 1).unwrap();
+    let mut cell = claim(&kernel, 1).unwrap();
     let entry = Entry {
         arguments: [0; 4],
         tracks_stack: false,
@@ -81,11 +97,9 @@ fn a_job_does_not_share_spes() {
 fn contexts_are_made_only_where_the_kernel_allows() {
     let kernel = console();
     let create = |path: &str, flags| kernel.spu_create(Path::new(path), flags).err();
-    assert_eq!(create("/spu/gang", create::GANG), None);
-    assert_eq!(create("/spu/gang", create::GANG), Some(Errno::EEXIST));
-    assert_eq!(create("/spu/gang/gang", create::GANG), Some(Errno::EINVAL));
-    assert_eq!(create("/spu/gang/one", 0), None);
-    assert_eq!(create("/spu/gang/one/two", 0), Some(Errno::EINVAL));
+    assert_eq!(create("/spu/first", 0), None);
+    assert_eq!(create("/spu/first", 0), Some(Errno::EEXIST));
+    assert_eq!(create("/spu/first/two", 0), Some(Errno::EINVAL));
     assert_eq!(create("/spu/none/one", 0), Some(Errno::ENOENT));
     assert_eq!(create("/home/one", 0), Some(Errno::EINVAL));
     assert_eq!(create("/spu/one", 0x40), Some(Errno::EINVAL));
@@ -162,7 +176,7 @@ fn mailboxes_carry_words_both_ways() {
 }
 
 #[test]
-fn the_proxy_queue_fills_and_drains_after_a_look_at_the_registers() {
+fn the_proxy_queue_fills_and_drains_after_the_registers_are_read() {
     let mut cell = running(&[AWAIT_SIGNAL]);
     assert!(matches!(cell.next_event(None), Event::Stuck));
     let effective = cell.allocate(16384).unwrap();
@@ -211,14 +225,16 @@ fn a_breakpoint_is_a_stop_like_any_other() {
 }
 
 #[test]
-fn a_system_call_is_the_kernels_business() {
-    // The word after the stop is the address of the call's block.
-    let mut cell = running(&[(Op::Stop, 0x2104), (Op::Stop, 0x100), (Op::Stop, 7)]);
-    let event = cell.next_event(None);
-    assert!(matches!(event, Event::Stopped { code: 7, .. }), "{event:?}");
-    let mut result = [0; 8];
-    cell.read_store(SPE, LsAddr(0x100), &mut result);
-    assert_eq!(i64::from_be_bytes(result), -i64::from(libc::ENOSYS));
+fn a_system_call_is_served_by_the_kernel_even_if_a_signal_comes() {
+    for start in [running, signalled] {
+        // The word after the stop is the address of the call's block.
+        let mut cell = start(&[(Op::Stop, 0x2104), (Op::Stop, 0x100), (Op::Stop, 7)]);
+        let event = cell.next_event(None);
+        assert!(matches!(event, Event::Stopped { code: 7, .. }), "{event:?}");
+        let mut result = [0; 8];
+        cell.read_store(SPE, LsAddr(0x100), &mut result);
+        assert_eq!(i64::from_be_bytes(result), -i64::from(libc::ENOSYS));
+    }
 }
 
 #[test]
@@ -246,6 +262,24 @@ fn a_sleeper_is_not_stuck() {
     assert!(cell.spec().seconds(cell.now() - start) >= 0.1);
 }
 
+/// Checks that `program` ends in a fault whose cause has `words`, whether or not the SPU reaches a
+/// `stop` as well, and whether or not a signal is pending. Returns where each fault was placed.
+fn faults(program: &[(Op, i32)], words: &str) -> Vec<LsAddr> {
+    let mut places = Vec::new();
+    for next in [AWAIT_SIGNAL, (Op::Stop, 0x2000), (Op::Stop, 0x3fff)] {
+        for start in [running, signalled] {
+            let mut cell = start(&[program, &[next]].concat());
+            let event = cell.next_event(None);
+            assert!(
+                matches!(&event, Event::Fault { cause, .. } if cause.contains(words)),
+                "{event:?}, before {next:?}"
+            );
+            places.push(cell.context(SPE).pc);
+        }
+    }
+    places
+}
+
 #[test]
 fn faults_are_worded_as_the_simulator_words_them() {
     for (instruction, words) in [
@@ -254,12 +288,12 @@ fn faults_are_worded_as_the_simulator_words_them() {
         ((Op::Rdch, Channel::Command as i32), "goes the other way"),
         ((Op::Dfceq, 0), "only the machine `powerxcell` has it"),
     ] {
-        let mut cell = running(&[(Op::Lnop, 0), instruction]);
-        let event = cell.next_event(None);
-        assert!(
-            matches!(&event, Event::Fault { cause, .. } if cause.contains(words)),
-            "{event:?}"
-        );
-        assert_eq!(cell.context(SPE).pc, LsAddr(4));
+        assert_eq!(faults(&[(Op::Lnop, 0), instruction], words), [LsAddr(4); 6]);
     }
+}
+
+#[test]
+fn a_fault_of_the_mfc_is_read_from_the_event_word() {
+    let issue = (Op::Wrch, Channel::Command as i32);
+    faults(&[(Op::Il, 0xff), issue], "the MFC refuses the command");
 }

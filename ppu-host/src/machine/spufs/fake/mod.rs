@@ -1,9 +1,9 @@
 //! A [`Kernel`] with a simulated Cell under it, for testing the back end without a console.
 //!
 //! It keeps the rules of Linux 6.1's spufs for the calls and files that the back end uses, and takes
-//! the unkind choice wherever the kernel has one: calls are interrupted, mappings lie 4 GiB apart,
-//! and stores into them are held back until `sync`. What would hang or crash on a console is a panic
-//! here.
+//! the worst case wherever the kernel has a choice: calls are interrupted, an SPU runs on after a
+//! fault, mappings lie 4 GiB apart, and stores into them are held back until `sync`. What would
+//! hang or crash on a console is a panic here.
 //!
 //! Its clock is the simulator's, which advances within the calls of the PPU's thread. Mappings have
 //! the simulator's addresses, so they exist only for [`Kernel::load`] and [`Kernel::store`].
@@ -14,25 +14,26 @@ mod memory;
 mod system;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{env, io, thread};
 
+use crossbeam_utils::Backoff;
 use libc::{c_int, pollfd, pthread_t};
 use moc_sim::{Options, Simulator};
 
 use self::contexts::Context;
 use self::files::Open;
 use self::system::Mount;
-use super::kernel::{Errno, Fd, Kernel, Result, status};
+use super::kernel::{Errno, Fd, Kernel, Result, status, stop};
 use crate::machine::{Cycles, EffAddr, MachineSpec};
 
-/// `MACHINE` puts the stand-in in Linux's place. After a comma may come a seed, `unmounted` or
+/// `MACHINE` puts the fake in Linux's place. After a comma may come a seed, `unmounted` or
 /// `forbidden`. It is for MOC's own tests, and may change or go.
-const VARIABLE: &str = "__MOC_SPUFS_STAND_IN";
+const VARIABLE: &str = "__MOC_FAKE_SPUFS";
 
 /// What a system call and a reading of the clock cost. Estimates.
 const CALL: Cycles = Cycles(400);
@@ -42,13 +43,16 @@ const SLICE: Cycles = Cycles(1 << 14);
 /// One in this many of the calls that a signal can interrupt is interrupted.
 const INTERRUPTION_PERIOD: u32 = 13;
 
-pub struct StandIn {
+/// What `spu_run` leaves in the event word if it fails before it has the context's lock.
+const UNINITIALISED: u32 = 0xdead_beef;
+
+pub struct FakeKernel {
     state: Mutex<State>,
     /// How many threads want `state`.
     // ORDER(queued): a hint for fairness, which publishes nothing.
     queued: AtomicUsize,
     /// Ends a `poll` on an idle machine.
-    stirred: Condvar,
+    woken: Condvar,
 }
 
 struct State {
@@ -56,11 +60,12 @@ struct State {
     simulator: Simulator,
     mount: Mount,
     files: BTreeMap<Fd, Open>,
-    gangs: Vec<PathBuf>,
     /// Context *i* has SPE *i*.
     contexts: Vec<Context>,
     held_stores: Vec<(EffAddr, Vec<u8>)>,
     interruptible_calls: u32,
+    /// Whether a signal comes just as an SPU next stops or faults.
+    is_signal_due: bool,
 }
 
 type Locked<'a> = MutexGuard<'a, State>;
@@ -75,7 +80,7 @@ impl State {
     }
 }
 
-impl StandIn {
+impl FakeKernel {
     pub fn new(spec: MachineSpec, seed: Option<u64>) -> Self {
         let options = Options {
             seed,
@@ -88,28 +93,34 @@ impl StandIn {
             mount: Mount::Usable,
             spec,
             files: BTreeMap::new(),
-            gangs: Vec::new(),
             contexts: Vec::new(),
             held_stores: Vec::new(),
             interruptible_calls: 0,
+            is_signal_due: false,
         };
         Self {
             state: Mutex::new(state),
             queued: AtomicUsize::new(0),
-            stirred: Condvar::new(),
+            woken: Condvar::new(),
         }
     }
 
     pub fn from_environment() -> Option<Self> {
         let setting = env::var(VARIABLE).ok()?;
         let (machine, detail) = setting.split_once(',').unwrap_or((&setting, ""));
-        let stand_in = Self::new(MachineSpec::open(machine).ok()?, detail.parse().ok());
-        stand_in.lock().mount = match detail {
+        let fake = Self::new(MachineSpec::open(machine).ok()?, detail.parse().ok());
+        fake.lock().mount = match detail {
             "unmounted" => Mount::Absent,
             "forbidden" => Mount::Forbidden,
             _ => Mount::Usable,
         };
-        Some(stand_in)
+        Some(fake)
+    }
+
+    /// Makes a signal reach an SPU's thread just as the SPU next stops or faults.
+    #[cfg(test)]
+    pub fn signal_at_next_exit(&self) {
+        self.lock().is_signal_due = true;
     }
 
     fn lock(&self) -> Locked<'_> {
@@ -121,13 +132,14 @@ impl StandIn {
 
     /// Locks after the SPEs' threads have had their turn, which a busy PPU would deny them.
     fn lock_last(&self) -> Locked<'_> {
+        let backoff = Backoff::new();
         loop {
             let state = self.lock();
             if self.queued.load(Relaxed) == 0 && !state.contexts.iter().any(Context::is_leaving) {
                 return state;
             }
             drop(state);
-            thread::yield_now();
+            backoff.snooze();
         }
     }
 
@@ -141,21 +153,22 @@ impl StandIn {
     }
 }
 
-impl Kernel for StandIn {
+impl Kernel for FakeKernel {
     fn spu_create(&self, path: &Path, flags: u32) -> Result<Fd> {
         self.lock().create(path, flags)
     }
 
     fn spu_run(&self, context: Fd, npc: &mut u32, event: &mut u32) -> Result<u32> {
+        *event = UNINITIALISED;
         let spe = self.lock().enter(context, *npc)?;
-        self.stirred.notify_all();
+        self.woken.notify_all();
         let (result, status) = loop {
             if let Some(left) = self.lock().leave(spe, npc, event) {
                 break left;
             }
             thread::park();
         };
-        if status == status::BREAKPOINT {
+        if status::stop_code(status) == Some(stop::BREAKPOINT) {
             // SAFETY: it runs a handler, or ends the process as the kernel would.
             unsafe { libc::raise(libc::SIGTRAP) };
         }
@@ -180,7 +193,7 @@ impl Kernel for StandIn {
 
     fn write(&self, file: Fd, bytes: &[u8]) -> Result<usize> {
         let written = self.lock().write(file, bytes);
-        self.stirred.notify_all();
+        self.woken.notify_all();
         written
     }
 
@@ -193,7 +206,7 @@ impl Kernel for StandIn {
             let limit = end.min(state.simulator.now() + SLICE);
             if state.run_until(limit) == contexts::Progress::Idle {
                 // Only another thread can end the wait, and that takes real time.
-                let waited = self.stirred.wait_timeout(state, timeout);
+                let waited = self.woken.wait_timeout(state, timeout);
                 let (idle, wait) = waited.unwrap_or_else(PoisonError::into_inner);
                 state = idle;
                 if wait.timed_out() {
@@ -204,6 +217,8 @@ impl Kernel for StandIn {
             }
             drop(state);
             state = self.lock_last();
+            // A signal, such as Ctrl-C, may come at any time in a long wait.
+            state.maybe_interrupt()?;
         }
         Ok(())
     }

@@ -1,21 +1,26 @@
 //! `spu_create` and `spu_run`, after the kernel's `inode.c`, `run.c` and `fault.c`.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::thread::{self, Thread};
 
 use libc::pthread_t;
+use moc_isa::{Instruction, Op};
 use moc_sim::{DmaError, Fault, Wake};
 
 use super::State;
 use super::files::Open;
 use super::system::{MOUNT_POINT, Mount};
-use crate::machine::spufs::kernel::{Errno, Fd, Result, create, event, status};
-use crate::machine::{Cycles, LsAddr, SpeId};
+use crate::machine::spufs::kernel::{Errno, Fd, Result, create, event, status, stop};
+use crate::machine::{Cycles, LOCAL_STORE_SIZE, LsAddr, SpeId};
 
 const ALL_FLAGS: u32 = 0x3f;
+const GANG: u32 = 0x2;
 const NOSCHED: u32 = 0x4;
-/// The stop by which an SPU asks the kernel itself for a system call.
-const SYSTEM_CALL: u16 = 0x2104;
+/// The status of an SPU that runs.
+const RUNNING: u32 = 0x1;
+/// The size of the kernel's `struct spu_syscall_block`.
+const SYSTEM_CALL_BLOCK: u32 = 56;
 
 #[derive(Default)]
 pub struct Context {
@@ -27,7 +32,7 @@ pub struct Context {
     /// The thread that is in `spu_run`.
     thread: Option<(pthread_t, Thread)>,
     /// What that is about to return, with the next address and the event.
-    ending: Option<(Result<u32>, LsAddr, u32)>,
+    exit: Option<(Result<u32>, LsAddr, u32)>,
     pub status: u32,
     /// The proxy tags that the kernel waits for, and those that the MFC has been asked about.
     pub tag_wait: u32,
@@ -44,17 +49,25 @@ pub enum Progress {
 
 impl Context {
     pub fn is_running(&self) -> bool {
-        self.status == status::RUNNING
+        self.status == RUNNING
     }
 
     pub fn is_leaving(&self) -> bool {
-        self.ending.is_some()
+        self.exit.is_some()
     }
 
-    fn end(&mut self, result: Result<u32>, status: u32, npc: LsAddr, event: u32) {
+    /// Ends `spu_run` as `spufs_run_spu` does. The result depends only on the status and on whether
+    /// a signal is pending: the error of a fault is overwritten.
+    fn end(&mut self, status: u32, npc: LsAddr, event: u32, is_signalled: bool) {
+        let result = match status::stop_code(status) {
+            Some(stop::BREAKPOINT) => Err(Errno::EINTR),
+            _ if !is_signalled || status & status::HALTED != 0 => Ok(status),
+            None | Some(stop::SYSTEM_CALL) => Err(Errno::EINTR),
+            Some(_) => Ok(status),
+        };
         if let Some((_, thread)) = self.thread.as_ref().filter(|_| self.is_running()) {
             thread.unpark();
-            (self.status, self.ending) = (status, Some((result, npc, event)));
+            (self.status, self.exit) = (status, Some((result, npc, event)));
         }
     }
 }
@@ -63,30 +76,26 @@ impl State {
     pub fn create(&mut self, path: &Path, flags: u32) -> Result<Fd> {
         let parent = path.parent().ok_or(Errno::EEXIST)?;
         let is_context = |path| self.context_at(path).is_some();
-        let is_gang = |path: &Path| self.gangs.iter().any(|gang| gang == path);
         let is_at_root = parent == Path::new(MOUNT_POINT);
-        if is_gang(path) || is_context(path) {
+        assert!(
+            flags & GANG == 0,
+            "the gang would vanish with its first context"
+        );
+        if is_context(path) {
             Err(Errno::EEXIST)
-        } else if path.starts_with(MOUNT_POINT)
-            && !(is_at_root || is_gang(parent) || is_context(parent))
-        {
+        } else if path.starts_with(MOUNT_POINT) && !(is_at_root || is_context(parent)) {
             Err(Errno::ENOENT)
         } else if is_at_root && self.mount == Mount::Forbidden {
             Err(Errno::EACCES)
-        } else if flags & !ALL_FLAGS != 0
-            || !(is_at_root || is_gang(parent) && flags & create::GANG == 0)
-        {
+        } else if flags & !ALL_FLAGS != 0 || !is_at_root {
             Err(Errno::EINVAL)
-        } else if flags & create::GANG != 0 {
-            self.gangs.push(path.into());
-            Ok(self.install(Open::Gang(path.into())))
         } else if flags & NOSCHED != 0 {
             Err(Errno::EPERM)
         } else {
             let spe = SpeId(self.contexts.len());
             assert!(
                 spe.0 < self.spec.spes as usize,
-                "contexts would take turns on the SPEs"
+                "the kernel would time-slice the contexts"
             );
             self.contexts.push(Context {
                 path: Some(path.into()),
@@ -112,7 +121,7 @@ impl State {
         assert!(context.thread.is_none(), "two threads run one context");
         // SAFETY: it has no preconditions.
         context.thread = Some((unsafe { libc::pthread_self() }, thread::current()));
-        (context.is_loaded, context.status) = (true, status::RUNNING);
+        (context.is_loaded, context.status) = (true, RUNNING);
         self.simulator.start(spe, LsAddr(npc));
         Ok(spe)
     }
@@ -125,7 +134,7 @@ impl State {
         event: &mut u32,
     ) -> Option<(Result<u32>, u32)> {
         let context = &mut self.contexts[spe.0];
-        let (result, next, reported) = context.ending.take()?;
+        let (result, next, reported) = context.exit.take()?;
         assert!(
             reported == 0 || context.has_events,
             "the fault would be a fatal signal"
@@ -146,61 +155,85 @@ impl State {
             // It has ended the run itself, which the simulator is about to say.
             moc_sim::State::Stopped | moc_sim::State::Faulted => return,
         };
-        self.contexts[spe.0].end(Err(Errno::EINTR), status, self.simulator.pc(spe), 0);
+        self.contexts[spe.0].end(status, self.simulator.pc(spe), 0, true);
     }
 
     pub fn run_until(&mut self, limit: Cycles) -> Progress {
         match self.simulator.run_until(Some(limit)) {
             Wake::Idle => return Progress::Idle,
             Wake::Time => return Progress::Limit,
-            Wake::Stopped { spe, code } if code == SYSTEM_CALL => self.refuse_system_call(spe),
-            Wake::Stopped { spe, code } => {
-                let status = u32::from(code) << status::CODE_SHIFT | status::STOPPED;
-                let result = match status {
-                    status::BREAKPOINT => Err(Errno::EINTR),
-                    _ => Ok(status),
-                };
-                self.contexts[spe.0].end(result, status, self.simulator.pc(spe), 0);
-            }
-            Wake::Fault { spe, fault } => {
-                let (result, status, event) = report(&fault);
-                self.contexts[spe.0].end(result, status, self.simulator.pc(spe) + 4, event);
-            }
+            Wake::Stopped { spe, code } => self.stopped(spe, code),
+            Wake::Fault { spe, fault } => self.faulted(spe, &fault),
             Wake::Mailbox(_) | Wake::Written | Wake::ProxyDone(_) => {}
         }
         Progress::Event
     }
 
-    /// The kernel answers without leaving `spu_run`. The stand-in has no call to offer.
-    fn refuse_system_call(&mut self, spe: SpeId) {
-        let next = self.simulator.pc(spe);
-        let word = self.simulator.local_store(spe)[next.0 as usize..].first_chunk();
-        let block = LsAddr(word.copied().map_or(0, u32::from_be_bytes));
-        let result = -i64::from(libc::ENOSYS);
-        (self.simulator).patch_local_store(spe, block, &result.to_be_bytes());
-        self.simulator.start(spe, next + 4);
+    fn word(&self, spe: SpeId, address: LsAddr) -> u32 {
+        let word = self.simulator.local_store(spe)[(address.0 % LOCAL_STORE_SIZE) as usize..]
+            .first_chunk();
+        word.copied().map_or(0, u32::from_be_bytes)
+    }
+
+    fn stopped(&mut self, spe: SpeId, code: u16) {
+        let (next, is_signalled) = (self.simulator.pc(spe), mem::take(&mut self.is_signal_due));
+        let block = self.word(spe, next);
+        if code == stop::SYSTEM_CALL
+            && !is_signalled
+            && block <= LOCAL_STORE_SIZE - SYSTEM_CALL_BLOCK
+        {
+            // The kernel answers without leaving `spu_run`. The fake has no system call to offer.
+            let result = (-i64::from(libc::ENOSYS)).to_be_bytes();
+            self.simulator
+                .patch_local_store(spe, LsAddr(block), &result);
+            self.simulator.start(spe, next + 4);
+        } else {
+            self.contexts[spe.0].end(stopped_by(code), next, 0, is_signalled);
+        }
+    }
+
+    fn faulted(&mut self, spe: SpeId, fault: &Fault) {
+        let (mut next, is_signalled) = (
+            self.simulator.pc(spe) + 4,
+            mem::take(&mut self.is_signal_due),
+        );
+        let (mut status, mut event) = report(fault);
+        // No fault stops the SPU at once, so it executes a `stop` that comes next.
+        if let Some(stop) = Instruction::decode(self.word(spe, next)).filter(|it| it.op == Op::Stop)
+        {
+            (status, next) = (status | stopped_by(stop.imm as u16), next + 4);
+        }
+        // The status shows an invalid instruction before its interrupt comes, and a signal ends the
+        // kernel's wait for that.
+        if is_signalled {
+            event &= !event::SPU_ERROR;
+        }
+        self.contexts[spe.0].end(status, next, event, is_signalled);
     }
 }
 
-/// All that the kernel says about a fault: the result of `spu_run`, the status and the event.
-fn report(fault: &Fault) -> (Result<u32>, u32, u32) {
-    let class_0 = |status, event| (Err(Errno::EIO), status, event);
-    let class_1 = (Err(Errno::EFAULT), 0, event::DATA_STORAGE);
+/// The status of an SPU that has executed `stop code`.
+fn stopped_by(code: u16) -> u32 {
+    u32::from(code) << status::CODE_SHIFT | status::STOPPED
+}
+
+/// All that the kernel says about a fault: the status and the event.
+fn report(fault: &Fault) -> (u32, u32) {
     match fault {
-        Fault::Halted(_) => (Ok(status::HALTED), status::HALTED, 0),
+        Fault::Halted(_) => (status::HALTED, 0),
         Fault::IllegalInstruction(_) | Fault::NeedsPowerXCell(_) => {
-            class_0(status::INVALID_INSTRUCTION, event::SPU_ERROR)
+            (status::INVALID_INSTRUCTION, event::SPU_ERROR)
         }
         Fault::NoSuchChannel(_) | Fault::WrongDirection(..) | Fault::TagUpdate(_) => {
-            class_0(status::INVALID_CHANNEL, event::SPU_ERROR)
+            (status::INVALID_CHANNEL, event::SPU_ERROR)
         }
-        Fault::Freed(_) => class_1,
+        Fault::Freed(_) => (0, event::DATA_STORAGE),
         Fault::Dma { error, .. } => match error {
-            DmaError::Unmapped(_) | DmaError::Register(_) => class_1,
+            DmaError::Unmapped(_) | DmaError::Register(_) => (0, event::DATA_STORAGE),
             DmaError::Opcode | DmaError::WrongQueue | DmaError::Tag | DmaError::AtomicPending => {
-                class_0(0, event::INVALID_DMA)
+                (0, event::INVALID_DMA)
             }
-            _ => class_0(0, event::DMA_ALIGNMENT),
+            _ => (0, event::DMA_ALIGNMENT),
         },
         Fault::StackOverflow(_) => unreachable!("the hardware guards no stack"),
     }

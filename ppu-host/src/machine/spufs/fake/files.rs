@@ -1,14 +1,17 @@
 //! A context's files, after the kernel's `file.c`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use libc::{O_ACCMODE, O_NONBLOCK, O_RDONLY, O_RDWR, O_WRONLY, c_int, pollfd};
 use moc_isa::Reg;
 use moc_sim::SignalMode;
 
 use super::{CALL, State};
-use crate::machine::spufs::kernel::{Errno, Fd, ProxyCommand, REGISTERS_SIZE, Result};
-use crate::machine::{ProxyError, Signal, SpeId, opcode};
+use crate::machine::spufs::kernel::{Errno, Fd, ProxyCommand, Result};
+use crate::machine::{Command, EffAddr, LsAddr, ProxyError, Signal, SpeId, opcode};
+
+/// The size of the file `regs`.
+const REGISTERS_SIZE: usize = 128 * 16;
 
 /// The files that are modelled, and how each may be opened.
 const FILES: [(&str, Kind, c_int); 12] = [
@@ -49,7 +52,6 @@ pub struct ContextFile {
 }
 
 pub enum Open {
-    Gang(PathBuf),
     Context(SpeId),
     File(ContextFile),
     /// A file of `/proc`: what is still to be read.
@@ -58,8 +60,8 @@ pub enum Open {
 }
 
 impl ContextFile {
-    /// What a call gives that cannot go on yet.
-    fn not_yet(self) -> Errno {
+    /// The error of a call that would block.
+    fn would_block(self) -> Errno {
         assert!(
             self.flags & O_NONBLOCK != 0,
             "the PPU would block in {:?}",
@@ -94,6 +96,18 @@ fn is_valid(command: &ProxyCommand) -> bool {
         && command.class == 0
 }
 
+impl From<ProxyCommand> for Command {
+    fn from(command: ProxyCommand) -> Self {
+        Self {
+            opcode: command.opcode as u8,
+            local: LsAddr(command.local),
+            effective: EffAddr(command.effective),
+            size: command.size.into(),
+            tag: command.tag as u8,
+        }
+    }
+}
+
 impl State {
     pub fn install(&mut self, open: Open) -> Fd {
         let fd = Fd(self
@@ -123,16 +137,14 @@ impl State {
     }
 
     pub fn close(&mut self, file: Fd) {
-        match self.files.remove(&file).expect("a file is closed once") {
-            Open::Gang(path) => self.gangs.retain(|gang| *gang != path),
-            Open::Context(spe) => self.contexts[spe.0].path = None,
-            _ => {}
+        if let Open::Context(spe) = self.files.remove(&file).expect("a file is closed once") {
+            self.contexts[spe.0].path = None;
         }
     }
 
     pub fn read(&mut self, file: Fd, bytes: &mut [u8]) -> Result<usize> {
         match self.files.get_mut(&file).ok_or(Errno::EBADF)? {
-            Open::Gang(_) | Open::Context(_) => Err(Errno::EISDIR),
+            Open::Context(_) => Err(Errno::EISDIR),
             Open::Eventfd(_) if bytes.len() < 8 => Err(Errno::EINVAL),
             Open::Eventfd(0) => Err(Errno::EAGAIN),
             Open::Eventfd(count) => Ok(give(&std::mem::take(count).to_ne_bytes(), bytes)),
@@ -191,12 +203,12 @@ impl State {
             Kind::InterruptBox => word(
                 self.simulator
                     .read_interrupt_mailbox(spe)
-                    .ok_or_else(|| file.not_yet())?,
+                    .ok_or_else(|| file.would_block())?,
             ),
             Kind::Mfc if bytes.len() != 4 => return Err(Errno::EINVAL),
             Kind::Mfc => {
                 // The kernel works out `EAGAIN`, and then returns the register all the same.
-                file.not_yet();
+                file.would_block();
                 let idle = self.tag_status(spe);
                 self.contexts[spe.0].tag_wait &= !idle;
                 word(idle)
@@ -227,7 +239,7 @@ impl State {
         match file.kind {
             Kind::Inbox => match self.simulator.write_mailbox(spe, word?) {
                 true => Ok(4),
-                false => Err(file.not_yet()),
+                false => Err(file.would_block()),
             },
             Kind::Signal(signal) => {
                 self.simulator.write_signal(spe, signal, word?);
@@ -268,12 +280,12 @@ impl State {
             return Err(Errno::EIO);
         }
         if !self.contexts[file.spe.0].is_loaded {
-            // The write waits for a `spu_run`. The caller's retries stand for that wait.
+            // The write waits for a `spu_run`. Here the caller's retries model that wait.
             return Err(Errno::EINTR);
         }
         match self.simulator.proxy_enqueue(file.spe, command.into()) {
             Ok(()) => self.contexts[file.spe.0].tag_wait |= 1 << command.tag,
-            Err(ProxyError::Full) => return Err(file.not_yet()),
+            Err(ProxyError::Full) => return Err(file.would_block()),
             Err(illegal) => panic!("the kernel lets this through, but the MFC faults: {illegal}"),
         }
         Ok(())
@@ -281,6 +293,17 @@ impl State {
 
     fn tag_status(&mut self, spe: SpeId) -> u32 {
         u32::from(self.simulator.proxy_idle_tags(spe)) & self.contexts[spe.0].query_mask
+    }
+
+    /// The kernel's `spufs_mfc_poll`. It asks the MFC about the tags that are waited for, but the
+    /// MFC takes no new query until all the tags of the previous one are idle.
+    fn poll_tags(&mut self, spe: SpeId) -> bool {
+        let idle = u32::from(self.simulator.proxy_idle_tags(spe));
+        let context = &mut self.contexts[spe.0];
+        if context.query_mask & !idle == 0 {
+            context.query_mask = context.tag_wait;
+        }
+        idle & context.query_mask & context.tag_wait != 0
     }
 
     /// Fills in what can be read, and returns whether anything can.
@@ -297,11 +320,7 @@ impl State {
                     spe,
                     kind: Kind::Mfc,
                     ..
-                }) => {
-                    let context = &mut self.contexts[spe.0];
-                    context.query_mask = context.tag_wait;
-                    self.tag_status(spe) != 0
-                }
+                }) => self.poll_tags(spe),
                 Open::File(ContextFile {
                     kind: Kind::Inbox, ..
                 }) => false,
