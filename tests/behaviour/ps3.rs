@@ -9,13 +9,18 @@ use std::{env, fs};
 use moc_tests::{FAKE_SPUFS, Run, compiled, root, spu, target};
 
 /// qemu has no Cell. Its 970 is the closest, but gives `dcbz` a size that corrupts glibc's memory.
-const QEMU: &str = "qemu-ppc64 -cpu power7 -L /usr/powerpc64-linux-gnu";
+/// It is given an empty root, so a program finds no loader and no library for powerpc64.
+const QEMU: &str = "qemu-ppc64 -cpu power7 -L /nonexistent";
+/// The root for a program that is linked dynamically.
+const CROSS_ROOT: &str = "/usr/powerpc64-linux-gnu";
 
 /// What Linux has of a console's memory.
 const MEMORY_KIB: u32 = 200_000_000 / 1024;
 
 /// The tests of the bundle beside the behaviour programs.
-pub const OTHERS: [(&str, fn()); 4] = [
+pub const OTHERS: [(&str, fn()); 6] = [
+    ("empty_root", a_job_needs_only_the_kernel),
+    ("linking", a_program_may_wrap_calls_or_link_dynamically),
     ("memory", a_job_fits_the_memory),
     ("instructions", later_instructions_are_refused),
     ("other_machines", the_simulator_and_processes_run_there_too),
@@ -26,14 +31,18 @@ fn bundle() -> PathBuf {
     env::var_os("MOC_TEST_BUNDLE").map_or_else(|| target().join("ps3/moc-ps3"), PathBuf::from)
 }
 
+fn qemu() -> Command {
+    let mut words = QEMU.split(' ');
+    let mut qemu = Command::new(words.next().unwrap());
+    qemu.args(words);
+    qemu
+}
+
 /// The bundle's `moc`, on a console whose DMA is ordered by `seed`.
 fn moc(words: &str, seed: u32) -> Command {
-    let mut qemu = QEMU.split(' ');
-    let mut moc = Command::new(qemu.next().unwrap());
-    moc.args(qemu).arg(bundle().join("bin/moc"));
-    moc.args(words.split(' '))
-        .env(FAKE_SPUFS, format!("ps3,{seed}"))
-        .env("LD_LIBRARY_PATH", bundle().join("lib"));
+    let mut moc = qemu();
+    moc.arg(bundle().join("bin/moc")).args(words.split(' '));
+    moc.env(FAKE_SPUFS, format!("ps3,{seed}"));
     moc
 }
 
@@ -62,6 +71,35 @@ pub fn job(run: &str, source: &Path, seed: u32) -> Command {
     job.arg(ppu(source)).args([&seed, ":", "-n", spes(source)]);
     job.arg(spu(source)).arg(seed);
     job
+}
+
+/// This uses the simulator, so it runs on the bundle that is shipped, which has no fake.
+fn a_job_needs_only_the_kernel() {
+    let source = Path::new("examples/hello.c");
+    let outcome = job("run --machine ps3", source, 0)
+        .env_clear()
+        .env("PATH", env::var_os("PATH").unwrap())
+        .run();
+    assert_eq!(outcome.sorted_lines().len(), 7, "{outcome}");
+}
+
+/// A profiling tool defines `MPI_` functions, which the static library defines too.
+fn a_program_may_wrap_calls_or_link_dynamically() {
+    let source = Path::new("tests/programs/counted_barrier.c");
+    let mpicc = || Command::new(bundle().join("pc/mpicc"));
+    let linked = qemu().arg(compiled(&mut mpicc(), source, "static")).run();
+    assert_eq!(linked.succeeds(), "barriers: 1\n");
+
+    let program = compiled(mpicc().arg("-shared-libmpi"), source, "dynamic");
+    assert_ne!(
+        qemu().arg(&program).run().status,
+        0,
+        "the root is not empty"
+    );
+    let mut loaded = qemu();
+    loaded.args(["-L", CROSS_ROOT]).arg(program);
+    loaded.env("LD_LIBRARY_PATH", bundle().join("lib"));
+    assert_eq!(loaded.run().succeeds(), "barriers: 1\n");
 }
 
 /// The figure is too high for a console: it includes qemu, and the simulator under the fake.
