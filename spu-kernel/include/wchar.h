@@ -1,4 +1,4 @@
-/* Wide strings. There are no wide streams, but printf has %lc and %ls. */
+/* Wide strings. There are no wide streams, but printf and scanf convert wide text. */
 #ifndef _MOC_WCHAR_H
 #define _MOC_WCHAR_H
 

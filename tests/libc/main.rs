@@ -54,6 +54,16 @@ fn formats_files_and_input() {
 }
 
 #[test]
+fn every_conversion_of_printf_and_scanf() {
+    prints_like_host("formats", &[], "");
+}
+
+#[test]
+fn files_that_cannot_be_written() {
+    prints_like_host("write_errors", &[], "");
+}
+
+#[test]
 fn arguments_environment_and_exit() {
     prints_like_host("program", &ARGUMENTS, "");
 }
@@ -73,6 +83,50 @@ fn the_heap_loses_nothing() {
         run(&spu("tests/libc/spe/heap.c"), "").succeeds(),
         "passed\n"
     );
+}
+
+#[test]
+fn wide_text_is_utf_8() {
+    let program = spu("tests/libc/spe/wide.c");
+    assert_eq!(run(&program, "").succeeds(), "passed\n");
+}
+
+/// `lost_output.c` on `ranks` SPEs. The shell reads `words`, which are arguments and redirections.
+fn losing_output(ranks: u32, words: &str) -> Outcome {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"exec "$0" run -n {ranks} "$1" {words}"#)]);
+    shell.arg(moc("").get_program());
+    shell.arg(spu("tests/libc/spe/lost_output.c")).run()
+}
+
+const OUTPUT_CALLS: [&str; 7] = [
+    "printf", "puts", "fputs", "putchar", "fwrite", "prompt", "endless",
+];
+
+#[test]
+fn a_program_that_asks_learns_of_lost_output() {
+    let checks = ["fflush", "all", "fclose", "ferror"];
+    let pairs = OUTPUT_CALLS
+        .iter()
+        .flat_map(|call| checks.map(|check| format!("{call} {check}")));
+    for words in pairs.chain(["unfinished fflush", "unfinished fclose", "write"].map(String::from))
+    {
+        losing_output(1, &format!("{words} >/dev/full")).succeeds();
+    }
+    losing_output(2, "printf fflush >/dev/full").succeeds();
+    losing_output(1, "stderr 2>/dev/full").succeeds();
+}
+
+#[test]
+fn lost_output_fails_the_job_of_a_program_that_does_not_ask() {
+    for call in OUTPUT_CALLS.into_iter().chain(["unfinished", "freopen"]) {
+        for ranks in [1, 2] {
+            let outcome = losing_output(ranks, &format!("{call} >/dev/full"));
+            outcome.fails(1, &["cannot write its standard output", "No space"]);
+        }
+    }
+    losing_output(1, "puts 1</dev/null").fails(1, &["its standard output", "Bad file descriptor"]);
+    losing_output(1, "file").fails(1, &["rank 0: cannot write /dev/full", "No space"]);
 }
 
 #[test]

@@ -3,7 +3,14 @@
 
 use std::ffi::{CStr, c_int};
 use std::io;
-use std::ptr::NonNull;
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+use std::ptr::{self, NonNull};
+
+unsafe extern "C" {
+    /// The number of bytes that wait in a stream's buffer to be written.
+    fn __fpending(file: *mut libc::FILE) -> usize;
+}
 
 /// Owns a `FILE`, and closes it when dropped.
 pub struct CFile(NonNull<libc::FILE>);
@@ -96,6 +103,26 @@ impl CFile {
         checked(self.apply(libc::fflush)).map(drop)
     }
 
+    pub fn has_unwritten_output(&mut self) -> bool {
+        self.apply(__fpending) > 0
+    }
+
+    /// Chooses `_IOFBF`, `_IOLBF` or `_IONBF`. The buffer itself stays the host's.
+    pub fn set_buffering(&mut self, mode: c_int) -> io::Result<()> {
+        // SAFETY: the stream is open, and is given no buffer.
+        checked(unsafe { libc::setvbuf(self.as_ptr(), ptr::null_mut(), mode, 0) }).map(drop)
+    }
+
+    pub fn close(self) -> io::Result<()> {
+        // SAFETY: the stream is open, and `ManuallyDrop` keeps it from being closed again.
+        checked(unsafe { libc::fclose(ManuallyDrop::new(self).as_ptr()) }).map(drop)
+    }
+
+    /// The file's name, for a message.
+    pub fn path(&mut self) -> Option<PathBuf> {
+        std::fs::read_link(format!("/proc/self/fd/{}", self.apply(libc::fileno))).ok()
+    }
+
     pub fn position(&mut self) -> io::Result<i64> {
         checked(self.apply(libc::ftello))
     }
@@ -127,13 +154,14 @@ impl CFile {
         Ok(bytes)
     }
 
-    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+    /// An error comes with the number of bytes that were written before it.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), (usize, io::Error)> {
         // SAFETY: the stream is open, and the length is the slice's.
         let written = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.as_ptr()) };
         if written == bytes.len() {
             Ok(())
         } else {
-            Err(io::Error::last_os_error())
+            Err((written, io::Error::last_os_error()))
         }
     }
 
@@ -142,7 +170,7 @@ impl CFile {
         use std::os::fd::FromRawFd;
         // SAFETY: the descriptor is open while the stream is, and `ManuallyDrop` leaves it so.
         let file = unsafe { std::fs::File::from_raw_fd(self.apply(libc::fileno)) };
-        access(&mut std::mem::ManuallyDrop::new(file))
+        access(&mut ManuallyDrop::new(file))
     }
 }
 

@@ -40,6 +40,7 @@ pub fn serve_mailbox(host: &mut Host) -> Result<(), String> {
     let Some(block) = host.store.machine.read_mailbox(spe) else {
         return Ok(());
     };
+    let _locale = super::locale::CLocale::enter();
     let printed = host.store.word(block).and_then(|format| {
         let text = printf::format(&mut host.store, format, VaList::new(block + 16, 0))?;
         host.write(Descriptor::OUTPUT, &text)

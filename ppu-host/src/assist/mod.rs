@@ -2,9 +2,11 @@
 
 mod c_file;
 mod calendar;
+mod console_stream;
 mod files;
 mod format;
 mod gameos;
+mod locale;
 mod moc;
 mod posix;
 mod printf;
@@ -16,7 +18,7 @@ use std::time::Duration;
 
 use moc_spe_abi::assist::{C99, Library, Moc, Posix, STOP_EXIT};
 
-pub use self::files::Files;
+pub use self::files::{Files, LostOutput};
 pub use self::gameos::serve_mailbox;
 use self::store::{CallError, CallResult};
 pub use self::store::{Quadword, Store};
@@ -117,15 +119,13 @@ impl Host<'_> {
             Ok(result) => result,
             // A native program would die of SIGPIPE, rather than print for ever to no one.
             Err(CallError::Os(error)) if error.raw_os_error() == Some(libc::EPIPE) => {
-                let cause = "the reader of its output has gone".into();
-                return Ok(Outcome::Failed {
-                    cause,
-                    status: signal_status(libc::SIGPIPE),
-                });
+                let LostOutput { cause, status } = LostOutput::broken_pipe();
+                return Ok(Outcome::Failed { cause, status });
             }
             Err(CallError::Os(error)) => {
                 with_errno(failure.into(), error.raw_os_error().unwrap_or(libc::EIO))
             }
+            Err(CallError::Partial(done, errno)) => with_errno(done.into(), errno),
             Err(misuse) => return Err(misuse),
         };
         request.answer(self.store.machine, self.store.spe, result, pause);
@@ -165,6 +165,7 @@ fn signal_status(signal: i32) -> u8 {
 
 /// Serves an SPE that executed `stop code` just before `next`.
 pub fn serve_stop(host: &mut Host, code: u16, next: LsAddr) -> Outcome {
+    let _locale = locale::CLocale::enter();
     let served = match code {
         C99::STOP => host.call(next, C99::from_number, stdio::serve),
         Posix::STOP => host.call(next, Posix::from_number, posix::serve),

@@ -51,11 +51,12 @@ fn perform(
         }
         Posix::Write => {
             let bytes = host.store.bytes(b, c as usize)?;
-            if let Stream::File(file) = host.files.get(descriptor)? {
-                return Ok(file.unbuffered(|file| file.write(&bytes))? as u32);
+            match host.files.get(descriptor)? {
+                Stream::File(file) => file.unbuffered(|file| file.write(&bytes))? as u32,
+                Stream::Console(stream) => {
+                    stream.write_unbuffered(host.console, &bytes).map(|()| c)?
+                }
             }
-            host.write(descriptor, &bytes)?;
-            host.flush(descriptor).map(|()| c)?
         }
         Posix::Lseek => {
             let offset = i64::from(b.cast_signed());

@@ -7,7 +7,8 @@ use super::c_file::checked;
 use super::format::{Cursor, Length, VaList};
 use super::store::{CallError, CallResult, Store};
 
-/// A wider field or a longer precision fails with `EOVERFLOW`, before it fills the host's memory.
+/// A wider field or a number with more digits fails with `EOVERFLOW`, before it fills the host's
+/// memory.
 const WIDEST_FIELD: u32 = 1 << 24;
 
 /// The text that the format at `address` makes of `arguments`.
@@ -83,6 +84,10 @@ fn string(
     }
     let mut text = String::new();
     for address in (address..).step_by(4) {
+        // An array that fills the precision needs no terminator, so nothing after it is read.
+        if text.len() == limit {
+            break;
+        }
         let character = wide_character(store.word(address)?)?;
         if character == "\0" || text.len() + character.len() > limit {
             break;
@@ -92,10 +97,18 @@ fn string(
     Ok(text.into())
 }
 
+/// A wide character in UTF-8.
 fn wide_character(code: u32) -> CallResult<String> {
     char::from_u32(code)
         .map(String::from)
         .ok_or(CallError::errno(libc::EILSEQ))
+}
+
+fn bounded(bytes: u32) -> CallResult<u32> {
+    match bytes <= WIDEST_FIELD {
+        true => Ok(bytes),
+        false => Err(CallError::errno(libc::EOVERFLOW)),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -116,15 +129,11 @@ impl Field {
     fn parse(cursor: &mut Cursor, store: &mut Store, arguments: &mut VaList) -> CallResult<Self> {
         let mut flags = cursor.take_while(|byte| b"-+ #0'".contains(&byte)).to_vec();
         let mut amount = |cursor: &mut Cursor| -> CallResult<i64> {
-            let amount = if cursor.eat("*") {
+            Ok(if cursor.eat("*") {
                 i64::from(arguments.take(store, cursor.position())?.int())
             } else {
                 i64::from(cursor.number().unwrap_or(0))
-            };
-            if amount.unsigned_abs() > u64::from(WIDEST_FIELD) {
-                return Err(CallError::errno(libc::EOVERFLOW));
-            }
-            Ok(amount)
+            })
         };
         let width = amount(cursor)?;
         if width < 0 {
@@ -137,7 +146,7 @@ impl Field {
         };
         Ok(Self {
             flags,
-            width: width.unsigned_abs() as u32,
+            width: bounded(width.unsigned_abs() as u32)?,
             precision,
         })
     }
@@ -163,7 +172,8 @@ impl Field {
         let format = [b"%", &self.flags[..], b"*.*", length, &[conversion]].concat();
         let format = CString::new(format).expect("flags and conversions are printable");
         let width = self.width as c_int;
-        let precision = self.precision.map_or(-1, |precision| precision as c_int);
+        let precision = self.precision.map(bounded).transpose()?;
+        let precision = precision.map_or(-1, |precision| precision as c_int);
         let size = (width + precision.max(0)) as usize + LONGEST_NUMBER;
         let mut text = vec![0_u8; size];
         let (buffer, format) = (text.as_mut_ptr().cast(), format.as_ptr());

@@ -3,6 +3,8 @@
 
 use std::ffi::{CString, c_int};
 
+use nix::errno::Errno;
+
 use super::c_file::CFile;
 use super::format::{Cursor, Length, VaList};
 use super::store::{CallError, CallResult, Store};
@@ -27,26 +29,27 @@ pub fn scan(
             return Ok(assigned);
         }
         let position = cursor.position();
-        let suppressed = cursor.eat("*");
         let conversion = Conversion::parse(&mut cursor)?;
         let value = match input.convert(&conversion) {
             Ok(value) => value,
             Err(failure) => break failure,
         };
-        if !suppressed && conversion.letter != b'%' {
+        if !conversion.is_suppressed && conversion.letter != b'%' {
             let destination = arguments.take(store, position)?;
             store.write(destination.word(), &value)?;
             assigned += i32::from(conversion.letter != b'n');
         }
     };
-    Ok(if failure == Failure::EndOfInput && assigned == 0 {
-        libc::EOF
-    } else {
-        assigned
-    })
+    let count = if assigned == 0 { libc::EOF } else { assigned };
+    match failure {
+        Failure::Mismatch => Ok(assigned),
+        Failure::EndOfInput => Ok(count),
+        Failure::Error(errno) => Err(CallError::Partial(count.cast_unsigned(), errno)),
+    }
 }
 
 struct Conversion {
+    is_suppressed: bool,
     width: Option<u32>,
     length: Length,
     letter: u8,
@@ -56,6 +59,7 @@ struct Conversion {
 
 impl Conversion {
     fn parse(cursor: &mut Cursor) -> CallResult<Self> {
+        let is_suppressed = cursor.eat("*");
         let width = cursor.number().filter(|&width| width > 0);
         let length = cursor.length();
         let letter = cursor.byte().unwrap_or(b' ');
@@ -65,10 +69,9 @@ impl Conversion {
                 cursor.eat("^");
                 cursor.eat("]");
                 cursor.take_while(|byte| byte != b']');
-                cursor.eat("]") && length == Length::Plain
+                cursor.eat("]")
             }
-            b'c' | b's' => length == Length::Plain,
-            _ => b"diouxXpaAeEfFgGn%".contains(&letter),
+            _ => b"diouxXpaAeEfFgGcsn%".contains(&letter),
         };
         if !known {
             let letter = letter.escape_ascii();
@@ -77,18 +80,26 @@ impl Conversion {
             )));
         }
         Ok(Self {
+            is_suppressed,
             width,
             length,
             letter,
             set: start[..start.len() - cursor.0.len()].to_vec(),
         })
     }
+
+    /// The width of a conversion of text.
+    fn most_characters(&self) -> u32 {
+        let default = if self.letter == b'c' { 1 } else { u32::MAX };
+        self.width.unwrap_or(default).min(c_int::MAX as u32)
+    }
 }
 
-#[derive(PartialEq, Eq)]
 enum Failure {
     EndOfInput,
     Mismatch,
+    /// A read has failed, or the input is not UTF-8, with this `errno`.
+    Error(i32),
 }
 
 struct Input<'a> {
@@ -118,6 +129,7 @@ impl Input<'_> {
         Ok(match letter {
             b'%' => self.literal(b"%%").map(|()| Vec::new())?,
             b'n' => length.encode(self.consumed as u64),
+            b'c' | b's' | b'[' if length == Length::Long => self.wide_text(conversion)?,
             b'c' | b's' | b'[' => self.text(conversion)?,
             // SAFETY: `%p` stores a pointer.
             b'p' => length.encode(unsafe { self.number::<usize>(width, "", letter) }? as u64),
@@ -138,21 +150,70 @@ impl Input<'_> {
         })
     }
 
+    /// `%c`, `%s` or `%[`.
     fn text(&mut self, conversion: &Conversion) -> Result<Vec<u8>, Failure> {
-        let Conversion {
-            width, letter, set, ..
-        } = conversion;
-        let unlimited = if *letter == b'c' { 1 } else { LOCAL_STORE_SIZE };
-        let width = width.unwrap_or(unlimited).min(LOCAL_STORE_SIZE);
-        if *letter == b's' {
+        let (letter, width) = (conversion.letter, conversion.most_characters());
+        if letter == b's' {
             self.literal(b" ")?;
         }
-        let directive = [format!("%{width}").as_bytes(), &[*letter], set].concat();
-        let mut text = vec![0_u8; width as usize + 1];
-        // SAFETY: the directive stores at most `width` bytes and a terminator.
-        let length = unsafe { self.directive(&directive, Some(text.as_mut_ptr())) }?;
-        text.truncate(length + usize::from(*letter != b'c'));
+        let specifier = [&[letter], &conversion.set[..]].concat();
+        if conversion.is_suppressed {
+            let directive = [format!("%*{width}").as_bytes(), &specifier].concat();
+            // SAFETY: the directive stores nothing.
+            return unsafe { self.directive(&directive, None) }.map(|_| Vec::new());
+        }
+        // Longer text would not fit, so `Store::write` refuses this much.
+        let mut text = self.bytes(width.min(LOCAL_STORE_SIZE), &specifier)?;
+        text.extend((letter != b'c').then_some(0));
         Ok(text)
+    }
+
+    /// `%lc`, `%ls` or `%l[`. The input is UTF-8, as `printf` writes it. The width counts whole
+    /// characters, and a set is matched against each one's first byte.
+    fn wide_text(&mut self, conversion: &Conversion) -> Result<Vec<u8>, Failure> {
+        let specifier = match conversion.letter {
+            b's' => self
+                .literal(b" ")
+                .map(|()| b"[^ \t\n\x0b\x0c\r]".to_vec())?,
+            letter => [&[letter], &conversion.set[..]].concat(),
+        };
+        let mut text = Vec::new();
+        for index in 0..conversion.most_characters() {
+            let character = match self.wide_character(&specifier) {
+                Err(Failure::EndOfInput | Failure::Mismatch) if index > 0 => break,
+                character => character?,
+            };
+            if text.len() < LOCAL_STORE_SIZE as usize {
+                text.extend(u32::from(character).to_be_bytes());
+            }
+        }
+        if conversion.letter != b'c' {
+            text.extend(0_u32.to_be_bytes());
+        }
+        Ok(text)
+    }
+
+    /// Reads one character whose first byte matches `specifier`.
+    fn wide_character(&mut self, specifier: &[u8]) -> Result<char, Failure> {
+        const INVALID: Failure = Failure::Error(libc::EILSEQ);
+        let mut bytes = self.bytes(1, specifier)?;
+        loop {
+            match str::from_utf8(&bytes) {
+                Ok(text) => return text.chars().next().ok_or(INVALID),
+                Err(error) if error.error_len().is_some() => return Err(INVALID),
+                Err(_) => bytes.extend(self.bytes(1, b"c").or(Err(INVALID))?),
+            }
+        }
+    }
+
+    /// Reads at most `width` bytes by `specifier`, which is `c`, `s` or a set in its brackets.
+    fn bytes(&mut self, width: u32, specifier: &[u8]) -> Result<Vec<u8>, Failure> {
+        let directive = [format!("%{width}").as_bytes(), specifier].concat();
+        let mut bytes = vec![0_u8; width as usize + 1];
+        // SAFETY: the directive stores at most `width` bytes and a terminator.
+        let length = unsafe { self.directive(&directive, Some(bytes.as_mut_ptr())) }?;
+        bytes.truncate(length);
+        Ok(bytes)
     }
 
     /// # Safety
@@ -193,12 +254,12 @@ impl Input<'_> {
                 None => libc::fscanf(file, format, &raw mut count),
             }
         };
-        let failure = if result == libc::EOF {
-            Failure::EndOfInput
-        } else {
-            Failure::Mismatch
-        };
-        let count = usize::try_from(count).map_err(|_| failure)?;
+        let errno = Errno::last_raw();
+        let count = usize::try_from(count).map_err(|_| match result {
+            libc::EOF if self.file.at_end() => Failure::EndOfInput,
+            libc::EOF => Failure::Error(errno),
+            _ => Failure::Mismatch,
+        })?;
         self.consumed += count;
         Ok(count)
     }

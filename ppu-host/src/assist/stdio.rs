@@ -42,18 +42,30 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
             .of_stream(a)
             .and_then(|file| host.close(file))
             .map(|()| 0)?,
-        Fflush => fflush(host, a).map(|()| 0)?,
-        // Buffers are the host's, so the program's choice of one changes nothing that it can see.
-        Setbuf | Setvbuf => host.files.of_stream(a).map(|_| 0)?,
+        Fflush if a == 0 => host.flush_all().map(|()| 0)?,
+        Fflush => host
+            .files
+            .of_stream(a)
+            .and_then(|file| host.flush(file))
+            .map(|()| 0)?,
+        Setbuf if b == 0 => setvbuf(host, a, libc::_IONBF)?,
+        Setbuf => setvbuf(host, a, libc::_IOFBF)?,
+        Setvbuf => setvbuf(host, a, c.cast_signed())?,
         Fileno => host.files.of_stream(a)?.0,
         Remove => remove(&path(&mut host.store, a)?).map(|()| 0)?,
         Rename => {
             std::fs::rename(path(&mut host.store, a)?, path(&mut host.store, b)?).map(|()| 0)?
         }
 
-        Feof => on_file(host, a, CFile::at_end)?.into(),
-        Ferror => on_file(host, a, CFile::has_failed)?.into(),
-        Clearerr => on_file(host, a, CFile::clear_flags).map(|()| 0)?,
+        Feof => match stream(host, a)? {
+            Stream::File(file) => file.at_end().into(),
+            Stream::Console(_) => 0,
+        },
+        Ferror => match stream(host, a)? {
+            Stream::File(file) => file.has_failed().into(),
+            Stream::Console(stream) => stream.has_failed().into(),
+        },
+        Clearerr => clearerr(host, a)?,
 
         Ftell => tell(host, a)?,
         Fgetpos => tell(host, a)
@@ -65,7 +77,7 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
             .word(b)
             .and_then(|at| seek(host, a, at, libc::SEEK_SET))?,
         Rewind => {
-            on_file(host, a, CFile::clear_flags)?;
+            clearerr(host, a)?;
             seek(host, a, 0, libc::SEEK_SET)?
         }
 
@@ -92,10 +104,7 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
             .store
             .text(a)
             .and_then(|text| write(host, stdout, &line(&[&text])))?,
-        Fwrite => {
-            let bytes = host.store.bytes(a, b as usize * c as usize)?;
-            write(host, d, &bytes)?.checked_div(b).unwrap_or(0)
-        }
+        Fwrite => fwrite(host, a, b, c, d)?,
         Perror => {
             let prefix = if a == 0 {
                 Vec::new()
@@ -148,10 +157,29 @@ fn file<'a>(host: &'a mut Host, stream: u32) -> CallResult<&'a mut CFile> {
     host.files.file(descriptor)
 }
 
-/// Applies `action` to a stream's flags. The console has none set.
-fn on_file<T: Default>(host: &mut Host, stream: u32, action: fn(&mut CFile) -> T) -> CallResult<T> {
+fn stream<'a>(host: &'a mut Host, stream: u32) -> CallResult<Stream<'a>> {
     let descriptor = host.files.of_stream(stream)?;
-    Ok(host.files.file(descriptor).map(action).unwrap_or_default())
+    host.files.get(descriptor)
+}
+
+fn clearerr(host: &mut Host, number: u32) -> CallResult<u32> {
+    match stream(host, number)? {
+        Stream::File(file) => file.clear_flags(),
+        Stream::Console(stream) => stream.clear_error(),
+    }
+    Ok(0)
+}
+
+/// The modes have the same values on an SPE as on Linux.
+fn setvbuf(host: &mut Host, number: u32, mode: i32) -> CallResult<u32> {
+    if ![libc::_IOFBF, libc::_IOLBF, libc::_IONBF].contains(&mode) {
+        return Err(CallError::errno(libc::EINVAL));
+    }
+    match stream(host, number)? {
+        Stream::File(file) => file.set_buffering(mode)?,
+        Stream::Console(stream) => stream.is_buffered = mode == libc::_IOFBF,
+    }
+    Ok(0)
 }
 
 fn read(host: &mut Host, stream: u32, limit: usize, delimiter: Option<u8>) -> CallResult<Vec<u8>> {
@@ -164,26 +192,32 @@ fn write(host: &mut Host, stream: u32, bytes: &[u8]) -> CallResult<u32> {
     host.write(descriptor, bytes)
 }
 
+fn fwrite(host: &mut Host, data: u32, size: u32, count: u32, number: u32) -> CallResult<u32> {
+    let bytes = host.store.bytes(data, size as usize * count as usize)?;
+    let items = |bytes: usize| (bytes as u32).checked_div(size).unwrap_or(0);
+    match stream(host, number)? {
+        Stream::Console(_) => _ = write(host, number, &bytes)?,
+        Stream::File(file) => file.write(&bytes).map_err(|(written, error)| {
+            match error.raw_os_error().unwrap_or(libc::EIO) {
+                libc::EPIPE => CallError::Os(error),
+                errno => CallError::Partial(items(written), errno),
+            }
+        })?,
+    }
+    Ok(items(bytes.len()))
+}
+
 fn freopen(host: &mut Host, path: u32, mode: u32, stream: u32) -> CallResult<u32> {
     let descriptor = host.files.of_stream(stream)?;
     // C says to ignore a failure to close the old file.
-    let _ = host.flush(descriptor);
+    if let Ok(old) = host.files.file(descriptor) {
+        let _ = old.flush();
+    }
     if path != 0 {
         let file = CFile::open(&host.store.c_string(path)?, &host.store.c_string(mode)?)?;
-        *host.files.get(descriptor)? = Stream::File(file);
+        host.files.replace(descriptor, file);
     }
     Ok(stream)
-}
-
-fn fflush(host: &mut Host, stream: u32) -> CallResult<()> {
-    let chosen = if stream == 0 {
-        host.files.descriptors()
-    } else {
-        vec![host.files.of_stream(stream)?]
-    };
-    chosen
-        .into_iter()
-        .try_for_each(|descriptor| host.flush(descriptor))
 }
 
 /// Stores a random name that fills `L_tmpnam`, 20 bytes.

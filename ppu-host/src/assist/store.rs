@@ -12,6 +12,9 @@ pub enum CallError {
     /// The call fails as C's would: it returns its failure value and sets `errno`.
     #[error("failed: {0}")]
     Os(#[from] io::Error),
+    /// The call has done a part of its work: it returns this count, and sets this `errno`.
+    #[error("failed: {}", io::Error::from_raw_os_error(*.1))]
+    Partial(u32, i32),
     /// The program has made a mistake that would crash it natively. The job ends.
     #[error("{0}")]
     Misuse(String),

@@ -4,8 +4,11 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::BorrowedFd;
 
 use moc_launch::{LABELLED, Output, output_files};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::CellSpec;
 use crate::error::CellError;
@@ -18,6 +21,35 @@ const LONGEST_HELD_LINE: usize = 1 << 20;
 pub enum Channel {
     Output,
     Error,
+}
+
+/// One of the process's standard descriptors. Unlike [`io::Stdout`], it reports every error, keeps
+/// no bytes from a failed write, and waits for room if another process has made it non-blocking.
+struct Sink(BorrowedFd<'static>);
+
+impl Sink {
+    fn new(descriptor: libc::c_int) -> Self {
+        // SAFETY: the standard descriptors stay open for as long as the process lives.
+        Self(unsafe { BorrowedFd::borrow_raw(descriptor) })
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match nix::unistd::write(self.0, bytes) {
+                Err(Errno::EAGAIN) => poll(
+                    &mut [PollFd::new(self.0, PollFlags::POLLOUT)],
+                    PollTimeout::NONE,
+                )?,
+                written => return Ok(written?),
+            };
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Gathers the ranks' pieces of one stream into lines.
@@ -74,15 +106,14 @@ impl<W: Write> Lines<W> {
             text.extend(line);
             self.open = (!line.ends_with(b"\n")).then_some(rank);
         }
-        self.sink.write_all(&text)?;
-        self.sink.flush()
+        self.sink.write_all(&text)
     }
 }
 
 /// The output of all the SPEs of a job.
 pub struct Console {
-    output: Lines<io::Stdout>,
-    error: Lines<io::Stderr>,
+    /// The shared streams, in the order of [`Channel`].
+    lines: [Lines<Sink>; 2],
     /// Each rank's own files, in the order of [`Channel`], if it does not share the streams.
     files: BTreeMap<u32, [File; 2]>,
     /// Whether the job has one rank only, whose lines no other can disturb.
@@ -111,8 +142,8 @@ impl Console {
         };
         let label_mark = (spec.output == Output::Labelled).then_some(mark);
         Ok(Self {
-            output: Lines::new(io::stdout(), label_mark),
-            error: Lines::new(io::stderr(), label_mark),
+            lines: [libc::STDOUT_FILENO, libc::STDERR_FILENO]
+                .map(|descriptor| Lines::new(Sink::new(descriptor), label_mark)),
             files,
             alone: spec.world_size == 1,
             is_shared: spec.ppu_rank.is_some(),
@@ -123,38 +154,30 @@ impl Console {
         if let Some(files) = self.files.get_mut(&rank) {
             return files[channel as usize].write_all(bytes);
         }
-        match channel {
-            Channel::Output => self.output.write(rank, bytes),
-            Channel::Error => self.error.write(rank, bytes),
-        }
+        self.lines[channel as usize].write(rank, bytes)
     }
 
     /// Serves `fflush`: shows an unfinished line only if no other rank could break it.
-    pub fn flush(&mut self, rank: u32) -> io::Result<()> {
+    pub fn flush(&mut self, rank: u32, channel: Channel) -> io::Result<()> {
         if self.alone {
-            self.release(rank)
+            self.release(rank, channel)
         } else {
             Ok(())
         }
     }
 
     /// Shows the last of a rank's output, and ends its line if the PPU rank could continue that.
-    pub fn close(&mut self, rank: u32) -> io::Result<()> {
-        self.release(rank)?;
-        for (channel, open) in [
-            (Channel::Output, self.output.open),
-            (Channel::Error, self.error.open),
-        ] {
-            if self.is_shared && open == Some(rank) {
-                self.write(rank, channel, b"\n")?;
-            }
+    pub fn close(&mut self, rank: u32, channel: Channel) -> io::Result<()> {
+        self.release(rank, channel)?;
+        if self.is_shared && self.lines[channel as usize].open == Some(rank) {
+            self.write(rank, channel, b"\n")?;
         }
         Ok(())
     }
 
-    /// Shows a rank's unfinished lines, because it has ended or is prompting for input.
-    pub fn release(&mut self, rank: u32) -> io::Result<()> {
-        self.output.release(rank).and(self.error.release(rank))
+    /// Shows a rank's unfinished line, because it has ended or is prompting for input.
+    pub fn release(&mut self, rank: u32, channel: Channel) -> io::Result<()> {
+        self.lines[channel as usize].release(rank)
     }
 }
 

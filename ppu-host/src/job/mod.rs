@@ -17,7 +17,7 @@ use moc_diagnosis::Deadlock;
 use moc_sim::Options;
 
 use crate::CellSpec;
-use crate::assist::{self, Files, Host, Outcome, Quadword, Request};
+use crate::assist::{self, Files, Host, LostOutput, Outcome, Quadword, Request};
 use crate::error::CellError;
 use crate::machine::open::{Opened, open};
 use crate::machine::{
@@ -64,7 +64,8 @@ pub struct CellJob {
     races: usize,
     /// Whether something that ends a [`CellJob::wait`] has happened since the last one.
     woken: bool,
-    /// The first non-zero exit after `MPI_Finalize`, which lets the other ranks finish.
+    /// The first failure that lets the other ranks finish: lost output, or a non-zero exit after
+    /// `MPI_Finalize`.
     late_failure: Option<CellError>,
     pub(crate) joining: Joining,
     /// The testimony so far, while a deadlock is being explained.
@@ -92,7 +93,7 @@ impl CellJob {
         for (number, rank) in spec.spes.iter().enumerate() {
             let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
             tracing::debug!(spe = number, rank = rank.rank, end = %program.end(), "loaded a program");
-            let files = Files::new(rank.rank == 0);
+            let files = Files::new(rank.rank);
             spes.push(Spe {
                 program,
                 files,
@@ -190,7 +191,8 @@ impl CellJob {
     pub fn abandon(&mut self) {
         self.progress.hide();
         for number in 0..self.spes.len() {
-            self.close_files(SpeId(number));
+            // The reason for which the job was abandoned matters more than lost output.
+            let _ = self.spes[number].files.finish(&mut self.console);
         }
         // The reason for which the job was abandoned matters more than a lost report.
         let _ = self.report();
@@ -345,7 +347,7 @@ impl CellJob {
 
     fn exited(&mut self, spe: SpeId, status: u8) -> Result<(), CellError> {
         tracing::debug!(spe = spe.0, status, cycle = self.machine.now().0, "exited");
-        self.close_files(spe);
+        let written = self.spes[spe.0].files.finish(&mut self.console);
         let error = self.rank_error(spe, format!("exited with status {status}"), status);
         match (
             std::mem::replace(&mut self.spes[spe.0].phase, Phase::Exited),
@@ -355,17 +357,16 @@ impl CellJob {
                 let cause = "exited without calling MPI_Finalize".into();
                 return Err(self.rank_error(spe, cause, CellError::FAILURE));
             }
-            (_, 0) => {}
+            (_, 0) => {
+                if let Err(LostOutput { cause, status }) = written {
+                    let error = self.rank_error(spe, cause, status);
+                    self.late_failure.get_or_insert(error);
+                }
+            }
             (Phase::Finalized, _) => _ = self.late_failure.get_or_insert(error),
             _ => return Err(error),
         }
         Ok(())
-    }
-
-    fn close_files(&mut self, spe: SpeId) {
-        self.spes[spe.0].files.close_all();
-        // As in C's `exit`, output that cannot be written is lost.
-        let _ = self.console.close(self.spec.spes[spe.0].rank);
     }
 
     /// An error that names the rank on `spe`.
