@@ -53,7 +53,8 @@ pub fn add_prefetches(function: &Function, mut lines: Vec<Line>) -> Vec<Line> {
     let mut pairs_before = BTreeSet::new();
     for window in wanted {
         let is_idle = |&&at: &&usize| {
-            lines[at].inst.op() == Some(Op::Lnop) || lines[at].inst.opcode == Opcode::Prefetch
+            let inst = &lines[at].inst;
+            inst.op() == Some(Op::Lnop) && inst.is_pure() || inst.opcode == Opcode::Prefetch
         };
         match real[window.clone()].iter().find(is_idle) {
             Some(&at) => lines[at].inst = prefetch(),

@@ -114,6 +114,8 @@ impl Printer<'_> {
             }
             Op::Binary(op, ..) => format!("{op:?}").to_lowercase(),
             Op::Spu(mnemonic, _) => format!("spu.{mnemonic}"),
+            Op::VolatileSpu(mnemonic, _) => format!("volatile spu.{mnemonic}"),
+            Op::Use(_) => "use".to_owned(),
             Op::Select { .. } => "select".to_owned(),
             Op::Reinterpret(_) => "reinterpret".to_owned(),
             Op::StackAllocate(_) => "StackAllocate".to_owned(),

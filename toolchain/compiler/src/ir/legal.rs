@@ -218,6 +218,8 @@ pub enum Op {
     /// `dfma`, `iohl`) takes its old value last. Immediates are [`Constant::Word`]s. A call to an
     /// undefined `__spu_MNEMONIC` or `__spu_MNEMONIC__SUFFIX` becomes this, unchecked.
     Spu(Box<str>, Vec<Value>),
+    /// The same from `asm volatile`: it runs exactly once, in its place, whatever becomes of its result.
+    VolatileSpu(Box<str>, Vec<Value>),
     /// Reads memory. Sizes 1, 2 and 4 give a word with the bytes at its right and arbitrary bits to
     /// their left; size 8 gives the left half of a quad.
     Load(Access),
@@ -227,6 +229,8 @@ pub enum Op {
     Call(Box<Call>),
     /// No load, store or channel instruction may move across this. It emits nothing.
     Barrier,
+    /// A barrier at which this value must be in a register, as `asm volatile` wants its inputs.
+    Use(Value),
     /// Grows the frame by this many bytes, a multiple of 16, and gives their aligned address.
     StackAllocate(Value),
     /// A word from which [`Op::StackRestore`] can undo later allocations.
@@ -374,12 +378,16 @@ impl Function {
 macro_rules! operands {
     ($op:expr, $visit:ident, $($reference:tt)+) => {
         match $op {
-            Op::Reinterpret(a) | Op::StackAllocate(a) | Op::StackRestore(a) => $visit(a),
+            Op::Reinterpret(a) | Op::Use(a) | Op::StackAllocate(a) | Op::StackRestore(a) => {
+                $visit(a)
+            }
             Op::Binary(_, a, b) | Op::Store(Access { base: a, .. }, b) => {
                 [a, b].into_iter().for_each($visit)
             }
             Op::Select { mask, ones, zeros } => [mask, ones, zeros].into_iter().for_each($visit),
-            Op::Spu(_, operands) => IntoIterator::into_iter(operands).for_each($visit),
+            Op::Spu(_, operands) | Op::VolatileSpu(_, operands) => {
+                IntoIterator::into_iter(operands).for_each($visit)
+            }
             Op::Load(Access { base, .. }) => $visit(base),
             Op::Call(call) => {
                 $visit($($reference)+ call.callee);

@@ -79,7 +79,7 @@ bitflags::bitflags! {
         const RETURNS_TWICE = 1 << 4;
         /// `fastcc` or `coldcc`: all callers are in this module.
         const OWN_CONVENTION = 1 << 5;
-        /// `volatile` or `atomic`.
+        /// `volatile`, `atomic` or `sideeffect`.
         const VOLATILE = 1 << 6;
         /// `disjoint`.
         const DISJOINT = 1 << 7;

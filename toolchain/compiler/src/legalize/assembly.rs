@@ -1,6 +1,7 @@
 //! Inline assembly: straight-line instructions on the statement's operands, or none at all.
 //!
-//! Each instruction becomes an operation of its own, so it is scheduled like an intrinsic.
+//! Each instruction becomes an operation of its own, so it is scheduled like an intrinsic. Those of
+//! a `volatile` statement stay as they were written, and so does the computation of its inputs.
 
 use moc_isa::{Features, Instruction};
 
@@ -26,11 +27,12 @@ struct Slot {
 }
 
 impl Lowerer<'_> {
-    /// A barrier, and the instructions. A result that none of them writes is the input that is
-    /// tied to it, if there is one.
+    /// The statement's instructions, between barriers if it is volatile or may touch memory. A
+    /// result that none of them writes is the input that is tied to it, if there is one.
     pub fn assembly(
         &mut self,
         ty: &Type,
+        flags: Flags,
         text: &str,
         constraints: &str,
         args: &[Argument],
@@ -48,13 +50,27 @@ impl Lowerer<'_> {
         };
         let is_blank = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
         let mut slots = self.slots(constraints, args)?;
-        self.builder.emit(None, Op::Barrier);
+        let is_volatile = flags.contains(Flags::VOLATILE);
+        let is_barrier = is_volatile
+            || constraints.contains("~{memory}")
+            || slots.iter().any(|slot| slot.in_memory);
+        if is_barrier {
+            self.builder.emit(None, Op::Barrier);
+            let inputs = slots.iter().filter_map(|slot| slot.input.as_ref());
+            for &register in inputs.flat_map(|input| &input.registers) {
+                if self.builder.quad_number(register).is_none() {
+                    self.builder.emit(None, Op::Use(register));
+                }
+            }
+        }
         if !text.lines().all(is_blank) {
             let constants: Vec<_> = slots.iter().map(|slot| slot.constant).collect();
             for instruction in inline::instructions(text, &constants).map_err(refusal)? {
-                self.perform(instruction, &mut slots).map_err(refusal)?;
+                (self.perform(instruction, is_volatile, &mut slots)).map_err(refusal)?;
             }
-            self.builder.emit(None, Op::Barrier);
+            if is_barrier {
+                self.builder.emit(None, Op::Barrier);
+            }
         }
 
         let zero = self.builder.zero(ty);
@@ -140,7 +156,12 @@ impl Lowerer<'_> {
         Some(word << (32 - bits) >> (32 - bits))
     }
 
-    fn perform(&mut self, instruction: Instruction, slots: &mut [Slot]) -> Result<(), String> {
+    fn perform(
+        &mut self,
+        instruction: Instruction,
+        is_volatile: bool,
+        slots: &mut [Slot],
+    ) -> Result<(), String> {
         let mut used = instruction.reads().chain(instruction.writes());
         if used.any(|register| {
             slots
@@ -174,9 +195,11 @@ impl Lowerer<'_> {
             instruction.op.mnemonic()
         };
         let target = instruction.writes();
-        let value = self
-            .builder
-            .emit(target.map(|_| Ty::Quad), Op::Spu(mnemonic.into(), operands));
+        let op = match is_volatile {
+            true => Op::VolatileSpu(mnemonic.into(), operands),
+            false => Op::Spu(mnemonic.into(), operands),
+        };
+        let value = self.builder.emit(target.map(|_| Ty::Quad), op);
         if let Some(target) = target {
             slots[target.index()].written = Some(value);
         }

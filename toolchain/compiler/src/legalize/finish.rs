@@ -49,6 +49,7 @@ fn sort_blocks(function: &mut Function) {
 fn has_effect(op: &Op) -> bool {
     match op {
         Op::Spu(mnemonic, _) => !moc_isa::Op::from_mnemonic(mnemonic).is_some_and(is_pure),
+        Op::VolatileSpu(..) | Op::Use(_) => true,
         Op::Load(access) => access.volatile,
         Op::Store(..) | Op::Call(_) | Op::Barrier | Op::StackAllocate(_) | Op::StackRestore(_) => {
             true

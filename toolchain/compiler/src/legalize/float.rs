@@ -13,8 +13,14 @@ use crate::ir::llvm::{BinaryOp, Flags};
 use crate::ir::{Error, Result, Type};
 
 pub const SIGN: u32 = 1 << 31;
-/// A power of two that is far from 1, and far from the ends of a float's range.
-const FAR: f32 = (1u64 << 40) as f32;
+/// Division and square root compute a remainder, whose lowest bit is 2^-47 of the operand and must
+/// not underflow. So an operand that is further than this from 1 is first brought nearer,
+const FAR: f32 = (1u64 << 60) as f32;
+/// by the square of this factor.
+const ROOT_OF_SCALE: f32 = (1u32 << 25) as f32;
+const SCALE: f32 = ROOT_OF_SCALE * ROOT_OF_SCALE;
+/// The SPU's largest power of two, which IEEE 754 would read as infinity.
+const LARGEST_POWER: f32 = f32::INFINITY;
 
 /// The intrinsics that are the function of the C library with the same name.
 const LIBRARY: &[&str] = &[
@@ -83,51 +89,95 @@ impl Builder<'_> {
         Some(self.apply(instruction, operands))
     }
 
+    /// The quotient, rounded toward zero. A tiny dividend is scaled up and a huge divisor down, so
+    /// that nothing underflows before the last step, which undoes that.
+    fn divide_floats(&mut self, [a, b]: [Value; 2], flags: Flags) -> Value {
+        if flags.contains(Flags::APPROXIMATE) {
+            return self.estimate_quotient(a, b);
+        }
+        let is_tiny = self.is_tiny(a);
+        let a = self.scale_where(is_tiny, a, SCALE);
+        let mut undo = self.factor_where(is_tiny, SCALE.recip());
+        let mut divisor = b;
+        if self.moderate_constant(b).is_none() {
+            let [far, zero] = self.floats_like(b, [FAR, 0.0]);
+            let is_huge = self.apply(Spu::Fcmgt, [b, far]);
+            let factor = self.factor_where(is_huge, SCALE.recip());
+            divisor = self.apply(Spu::Fm, [b, factor]);
+            undo = self.apply(Spu::Fm, [undo, factor]);
+            let is_zero = self.apply(Spu::Fceq, [b, zero]);
+            let largest = self.with(Or, b, LARGEST_POWER.to_bits());
+            undo = self.select(is_zero, largest, undo);
+        }
+        let quotient = self.estimate_quotient(a, divisor);
+        let quotient = self.correct_last_place(quotient, a, Some(divisor));
+        self.apply(Spu::Fm, [quotient, undo])
+    }
+
     /// Multiplies by a reciprocal, and improves the product by one step of Newton's method.
-    fn divide_floats(&mut self, [mut a, mut b]: [Value; 2], flags: Flags) -> Value {
-        let is_moderate = |divisor: &f32| (FAR.recip()..FAR).contains(&divisor.abs());
-        let reciprocal = match self.number(b).map(f32::from_bits).filter(is_moderate) {
+    fn estimate_quotient(&mut self, a: Value, b: Value) -> Value {
+        let reciprocal = match self.moderate_constant(b) {
             // Rounded down, so that the quotient is never too large.
             Some(divisor) => self.word_like(b, divisor.recip().to_bits() - 1),
             None => {
-                if !flags.contains(Flags::APPROXIMATE) {
-                    [a, b] = self.rescale(a, b);
-                }
                 let estimate = self.apply(Spu::Frest, [b]);
                 self.apply(Spu::Fi, [b, estimate])
             }
         };
         let rough = self.apply(Spu::Fm, [a, reciprocal]);
         let error = self.apply(Spu::Fnms, [rough, b, a]);
-        let quotient = self.apply(Spu::Fma, [error, reciprocal, rough]);
-        self.correct_last_place(quotient, flags, a, Some(b))
+        self.apply(Spu::Fma, [error, reciprocal, rough])
     }
 
-    /// The reciprocal of a huge divisor would underflow, and so would the remainder of a tiny
-    /// dividend. Scaling both by a power of two prevents that.
-    fn rescale(&mut self, a: Value, b: Value) -> [Value; 2] {
-        let [large, small, one] =
-            [FAR, FAR.recip(), 1.0].map(|number| self.word_like(a, number.to_bits()));
-        let (is_tiny, is_huge) = (
-            self.apply(Spu::Fcmgt, [small, a]),
-            self.apply(Spu::Fcmgt, [b, large]),
-        );
-        let scale = self.select(is_tiny, large, one);
-        let scale = self.select(is_huge, small, scale);
-        [a, b].map(|operand| self.apply(Spu::Fm, [operand, scale]))
-    }
-
-    /// There is no NaN to give for a negative number, so its sign is ignored.
+    /// The root, rounded toward zero. There is no NaN to give for a negative number, so its sign
+    /// is ignored.
     fn square_root(&mut self, a: Value, flags: Flags) -> Value {
         let a = self.with(And, a, !SIGN);
-        let [half, one] = [0.5f32, 1.0].map(|number| self.word_like(a, number.to_bits()));
+        if flags.contains(Flags::APPROXIMATE) {
+            return self.estimate_root(a);
+        }
+        let is_tiny = self.is_tiny(a);
+        let a = self.scale_where(is_tiny, a, SCALE);
+        let root = self.estimate_root(a);
+        let root = self.correct_last_place(root, a, None);
+        self.scale_where(is_tiny, root, ROOT_OF_SCALE.recip())
+    }
+
+    fn estimate_root(&mut self, a: Value) -> Value {
+        let [half, one] = self.floats_like(a, [0.5, 1.0]);
         let estimate = self.apply(Spu::Frsqest, [a]);
         let reciprocal = self.apply(Spu::Fi, [a, estimate]);
         let rough = self.apply(Spu::Fm, [a, reciprocal]);
         let halved = self.apply(Spu::Fm, [rough, half]);
         let error = self.apply(Spu::Fnms, [reciprocal, rough, one]);
-        let root = self.apply(Spu::Fma, [error, halved, rough]);
-        self.correct_last_place(root, flags, a, None)
+        self.apply(Spu::Fma, [error, halved, rough])
+    }
+
+    /// Each of `numbers`, in every word that `model` has.
+    fn floats_like<const N: usize>(&mut self, model: Value, numbers: [f32; N]) -> [Value; N] {
+        numbers.map(|number| self.word_like(model, number.to_bits()))
+    }
+
+    /// The number that `value` is, if that is known and needs no scaling.
+    fn moderate_constant(&self, value: Value) -> Option<f32> {
+        let number = f32::from_bits(self.number(value)?);
+        (FAR.recip()..FAR).contains(&number.abs()).then_some(number)
+    }
+
+    fn is_tiny(&mut self, value: Value) -> Value {
+        let [limit] = self.floats_like(value, [FAR.recip()]);
+        self.apply(Spu::Fcmgt, [limit, value])
+    }
+
+    /// `factor` where `mask` is set, and 1 elsewhere.
+    fn factor_where(&mut self, mask: Value, factor: f32) -> Value {
+        let [factor, one] = self.floats_like(mask, [factor, 1.0]);
+        self.select(mask, factor, one)
+    }
+
+    fn scale_where(&mut self, mask: Value, value: Value, factor: f32) -> Value {
+        let factor = self.factor_where(mask, factor);
+        self.apply(Spu::Fm, [value, factor])
     }
 
     /// Truncation can leave a quotient or root one unit short, even where the true one is exact.
@@ -135,13 +185,9 @@ impl Builder<'_> {
     fn correct_last_place(
         &mut self,
         result: Value,
-        flags: Flags,
         target: Value,
         divisor: Option<Value>,
     ) -> Value {
-        if flags.contains(Flags::APPROXIMATE) {
-            return result;
-        }
         let next = self.with(Add, result, 1);
         let excess = self.apply(Spu::Fnms, [next, divisor.unwrap_or(next), target]);
         let is_exact = self.with(Eq, excess, 0);

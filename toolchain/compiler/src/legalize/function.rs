@@ -260,7 +260,9 @@ impl<'a> Lowerer<'a> {
                 Held::void()
             }
             Op::Call(callee, args) => self.call(instruction, callee, args)?,
-            Op::Assembly(text, constraints, args) => self.assembly(ty, text, constraints, args)?,
+            Op::Assembly(text, constraints, args) => {
+                self.assembly(ty, flags, text, constraints, args)?
+            }
             Op::Return(_) | Op::Jump(_) | Op::Branch(..) | Op::Switch(..) | Op::Unreachable => {
                 return Err(Error::new("a terminator has no value"));
             }

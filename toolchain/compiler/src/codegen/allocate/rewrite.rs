@@ -81,7 +81,7 @@ impl Rewriter<'_> {
     }
 
     fn inst(&mut self, mut inst: Inst) {
-        if inst.is_copy() && inst.sources[0].is_virtual() {
+        if inst.is_copy() && inst.is_pure() && inst.sources[0].is_virtual() {
             let (to, from) = (self.home(inst.results[0]), self.home(inst.sources[0]));
             return moves::perform_all(&mut self.out, self.lives, vec![Move { to, from }]);
         }

@@ -59,6 +59,7 @@ impl Selector<'_> {
         &mut self,
         mnemonic: &str,
         operands: &[Value],
+        is_volatile: bool,
     ) -> Result<Option<Reg>, String> {
         if mnemonic == "syncc" {
             self.ordered(Inst::new(Opcode::SyncChannels, &[], Imm::None));
@@ -68,6 +69,10 @@ impl Selector<'_> {
             .ok_or_else(|| format!("the SPU has no instruction `{mnemonic}`"))?;
         let effect = effect_of(op)
             .ok_or_else(|| format!("`{mnemonic}` directs branches, so it is not an intrinsic"))?;
+        let effect = match effect {
+            Effect::Pure | Effect::Load(_) | Effect::Store(_) if is_volatile => Effect::Barrier,
+            _ => effect,
+        };
         let wanted = wanted_operands(op);
         if wanted.len() != operands.len() {
             let (wanted, given) = (wanted.len(), operands.len());

@@ -103,7 +103,8 @@ impl<'a> Selector<'a> {
             &Op::Reinterpret(source) => self.reg(source),
             &Op::Binary(op, a, b) => self.binary(op, a, b),
             &Op::Select { mask, ones, zeros } => self.choose(mask, ones, zeros),
-            Op::Spu(mnemonic, operands) => return self.intrinsic(mnemonic, operands),
+            Op::Spu(mnemonic, operands) => return self.intrinsic(mnemonic, operands, false),
+            Op::VolatileSpu(mnemonic, operands) => return self.intrinsic(mnemonic, operands, true),
             Op::Load(access) => self.load(access),
             &Op::StackAllocate(size) => self.allocate_stack(size),
             Op::StackSave => self.save_stack(),
@@ -123,6 +124,10 @@ impl<'a> Selector<'a> {
             Op::Store(access, value) => self.store(access, *value),
             Op::Call(call) => self.call(call),
             &Op::StackRestore(saved) => self.restore_stack(saved),
+            &Op::Use(value) => {
+                let reg = self.reg(value);
+                self.ordered(Inst::new(Opcode::Barrier, &[reg], Imm::None));
+            }
             _ => self.ordered(Inst::new(Opcode::Barrier, &[], Imm::None)),
         }
     }

@@ -13,7 +13,7 @@ fn flags_of(keyword: &str) -> Flags {
         "minsize" | "cold" => Flags::SMALLEST,
         "returns_twice" => Flags::RETURNS_TWICE,
         "fastcc" | "coldcc" => Flags::OWN_CONVENTION,
-        "volatile" | "atomic" => Flags::VOLATILE,
+        "volatile" | "atomic" | "sideeffect" => Flags::VOLATILE,
         "disjoint" => Flags::DISJOINT,
         "exact" => Flags::EXACT,
         "nnan" => Flags::NO_NAN,
@@ -80,7 +80,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+    pub(super) fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         match self.next() {
             Token::Word("align") => {
                 self.accept_mark('=');

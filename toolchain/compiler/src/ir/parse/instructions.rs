@@ -268,7 +268,7 @@ impl<'a> Parser<'a> {
         }
         if self.accept(Token::Word("asm")) {
             while matches!(self.peek(), Token::Word(_)) {
-                self.next();
+                self.attribute(attributes)?;
             }
             let text = self.text()?.into();
             self.expect_mark(',')?;
