@@ -5,7 +5,14 @@ use moc_tests::{moc, root};
 
 use crate::build_and_run;
 
-const PROGRAMS: [&str; 6] = ["c17", "convention", "division", "lifetimes", "unaligned", "volatile"];
+const PROGRAMS: [&str; 6] = [
+    "c17",
+    "convention",
+    "division",
+    "lifetimes",
+    "unaligned",
+    "volatile",
+];
 
 pub fn trials() -> Vec<Trial> {
     let trial = |name: &'static str, level: &'static str| {

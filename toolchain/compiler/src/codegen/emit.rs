@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use moc_isa::{Features, Immediate, Instruction, Op};
 
 use super::layout::Line;
-use super::mir::{BlockId, Function, Imm, Inst, Opcode, SymbolId};
+use super::mir::{BlockId, Function, Goal, Imm, Inst, Opcode, SymbolId};
 use super::routines::Routine;
 use crate::ir::{Table, legal};
 use crate::object::{
@@ -13,8 +13,9 @@ use crate::object::{
     Symbol, SymbolKind,
 };
 
-/// Functions start at a fetch pair, so that their code knows which instructions can issue together.
-const FUNCTION_ALIGN: u32 = 8;
+/// A fast function starts at a fetch pair, so that it knows which instructions can issue together.
+const PAIR: u32 = 8;
+const INSTRUCTION: u32 = 4;
 
 /// How far, in bytes, a branch may be from its hint.
 const HINT_REACH: std::ops::Range<i32> = -1024..1024;
@@ -74,7 +75,11 @@ impl<'a> Emitter<'a> {
         let section = Section::new(
             section_name,
             SectionKind::Text,
-            source.align.max(FUNCTION_ALIGN),
+            source.align.max(if function.goal == Goal::Speed {
+                PAIR
+            } else {
+                INSTRUCTION
+            }),
         );
         let section = self.object.add_section(section);
 

@@ -9,7 +9,7 @@ use crate::ir::Table;
 
 /// The odds of an edge that leads to the program's abnormal end,
 const FATAL: f32 = 0.001;
-/// to the call of a cold function,
+/// to a cold block, or the call of a cold function,
 const COLD: f32 = 0.01;
 /// out of its loop,
 const LOOP_EXIT: f32 = 0.1;
@@ -43,6 +43,8 @@ pub fn estimate_branches(function: &mut Function, goals: &Table<SymbolId, Goal>)
         let block = &mut function.blocks[id];
         if block.exit.opcode == Opcode::Branch && !block.expected {
             estimate(block, id, &flow, &prospects);
+        } else if block.exit.opcode == Opcode::Table {
+            estimate_table(block, &prospects);
         }
         let next = || block.edges.iter().map(|edge| prospects[edge.target]);
         let is_idle =
@@ -51,12 +53,13 @@ pub fn estimate_branches(function: &mut Function, goals: &Table<SymbolId, Goal>)
         prospects[id] = Prospect {
             is_fatal: !matches!(exit, Opcode::Return | Opcode::TailCall)
                 && next().all(|p| p.is_fatal),
-            is_cold: function.goal != Goal::LeastSize && block.insts().any(is_cold_call)
+            is_cold: function.goal != Goal::LeastSize
+                && (block.is_cold || block.insts().any(is_cold_call))
                 || !block.edges.is_empty() && next().all(|p| p.is_cold || p.is_fatal),
             only_returns: is_idle
                 && matches!(exit, Opcode::Return | Opcode::Jump)
                 && next().all(|p| p.only_returns),
-            calls: block.body.iter().any(Inst::is_call) && flow.predecessors[id].len() == 1,
+            calls: block.has_call() && flow.predecessors[id].len() == 1,
             has_table: exit == Opcode::Table,
         };
     }
@@ -95,4 +98,16 @@ fn estimate(block: &mut Block, id: BlockId, flow: &Flow, prospects: &Table<Block
     };
     block.edges[0].probability = first / (first + second);
     block.edges[1].probability = second / (first + second);
+}
+
+fn estimate_table(block: &mut Block, prospects: &Table<BlockId, Prospect>) {
+    let odds = |target: BlockId| match prospects[target] {
+        Prospect { is_fatal: true, .. } => FATAL,
+        Prospect { is_cold: true, .. } => COLD,
+        _ => 1.0,
+    };
+    let total: f32 = block.edges.iter().map(|edge| odds(edge.target)).sum();
+    for edge in &mut block.edges {
+        edge.probability = odds(edge.target) / total;
+    }
 }

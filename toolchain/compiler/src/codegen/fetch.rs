@@ -19,7 +19,7 @@ const WINDOWS: [Range<usize>; 2] = [0..4, 8..16];
 /// The most loads and stores that follow each other without a pause.
 const MOST_ACCESSES: usize = 24;
 
-/// Runs last, and adds only whole pairs, so every instruction keeps its alignment.
+/// Runs last. Where pairs have been aligned it adds only whole ones, so that they stay aligned.
 pub fn add_prefetches(function: &Function, mut lines: Vec<Line>) -> Vec<Line> {
     let real: Vec<usize> = (0..lines.len())
         .filter(|&at| lines[at].inst.class().is_some())
@@ -64,8 +64,12 @@ pub fn add_prefetches(function: &Function, mut lines: Vec<Line>) -> Vec<Line> {
     let mut result = Vec::with_capacity(lines.len());
     for (at, line) in lines.into_iter().enumerate() {
         if pairs_before.contains(&at) {
-            let pair = [Inst::spu(Op::Nop, &[], Imm::None), prefetch()];
-            result.extend(pair.map(|inst| Line::new(inst, line.block, 0.0)));
+            let nop = (function.goal == Goal::Speed).then(|| Inst::spu(Op::Nop, &[], Imm::None));
+            result.extend(
+                nop.into_iter()
+                    .chain([prefetch()])
+                    .map(|inst| Line::new(inst, line.block, 0.0)),
+            );
         }
         result.push(line);
     }

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use moc_isa::{Class, Immediate, Op};
+use moc_isa::{Immediate, Op};
 
 use super::abi::{self, OFFSET_SCRATCH, QUADWORD, RegSet};
 use super::alias::Place;
@@ -192,11 +192,8 @@ fn calls(block: &Block, fatal_too: bool) -> bool {
 
 fn needs_frame(block: &Block, has_slots: bool) -> bool {
     let touches_frame = |inst: &Inst| {
-        // A shuffle pattern takes only the alignment of the stack pointer.
-        let reads_stack =
-            inst.sources.contains(&abi::STACK) && inst.class() != Some(Class::Shuffle);
         let mut regs = inst.sources.iter().chain(&inst.results);
-        reads_stack || regs.any(|&reg| RegSet::CALLEE_SAVED.contains(reg))
+        inst.needs_stack() || regs.any(|&reg| RegSet::CALLEE_SAVED.contains(reg))
     };
     calls(block, has_slots) || block.insts().any(touches_frame)
 }

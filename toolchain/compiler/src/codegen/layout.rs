@@ -8,6 +8,7 @@ use moc_isa::Op;
 
 use super::abi;
 use super::flow::Flow;
+use super::hints::MISS;
 use super::mir::{Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode};
 use crate::ir::Table;
 
@@ -55,8 +56,8 @@ impl Line {
     }
 }
 
-/// After allocation: skips empty blocks, joins those that always follow each other, and copies
-/// short ones that return.
+/// After allocation: skips empty blocks and tests whose outcome is known, joins the blocks that
+/// always follow each other, and copies short ones that return.
 pub fn straighten(function: &mut Function) {
     let flow = Flow::of(function);
     let mut destination: Table<BlockId, BlockId> = function.blocks.ids().collect();
@@ -75,6 +76,11 @@ pub fn straighten(function: &mut Function) {
             block.body = body;
         }
     }
+    for &id in &flow.order {
+        if let Some(target) = known_outcome(function, &flow, &function.blocks[id]) {
+            function.blocks[id].edges[0].target = target;
+        }
+    }
 
     let flow = Flow::of(function);
     for &id in &flow.order {
@@ -90,9 +96,56 @@ pub fn straighten(function: &mut Function) {
             } else {
                 break;
             };
-            let block = &mut function.blocks[id];
-            block.body.extend(next.body);
-            (block.exit, block.edges) = (next.exit, next.edges);
+            function.blocks[id].absorb(next);
+        }
+    }
+}
+
+/// Where control goes next, if `block` jumps to a bare test of a number that it has just set.
+/// The top of a loop is never skipped, or a trace could run from one iteration into the next.
+fn known_outcome(function: &Function, flow: &Flow, block: &Block) -> Option<BlockId> {
+    let id = block.edges.first()?.target;
+    let test = &function.blocks[id];
+    if (block.exit.opcode, test.exit.opcode) != (Opcode::Jump, Opcode::Branch)
+        || !test.body.is_empty()
+    {
+        return None;
+    }
+    let may_set = |inst: &&Inst| inst.is_call() || inst.results.contains(&test.exit.sources[0]);
+    let setter = block.body.iter().rfind(may_set)?;
+    let is_top = || {
+        flow.predecessors[id]
+            .iter()
+            .any(|&source| flow.is_backward(source, id))
+    };
+    match (setter.op()?, setter.imm) {
+        (Op::Il, Imm::Number(number)) if !is_top() => {
+            Some(test.edges[usize::from(number == 0)].target)
+        }
+        _ => None,
+    }
+}
+
+/// Replaces each jump that cannot fall through by a copy of its target, if that leaves the function
+/// and is short enough for the miss that is saved.
+pub fn copy_exits(function: &mut Function) {
+    let flow = Flow::of(function);
+    let order = order(function, &flow);
+    for (index, &id) in order.iter().enumerate() {
+        let (Opcode::Jump, [edge]) = (
+            function.blocks[id].exit.opcode,
+            &function.blocks[id].edges[..],
+        ) else {
+            continue;
+        };
+        let next = &function.blocks[edge.target];
+        let worth = MISS * flow.frequency[id] / function.exchange_rate();
+        if order.get(index + 1) != Some(&edge.target)
+            && matches!(next.exit.opcode, Opcode::Return | Opcode::TailCall)
+            && next.body.len() as f32 <= worth
+        {
+            let next = next.clone();
+            function.blocks[id].absorb(next);
         }
     }
 }

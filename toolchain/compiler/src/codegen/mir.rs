@@ -248,6 +248,11 @@ impl Inst {
         self.sources.last().copied().filter(|_| tied)
     }
 
+    /// Whether it must follow the prologue. A shuffle pattern takes only the stack pointer's alignment.
+    pub fn needs_stack(&self) -> bool {
+        self.sources.contains(&abi::STACK) && self.class() != Some(Class::Shuffle)
+    }
+
     /// Whether it is a call or a tail call.
     pub fn is_call(&self) -> bool {
         matches!(self.opcode, Opcode::Call | Opcode::TailCall)
@@ -323,6 +328,8 @@ pub struct Block {
     pub edges: Vec<Edge>,
     /// The probabilities of the edges are the program's own, not estimates.
     pub expected: bool,
+    /// The program says that it seldom runs.
+    pub is_cold: bool,
 }
 
 impl Block {
@@ -334,6 +341,7 @@ impl Block {
             exit: Inst::new(exit, &[], Imm::None),
             edges: Vec::new(),
             expected: false,
+            is_cold: false,
         }
     }
 
@@ -346,6 +354,17 @@ impl Block {
             probability: 1.0,
         });
         block
+    }
+
+    /// After allocation, puts `next` in the place of the jump to it.
+    pub fn absorb(&mut self, next: Block) {
+        self.body.extend(next.body);
+        (self.exit, self.edges) = (next.exit, next.edges);
+    }
+
+    /// Whether its body has a call.
+    pub fn has_call(&self) -> bool {
+        self.body.iter().any(Inst::is_call)
     }
 
     /// The body, then the exit.

@@ -9,6 +9,7 @@ mod fetch;
 mod flow;
 mod frame;
 mod hints;
+mod hoist;
 mod layout;
 mod mir;
 mod optimise;
@@ -75,6 +76,9 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
         optimise::remove_dead_code(function, &flow);
         optimise::hoist_invariants(function, &flow);
         optimise::share_repeats(function, &flow);
+        if function.goal != Goal::Speed {
+            hoist::hoist_repeats(function, &flow);
+        }
         optimise::sink_from_loops(function, &flow);
         schedule::schedule(function, &flow);
     }
@@ -83,8 +87,10 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
     frame::build_frame(function, &flow);
     layout::straighten(function);
     if optimises {
+        tails::merge_traps(function);
         tails::merge_tails(function);
         layout::straighten(function);
+        layout::copy_exits(function);
     }
     let flow = Flow::of(function);
     if optimises {

@@ -50,6 +50,21 @@ pub fn merge_tails(function: &mut Function) {
     }
 }
 
+/// Lets the failed checks of a function share one trap.
+pub fn merge_traps(function: &mut Function) {
+    let flow = Flow::of(function);
+    let mut first = None;
+    for &id in &flow.order {
+        let block = &mut function.blocks[id];
+        if block.exit.opcode == Opcode::Trap && block.body.is_empty() {
+            let shared = *first.get_or_insert(id);
+            if shared != id {
+                *block = Block::jumping(shared, Vec::new());
+            }
+        }
+    }
+}
+
 /// How many instructions at the ends of two blocks' bodies are the same, if their exits are.
 fn common_tail(a: &Block, b: &Block) -> usize {
     let is_private = |inst: &Inst| {

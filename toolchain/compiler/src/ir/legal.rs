@@ -156,6 +156,8 @@ pub struct Block {
     pub body: Vec<Value>,
     /// Where control goes next.
     pub terminator: Terminator,
+    /// The program says that it seldom runs.
+    pub is_cold: bool,
 }
 
 /// How much of a register matters.

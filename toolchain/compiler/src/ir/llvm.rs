@@ -101,6 +101,10 @@ bitflags::bitflags! {
         const NAKED = 1 << 15;
         /// `arcp`, `afn` or `fast`.
         const APPROXIMATE = 1 << 16;
+        /// `cold`.
+        const COLD = 1 << 17;
+        /// `noalias`.
+        const NO_ALIAS = 1 << 18;
         /// `minsize` or `cold`.
         const SMALLEST = 1 << 24;
     }
@@ -121,8 +125,8 @@ pub struct Attributes {
     pub struct_result: Option<u32>,
     /// From `!align`: the alignment of the pointer that is loaded.
     pub loaded_align: Option<u32>,
-    /// From `!prof`: how often a branch takes its first edge.
-    pub percent_taken: Option<u8>,
+    /// From `!prof`: how often each edge of a branch is taken, or a switch's default and each case.
+    pub weights: Box<[u32]>,
 }
 
 /// The body and signature of a function.

@@ -153,6 +153,7 @@ impl Lowerer<'_> {
                 .record(id, goal, values.iter().map(align).collect());
         }
         self.builder.function.calls_returns_twice |= all_flags.contains(Flags::RETURNS_TWICE);
+        self.builder.function.blocks[self.builder.block].is_cold |= all_flags.contains(Flags::COLD);
         let callee = self.operand(&Type::WORD, callee)?.registers[0];
 
         let builder = &mut self.builder;

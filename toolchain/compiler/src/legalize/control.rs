@@ -1,6 +1,5 @@
 //! Branches and switches.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use super::builder::Builder;
@@ -15,6 +14,8 @@ use crate::ir::{Error, Result};
 const MOST_IN_SEQUENCE: usize = 3;
 /// The most entries that a jump table may have for each case, for speed and for size.
 const TABLE_SPARSENESS: [i64; 2] = [8, 3];
+/// A target of a switch is cold if the program gives another this many times its weight.
+const COLD_RATIO: u64 = 50;
 
 /// Consecutive numbers with the same target.
 #[derive(Clone, Copy)]
@@ -29,6 +30,12 @@ fn edge_to(block: BlockId) -> Edge {
         block,
         args: Vec::new(),
     }
+}
+
+/// How often a branch with these weights takes its first edge.
+pub fn percent_of_first(weights: &[u32]) -> Option<u8> {
+    let [first, second] = <[u32; 2]>::try_from(weights).ok()?.map(u64::from);
+    Some((first * 100).checked_div(first + second)? as u8)
 }
 
 impl Lowerer<'_> {
@@ -54,12 +61,23 @@ impl Lowerer<'_> {
         value: &Int,
         default: Label,
         cases: &[(Limbs, Label)],
+        weights: &[u32],
     ) -> Result<()> {
+        let mut targets: BTreeMap<Label, u64> = BTreeMap::new();
+        let labels = [default].into_iter().chain(cases.iter().map(|case| case.1));
+        for (index, label) in labels.enumerate() {
+            *targets.entry(label).or_default() += u64::from(*weights.get(index).unwrap_or(&1));
+        }
+        let heaviest = weights.iter().copied().max().map_or(0, u64::from);
         let mut edges = HashMap::new();
-        for label in cases.iter().map(|case| case.1).chain([default]) {
-            if let Entry::Vacant(entry) = edges.entry(label) {
-                entry.insert(self.edge(function, label)?);
+        for (label, weight) in targets {
+            let mut edge = self.edge(function, label)?;
+            if weight * COLD_RATIO < heaviest {
+                let landing = self.builder.landing(edge);
+                self.builder.function.blocks[landing].is_cold = true;
+                edge = edge_to(landing);
             }
+            edges.insert(label, edge);
         }
         let is_impossible = matches!(
             function.blocks[default].instructions[0].op,
@@ -146,6 +164,13 @@ impl Builder<'_> {
         });
     }
 
+    /// A new block that only takes `edge`.
+    fn landing(&mut self, edge: Edge) -> BlockId {
+        let block = self.new_block();
+        self.function.blocks[block].terminator = Terminator::Jump(edge);
+        block
+    }
+
     /// Takes `edge` unless the mask `stays` is set, in which case a new block goes on.
     fn leave_unless(&mut self, stays: Value, edge: Edge) {
         let next = self.new_block();
@@ -216,11 +241,7 @@ impl Builder<'_> {
             if edge.args.is_empty() {
                 return edge.block;
             }
-            *landings.entry(edge.block).or_insert_with(|| {
-                let block = self.new_block();
-                self.function.blocks[block].terminator = Terminator::Jump(edge.clone());
-                block
-            })
+            *(landings.entry(edge.block)).or_insert_with(|| self.landing(edge.clone()))
         };
         let mut targets =
             vec![landing(otherwise.unwrap_or(cases[0].edge)); (high - low + 1) as usize];

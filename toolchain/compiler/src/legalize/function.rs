@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::builder::Builder;
+use super::control::percent_of_first;
 use super::finish::finish;
 use super::memory::Address;
 use super::operand::shuffle_picks;
@@ -138,17 +139,14 @@ impl<'a> Lowerer<'a> {
             Op::Branch(condition, first, second) => {
                 let condition = self.value(condition)?.expect(&Type::BOOL)?;
                 let (first, second) = (self.edge(function, *first)?, self.edge(function, *second)?);
-                self.builder.branch(
-                    condition,
-                    first,
-                    second,
-                    instruction.attributes.percent_taken,
-                );
+                let percent = percent_of_first(&instruction.attributes.weights);
+                self.builder.branch(condition, first, second, percent);
             }
             Op::Switch(value, default, cases) => {
                 let value = self.value(value)?;
                 let value = self.builder.int(&value)?;
-                self.switch(function, &value, *default, cases)?;
+                let weights = &instruction.attributes.weights;
+                self.switch(function, &value, *default, cases, weights)?;
             }
             Op::Unreachable => self.builder.terminate(Terminator::Unreachable),
             _ => {

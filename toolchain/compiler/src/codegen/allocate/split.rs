@@ -15,7 +15,7 @@ const AVOIDABLE: f32 = 0.9;
 pub fn start_of_calls(function: &Function, flow: &Flow) -> Option<BlockId> {
     let calls = |&id: &BlockId| {
         let block = &function.blocks[id];
-        block.exit.opcode != Opcode::Unreachable && block.body.iter().any(Inst::is_call)
+        block.exit.opcode != Opcode::Unreachable && block.has_call()
     };
     let callers = flow.order.iter().copied().filter(calls);
     let start = flow.outside_loops(callers.reduce(|a, b| flow.common_dominator(a, b))?);

@@ -8,6 +8,7 @@ use std::ops::Range;
 use moc_isa::{Class, Pipe};
 
 use super::{Hint, LONGEST_GAP, MISS, Planner, SHORTEST_GAP, target_register};
+use crate::codegen::abi;
 use crate::codegen::mir::BlockId;
 
 /// A hint this many cycles ahead of its branch is never waited for.
@@ -137,7 +138,8 @@ impl Planner<'_> {
             // A way in that is not the one straight ahead has no hint, and so takes its time.
             let falls = last + 1 == self.spans[block].start;
             let is_branch = self.lines[last].taken > 0.0;
-            if self.is_taken[last] || self.lines[last].is_call() || self.sets_target(branch, last) {
+            if self.is_taken[last] || self.lines[last].is_call() || self.lacks_target(branch, last)
+            {
                 continue;
             }
             let end = Place {
@@ -165,7 +167,7 @@ impl Planner<'_> {
             let is_blocked = previous == self.spans[block].start
                 || self.is_taken[previous]
                 || self.lines[previous].is_call()
-                || self.sets_target(branch, previous);
+                || self.lacks_target(branch, previous);
             let next = self
                 .cycles
                 .get(place.before)
@@ -187,10 +189,12 @@ impl Planner<'_> {
             .collect()
     }
 
-    /// Whether a line writes the register to which `branch` goes.
-    fn sets_target(&self, branch: usize, line: usize) -> bool {
-        let target = target_register(&self.lines[branch].inst);
-        target.is_some_and(|target| self.lines[line].inst.results.contains(&target))
+    /// Whether the register to which `branch` goes lacks its value before a line.
+    fn lacks_target(&self, branch: usize, line: usize) -> bool {
+        match target_register(&self.lines[branch].inst) {
+            Some(abi::LINK) => !self.has_link[line],
+            target => target.is_some_and(|target| self.lines[line].inst.results.contains(&target)),
+        }
     }
 
     /// Whether the odd pipe is idle just before a line.

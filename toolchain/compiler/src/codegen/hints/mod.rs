@@ -7,8 +7,11 @@
 mod ahead;
 mod loops;
 
+use std::ops::Range;
+
 use moc_isa::Op;
 
+use super::abi;
 use super::flow::Flow;
 use super::layout::Line;
 use super::mir::{BlockId, Function, Imm, Inst, Opcode, Reg};
@@ -43,8 +46,10 @@ struct Planner<'a> {
     wanted: Vec<bool>,
     /// The lines between a hint and its branch.
     is_taken: Vec<bool>,
+    /// Whether the link register is likely to hold the return address just before each line.
+    has_link: Vec<bool>,
     /// The lines of each block.
-    spans: Table<BlockId, std::ops::Range<usize>>,
+    spans: Table<BlockId, Range<usize>>,
 }
 
 pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line> {
@@ -63,6 +68,7 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
         cycles: issue_cycles(&lines),
         wanted: lines.iter().map(wants_hint).collect(),
         is_taken: vec![false; lines.len()],
+        has_link: where_link_is_held(function, flow, &lines, &spans),
         spans,
         lines: &lines,
     };
@@ -71,6 +77,39 @@ pub fn add_hints(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Line
     branches.sort_by(|&a, &b| loss(&lines[b]).total_cmp(&loss(&lines[a])));
     hints.extend(branches.into_iter().flat_map(|at| planner.hint_ahead(at)));
     insert(lines, hints)
+}
+
+/// A path without a call never loses the link, so its return can be hinted long before the
+/// epilogue loads the link again. On the other paths such a hint is wrong, which does no harm.
+fn where_link_is_held(
+    function: &Function,
+    flow: &Flow,
+    lines: &[Line],
+    spans: &Table<BlockId, Range<usize>>,
+) -> Vec<bool> {
+    let mut has_link = vec![false; lines.len()];
+    // How often each block is entered with the link and without it, other than by a back edge.
+    let mut entries = function.blocks.filled([0.0f32; 2]);
+    for &id in &flow.order {
+        let [with, without] = entries[id];
+        let mut chance = if id == function.entry {
+            1.0
+        } else {
+            with / (with + without).max(f32::MIN_POSITIVE)
+        };
+        for index in spans[id].clone() {
+            has_link[index] = chance > LIKELY;
+            if lines[index].inst.results.contains(&abi::LINK) {
+                chance = f32::from(!lines[index].is_call());
+            }
+        }
+        for edge in &function.blocks[id].edges {
+            let frequency = flow.frequency[id] * edge.probability;
+            entries[edge.target][0] += frequency * chance;
+            entries[edge.target][1] += frequency * (1.0 - chance);
+        }
+    }
+    has_link
 }
 
 /// The register that holds the destination of a branch.

@@ -16,9 +16,11 @@ use crate::ir::legal::{
 
 /// The most work, in simple instructions, that replaces a branch of unknown direction.
 const BUDGET: u32 = 20;
-/// The same where space matters, or where only one of two tests is saved.
+/// Where space matters, the most selects that replace a branch, and the jump and move that go with it.
+const FEW_SELECTS: u32 = 3;
+/// The most work where only one of two tests is saved.
 const SMALL_BUDGET: u32 = 6;
-/// The same for a branch that the program expects to go one way.
+/// The most for a branch that the program expects to go one way.
 const BIASED_BUDGET: u32 = 2;
 
 pub fn convert_branches(function: &mut Function) {
@@ -82,16 +84,21 @@ impl Converter<'_> {
         else {
             return false;
         };
-        let budget = match (percent_nonzero, self.function.goal) {
-            (Some(..=10 | 90..), _) => BIASED_BUDGET,
-            (_, Goal::Speed) => BUDGET,
-            _ => SMALL_BUDGET,
+        let is_cold = |edge: &Edge| self.function.blocks[edge.block].is_cold;
+        let is_biased =
+            matches!(percent_nonzero, Some(..=10 | 90..)) || is_cold(nonzero) || is_cold(zero);
+        let (budget, most_selects) = match self.function.goal {
+            _ if is_biased => (BIASED_BUDGET, BIASED_BUDGET),
+            Goal::Speed => (BUDGET, BUDGET),
+            _ => (BUDGET, FEW_SELECTS),
         };
         let (firsts, seconds) = (self.arms(nonzero), self.arms(zero));
         let mut pairs = (firsts.iter()).flat_map(|first| seconds.iter().map(move |s| (first, s)));
         let Some((first, second)) = pairs.find(|(first, second)| {
+            let selects = differences(&first.edge, &second.edge);
             first.edge.block == second.edge.block
-                && first.cost + second.cost + differences(&first.edge, &second.edge) <= budget
+                && selects <= most_selects
+                && first.cost + second.cost + selects <= budget
         }) else {
             return false;
         };
@@ -139,6 +146,9 @@ impl Converter<'_> {
             let is_cheap = |cost| cost + differences(shared, also_shared) <= SMALL_BUDGET;
             let ends = &self.function.blocks[shared.block].terminator;
             if shared.block != also_shared.block
+                || [inner, shared.block, onward.block]
+                    .iter()
+                    .any(|&at| self.function.blocks[at].is_cold)
                 || matches!(ends, Terminator::Trap | Terminator::Unreachable)
                 || !self.cost(inner).is_some_and(is_cheap)
             {
@@ -168,9 +178,7 @@ impl Converter<'_> {
                 nonzero,
                 zero,
                 percent_nonzero: None,
-            } if self.function.goal == Goal::Speed => {
-                Some((*condition, [nonzero.clone(), zero.clone()]))
-            }
+            } => Some((*condition, [nonzero.clone(), zero.clone()])),
             _ => None,
         }
     }
@@ -193,6 +201,7 @@ impl Converter<'_> {
         }
         (blocks[head].body).extend(next.params.into_iter().chain(next.body));
         blocks[head].terminator = next.terminator;
+        blocks[head].is_cold |= next.is_cold;
         true
     }
 

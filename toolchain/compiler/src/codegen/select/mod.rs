@@ -86,6 +86,7 @@ impl<'a> Selector<'a> {
             self.write_back();
             let mut selected = self.terminator(id, &block.terminator, tail_call);
             selected.params = params;
+            selected.is_cold = block.is_cold;
             selected.body = std::mem::take(&mut self.body);
             for edge in &selected.edges {
                 if entries[edge.target] == 1 {

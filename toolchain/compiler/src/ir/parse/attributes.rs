@@ -10,7 +10,9 @@ fn flags_of(keyword: &str) -> Flags {
         "signext" => Flags::SIGN_EXTEND,
         "optnone" => Flags::UNOPTIMISED,
         "optsize" => Flags::SMALL,
-        "minsize" | "cold" => Flags::SMALLEST,
+        "minsize" => Flags::SMALLEST,
+        "cold" => Flags::SMALLEST | Flags::COLD,
+        "noalias" => Flags::NO_ALIAS,
         "returns_twice" => Flags::RETURNS_TWICE,
         "fastcc" | "coldcc" => Flags::OWN_CONVENTION,
         "volatile" | "atomic" | "sideeffect" => Flags::VOLATILE,
@@ -113,7 +115,7 @@ impl Parser<'_> {
             }
             Token::Metadata("prof") => {
                 if let Token::Metadata(node) = self.next() {
-                    attributes.percent_taken = self.percent_taken(node);
+                    attributes.weights = self.weights(node);
                 }
             }
             _ => {}
@@ -146,19 +148,13 @@ impl Parser<'_> {
         self.definition('#', group).map(flags).collect()
     }
 
-    fn percent_taken(&self, node: &str) -> Option<u8> {
-        let weights = self
-            .definition('!', node)
-            .skip_while(|&token| token != Token::Text("branch_weights"))
+    fn weights(&self, node: &str) -> Box<[u32]> {
+        let tokens = self.definition('!', node);
+        (tokens.skip_while(|&token| token != Token::Text("branch_weights")))
             .filter_map(|token| match token {
-                Token::Word(word) => word.parse::<i64>().ok().map(|n| u64::from(n as u32)),
+                Token::Word(word) => word.parse::<i64>().ok().map(|weight| weight as u32),
                 _ => None,
-            });
-        let [taken, other] = weights.collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        (taken * 100)
-            .checked_div(taken + other)
-            .map(|percent| percent as u8)
+            })
+            .collect()
     }
 }
