@@ -86,6 +86,7 @@ impl<'a> Selector<'a> {
             self.write_back();
             let mut selected = self.terminator(id, &block.terminator, tail_call);
             selected.params = params;
+            selected.is_cold = block.is_cold;
             selected.body = std::mem::take(&mut self.body);
             for edge in &selected.edges {
                 if entries[edge.target] == 1 {
@@ -103,7 +104,8 @@ impl<'a> Selector<'a> {
             &Op::Reinterpret(source) => self.reg(source),
             &Op::Binary(op, a, b) => self.binary(op, a, b),
             &Op::Select { mask, ones, zeros } => self.choose(mask, ones, zeros),
-            Op::Spu(mnemonic, operands) => return self.intrinsic(mnemonic, operands),
+            Op::Spu(mnemonic, operands) => return self.intrinsic(mnemonic, operands, false),
+            Op::VolatileSpu(mnemonic, operands) => return self.intrinsic(mnemonic, operands, true),
             Op::Load(access) => self.load(access),
             &Op::StackAllocate(size) => self.allocate_stack(size),
             Op::StackSave => self.save_stack(),
@@ -123,6 +125,10 @@ impl<'a> Selector<'a> {
             Op::Store(access, value) => self.store(access, *value),
             Op::Call(call) => self.call(call),
             &Op::StackRestore(saved) => self.restore_stack(saved),
+            &Op::Use(value) => {
+                let reg = self.reg(value);
+                self.ordered(Inst::new(Opcode::Barrier, &[reg], Imm::None));
+            }
             _ => self.ordered(Inst::new(Opcode::Barrier, &[], Imm::None)),
         }
     }
