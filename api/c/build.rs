@@ -34,8 +34,14 @@ const GENERIC: &[&str] = &[
 ];
 /// The kinds that are a body's results, unless the call reads them too.
 const RESULTS: &[&str] = &["out", "wide_out", "flag", "address_out", "status", "text"];
-/// The bodies whose common case is done by a function of `fast_path`.
-const FAST: &[&str] = &["send", "recv", "isend", "irecv"];
+/// The bodies whose common case is done by a function of `fast_path`, with that function.
+const FAST: &[(&str, &str)] = &[
+    ("send", "send::<false>"),
+    ("ssend", "send::<true>"),
+    ("recv", "recv"),
+    ("isend", "isend"),
+    ("irecv", "irecv"),
+];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -218,13 +224,12 @@ fn entries(call: &Call) -> String {
         checks_and_body(call),
     );
     let mut outcome = format!("checked_{name}({names})");
-    if FAST.contains(&&*call.body) {
+    if let Some((_, fast)) = FAST.iter().find(|it| it.0 == call.body) {
         text += &format!(
             "#[cold]\n#[inline(never)]\nunsafe fn general_{name}({parameters}) -> Outcome {{ {outcome} }}\n"
         );
         outcome = format!(
-            "match fast_path::{}({id}, {names}) {{ Some(it) => it, None => general_{name}({names}) }}",
-            call.body
+            "match fast_path::{fast}({id}, {names}) {{ Some(it) => it, None => general_{name}({names}) }}"
         );
     }
 

@@ -54,7 +54,7 @@ unsafe fn begin(
 }
 
 #[inline(always)]
-pub unsafe fn send(
+pub unsafe fn send<const IS_SYNCHRONOUS: bool>(
     call: CallId,
     address: *mut u8,
     count: impl Integer,
@@ -63,15 +63,16 @@ pub unsafe fn send(
     tag: c_int,
     comm: Handle,
 ) -> Option<Outcome> {
+    let mode = if IS_SYNCHRONOUS {
+        Mode::Synchronous
+    } else {
+        Mode::Standard
+    };
     // SAFETY: the caller vouches for the buffer.
     unsafe {
         let (mpi, data, comm) = begin(call, (address, count, datatype), dest, tag >= 0, comm)?;
         let to = comm.to(Some(dest as u32), tag)?;
-        Some(
-            mpi.engine
-                .send_array(data, to, Mode::Standard)
-                .map_err(Into::into),
-        )
+        Some(mpi.engine.send_array(data, to, mode).map_err(Into::into))
     }
 }
 

@@ -93,7 +93,6 @@ problems! {
     BadInfoValue: MPI_ERR_INFO_VALUE, "{name} has {value} characters, more than {limit}";
     NoSuchKey: MPI_ERR_INFO_NOKEY, "the info object has no such key";
     TooDeep: MPI_ERR_TYPE, "datatypes cannot be nested more than {limit} deep";
-    PartitionsConfusable: MPI_ERR_OTHER, "this request with tag {value} cannot be told from an older partitioned one; free that first, or use another tag";
 }
 
 impl Problem {

@@ -149,15 +149,25 @@ impl<M: Machine> Mpi<M> {
     /// [keeps](Comm::keep) it.
     #[inline(always)]
     pub unsafe fn find_comm(&self, handle: Handle) -> Option<&Comm> {
-        match self.predefined.get(handle.0.wrapping_sub(Handle::WORLD.0)) {
-            Some(predefined) => Some(predefined),
-            // SAFETY: as the caller promises, and the table does not change during the look.
-            None => unsafe {
-                Some(&*Rc::as_ptr(
-                    self.comms.try_borrow_unguarded().ok()?.get(handle)?,
-                ))
-            },
-        }
+        let comm = match self.predefined.get(handle.0.wrapping_sub(Handle::WORLD.0)) {
+            Some(predefined) => Rc::as_ptr(predefined),
+            None => {
+                // An SPE pays for each branch that it takes, as it does for a listed member.
+                #[cfg(spu)]
+                core::hint::cold_path();
+                // SAFETY: the table does not change during the look.
+                Rc::as_ptr(
+                    unsafe { self.comms.try_borrow_unguarded() }
+                        .ok()?
+                        .get(handle)?,
+                )
+            }
+        };
+        // The mask changes nothing, and tells the SPU's compiler where each field is in its quadword.
+        #[cfg(spu)]
+        let comm = comm.map_addr(|address| address & !(align_of::<Comm>() - 1));
+        // SAFETY: as the caller promises.
+        Some(unsafe { &*comm })
     }
 
     pub fn comm(&self, handle: At<Handle>) -> Outcome<Rc<Comm>> {
