@@ -1,6 +1,7 @@
 //! The blocking form: each step is taken at once, by the fast paths of sends and receives. A short
 //! collective so needs no request and no heap.
 
+use core::hint::cold_path;
 use core::mem::MaybeUninit;
 
 use super::operands::Reduction;
@@ -107,18 +108,23 @@ impl<T: Transport> Blocking<'_, T> {
         }
     }
 
+    /// An SPE has no fastbox, and so no use for the hint.
+    #[inline(always)]
+    fn is_mutual(&self) -> bool {
+        cfg!(not(spu)) && self.is_mutual
+    }
+
     /// Sends an array at once if it can, and with an early copy if the traffic is mutual.
     #[inline(always)]
     fn try_send(&mut self, view: View, to: Member) -> bool {
         let (engine, to) = (self.engine, self.addressing.to(to));
         // SAFETY: whoever made the view has vouched for its memory.
-        cfg!(not(spu))
-            && view.as_array().is_some_and(|data| unsafe {
-                match self.is_mutual {
-                    true => engine.transport().try_send_mutual(data, to),
-                    false => engine.try_send(data, to),
-                }
-            })
+        view.as_array().is_some_and(|data| unsafe {
+            match self.is_mutual() {
+                true => engine.transport().try_send_mutual(data, to),
+                false => engine.try_send_compactly(data, to),
+            }
+        })
     }
 
     #[inline(never)]
@@ -150,6 +156,7 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     #[inline(never)]
     fn send(&mut self, view: View, to: Member) {
         if !(self.is_abandoned() || self.try_send(view, to)) {
+            cold_path();
             match (self.engine).start_send_view(view, self.addressing.to(to), Mode::Standard) {
                 Ok(send) => self.sends.push(send),
                 Err(error) => self.fail(error),
@@ -160,6 +167,7 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     #[inline(never)]
     fn send_in_turn(&mut self, view: View, to: Member) {
         if !(self.is_abandoned() || self.try_send(view, to)) {
+            cold_path();
             let sent = (self.engine).send_view(view, self.addressing.to(to), Mode::Standard);
             self.note(sent);
         }
@@ -174,15 +182,12 @@ impl<T: Transport> Steps for Blocking<'_, T> {
         );
         // SAFETY: whoever made the view has vouched for its memory, and the pattern names a member.
         let has_come = |data| unsafe { engine.transport().try_receive_mutual(data, from, tag) };
-        if self.is_abandoned() || self.is_mutual && view.as_array().is_some_and(has_come) {
+        if self.is_abandoned() || self.is_mutual() && view.as_array().is_some_and(has_come) {
             return;
         }
-        let message = match view.as_array().filter(|_| cfg!(not(spu))) {
-            // SAFETY: as above.
-            Some(data) => unsafe { engine.receive_array(data, from) },
-            None => engine.receive_view(view, from),
-        };
+        let message = engine.receive_inlined(view, from);
         if !self.addressing.agrees(&message, view.bytes()) {
+            cold_path();
             if cfg!(not(spu)) && message.tag == tag | MatchBits::ANNOUNCEMENT {
                 // The sender has a longer payload than this rank, and follows it with that.
                 return self.receive(view, member);
@@ -194,6 +199,7 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     #[inline(always)]
     fn wait(&mut self) {
         if !self.sends.is_empty() {
+            cold_path();
             self.end_sends();
         }
     }
@@ -234,7 +240,7 @@ impl<T: Transport> Steps for Blocking<'_, T> {
 
     #[inline(always)]
     fn expect_mutual_traffic(&mut self) {
-        self.is_mutual = cfg!(not(spu));
+        self.is_mutual = true;
     }
 
     #[inline(always)]

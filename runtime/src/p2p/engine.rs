@@ -333,19 +333,36 @@ impl<T: Transport> Engine<T> {
     }
 
     /// Receives into a buffer. If there is no memory for that, the status says so.
+    ///
+    /// An SPE has no room for another copy of the fast path here. Its entries have one for arrays,
+    /// and a derived datatype reaches one by way of packing.
     #[inline(always)]
     pub fn receive(&self, buffer: &Buffer, from: Pattern) -> Status {
-        self.receive_view(buffer.view(), from)
+        match (cfg!(spu), buffer.typed_view().as_array()) {
+            (false, _) => self.receive_view(buffer.view(), from),
+            // SAFETY: whoever made the buffer has vouched for its memory.
+            (true, Some(data)) => unsafe { self.receive_and_wait(data, from) },
+            (true, None) => self.receive_packed(buffer.typed_view(), from),
+        }
+    }
+
+    #[cold]
+    fn receive_packed(&self, view: View, from: Pattern) -> Status {
+        (self.packing()).map_or_else(Status::failed, |it| (it.receive)(self, view, from))
     }
 
     #[inline(never)]
     pub(crate) fn receive_view(&self, view: View, from: Pattern) -> Status {
+        self.receive_inlined(view, from)
+    }
+
+    /// The same for a caller that keeps the status in registers.
+    #[inline(always)]
+    pub(crate) fn receive_inlined(&self, view: View, from: Pattern) -> Status {
         match view.as_array() {
             // SAFETY: whoever made the view has vouched for its memory.
             Some(data) => unsafe { self.receive_array(data, from) },
-            None => {
-                (self.packing()).map_or_else(Status::failed, |it| (it.receive)(self, view, from))
-            }
+            None => self.receive_packed(view, from),
         }
     }
 

@@ -102,7 +102,7 @@ impl<M: Machine> Mpi<M> {
     /// Checks the operand, the result and the operator of a reduction, and gives them to `perform`.
     /// A rank that gets no result, or has it in place, has one buffer for both.
     ///
-    /// On a host, arrays under a predefined operator stay in registers, and need no dropping.
+    /// Arrays under a predefined operator stay in registers, and need no dropping.
     #[inline(always)]
     fn with_operands<R>(
         &self,
@@ -115,9 +115,8 @@ impl<M: Machine> Mpi<M> {
         let is_one = !gets_result || operand.is_in_place();
         let result = if gets_result { result } else { operand };
         let operand = if is_one { result } else { operand };
-        if cfg!(not(spu))
-            && let (Some(operand), Some(result), Some(operator)) =
-                (operand.plain(), result.plain(), op.plain())
+        if let (Some(operand), Some(result), Some(operator)) =
+            (operand.plain(), result.plain(), op.plain())
             && (is_one || operand.address() != result.address())
         {
             return perform(&operand, &result, coll::Op::Predefined(operator));
@@ -126,7 +125,7 @@ impl<M: Machine> Mpi<M> {
         perform(operand, result, operator.as_op())
     }
 
-    #[cfg_attr(not(spu), cold)]
+    #[cold]
     #[inline(never)]
     fn operands(
         &self,
