@@ -101,6 +101,6 @@ tunables! {
         short_get_yield_count = 500;
         /// The microseconds for which a thread that keeps calling may keep the library's lock, for
         /// each other thread that wants it.
-        thread_slice = 250;
+        thread_slice = 500;
     }
 }

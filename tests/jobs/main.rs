@@ -10,6 +10,7 @@ mod hosts;
 mod interface;
 mod mistakes;
 mod options;
+mod resources;
 mod rust;
 mod simulator;
 mod spufs;

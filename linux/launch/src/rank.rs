@@ -122,6 +122,10 @@ fn prepare_process(supervisor: Pid) {
     if line_buffering_helps() {
         // Without a new buffer, glibc goes on filling a stream that has been used.
         let buffer = vec![0; libc::BUFSIZ as usize].leak();
+        // The stream forgets it at exit, when a leak checker looks.
+        #[used]
+        static KEPT: OnceLock<usize> = OnceLock::new();
+        KEPT.get_or_init(|| buffer.as_ptr().expose_provenance());
         // SAFETY: `stdout` is the C library's own stream, and the buffer is never freed.
         unsafe {
             libc::fflush(stdout);

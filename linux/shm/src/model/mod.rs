@@ -53,7 +53,6 @@ type Small<const N: u32> = NativeFabric<N, { 4 * LINE as u32 }>;
 
 /// Runs `model` once for each execution.
 fn explore(options: Options, model: impl Fn() + Send + Sync + Copy + 'static) {
-    weaken::exit_at_first_failure();
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(PREEMPTIONS);
     builder.max_branches = 10_000;

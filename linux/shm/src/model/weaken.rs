@@ -1,13 +1,13 @@
 //! Shows that the models need every ordering: it makes each one relaxed in turn, in a new process,
 //! and expects a model to fail.
 
-use std::io::{self, Write};
-use std::panic::{self, Location, PanicHookInfo};
+use std::panic::Location;
 use std::path::{Path, PathBuf};
-use std::process::{self, Command, Stdio};
+use std::process::Command;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
-use std::sync::{LazyLock, Once};
-use std::{env, fs, thread};
+use std::time::Instant;
+use std::{env, fs};
 
 /// Names the operation whose ordering or fence is to be left out, as `FILE:LINE`.
 const VARIABLE: &str = "MOC_WEAKEN";
@@ -38,23 +38,6 @@ pub fn strength(order: Ordering) -> Ordering {
         }
         _ => order,
     }
-}
-
-/// With an ordering left out, one failure is all that is asked for.
-pub fn exit_at_first_failure() {
-    fn exit(_: &PanicHookInfo) {
-        let name = thread::current().name().unwrap_or_default().to_owned();
-        // The harness would keep what `eprintln!` prints.
-        _ = writeln!(io::stderr(), "{name}");
-        process::exit(1);
-    }
-    // Loom ends its threads by panics, and hides those from a hook that was set before it began.
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        WEAKENED
-            .iter()
-            .for_each(|_| panic::set_hook(Box::new(exit)))
-    });
 }
 
 /// The files of the code that ships, but for the shim.
@@ -89,28 +72,51 @@ fn strong_operations(source: &str) -> Vec<usize> {
     found
 }
 
+/// This executable, with an operation weakened.
+fn tests(place: &str) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.env(VARIABLE, place).env("RUST_BACKTRACE", "0");
+    command
+}
+
+fn passes(model: &str, place: &str) -> bool {
+    tests(place)
+        .args(["--exact", model])
+        .output()
+        .unwrap()
+        .status
+        .success()
+}
+
+/// The names of all models, the quickest first. Each must pass as it is.
+fn models() -> Vec<String> {
+    let list = tests("")
+        .args(["--list", "model::", "--skip", "weaken"])
+        .output()
+        .unwrap();
+    let list = String::from_utf8(list.stdout).unwrap();
+    let mut models: Vec<String> = list
+        .lines()
+        .filter_map(|line| Some(line.strip_suffix(": test")?.into()))
+        .collect();
+    models.sort_by_cached_key(|model| {
+        let start = Instant::now();
+        assert!(passes(model, ""), "{model} fails as it is");
+        start.elapsed()
+    });
+    models
+}
+
 #[test]
 #[ignore = "`make test-orderings` runs it"]
 fn every_ordering_is_needed() {
-    let failing_model = |place: &str| {
-        let mut models = Command::new(env::current_exe().unwrap());
-        let output = models
-            .arg("model::")
-            .env(VARIABLE, place)
-            .stdout(Stdio::null())
-            .output()
-            .unwrap();
-        let errors = String::from_utf8_lossy(&output.stderr);
-        (!output.status.success()).then(|| errors.lines().next().unwrap_or_default().to_owned())
-    };
-    assert_eq!(failing_model("nothing:0"), None, "a model fails as it is");
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let (root, models) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), models());
     let (mut count, mut needless) = (0, Vec::new());
     for path in sources(&root) {
         for line in strong_operations(&fs::read_to_string(&path).unwrap()) {
             let place = format!("{}:{line}", path.strip_prefix(&root).unwrap().display());
             count += 1;
-            match failing_model(&place) {
+            match models.iter().find(|model| !passes(model, &place)) {
                 Some(model) => println!("{place} is needed by {model}"),
                 None => needless.push(place),
             }

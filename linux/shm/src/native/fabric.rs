@@ -24,6 +24,9 @@ use crate::wait::{Policy, Sleeper};
 
 /// A receive polls its own queue alone for this fraction of the turns that a rank spins for.
 const FAST_PATH_SHARE: u32 = 8;
+/// The threads of a job may outnumber its cores though its ranks do not. So a rank that admits
+/// threads yields after this many tests that have found nothing.
+const TESTS_PER_YIELD: u32 = 256;
 
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
@@ -54,6 +57,7 @@ pub struct NativeFabric<
     pub(super) expects_cooperation: bool,
     /// Whether another of the rank's threads may yet call the library.
     pub(super) may_have_threads: bool,
+    idle_tests: u32,
     /// Whether this rank has found the job deadlocked.
     pub(crate) is_reporter: bool,
     is_checked: bool,
@@ -135,6 +139,7 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
             has_single_copy: process.is_some() && tunables.single_copy != 0,
             expects_cooperation: false,
             may_have_threads: false,
+            idle_tests: 0,
             is_reporter: false,
             is_checked: std::env::var_os(CHECK_VARIABLE).is_some(),
         })
@@ -303,7 +308,9 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Fabric
 
     #[inline]
     fn yield_now(&mut self) {
-        if self.is_oversubscribed {
+        self.idle_tests = self.idle_tests.wrapping_add(1);
+        let is_due = self.may_have_threads && self.idle_tests.is_multiple_of(TESTS_PER_YIELD);
+        if self.is_oversubscribed || is_due {
             shim::yield_now();
         }
     }

@@ -10,6 +10,7 @@ use moc_runtime::types::Rank;
 
 use super::header::{Entry, Header, JobHeader};
 use super::layout::{FIXED_BYTES, Layout, PAGE_BYTES};
+use crate::pair::{Buffers, Fastbox};
 use crate::shim::{Ordering, SharedFile};
 use crate::tunables;
 
@@ -155,14 +156,40 @@ impl JobFile {
     #[cold]
     pub unsafe fn attach<T>(&self, entry: &Entry) -> &'static T {
         // SAFETY: as the caller promises, and a part is mapped for good and begins at a page.
-        unsafe { &*or_end(self.map(entry, size_of::<T>())).cast() }
+        unsafe { &*self.or_end(self.map(entry, size_of::<T>())).cast() }
     }
-}
 
-/// Ends the job if a part cannot be had, since the message that needs it has no other way.
-pub(super) fn or_end<T>(result: io::Result<T>) -> T {
-    result.unwrap_or_else(|error| {
-        eprintln!("moc: {error}");
-        moc_launch::fail(1)
-    })
+    /// Ends the job if a part cannot be had, since the message that needs it has no other way.
+    pub(super) fn or_end<T>(&self, result: io::Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            // ORDER: relaxed, since it guards no data.
+            if self.job_header().has_failed.swap(1, Ordering::Relaxed) == 0 {
+                let most = self.bytes_if_all_talk().div_ceil(1024);
+                eprintln!(
+                    "moc: {error}; the file may grow to {most} KiB if all ranks talk to each other"
+                );
+                moc_launch::fail(1);
+            }
+            loop {
+                std::thread::park();
+            }
+        })
+    }
+
+    /// The size of the file with every channel and every pair's parts.
+    fn bytes_if_all_talk(&self) -> u64 {
+        let [channel, fastbox, buffers] = [
+            self.layout.channel(Rank(0)).len(),
+            size_of::<Fastbox>(),
+            size_of::<Buffers>(),
+        ]
+        .map(|bytes| bytes.next_multiple_of(PAGE_BYTES) as u64);
+        let (ranks, headers) = (
+            u64::from(self.layout.ranks),
+            Self::header_position(Rank(self.layout.ranks)),
+        );
+        // A channel begins within a page, and so may end one page later.
+        let channels = ranks * ranks * (channel + PAGE_BYTES as u64);
+        headers as u64 + channels + ranks * (ranks - 1) / 2 * (fastbox + buffers)
+    }
 }

@@ -25,6 +25,8 @@ pub struct Entry(pub(super) AtomicU32);
 pub struct JobHeader {
     /// How many pages the parts take.
     pub(super) pages: AtomicU32,
+    /// Set by the first process that cannot get a part, which alone reports that.
+    pub(super) has_failed: AtomicU32,
     pub stuck_ranks: StuckRanks,
     /// One more than each setting that ranks must agree on, as the first rank to join has it.
     pub(super) tunables: [AtomicU64; Tunables::TABLE.len()],

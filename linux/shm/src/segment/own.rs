@@ -7,7 +7,7 @@ use std::ops::Range;
 use moc_runtime::fabric::{Offset, Quad};
 use moc_runtime::types::Rank;
 
-use super::file::{FIXED_PAGES_BYTES, or_end};
+use super::file::FIXED_PAGES_BYTES;
 use super::header::{DOORBELL_WORDS, Entry};
 use super::{Header, JobFile, PeerSegment};
 use crate::shim::{self, AtomicU64, Ordering};
@@ -129,7 +129,7 @@ impl OwnSegment {
     #[cold]
     fn map_part(&self, job: &JobFile, entry: &Entry, pages: Range<usize>) {
         // SAFETY: the layout's pages lie within the segment, and each part is mapped once.
-        or_end(unsafe { job.map_into(self.start, entry, pages) });
+        job.or_end(unsafe { job.map_into(self.start, entry, pages) });
     }
 }
 

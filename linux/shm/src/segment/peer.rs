@@ -3,7 +3,6 @@
 use moc_runtime::fabric::{Offset, Quad};
 use moc_runtime::types::Rank;
 
-use super::file::or_end;
 use super::header::STATUS_BLOCKS;
 use super::layout::FIXED_BYTES;
 use super::own::{doublewords, halves};
@@ -67,10 +66,11 @@ impl PeerSegment {
         let entry = &header.parts[sender].channel;
         self.channel = if self.is_own {
             // SAFETY: this is the own segment, whose owner leaves this channel to be mapped here.
-            or_end(unsafe { job.map_into(self.fixed, entry, pages) });
+            job.or_end(unsafe { job.map_into(self.fixed, entry, pages) });
             self.fixed.wrapping_add(channel.start)
         } else {
-            or_end(job.map(entry, pages.len())).wrapping_add(channel.start - pages.start)
+            job.or_end(job.map(entry, pages.len()))
+                .wrapping_add(channel.start - pages.start)
         };
         self.channel_bytes = channel.len() as u32;
         // ORDER: relaxed, since it guards no data, and the first publication wakes the owner after it.
@@ -104,7 +104,7 @@ impl PeerSegment {
         }
         let entry = &self.header().status_blocks[index];
         let start = self.status_blocks.get_or_insert_default()[index]
-            .get_or_insert_with(|| or_end(job.map(entry, block.len())));
+            .get_or_insert_with(|| job.or_end(job.map(entry, block.len())));
         start.wrapping_add(at - block.start)
     }
 

@@ -26,8 +26,10 @@ use crate::shim::{self, AtomicU32, Ordering};
 const GAP: Duration = Duration::from_nanos(250);
 /// How long the threads that want the lock spin for it, all together: about one sleep and wake-up.
 const SPIN: Duration = Duration::from_micros(12);
-/// How long the first thread of the queue sleeps between two looks.
+/// How long the first thread of the queue sleeps between two looks. Each look interrupts a core, so
+/// it sleeps for longer as it keeps finding the lock in use.
 const NAP: Duration = Duration::from_micros(100);
+const BUSY_NAP: Duration = Duration::from_micros(500);
 /// The same for the others, which look only in case the first one gets no core.
 const LONG_NAP: Duration = Duration::from_millis(10);
 /// A lock whose count rises by this much during a nap or a spin is in constant use.
@@ -43,6 +45,8 @@ pub struct ThreadLock {
     /// Raised by a thread that enters the library and finds the lock held.
     arrival: Signal,
     queue: Mutex<VecDeque<Arc<Signal>>>,
+    /// The count at which the first thread of the queue was last called.
+    called_at: AtomicU32,
     /// The holder's.
     patience: UnsafeCell<Patience>,
     /// The time slice is this for each thread that waits, since finding the one that has work takes
@@ -62,6 +66,7 @@ impl ThreadLock {
             waiting: AtomicU32::default(),
             arrival: Signal::default(),
             queue: Mutex::default(),
+            called_at: AtomicU32::default(),
             patience: Patience::new(is_oversubscribed).into(),
             slice,
             rank,
@@ -146,7 +151,11 @@ impl ThreadLock {
 
     fn call_first(&self) {
         let first = self.queue().front().cloned();
-        first.inspect(|first| first.raise());
+        if let Some(first) = first {
+            // ORDER: relaxed, since a stale count only makes that thread nap once more.
+            self.called_at.store(self.count(), Ordering::Relaxed);
+            first.raise();
+        }
     }
 
     /// Waits in the queue, and takes the lock.
@@ -161,13 +170,24 @@ impl ThreadLock {
             let mut nap = LONG_NAP;
             if is_first() {
                 let now = shim::now();
-                if now - *first_since.get_or_insert(now) > self.slice * self.waiting() {
+                let waited = now - *first_since.get_or_insert(now);
+                if waited > self.slice * self.waiting() {
                     self.set_overdue(true);
                 }
-                nap = NAP;
+                nap = if may_try {
+                    NAP
+                } else {
+                    waited.clamp(NAP, BUSY_NAP)
+                };
             }
-            let before = self.count();
-            may_try = own.wait(nap) || self.count().wrapping_sub(before) <= BUSY;
+            // A thread that wakes may have taken the core of one that keeps calling, between two
+            // calls. So it goes by how the lock has been used, and not by how it finds it.
+            let mut before = self.count();
+            if own.wait(nap) {
+                // ORDER: relaxed; see `call_first`.
+                before = self.called_at.load(Ordering::Relaxed);
+            }
+            may_try = self.count().wrapping_sub(before) <= BUSY;
         }
         let was_first = is_first();
         self.queue().retain(|signal| !is_own(signal));

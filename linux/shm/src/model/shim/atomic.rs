@@ -43,10 +43,14 @@ macro_rules! atomics {
                 self.model().load(strength(order))
             }
 
-            /// Loom leaves a store unordered with another thread's swap, as no machine does.
+            /// Loom leaves a store unordered with another thread's swap, as no machine does. Only
+            /// words are used in both ways at once, so their stores are swaps here.
             #[track_caller]
             pub fn store(&self, value: $type, order: Ordering) {
-                self.model().swap(value, strength(order));
+                match size_of::<Self>() {
+                    4 => _ = self.model().swap(value, strength(order)),
+                    _ => self.model().store(value, strength(order)),
+                }
             }
 
             #[track_caller]
