@@ -6,9 +6,9 @@ accuracy: ## write docs/accuracy.md by repeating the published experiments on th
 test-encodings: binutils ## hold every instruction's encoding to GNU as and objdump
 	PATH="$(BINUTILS):$$PATH" $(CARGO) test -p moc-isa --test encodings -- --ignored
 
-fuzz-simulator: ## load two million damaged executables, and run 15,000 random programs
-	MOC_FUZZ_SCALE=100 $(CARGO) test -p moc-sim --test sim files::no_
+fuzz-simulator: ## load damaged executables, run random programs, and compare the two engines on them
+	MOC_FUZZ_SCALE=100 $(CARGO) test -p moc-sim --test sim -- files::no_ engines::
 
 bench-simulator: build tools ## measure the simulator's own speed
-	@mk/require valgrind
+	@mk/require valgrind cc
 	benches/simulator/run "$(MOC)"

@@ -1,7 +1,14 @@
 /* Single-precision vector code: a matrix product, 16 columns at a time. argv[1] is the rounds. */
-#include <spu_intrinsics.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifdef __SPU__
+#include <spu_intrinsics.h>
+#else /* It also runs natively, for comparison. */
+#define vector __attribute__((vector_size(16)))
+#define spu_madd(x, y, z) ((x) * (y) + (z))
+#define spu_splats(x) ((vector float){x, x, x, x})
+#endif
 
 enum { N = 32, VECTORS = N / 4 };
 static vector float a[N][N], b[N][VECTORS], c[N][VECTORS];

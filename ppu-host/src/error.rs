@@ -12,6 +12,8 @@ pub enum CellError {
     #[error(transparent)]
     Machine(#[from] moc_sim::SpecError),
     #[error(transparent)]
+    Engine(#[from] moc_sim::UnknownEngine),
+    #[error(transparent)]
     Spufs(#[from] crate::SpufsError),
     #[error("{ranks} ranks need an SPE each, but the machine `{machine}` has only {spes} SPEs")]
     TooManyRanks {

@@ -10,6 +10,7 @@
 mod agenda;
 mod bus;
 mod chaos;
+mod engine;
 mod fault;
 mod listing;
 mod memory;
@@ -23,6 +24,7 @@ mod spu;
 mod stats;
 mod units;
 
+pub use engine::{Engine, UnknownEngine};
 pub use fault::{DmaError, Fault, ProxyError, StackOverflow};
 pub use listing::{Disassembly, Timing};
 pub use memory::Unmapped;

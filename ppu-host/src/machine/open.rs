@@ -1,6 +1,6 @@
 //! Choosing a machine by the name that the user gave: a simulated one, or real SPEs.
 
-use moc_sim::Options;
+use moc_sim::{Engine, Options};
 
 use super::simulator::SimulatedCell;
 use super::spufs::{Spufs, SpufsError};
@@ -43,7 +43,11 @@ pub fn open(name: Option<&str>, spes: usize, options: Options) -> Result<Opened,
     Ok(Opened {
         is_simulated: spufs.is_none(),
         machine: match spufs {
-            None => Box::new(SimulatedCell::new(spec, options)),
+            None => Box::new(SimulatedCell::with_engine(
+                spec,
+                options,
+                Engine::from_environment()?,
+            )),
             Some(_) if options.seed.is_some() => Err(SpufsError::NeedsSimulator("--seed"))?,
             Some(_) if Tracer::has_file() => Err(SpufsError::NeedsSimulator("--trace"))?,
             Some(spufs) => Box::new(spufs.claim(spec, spes as u32)?),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use moc_isa::Reg;
-use moc_sim::{Options, SignalMode, Simulator, State, Wake};
+use moc_sim::{Engine, Options, SignalMode, Simulator, State, Wake};
 
 use crate::machine::{
     Command, Context, Cycles, EffAddr, Entry, Event, Finding, LsAddr, Machine, MachineSpec,
@@ -28,8 +28,12 @@ pub struct SimulatedCell {
 
 impl SimulatedCell {
     pub fn new(spec: MachineSpec, options: Options) -> Self {
+        Self::with_engine(spec, options, Engine::default())
+    }
+
+    pub fn with_engine(spec: MachineSpec, options: Options, engine: Engine) -> Self {
         Self {
-            simulator: Simulator::new(&spec, options),
+            simulator: Simulator::with_engine(&spec, options, engine),
             spec,
             restarts: BTreeMap::new(),
         }

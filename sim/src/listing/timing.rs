@@ -65,7 +65,8 @@ impl Placed {
             instruction,
             slot,
         } = self;
-        let at = pipeline.claim_unit(instruction.op, slot, address.0, pipeline.earliest(slot));
+        let (class, due) = (instruction.op.class(), pipeline.earliest(slot));
+        let at = pipeline.claim_unit(class, slot, address.0, due);
         if slot.op.class() == Class::Hint {
             pipeline.hint(
                 at,

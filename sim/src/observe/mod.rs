@@ -11,7 +11,7 @@ pub use self::trace::{BusMeter, Call, Deed, Diary, EndedCommand, Observation, Wa
 use crate::spu::quad::Quad;
 use crate::spu::registers::Registers;
 use crate::spu::store::LocalStore;
-use crate::spu::{Access, Observer, Spu};
+use crate::spu::{Access, Charge, Observer, Spu};
 use crate::stats::FunctionStats;
 use crate::{Cycles, Options, Program, SpeId};
 
@@ -44,6 +44,23 @@ impl Watcher {
         if let Some(profile) = &mut self.profile {
             profile.skip_to(spu.pipeline.frontier());
         }
+    }
+
+    /// Makes what it has seen so far final. The check, which cannot be rolled back, must be off.
+    pub fn checkpoint(&mut self) {
+        self.profile.iter_mut().for_each(Profile::checkpoint);
+        self.diary.iter_mut().for_each(Diary::checkpoint);
+    }
+
+    /// Says that it will not be rolled back to the last checkpoint.
+    pub fn commit(&mut self) {
+        self.profile.iter_mut().for_each(Profile::commit);
+    }
+
+    /// Forgets what it has seen since the checkpoint.
+    pub fn roll_back(&mut self) {
+        self.profile.iter_mut().for_each(Profile::roll_back);
+        self.diary.iter_mut().for_each(Diary::roll_back);
     }
 
     pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
@@ -80,6 +97,22 @@ impl Observer for Watcher {
     fn issued(&mut self, pc: u32, frontier: Cycles) {
         if let Some(profile) = &mut self.profile {
             profile.issued(pc, frontier);
+        }
+    }
+
+    fn watches(&self, target: u32) -> bool {
+        self.diary
+            .as_ref()
+            .is_some_and(|diary| diary.watches(target))
+    }
+
+    fn sees_every_branch(&self) -> bool {
+        self.diary.as_ref().is_some_and(Diary::is_in_call)
+    }
+
+    fn repeated(&mut self, charges: &[Charge], times: u64, frontier: Cycles) {
+        if let Some(profile) = &mut self.profile {
+            profile.repeated(charges, times, frontier);
         }
     }
 }

@@ -88,6 +88,8 @@ pub struct Diary {
     watched: Vec<u16>,
     /// The return address and the stack pointer of each call in progress.
     frames: Vec<(u32, u32)>,
+    /// The number of deeds, and the frames, at the last checkpoint.
+    checkpoint: (usize, Vec<(u32, u32)>),
 }
 
 impl Diary {
@@ -101,9 +103,45 @@ impl Diary {
         self.watchpoints = watchpoints;
     }
 
+    #[inline(always)]
+    pub fn watches(&self, address: u32) -> bool {
+        matches!(self.watched.get(address as usize / 4), Some(1..))
+    }
+
+    #[inline(always)]
+    pub fn is_in_call(&self) -> bool {
+        !self.frames.is_empty()
+    }
+
+    pub fn checkpoint(&mut self) {
+        self.checkpoint.0 = self.deeds.len();
+        self.checkpoint.1.clone_from(&self.frames);
+    }
+
+    /// Forgets what the SPU has done since the checkpoint.
+    pub fn roll_back(&mut self) {
+        self.deeds.truncate(self.checkpoint.0);
+        self.frames.clone_from(&self.checkpoint.1);
+    }
+
     /// The branch at `from` has been taken.
-    #[inline(never)]
+    #[inline(always)]
     pub fn branched(
+        &mut self,
+        way: (u32, u32),
+        now: Cycles,
+        registers: &Registers,
+        store: &LocalStore,
+    ) {
+        // A call can end only where the stack is no deeper than at its start.
+        let stack = registers[RegIndex::STACK].preferred();
+        if self.frames.last().is_some_and(|frame| frame.1 <= stack) || self.watches(way.1) {
+            self.follow_calls(way, now, registers, store);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_calls(
         &mut self,
         (from, to): (u32, u32),
         now: Cycles,

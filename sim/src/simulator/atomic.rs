@@ -97,6 +97,9 @@ impl Simulator {
                 return Ok(PUT_FAILED);
             }
         };
+        if let Some(other) = far.spe().filter(|&other| other != id) {
+            self.settle(other);
+        }
         let mut data = [0; LINE as usize];
         self.read_place(from, &mut data)?;
         self.write_place(to, &data, Some(id))?;

@@ -1,13 +1,9 @@
-//! The whole machine, and the order in which its units run.
-//!
-//! Events are handled strictly in the order of time. Between them each SPU runs ahead of the rest,
-//! as far as nothing can reach it: to its own next event, and no further than the machine's least
-//! latency beyond the next thing that any other unit does. So the result is that of stepping every
-//! unit every cycle, and an SPU that is blocked costs nothing.
+//! The whole machine, and what the PPU can do to it in no time.
 
 mod atomic;
 mod packets;
 mod ppu;
+mod schedule;
 mod trace;
 
 use std::collections::VecDeque;
@@ -23,12 +19,12 @@ use crate::chaos::Chaos;
 use crate::memory::Memory;
 use crate::mfc::EntryId;
 use crate::observe::BusMeter;
-use crate::spe::{EventKinds, Spe, Surroundings};
+use crate::spe::{EventKinds, Spe};
 use crate::spu::quad::Quad;
 use crate::spu::registers::RegIndex;
 use crate::{
-    Cycles, EffAddr, Fault, Finding, LsAddr, MachineSpec, Program, Signal, SignalMode, SpeId,
-    State, Stats,
+    Cycles, EffAddr, Engine, Fault, Finding, LsAddr, MachineSpec, Program, Signal, SignalMode,
+    SpeId, State, Stats,
 };
 
 /// How to simulate. Only the seed changes what the machine does.
@@ -93,7 +89,10 @@ pub enum Event {
 /// A simulated Cell. Time passes only in the methods marked *timed*.
 pub struct Simulator {
     spec: MachineSpec,
+    engine: Engine,
     now: Cycles,
+    /// The time at which the PPU next acts, unless it is woken sooner.
+    limit: Cycles,
     spes: Vec<Spe>,
     /// A copy of each SPE's [`Spe::due`].
     dues: Vec<Cycles>,
@@ -112,14 +111,21 @@ pub struct Simulator {
 impl Simulator {
     /// A machine whose SPEs are all stopped.
     pub fn new(spec: &MachineSpec, options: Options) -> Simulator {
+        Simulator::with_engine(spec, options, Engine::default())
+    }
+
+    /// The same, simulated in a chosen way.
+    pub fn with_engine(spec: &MachineSpec, options: Options, engine: Engine) -> Simulator {
         let mut chaos = Chaos::new(options.seed);
         let numbers = 0..spec.spes as usize;
         Simulator {
             spec: spec.clone(),
+            engine,
             now: Cycles(0),
+            limit: Cycles(0),
             dues: vec![Cycles::NEVER; numbers.len()],
             spes: numbers
-                .map(|number| Spe::new(SpeId(number), spec, options, chaos.fork()))
+                .map(|number| Spe::new(SpeId(number), spec, options, engine, chaos.fork()))
                 .collect(),
             bus: Bus::new(spec),
             bus_meter: options.trace.then(BusMeter::default),
@@ -135,81 +141,6 @@ impl Simulator {
     /// The PPU's time.
     pub fn now(&self) -> Cycles {
         self.now
-    }
-
-    /// Runs until something concerns the PPU, or until `limit`. *Timed.*
-    pub fn run_until(&mut self, limit: Option<Cycles>) -> Wake {
-        let limit = limit.unwrap_or(Cycles::NEVER);
-        loop {
-            if let Some(wake) = self.wakes.pop_front() {
-                return wake;
-            }
-            match self.step(limit) {
-                None => {}
-                Some(Cycles::NEVER) => {
-                    self.now = self
-                        .spes
-                        .iter()
-                        .map(|spe| spe.reached().min(limit))
-                        .fold(self.now, Cycles::max);
-                    return Wake::Idle;
-                }
-                Some(_) => {
-                    self.now = self.now.max(limit);
-                    return Wake::Time;
-                }
-            }
-        }
-    }
-
-    /// Lets time pass while the PPU is busy. What it misses, `run_until` tells it later. *Timed.*
-    pub fn spend(&mut self, cycles: Cycles) {
-        let end = self.now + cycles;
-        while self.step(end).is_none() {}
-        self.now = end;
-    }
-
-    /// Does the next thing that is due before `limit`. If there is none, gives when there is one.
-    fn step(&mut self, limit: Cycles) -> Option<Cycles> {
-        let shared = self.bus.due().min(self.memory_agenda.due());
-        let (mut first, mut due, mut others) = (None, shared, Cycles::NEVER);
-        for (number, &time) in self.dues.iter().enumerate() {
-            if time < due {
-                (first, others, due) = (Some(SpeId(number)), due, time);
-            } else {
-                others = others.min(time);
-            }
-        }
-        if due >= limit {
-            return Some(due);
-        }
-        self.now = self.now.max(due);
-        let Some(id) = first else {
-            if self.bus.due() == due {
-                self.depart();
-            } else if let Some(event) = self.memory_agenda.pop() {
-                self.handle_packet(event);
-            }
-            return None;
-        };
-        let spe = &mut self.spes[id.0];
-        if spe.agenda.due() == due {
-            let event = spe.agenda.pop()?;
-            self.handle(id, event);
-        } else if spe.mfc.due() == due {
-            self.step_mfc(id);
-        } else {
-            let horizon = limit.min(others + self.spec.lookahead());
-            spe.run(
-                horizon,
-                Surroundings {
-                    spec: &self.spec,
-                    memory: &self.memory,
-                },
-            );
-        }
-        self.refresh(id);
-        None
     }
 
     fn handle(&mut self, id: SpeId, event: Event) {

@@ -131,6 +131,7 @@ impl Simulator {
             _ => unreachable!("only packets come here"),
         };
         if let (Some((issuer, _)), Err(unmapped)) = (command, result) {
+            self.settle(issuer);
             self.fault(issuer, Fault::Freed(unmapped));
         }
     }

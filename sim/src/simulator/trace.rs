@@ -8,9 +8,7 @@ use crate::{Cycles, Observation, SpeId, Watchpoint};
 impl Simulator {
     /// Chooses the functions of an SPE whose calls are observed.
     pub fn watch_calls(&mut self, spe: SpeId, watchpoints: Vec<Watchpoint>) {
-        if let Some(diary) = self.spes[spe.0].diary() {
-            diary.watch(watchpoints);
-        }
+        self.spes[spe.0].watch_calls(watchpoints);
     }
 
     /// What has happened since this was last called, in the order of time but for the bus. An SPU

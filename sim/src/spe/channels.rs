@@ -158,12 +158,12 @@ impl Spe {
             WriteEventMask | WriteEventAck | WriteDecrementer => {
                 self.agenda.cancel(|event| matches!(event, Event::Alarm));
                 if let Some(at) = self.events.alarm() {
-                    self.agenda.schedule(at, Event::Alarm);
+                    self.agenda.schedule_own(at, Event::Alarm);
                 }
             }
             WriteOutMailbox | WriteInterruptMailbox => {
                 self.agenda
-                    .schedule(now + 1, Event::Report(Box::new(Wake::Mailbox(self.id))));
+                    .schedule_own(now + 1, Event::Report(Box::new(Wake::Mailbox(self.id))));
             }
             _ => {}
         }
@@ -188,7 +188,7 @@ impl Spe {
                 issued: now,
             });
             self.agenda
-                .schedule(now + around.spec.issue_latency, Event::AtomicStart(request));
+                .schedule_own(now + around.spec.issue_latency, Event::AtomicStart(request));
             return Ok(());
         }
         let id = self.mfc.enqueue(checked, Queue::Spu, now, around.spec);

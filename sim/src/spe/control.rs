@@ -115,7 +115,7 @@ impl Spe {
         self.state = State::Stopped;
         let wake = Wake::Stopped { spe: self.id, code };
         self.agenda
-            .schedule(self.spu.pipeline.frontier(), Event::Report(Box::new(wake)));
+            .schedule_own(self.spu.pipeline.frontier(), Event::Report(Box::new(wake)));
     }
 
     fn refetch(&mut self) {

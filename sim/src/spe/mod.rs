@@ -6,21 +6,24 @@
 mod channels;
 mod control;
 mod events;
+mod speculation;
 
 use moc_isa::{Channel, LOCAL_STORE_SIZE};
 
 pub use self::channels::Channels;
 pub use self::events::EventKinds;
 use self::events::Events;
+use self::speculation::Speculation;
 use crate::agenda::Agenda;
 use crate::chaos::Chaos;
 use crate::memory::Memory;
 use crate::mfc::Mfc;
-use crate::observe::{Deed, Diary, Watcher};
+use crate::observe::{Deed, Diary, Watcher, Watchpoint};
 use crate::simulator::{Event, HeldLine};
 use crate::spu::Spu;
+use crate::spu::blocks::Blocks;
 use crate::stats::{Bucket, SpeStats, StoreStats};
-use crate::{Cycles, Fault, LsAddr, MachineSpec, Options, Program, SpeId, Wake};
+use crate::{Cycles, Engine, Fault, LsAddr, MachineSpec, Options, Program, SpeId, Wake};
 
 /// What an SPE is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +68,9 @@ pub struct Surroundings<'a> {
 pub struct Spe {
     id: SpeId,
     pub spu: Spu,
+    /// `None` if every instruction is interpreted. Such an SPU never speculates.
+    blocks: Option<Blocks>,
+    speculation: Speculation,
     pub mfc: Mfc,
     pub channels: Channels,
     pub events: Events,
@@ -78,10 +84,20 @@ pub struct Spe {
 }
 
 impl Spe {
-    pub fn new(id: SpeId, spec: &MachineSpec, options: Options, chaos: Chaos) -> Spe {
+    pub fn new(
+        id: SpeId,
+        spec: &MachineSpec,
+        options: Options,
+        engine: Engine,
+        chaos: Chaos,
+    ) -> Spe {
+        // The check must see each access.
+        let thresholds = engine.thresholds().filter(|_| !options.check);
         Spe {
             id,
             spu: Spu::new(spec),
+            blocks: thresholds.map(Blocks::new),
+            speculation: Speculation::default(),
             mfc: Mfc::new(spec, chaos),
             channels: Channels::default(),
             events: Events::new(spec),
@@ -106,6 +122,14 @@ impl Spe {
         self.watcher.as_mut()?.diary.as_mut()
     }
 
+    pub fn watch_calls(&mut self, watchpoints: Vec<Watchpoint>) {
+        if let Some(diary) = self.diary() {
+            diary.watch(watchpoints);
+            // Blocks end at the branches that were watched when they were recorded.
+            self.blocks.iter_mut().for_each(Blocks::clear);
+        }
+    }
+
     pub fn note_enqueued(&mut self, now: Cycles) {
         if let Some(diary) = self.watcher.as_mut().and_then(|it| it.diary.as_mut()) {
             diary.deeds.push((now, Deed::Enqueued(self.mfc.held())));
@@ -121,6 +145,7 @@ impl Spe {
         self.spu.pipeline.stall(Cycles(0), now, Bucket::Stopped);
         self.spu.pipeline.forget_hint();
         self.state = State::Running;
+        self.speculation.last_control = now;
         if let Some(watcher) = &mut self.watcher {
             watcher.started(&self.spu);
         }
@@ -153,25 +178,35 @@ impl Spe {
         self.blocked_since.max(self.spu.pipeline.frontier())
     }
 
-    /// Runs the SPU up to `horizon` or to the SPE's own next event.
+    /// Runs the SPU up to `horizon` or to the SPE's own next event. No other event may come first.
     pub fn run(&mut self, horizon: Cycles, around: Surroundings) {
         while self.state == State::Running {
             self.take_interrupt();
             let horizon = horizon.min(self.next_event());
-            let unfinished = match &mut self.watcher {
-                None => self.spu.run(horizon, &mut ()),
-                Some(watcher) => self.spu.run(horizon, watcher),
+            let Some(at) = self.run_alone(horizon) else {
+                return;
             };
-            let Some(at) = unfinished else { return };
             if let Err(fault) = self.control(at, around) {
                 self.fault(fault, at);
             }
         }
     }
 
+    /// See [`Spu::run`].
+    fn run_alone(&mut self, horizon: Cycles) -> Option<Cycles> {
+        let (spu, last_control) = (&mut self.spu, self.speculation.last_control);
+        let unfinished = match (&mut self.blocks, &mut self.watcher) {
+            (None, None) => spu.run(horizon, &mut ()),
+            (None, Some(watcher)) => spu.run(horizon, watcher),
+            (Some(blocks), None) => blocks.run(spu, last_control, horizon, &mut ()),
+            (Some(blocks), Some(watcher)) => blocks.run(spu, last_control, horizon, watcher),
+        };
+        unfinished.inspect(|&at| self.speculation.last_control = at)
+    }
+
     pub fn fault(&mut self, fault: Fault, at: Cycles) {
         if std::mem::replace(&mut self.state, State::Faulted) != State::Faulted {
-            self.agenda.schedule(
+            self.agenda.schedule_own(
                 at,
                 Event::Report(Box::new(Wake::Fault {
                     spe: self.id,
@@ -188,6 +223,7 @@ impl Spe {
         {
             self.charge_wait(now);
             self.state = State::Running;
+            self.speculation.last_control = now;
         }
     }
 

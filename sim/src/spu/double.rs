@@ -154,11 +154,11 @@ fn shift_right_sticky(x: u128, shift: u32) -> u128 {
 }
 
 /// `a * b + c`, or `a * b` alone, rounded once.
+#[inline(never)]
 fn fused(a: u64, b: u64, c: Option<u64>, rounding: Rounding, flags: &mut u32) -> u64 {
     let mut operand = |bits| f64::from_bits(DOUBLE.operand(bits, flags));
     let (a, b) = (operand(a), operand(b));
     let product_sign = (a.to_bits() ^ b.to_bits()) & SIGN;
-    let adds = c.is_some();
     let c = operand(c.unwrap_or(product_sign));
     let cancelled = if rounding == Rounding::Down { SIGN } else { 0 };
 
@@ -184,12 +184,6 @@ fn fused(a: u64, b: u64, c: Option<u64>, rounding: Rounding, flags: &mut u32) ->
             c.to_bits()
         };
     }
-    if rounding == Rounding::Nearest && *flags & INEXACT != 0 && (!adds || b == 1.0) {
-        let result = a * b + c;
-        if result.is_finite() && result.abs() > f64::MIN_POSITIVE {
-            return result.to_bits();
-        }
-    }
     let mut exact = Exact::of(a).times(Exact::of(b));
     if c != 0.0 {
         exact = exact.plus(Exact::of(c));
@@ -201,18 +195,37 @@ fn fused(a: u64, b: u64, c: Option<u64>, rounding: Rounding, flags: &mut u32) ->
     }
 }
 
+/// The host's `a * b + c`, or `a * b` alone, if that is the SPU's and raises no flag but perhaps
+/// `INEXACT`. The rounding must be to nearest.
+#[inline(always)]
+fn ordinary(a: u64, b: u64, c: Option<u64>, flags: u32) -> Option<u64> {
+    let is_denormal = |x: u64| (x << 1).wrapping_sub(1) < (1 << 53) - 1;
+    if is_denormal(a) || is_denormal(b) || c.is_some_and(is_denormal) {
+        return None;
+    }
+    let (x, y) = (f64::from_bits(a), f64::from_bits(b));
+    let (result, is_exact) = match c.map(f64::from_bits) {
+        None => (x * y, x == 0.0 || y == 0.0),
+        Some(z) if b == ONE => (x + z, x == 0.0 || z == 0.0),
+        Some(z) if x == 0.0 || y == 0.0 => (x * y + z, true),
+        Some(z) => (x.mul_add(y, z), false),
+    };
+    let is_silent = is_exact || flags & INEXACT != 0 && result.abs() > f64::MIN_POSITIVE;
+    (is_silent && result.is_finite()).then_some(result.to_bits())
+}
+
 /// `a * b + c` in both lanes, or `a * b` alone.
-#[inline(never)]
+#[inline(always)]
 pub fn multiply_add(a: Quad, b: Quad, c: Option<Quad>, status: &mut FloatStatus) -> Quad {
     Quad::from_fn(|lane| {
-        let (c, rounding) = (c.map(|c| c.lane(lane)), status.rounding(lane));
-        fused(
-            a.lane(lane),
-            b.lane(lane),
-            c,
-            rounding,
-            status.double_flags(lane),
-        )
+        let (a, b, c) = (a.lane(lane), b.lane(lane), c.map(|c| c.lane(lane)));
+        let (rounding, flags) = (status.rounding(lane), status.double_flags(lane));
+        if rounding == Rounding::Nearest
+            && let Some(result) = ordinary(a, b, c, *flags)
+        {
+            return result;
+        }
+        fused(a, b, c, rounding, flags)
     })
 }
 
@@ -268,4 +281,29 @@ pub fn is_special(x: u64, kinds: i32) -> bool {
         _ => 0,
     };
     kinds & positive_kind >> (x >> 63) != 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hosts_arithmetic_is_used_only_where_it_is_the_exact_one() {
+        let (mut rng, mut used) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..300_000 {
+            let [a, b, c] = [(); 3].map(|()| {
+                let exponent = [0, 0, 1, 511, 1022, 1023, 1023, 2046, 2047, rng.u64(..2048)];
+                let fraction = [0, 0, 1, (1 << 52) - 1, rng.u64(..1 << 52)];
+                rng.u64(..2) << 63 | exponent[rng.usize(..10)] << 52 | fraction[rng.usize(..5)]
+            });
+            let (c, before) = (rng.bool().then_some(c), [0, INEXACT][rng.usize(..2)]);
+            if let Some(result) = ordinary(a, b, c, before) {
+                let mut flags = before;
+                let exact = fused(a, b, c, Rounding::Nearest, &mut flags);
+                assert_eq!((result, before), (exact, flags), "{a:x} * {b:x} + {c:x?}");
+                used += 1;
+            }
+        }
+        assert!(used > 30_000);
+    }
 }

@@ -3,14 +3,17 @@
 //! It runs whatever concerns only the SPU. Channels, stops and interrupts involve the rest of the
 //! SPE, so at those it returns.
 
+pub mod blocks;
 mod double;
 mod execute;
 mod host;
 mod integer;
+mod interpret;
 pub mod pipeline;
 pub mod quad;
 pub mod registers;
 mod semantics;
+mod simd;
 mod single;
 pub mod slot;
 mod stack;
@@ -53,6 +56,27 @@ pub trait Observer {
     /// The instruction at `pc` has issued, and the cycles before `frontier` are accounted for.
     #[inline(always)]
     fn issued(&mut self, _pc: u32, _frontier: Cycles) {}
+
+    /// These instructions have each issued so many times, in blocks. Nothing else is told of them,
+    /// unless one of the two methods below asks for it.
+    fn repeated(&mut self, _: &[Charge], _times: u64, _frontier: Cycles) {}
+
+    /// Whether it must be told of a branch to this address.
+    fn watches(&self, _target: u32) -> bool {
+        false
+    }
+
+    /// Whether it must be told of every branch for now. That can begin only with a watched one.
+    fn sees_every_branch(&self) -> bool {
+        false
+    }
+}
+
+/// An instruction, and the cycles by which it moves the pipeline's frontier.
+#[derive(Clone, Copy)]
+pub struct Charge {
+    pub pc: u32,
+    pub cycles: u32,
 }
 
 impl Observer for () {}
@@ -65,6 +89,15 @@ pub struct Spu {
     pub pipeline: Pipeline,
     status: FloatStatus,
     pub stack: Stack,
+}
+
+/// What an SPU was like, apart from its local store, which keeps that itself.
+pub struct Checkpoint {
+    registers: Registers,
+    pc: u32,
+    pipeline: Pipeline,
+    status: FloatStatus,
+    stack: Stack,
 }
 
 /// `address` as the address of an instruction.
@@ -88,14 +121,31 @@ impl Spu {
     /// Runs the instructions that issue before `horizon`. If it meets one that it cannot run, it
     /// stops there and gives the cycle in which that one is due.
     pub fn run(&mut self, horizon: Cycles, observer: &mut impl Observer) -> Option<Cycles> {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = host::Avx2::detect() {
-            return avx2.enable(
-                #[inline(always)]
-                || execute::run(self, avx2, horizon, observer),
-            );
+        interpret::run(self, horizon, Cycles::NEVER, observer)
+    }
+
+    /// Notes the present state. Only the latest checkpoint can be returned to.
+    pub fn checkpoint(&mut self, checkpoint: &mut Option<Box<Checkpoint>>) {
+        self.store.checkpoint();
+        let present = || Checkpoint {
+            registers: self.registers.clone(),
+            pc: self.pc,
+            pipeline: self.pipeline.clone(),
+            status: self.status,
+            stack: self.stack,
+        };
+        match checkpoint {
+            Some(former) => **former = present(),
+            None => *checkpoint = Some(Box::new(present())),
         }
-        execute::run(self, host::Portable, horizon, observer)
+    }
+
+    /// Undoes the instructions that it has run by itself since `checkpoint`.
+    pub fn roll_back(&mut self, checkpoint: &Checkpoint, spec: &MachineSpec) {
+        self.store.roll_back(spec);
+        self.registers.clone_from(&checkpoint.registers);
+        self.pipeline.clone_from(&checkpoint.pipeline);
+        (self.pc, self.status, self.stack) = (checkpoint.pc, checkpoint.status, checkpoint.stack);
     }
 
     /// The next instruction.
@@ -115,7 +165,7 @@ impl Spu {
 
     /// Why it may not move the stack pointer.
     pub fn check_stack(&mut self) -> Result<(), StackOverflow> {
-        let new = execute::moved_stack(self.slot(), &self.registers);
+        let new = execute::moved_stack(host::Portable, self.slot(), &self.registers);
         self.stack.admit(&self.registers[RegIndex::STACK], &new)
     }
 

@@ -3,10 +3,10 @@
 //! A quadword is kept as the host's own `u128`, so every lane is in the host's byte order and
 //! lane-by-lane operations compile to the host's vector instructions.
 
-use bytemuck::{Pod, Zeroable, cast};
+use bytemuck::{Pod, Zeroable, must_cast};
 
 /// A quadword.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Quad([u32; 4]);
 
@@ -16,11 +16,20 @@ pub trait Lane: Pod {
     type Array: Pod + AsRef<[Self]> + AsMut<[Self]>;
     /// How many there are in a quadword.
     const COUNT: usize = 16 / size_of::<Self>();
+
+    fn splat(self) -> Self::Array;
 }
 
 macro_rules! lanes {
     ($($lane:ty),*) => {
-        $(impl Lane for $lane { type Array = [$lane; 16 / size_of::<$lane>()]; })*
+        $(impl Lane for $lane {
+            type Array = [$lane; Self::COUNT];
+
+            #[inline(always)]
+            fn splat(self) -> Self::Array {
+                [self; Self::COUNT]
+            }
+        })*
     };
 }
 lanes!(u8, i8, u16, i16, u32, i32, u64, i64);
@@ -40,12 +49,12 @@ impl Quad {
 
     #[inline(always)]
     pub const fn from_bits(bits: u128) -> Quad {
-        bytemuck::must_cast(bits)
+        must_cast(bits)
     }
 
     #[inline(always)]
     pub fn bits(self) -> u128 {
-        cast(self)
+        must_cast(self)
     }
 
     /// The quadword with these bytes, as the local store orders them.
@@ -66,24 +75,24 @@ impl Quad {
         for (index, place) in lanes.as_mut().iter_mut().enumerate() {
             *place = lane(host_index::<L>(index));
         }
-        cast(lanes)
+        must_cast(lanes)
     }
 
     /// Lane `index`, from the left.
     #[inline(always)]
     pub fn lane<L: Lane>(&self, index: usize) -> L {
-        bytemuck::cast_ref::<Quad, L::Array>(self).as_ref()[host_index::<L>(index)]
+        bytemuck::must_cast_ref::<Quad, L::Array>(self).as_ref()[host_index::<L>(index)]
     }
 
     #[inline(always)]
     pub fn splat<L: Lane>(value: L) -> Quad {
-        Quad::from_fn(|_| value)
+        must_cast(L::splat(value))
     }
 
     /// `value` in the preferred slot, and zeros beside it.
     #[inline(always)]
     pub fn scalar(value: u32) -> Quad {
-        Quad::from_fn(|index| if index == 0 { value } else { 0 })
+        Quad::from_bits(u128::from(value) << 96)
     }
 
     /// The word in the preferred slot.
@@ -100,11 +109,6 @@ impl Quad {
     #[inline(always)]
     pub fn zip<L: Lane>(&self, other: &Quad, f: impl Fn(L, L) -> L) -> Quad {
         Quad::from_fn(|i| f(self.lane(i), other.lane(i)))
-    }
-
-    #[inline(always)]
-    pub fn zip3<L: Lane>(&self, second: &Quad, third: &Quad, f: impl Fn(L, L, L) -> L) -> Quad {
-        Quad::from_fn(|i| f(self.lane(i), second.lane(i), third.lane(i)))
     }
 
     /// All ones in the lanes where `holds`, and zeros in the others.

@@ -14,7 +14,7 @@ use super::quad::Quad;
 const COUNT: usize = Reg::COUNT + 2;
 
 /// One of the `COUNT` registers, as its offset in bytes in an array of `u64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegIndex(u16);
 
 impl RegIndex {
@@ -33,8 +33,9 @@ impl RegIndex {
         RegIndex::new(1 + register.index())
     }
 
+    /// Where its element is in a [`File`], in bytes.
     #[inline(always)]
-    fn offset<T>(self) -> usize {
+    pub fn offset<T>(self) -> usize {
         const { assert!(size_of::<T>().is_multiple_of(size_of::<u64>())) };
         usize::from(self.0) * (size_of::<T>() / size_of::<u64>())
     }
@@ -42,6 +43,7 @@ impl RegIndex {
 
 /// Something for each of the SPU's registers, and for two that stand for no register.
 #[derive(Clone)]
+#[repr(transparent)]
 pub struct File<T>([T; COUNT]);
 
 /// The registers' contents.
@@ -52,6 +54,30 @@ pub type Scoreboard = File<u64>;
 impl<T: Copy + Default> Default for File<T> {
     fn default() -> Self {
         File([T::default(); COUNT])
+    }
+}
+
+impl Scoreboard {
+    /// The registers that cannot yet be read in `cycle`, each with the cycles that it lacks.
+    pub fn pending(&self, cycle: u64) -> Vec<(RegIndex, u32)> {
+        const GROUP: usize = 16;
+        let mut pending = Vec::new();
+        let (groups, _) = self.0[1..].as_chunks::<GROUP>();
+        for (first, group) in (1..).step_by(GROUP).zip(groups) {
+            // Few are pending, and the signs of a whole group are quickly gathered.
+            if group
+                .iter()
+                .fold(0, |signs, &ready| signs | cycle.wrapping_sub(ready))
+                >> 63
+                == 1
+            {
+                let late = (first..).zip(group).filter(|&(_, &ready)| ready > cycle);
+                pending.extend(
+                    late.map(|(index, ready)| (RegIndex::new(index), (ready - cycle) as u32)),
+                );
+            }
+        }
+        pending
     }
 }
 

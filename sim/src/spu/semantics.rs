@@ -1,206 +1,282 @@
 //! What each instruction does, in the order of the ISA manual. Timing is elsewhere.
 //!
-//! A register that an instruction does not read is zero, so one sum serves every mode of address.
+//! This is the only definition. An [`Executor`] either does what it says or translates it.
 
-use moc_isa::Op;
+use moc_isa::{Class, Op};
 
-use super::execute::Step;
-use super::host::Host;
 use super::integer::*;
 use super::quad::{Quad, mask};
-use super::{Observer, double, single};
+use super::simd::Slide::{Left, Right, Rotate};
+use super::simd::Width::{Byte, Half, Word};
+use super::simd::{Simd, Vector};
+use super::status::FloatStatus;
+use super::{double, single};
+
+/// When a branch is taken, by the preferred slot of `rt`.
+#[derive(Clone, Copy)]
+pub enum Condition {
+    Always,
+    /// If these bits are all zero.
+    Zero(u32),
+    /// If they are not.
+    NotZero(u32),
+}
+
+/// `ra`, `rb`, and `rc` or an `rt` that is read. A register that is not read is zero.
+pub type Sources<S> = [Vector<S>; 3];
+
+/// Carries out one instruction, which it knows, in the way that one of its methods says.
+///
+/// The *address* of an instruction is the sum of its immediate and the preferred slots of `ra` and
+/// `rb`, so one sum serves every mode of address.
+pub trait Executor {
+    type Simd: Simd;
+    type Output;
+
+    fn load(self) -> Self::Output;
+    fn store(self) -> Self::Output;
+    fn branch(self, condition: Condition) -> Self::Output;
+    fn call(self) -> Self::Output;
+    fn hint(self) -> Self::Output;
+    fn no_op(self) -> Self::Output;
+    fn write_special(self) -> Self::Output;
+    /// Compares the preferred slot of `ra` with that of `rb` plus the immediate.
+    fn halt_if(self, holds: impl FnOnce(u32, u32) -> bool) -> Self::Output;
+    /// Sets the stack pointer to [`moved_stack`], if the instruction is one that moves it.
+    fn move_stack(self) -> Self::Output;
+    /// Leaves the instruction to the rest of the SPE.
+    fn decline(self) -> Self::Output;
+
+    /// Sets `rt` to a composition of the sources and the immediate.
+    fn compose(
+        self,
+        class: Class,
+        result: impl FnOnce(Self::Simd, Sources<Self::Simd>, u32) -> Vector<Self::Simd>,
+    ) -> Self::Output;
+
+    /// Sets `rt` to `x * y + z` in single precision, given these three.
+    fn multiply_add(
+        self,
+        terms: impl FnOnce(Self::Simd, Sources<Self::Simd>) -> [Vector<Self::Simd>; 3],
+    ) -> Self::Output;
+
+    /// Sets `rt` to the result of a function.
+    fn compute(self, class: Class, result: Computation) -> Self::Output;
+}
+
+/// Any function of the sources, the immediate and the FPSCR.
+pub type Computation = fn(&Quad, &Quad, &Quad, i32, &mut FloatStatus) -> Quad;
+
+/// The stack pointer after an instruction that [moves it](super::slot::Slot::moves_stack).
+#[inline(always)]
+pub fn moved_stack<S: Simd>([a, b, c]: Sources<S>, imm: u32) -> Vector<S> {
+    a.plus(Word, b).minus(Word, c).plus(Word, imm)
+}
 
 /// Makes one `match` of the table. Each arm fetches its own operands, and so only those it needs.
 macro_rules! table {
     (
-        $step:ident;
-        effects $scalars:tt { $($ops:pat => $effect:expr,)* }
-        results $operands:tt { $($op:ident => $result:expr,)* }
+        $op:ident, $executor:ident;
+        effects { $($effects:pat => $effect:ident $arguments:tt,)* }
+        compose($simd:ident, $vectors:tt, $word:ident) { $($composed:ident => $vector:expr,)* }
+        multiply_add($floats:ident, $sources:tt) { $($fused:ident => $terms:expr,)* }
+        compute($a:ident, $b:ident, $c:ident, $imm:ident, $status:ident) { $($computed:ident => $quad:expr,)* }
     ) => {
-        match $step.slot().op {
-            $($ops => {
-                let $scalars = $step.scalars();
-                $effect
-            })*
-            $($op => {
-                let $operands = $step.operands();
-                let result = $result;
-                $step.write($op, result)
+        match $op {
+            $($effects => $executor.$effect $arguments,)*
+            $($composed => $executor
+                .compose(const { $composed.class() }, #[inline(always)] |$simd, $vectors, $word| $vector),)*
+            $($fused => $executor.multiply_add(#[inline(always)] |$floats, $sources| $terms),)*
+            $($computed => {
+                #[inline(never)]
+                fn result($a: &Quad, $b: &Quad, $c: &Quad, $imm: i32, $status: &mut FloatStatus) -> Quad {
+                    $quad
+                }
+                $executor.compute(const { $computed.class() }, result)
             })*
         }
     };
 }
 
-/// Carries out an instruction, as [`Step`] describes.
+/// Tells `executor` what `op` does.
 #[inline(always)]
 #[allow(unused_variables)]
-pub fn carry_out(mut step: Step<impl Host, impl Observer>) -> Option<u32> {
-    use Op::*;
+pub fn carry_out<E: Executor>(op: Op, executor: E) -> E::Output {
+    use {Condition::*, Op::*};
     table! {
-        step;
-        // The preferred slots of `ra`, of `rb` plus the immediate, and of `rt`.
-        effects [a, b, t] {
-            Lqd | Lqx | Lqa | Lqr => step.load(a.wrapping_add(b)),
-            Stqd | Stqx | Stqa | Stqr => step.store(a.wrapping_add(b)),
-            Heq | Heqi => step.halt_if(a == b),
-            Hgt | Hgti => step.halt_if(a as i32 > b as i32),
-            Hlgt | Hlgti => step.halt_if(a > b),
-            Br | Bra | Bi => step.branch(true, a.wrapping_add(b)),
-            Brsl | Brasl | Bisl => step.call(a.wrapping_add(b)),
-            Brz | Biz => step.branch(t == 0, a.wrapping_add(b)),
-            Brnz | Binz => step.branch(t != 0, a.wrapping_add(b)),
-            Brhz | Bihz => step.branch(t as u16 == 0, a.wrapping_add(b)),
-            Brhnz | Bihnz => step.branch(t as u16 != 0, a.wrapping_add(b)),
-            Hbr | Hbra | Hbrr => step.hint(a.wrapping_add(b)),
-            Nop | Lnop => step.no_op(),
-            Mtspr => step.write_special(),
-            Stop => step.move_stack(),
-            // These involve the rest of the SPE.
-            Stopd | Sync | Dsync | Iret | Bisled | Rdch | Rchcnt | Wrch => None,
+        op, executor;
+        effects {
+            Lqd | Lqx | Lqa | Lqr => load(),
+            Stqd | Stqx | Stqa | Stqr => store(),
+            Heq | Heqi => halt_if(|a, b| a == b),
+            Hgt | Hgti => halt_if(|a, b| a as i32 > b as i32),
+            Hlgt | Hlgti => halt_if(|a, b| a > b),
+            Br | Bra | Bi => branch(Always),
+            Brsl | Brasl | Bisl => call(),
+            Brz | Biz => branch(Zero(u32::MAX)),
+            Brnz | Binz => branch(NotZero(u32::MAX)),
+            Brhz | Bihz => branch(Zero(0xffff)),
+            Brhnz | Bihnz => branch(NotZero(0xffff)),
+            Hbr | Hbra | Hbrr => hint(),
+            Nop | Lnop => no_op(),
+            Mtspr => write_special(),
+            Stop => move_stack(),
+            Stopd | Sync | Dsync | Iret | Bisled | Rdch | Rchcnt | Wrch => decline(),
         }
-        // `count` is the immediate, unsigned. An `rt` that is read is in `c`.
-        results (a, b, c, imm, count, host, status) {
+        compose(simd, [a, b, c], imm) {
             // Insertion controls.
-            Cbd => insertion_control(sum(a, count), 1),
-            Chd => insertion_control(sum(a, count), 2),
-            Cwd => insertion_control(sum(a, count), 4),
-            Cdd => insertion_control(sum(a, count), 8),
-            Cbx => insertion_control(sum(a, b.preferred()), 1),
-            Chx => insertion_control(sum(a, b.preferred()), 2),
-            Cwx => insertion_control(sum(a, b.preferred()), 4),
-            Cdx => insertion_control(sum(a, b.preferred()), 8),
+            Cbd => insertion_control(a.plus(Word, imm), 1),
+            Chd => insertion_control(a.plus(Word, imm), 2),
+            Cwd => insertion_control(a.plus(Word, imm), 4),
+            Cdd => insertion_control(a.plus(Word, imm), 8),
+            Cbx => insertion_control(a.plus(Word, b), 1),
+            Chx => insertion_control(a.plus(Word, b), 2),
+            Cwx => insertion_control(a.plus(Word, b), 4),
+            Cdx => insertion_control(a.plus(Word, b), 8),
 
             // Constants.
-            Il => Quad::splat(imm),
-            Ila => Quad::splat(imm),
-            Ilh => halves(imm),
-            Ilhu => Quad::splat(imm << 16),
-            Iohl => c.map(|x: i32| x | imm),
-            Fsmbi => byte_mask(count),
+            Il => simd.vector(imm),
+            Ila => simd.vector(imm),
+            Ilh => simd.vector(halves(imm)),
+            Ilhu => simd.vector(imm << 16),
+            Iohl => c | imm,
+            Fsmbi => simd.vector(byte_mask(imm)),
 
             // Integer arithmetic.
-            A => a.zip(b, u32::wrapping_add),
-            Ai => a.zip(&Quad::splat(imm), u32::wrapping_add),
-            Ah => a.zip(b, u16::wrapping_add),
-            Ahi => a.zip(&halves(imm), u16::wrapping_add),
-            Sf => b.zip(a, u32::wrapping_sub),
-            Sfi => Quad::splat(imm).zip(a, u32::wrapping_sub),
-            Sfh => b.zip(a, u16::wrapping_sub),
-            Sfhi => halves(imm).zip(a, u16::wrapping_sub),
-            Addx => a.zip3(b, c, |x: u32, y, carry| x.wrapping_add(y).wrapping_add(carry & 1)),
-            Sfx => a.zip3(b, c, |x: u32, y, carry| y.wrapping_add(!x).wrapping_add(carry & 1)),
-            Cg => a.zip(b, |x: u32, y| u32::from(x > !y)),
-            Cgx => a.zip3(b, c, carry),
-            Bg => a.zip(b, |x: u32, y| u32::from(y >= x)),
-            Bgx => a.zip3(b, c, |x: u32, y, t| carry(!x, y, t)),
-            Mpy => a.zip(b, multiply_signed),
-            Mpyi => a.zip(&Quad::splat(imm), multiply_signed),
-            Mpyu => a.zip(b, multiply_unsigned),
-            Mpyui => a.zip(&Quad::splat(imm), multiply_unsigned),
-            Mpya => a.zip3(b, c, |x, y, z| multiply_signed(x, y).wrapping_add(z)),
-            Mpyh => a.zip(b, |x: u32, y| multiply_unsigned(x >> 16, y) << 16),
-            Mpys => a.zip(b, |x, y| multiply_signed(x, y) >> 16),
-            Mpyhh => a.zip(b, |x: i32, y| (x >> 16) * (y >> 16)),
-            Mpyhhu => a.zip(b, |x: u32, y| (x >> 16) * (y >> 16)),
-            Mpyhha => a.zip3(b, c, |x: i32, y, z| z.wrapping_add((x >> 16) * (y >> 16))),
-            Mpyhhau => a.zip3(b, c, |x: u32, y, z| z.wrapping_add((x >> 16) * (y >> 16))),
+            A => a.plus(Word, b),
+            Ai => a.plus(Word, imm),
+            Ah => a.plus(Half, b),
+            Ahi => a.plus(Half, halves(imm)),
+            Sf => b.minus(Word, a),
+            Sfi => a.subtracted_from(Word, imm),
+            Sfh => b.minus(Half, a),
+            Sfhi => a.subtracted_from(Half, halves(imm)),
+            Addx => a.plus(Word, b).plus(Word, c & 1),
+            Sfx => b.plus(Word, !a).plus(Word, c & 1),
+            Cg => a.greater_unsigned(Word, !b) & 1,
+            Cgx => carry(a, b, c),
+            Bg => !a.greater_unsigned(Word, b) & 1,
+            Bgx => carry(!a, b, c),
+            Mpy => low_half_signed(a).times(low_half_signed(b)),
+            Mpyi => low_half_signed(a).times(imm),
+            Mpyu => (a & 0xffff).times(b & 0xffff),
+            Mpyui => (a & 0xffff).times(imm & 0xffff),
+            Mpya => low_half_signed(a).times(low_half_signed(b)).plus(Word, c),
+            Mpyh => (a & 0xffff_0000).times(b),
+            Mpys => low_half_signed(a).times(low_half_signed(b)).shift_right_signed(16),
+            Mpyhh => a.shift_right_signed(16).times(b.shift_right_signed(16)),
+            Mpyhhu => a.shift_right(16).times(b.shift_right(16)),
+            Mpyhha => a.shift_right_signed(16).times(b.shift_right_signed(16)).plus(Word, c),
+            Mpyhhau => a.shift_right(16).times(b.shift_right(16)).plus(Word, c),
+            Fsm => word_mask(a),
+            Gb => gather_words(a),
+            Xsbh => (a & halves(0xff) ^ halves(0x80)).minus(Half, halves(0x80)),
+            Xshw => low_half_signed(a),
+            Xswd => extend_words(a),
+
+            // Logic, select and shuffle.
+            And => a & b,
+            Andc => a.without(b),
+            Andbi => a & bytes(imm),
+            Andhi => a & halves(imm),
+            Andi => a & imm,
+            Or => a | b,
+            Orc => a | !b,
+            Orbi => a | bytes(imm),
+            Orhi => a | halves(imm),
+            Ori => a | imm,
+            Orx => or_across(a),
+            Xor => a ^ b,
+            Xorbi => a ^ bytes(imm),
+            Xorhi => a ^ halves(imm),
+            Xori => a ^ imm,
+            Nand => !(a & b),
+            Nor => !(a | b),
+            Eqv => !(a ^ b),
+            Selb => a.without(c) | b & c,
+            Shufb => a.shuffle(b, c),
+
+            // Shifts and rotates. "Rotate and mask" shifts right by the negated count.
+            Shlhi => a.shift_left(imm & 31) & halves(0xffff << (imm & 31)),
+            Shl => a.shift_left(b & 63),
+            Shli => a.shift_left(imm & 63),
+            Shlqbi => slide_bits(a, Left, b.broadcast() & 7),
+            Shlqbii => slide_bits(a, Left, simd.vector(imm & 7)),
+            Shlqby => a.slide(Left, b),
+            Shlqbyi => a.slide(Left, imm),
+            Shlqbybi => a.slide(Left, b.shift_right(3)),
+            Rot => rotate_words(a, b & 31),
+            Roti => rotate_words(a, simd.vector(imm & 31)),
+            Rotqby => a.slide(Rotate, b),
+            Rotqbyi => a.slide(Rotate, imm),
+            Rotqbybi => a.slide(Rotate, b.shift_right(3)),
+            Rotqbi => slide_bits(a, Rotate, b.broadcast() & 7),
+            Rotqbii => slide_bits(a, Rotate, simd.vector(imm & 7)),
+            Rothmi => a.shift_right(negated(imm, 32)) & halves(0xffff >> negated(imm, 32)),
+            Rotm => a.shift_right(b.negated() & 63),
+            Rotmi => a.shift_right(negated(imm, 64)),
+            Rotqmby => a.slide(Right, b.negated()),
+            Rotqmbyi => a.slide(Right, negated(imm, 32)),
+            Rotqmbybi => a.slide(Right, b.shift_right(3).negated()),
+            Rotqmbi => slide_bits(a, Right, b.broadcast().negated() & 7),
+            Rotqmbii => slide_bits(a, Right, simd.vector(negated(imm, 8))),
+            Rotma => a.shift_right_signed(b.negated() & 63),
+            Rotmai => a.shift_right_signed(negated(imm, 64)),
+
+            // Compares.
+            Ceqb => a.equal(Byte, b),
+            Ceqbi => a.equal(Byte, bytes(imm)),
+            Ceqh => a.equal(Half, b),
+            Ceqhi => a.equal(Half, halves(imm)),
+            Ceq => a.equal(Word, b),
+            Ceqi => a.equal(Word, imm),
+            Cgtb => a.greater(Byte, b),
+            Cgtbi => a.greater(Byte, bytes(imm)),
+            Cgth => a.greater(Half, b),
+            Cgthi => a.greater(Half, halves(imm)),
+            Cgt => a.greater(Word, b),
+            Cgti => a.greater(Word, imm),
+            Clgtb => a.greater_unsigned(Byte, b),
+            Clgtbi => a.greater_unsigned(Byte, bytes(imm)),
+            Clgth => a.greater_unsigned(Half, b),
+            Clgthi => a.greater_unsigned(Half, halves(imm)),
+            Clgt => a.greater_unsigned(Word, b),
+            Clgti => a.greater_unsigned(Word, imm),
+            Fceq => single::rank(a).equal(Word, single::rank(b)),
+            Fcmeq => single::magnitude(a).equal(Word, single::magnitude(b)),
+            Fcgt => single::rank(a).greater(Word, single::rank(b)),
+            Fcmgt => single::magnitude(a).greater(Word, single::magnitude(b)),
+
+            // The Cell has no special-purpose registers.
+            Mfspr => simd.vector(0),
+        }
+        multiply_add(simd, [a, b, c]) {
+            Fa => [a, simd.vector(single::ONE), b],
+            Fs => [a, simd.vector(single::ONE), b ^ single::SIGN],
+            Fm => [a, b, simd.vector(0)],
+            Fma => [a, b, c],
+            Fms => [a, b, c ^ single::SIGN],
+            Fnms => [a ^ single::SIGN, b, c],
+        }
+        compute(a, b, c, imm, status) {
+            // The rarer integer instructions.
             Clz => a.map(u32::leading_zeros),
             Cntb => a.map(|x: u8| x.count_ones() as u8),
             Fsmb => byte_mask(a.preferred()),
             Fsmh => Quad::from_fn(|i| mask::<u16>(a.preferred() & 0x80 >> i != 0)),
-            Fsm => Quad::from_fn(|i| mask::<u32>(a.preferred() & 8 >> i != 0)),
             Gbb => gather(16, |i| a.lane::<u8>(i).into()),
             Gbh => gather(8, |i| a.lane::<u16>(i).into()),
-            Gb => gather(4, |i| a.lane(i)),
             Avgb => a.zip(b, |x: u8, y| (u16::from(x) + u16::from(y)).div_ceil(2) as u8),
             Absdb => a.zip(b, u8::abs_diff),
             Sumb => a.zip(b, |x, y| sum_of_bytes(y) << 16 | sum_of_bytes(x)),
-            Xsbh => a.map(|x: i16| (x as i8).into()),
-            Xshw => a.map(|x: i32| (x as i16).into()),
-            Xswd => a.map(|x: i64| (x as i32).into()),
-
-            // Logic, select and shuffle.
-            And => a.zip(b, |x: u32, y| x & y),
-            Andc => a.zip(b, |x: u32, y| x & !y),
-            Andbi => a.zip(&bytes(imm), |x: u32, y| x & y),
-            Andhi => a.zip(&halves(imm), |x: u32, y| x & y),
-            Andi => a.map(|x: i32| x & imm),
-            Or => a.zip(b, |x: u32, y| x | y),
-            Orc => a.zip(b, |x: u32, y| x | !y),
-            Orbi => a.zip(&bytes(imm), |x: u32, y| x | y),
-            Orhi => a.zip(&halves(imm), |x: u32, y| x | y),
-            Ori => a.map(|x: i32| x | imm),
-            Orx => Quad::scalar((0..4).fold(0, |all, i| all | a.lane::<u32>(i))),
-            Xor => a.zip(b, |x: u32, y| x ^ y),
-            Xorbi => a.zip(&bytes(imm), |x: u32, y| x ^ y),
-            Xorhi => a.zip(&halves(imm), |x: u32, y| x ^ y),
-            Xori => a.map(|x: i32| x ^ imm),
-            Nand => a.zip(b, |x: u32, y| !(x & y)),
-            Nor => a.zip(b, |x: u32, y| !(x | y)),
-            Eqv => a.zip(b, |x: u32, y| !(x ^ y)),
-            Selb => a.zip3(b, c, |x: u32, y, select| x & !select | y & select),
-            Shufb => host.shuffle(a, b, c),
-
-            // Shifts and rotates. "Rotate and mask" shifts right by the negated count.
             Shlh => a.zip(b, |x: u16, n| x.unbounded_shl(u32::from(n) & 31)),
-            Shlhi => a.map(|x: u16| x.unbounded_shl(count & 31)),
-            Shl => host.shift_left(a, &b.map(|n: u32| n & 63)),
-            Shli => host.shift_left(a, &Quad::splat(count & 63)),
-            Shlqbi => shift_left(a, b.preferred() & 7),
-            Shlqbii => shift_left(a, count & 7),
-            Shlqby => shift_left(a, (b.preferred() & 31) * 8),
-            Shlqbyi => shift_left(a, (count & 31) * 8),
-            Shlqbybi => shift_left(a, b.preferred() & 0xf8),
             Roth => a.zip(b, |x: u16, n| x.rotate_left(n.into())),
-            Rothi => a.map(|x: u16| x.rotate_left(count)),
-            Rot => a.zip(b, u32::rotate_left),
-            Roti => a.map(|x: u32| x.rotate_left(count)),
-            Rotqby => host.rotate_bytes(a, b.preferred()),
-            Rotqbyi => host.rotate_bytes(a, count),
-            Rotqbybi => host.rotate_bytes(a, b.preferred() >> 3),
-            Rotqbi => Quad::from_bits(a.bits().rotate_left(b.preferred() & 7)),
-            Rotqbii => Quad::from_bits(a.bits().rotate_left(count & 7)),
+            Rothi => a.map(|x: u16| x.rotate_left(imm as u32)),
             Rothm => a.zip(b, |x: u16, n| x.unbounded_shr(negated(n.into(), 32))),
-            Rothmi => a.map(|x: u16| x.unbounded_shr(negated(count, 32))),
-            Rotm => host.shift_right(a, &b.map(|n| negated(n, 64))),
-            Rotmi => host.shift_right(a, &Quad::splat(negated(count, 64))),
-            Rotqmby => shift_right(a, negated(b.preferred(), 32) * 8),
-            Rotqmbyi => shift_right(a, negated(count, 32) * 8),
-            Rotqmbybi => shift_right(a, negated(b.preferred() >> 3, 32) * 8),
-            Rotqmbi => shift_right(a, negated(b.preferred(), 8)),
-            Rotqmbii => shift_right(a, negated(count, 8)),
             Rotmah => a.zip(b, |x: i16, n| x >> negated(n as u32, 32).min(15)),
-            Rotmahi => a.map(|x: i16| x >> negated(count, 32).min(15)),
-            Rotma => a.zip(b, |x: i32, n| x >> negated(n as u32, 64).min(31)),
-            Rotmai => a.map(|x: i32| x >> negated(count, 64).min(31)),
+            Rotmahi => a.map(|x: i16| x >> negated(imm as u32, 32).min(15)),
 
-            // Compares.
-            Ceqb => a.compare(b, |x: u8, y| x == y),
-            Ceqbi => a.compare(&bytes(imm), |x: u8, y| x == y),
-            Ceqh => a.compare(b, |x: u16, y| x == y),
-            Ceqhi => a.compare(&halves(imm), |x: u16, y| x == y),
-            Ceq => a.compare(b, |x: u32, y| x == y),
-            Ceqi => a.compare(&Quad::splat(imm), |x: u32, y| x == y),
-            Cgtb => a.compare(b, |x: i8, y| x > y),
-            Cgtbi => a.compare(&bytes(imm), |x: i8, y| x > y),
-            Cgth => a.compare(b, |x: i16, y| x > y),
-            Cgthi => a.compare(&halves(imm), |x: i16, y| x > y),
-            Cgt => a.compare(b, |x: i32, y| x > y),
-            Cgti => a.compare(&Quad::splat(imm), |x: i32, y| x > y),
-            Clgtb => a.compare(b, |x: u8, y| x > y),
-            Clgtbi => a.compare(&bytes(imm), |x: u8, y| x > y),
-            Clgth => a.compare(b, |x: u16, y| x > y),
-            Clgthi => a.compare(&halves(imm), |x: u16, y| x > y),
-            Clgt => a.compare(b, |x: u32, y| x > y),
-            Clgti => a.compare(&Quad::splat(imm), |x: u32, y| x > y),
-
-            // Single precision.
-            Fa => host.multiply_add(a, &Quad::splat(single::ONE), b, status),
-            Fs => host.multiply_add(a, &Quad::splat(single::ONE), &single::opposite(b), status),
-            Fm => host.multiply_add(a, b, &Quad::ZERO, status),
-            Fma => host.multiply_add(a, b, c, status),
-            Fms => host.multiply_add(a, b, &single::opposite(c), status),
-            Fnms => host.multiply_add(&single::opposite(a), b, c, status),
+            // Estimates and conversions.
             Frest => single::reciprocal_estimate(a, status),
             Frsqest => single::reciprocal_root_estimate(a, status),
             Fi => single::interpolate(a, b, status),
@@ -208,10 +284,6 @@ pub fn carry_out(mut step: Step<impl Host, impl Observer>) -> Option<u32> {
             Cuflt => single::from_integers(|i| a.lane::<u32>(i).into(), imm, status),
             Cflts => a.map(|x: u32| single::scaled(x, imm) as i32 as u32),
             Cfltu => a.map(|x: u32| single::scaled(x, imm) as u32),
-            Fceq => a.compare(b, |x, y| single::rank(x) == single::rank(y)),
-            Fcmeq => a.compare(b, |x, y| single::rank(x).abs() == single::rank(y).abs()),
-            Fcgt => a.compare(b, |x, y| single::rank(x) > single::rank(y)),
-            Fcmgt => a.compare(b, |x, y| single::rank(x).abs() > single::rank(y).abs()),
 
             // Double precision and the status register.
             Dfa => double::multiply_add(*a, Quad::splat(double::ONE), Some(*b), status),
@@ -230,9 +302,6 @@ pub fn carry_out(mut step: Step<impl Host, impl Observer>) -> Option<u32> {
             Dftsv => a.map(|x: u64| mask(double::is_special(x, imm))),
             Fscrrd => status.read(),
             Fscrwr => { status.write(a); Quad::ZERO },
-
-            // The Cell has no special-purpose registers.
-            Mfspr => Quad::ZERO,
         }
     }
 }

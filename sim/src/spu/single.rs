@@ -5,6 +5,8 @@
 //! number, and each product of two, is exactly an `f64`, so the arithmetic is done there.
 
 use super::quad::Quad;
+use super::simd::Width::Word;
+use super::simd::{Simd, Vector};
 use super::status::FloatStatus;
 
 pub const SIGN: u32 = 1 << 31;
@@ -74,21 +76,18 @@ pub fn multiply_add(a: Quad, b: Quad, c: Quad, status: &mut FloatStatus) -> Quad
     })
 }
 
-/// Four singles with their signs changed.
+/// The magnitudes of four singles, as integers that order as they do.
 #[inline(always)]
-pub fn opposite(x: &Quad) -> Quad {
-    x.map(|x: u32| x ^ SIGN)
+pub fn magnitude<S: Simd>(x: Vector<S>) -> Vector<S> {
+    let bits = x & !SIGN;
+    bits & bits.greater(Word, FRACTION)
 }
 
-/// `x` as an integer that orders as the number does.
+/// Four singles, as signed integers that order as they do.
 #[inline(always)]
-pub fn rank(x: u32) -> i32 {
-    let magnitude = if exponent(x) == 0 {
-        0
-    } else {
-        (x & !SIGN) as i32
-    };
-    if x & SIGN == 0 { magnitude } else { -magnitude }
+pub fn rank<S: Simd>(x: Vector<S>) -> Vector<S> {
+    let sign = x.shift_right_signed(31);
+    (magnitude(x) ^ sign).minus(Word, sign)
 }
 
 fn power_of_two(exponent: i32) -> f64 {

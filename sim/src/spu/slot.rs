@@ -10,7 +10,7 @@ use crate::MachineSpec;
 const HINT_DISTANCE_SHIFT: u32 = 18;
 
 /// A decoded instruction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(16))]
 pub struct Slot {
     /// The immediate. One that names an address holds that address.

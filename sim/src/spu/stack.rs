@@ -13,6 +13,7 @@ use crate::{LsAddr, StackOverflow};
 const RED_ZONE: u32 = 2000;
 
 /// What is known of an SPU's stack. Addresses are signed here, as a large frame can pass zero.
+#[derive(Clone, Copy)]
 pub struct Stack {
     low: i32,
     /// If overflow is a fault, the end of the program.
@@ -28,6 +29,11 @@ impl Stack {
         low: LOCAL_STORE_SIZE as i32,
         program_end: None,
     };
+
+    /// For translated code, which lets the pointer move by itself while it stays at or above the
+    /// word at this offset and has room left.
+    #[cfg(target_arch = "x86_64")]
+    pub const LOW_OFFSET: usize = std::mem::offset_of!(Stack, low);
 
     pub fn guard(&mut self, program_end: LsAddr) {
         self.program_end = Some(program_end.0 as i32);

@@ -4,7 +4,7 @@ use moc_sim::{
     Cycles, Disassembly, ElfError, Function, LsAddr, MachineSpec, Program, Provenance, Timing,
 };
 
-use crate::rig::{Rig, SPE, executable, machine};
+use crate::rig::{Rig, SPE, executable, machine, rounds};
 
 fn sample() -> Vec<u8> {
     executable(
@@ -58,11 +58,6 @@ fn a_rust_function_goes_by_the_end_of_its_path() {
             title
         );
     }
-}
-
-/// `MOC_FUZZ_SCALE` makes this and the next test so many times longer.
-fn rounds(usual: u64) -> std::ops::Range<u64> {
-    0..usual * std::env::var("MOC_FUZZ_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
 #[test]

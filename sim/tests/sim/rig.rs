@@ -126,3 +126,8 @@ pub fn noise(length: usize) -> Vec<u8> {
     fastrand::Rng::with_seed(7).fill(&mut bytes);
     bytes
 }
+
+/// The seeds of a random test. `MOC_FUZZ_SCALE` makes them so many times more.
+pub fn rounds(usual: u64) -> std::ops::Range<u64> {
+    0..usual * std::env::var("MOC_FUZZ_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}

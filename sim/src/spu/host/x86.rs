@@ -2,9 +2,9 @@
 
 use std::arch::x86_64::*;
 
-use bytemuck::cast;
+use bytemuck::{cast, must_cast};
 
-use super::{FloatStatus, Host, Quad, single};
+use super::{FloatStatus, Host, Lanewise, Quad, Slide, Width, single};
 
 /// Proof that the host has AVX2.
 #[derive(Clone, Copy)]
@@ -33,19 +33,75 @@ impl Avx2 {
     }
 }
 
-const REVERSED: [u8; 16] = [15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0];
+/// The `pshufb` order that turns bytes of the local store into a quadword, and back.
+pub const REVERSED: [u8; 16] = [15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0];
+
+/// What a selector of `shufb` yields by its top four bits, beside any byte that it selects.
+pub const SHUFFLE_CONSTANTS: [u8; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 128, 128];
+
+/// Two to the -39. If no operand but zero is smaller, a multiply-add cannot underflow.
+pub const SMALL: u32 = (127 - 39) << 23;
+
+/// The bits of a double that a single has room for.
+pub const SINGLE_BITS: u64 = !0 << 29;
+
+/// The `pshufb` orders of a slide, by its count modulo 32.
+#[inline(always)]
+pub fn slide_orders(way: Slide) -> &'static [Quad; 32] {
+    const fn orders(way: Slide) -> [Quad; 32] {
+        let mut orders = [[0u8; 16]; 32];
+        let mut entry = 0;
+        while entry < 32 * 16 {
+            let (count, byte) = (entry as i32 / 16, entry as i32 % 16);
+            let source = match way {
+                Slide::Rotate => (byte - count).rem_euclid(16),
+                Slide::Left => byte - count,
+                Slide::Right => byte + count,
+            };
+            // An order whose top bit is set gives zero.
+            orders[entry / 16][entry % 16] = if source < 16 { source as u8 } else { 0x80 };
+            entry += 1;
+        }
+        bytemuck::must_cast(orders)
+    }
+    static ORDERS: [[Quad; 32]; 3] = [
+        orders(Slide::Rotate),
+        orders(Slide::Left),
+        orders(Slide::Right),
+    ];
+    &ORDERS[way as usize]
+}
 
 impl Host for Avx2 {
     #[inline(always)]
-    fn shift_left(self, value: &Quad, counts: &Quad) -> Quad {
+    fn each_lane(self, op: Lanewise, x: Quad, y: Quad) -> Quad {
+        use {Lanewise::*, Width::*};
+        let (x, y): (__m128i, __m128i) = (must_cast(x), must_cast(y));
         // SAFETY: `self` exists only where AVX2 was detected.
-        cast(unsafe { _mm_sllv_epi32(cast(*value), cast(*counts)) })
-    }
-
-    #[inline(always)]
-    fn shift_right(self, value: &Quad, counts: &Quad) -> Quad {
-        // SAFETY: `self` exists only where AVX2 was detected.
-        cast(unsafe { _mm_srlv_epi32(cast(*value), cast(*counts)) })
+        must_cast(unsafe {
+            match op {
+                And => _mm_and_si128(x, y),
+                Clear => _mm_andnot_si128(x, y),
+                Or => _mm_or_si128(x, y),
+                Xor => _mm_xor_si128(x, y),
+                Add(Byte) => _mm_add_epi8(x, y),
+                Add(Half) => _mm_add_epi16(x, y),
+                Add(Word) => _mm_add_epi32(x, y),
+                Subtract(Byte) => _mm_sub_epi8(x, y),
+                Subtract(Half) => _mm_sub_epi16(x, y),
+                Subtract(Word) => _mm_sub_epi32(x, y),
+                Multiply => _mm_mullo_epi32(x, y),
+                ShiftLeft => _mm_sllv_epi32(x, y),
+                ShiftRight => _mm_srlv_epi32(x, y),
+                ShiftRightSigned => _mm_srav_epi32(x, y),
+                Equal(Byte) => _mm_cmpeq_epi8(x, y),
+                Equal(Half) => _mm_cmpeq_epi16(x, y),
+                Equal(Word) => _mm_cmpeq_epi32(x, y),
+                GreaterSigned(Byte) => _mm_cmpgt_epi8(x, y),
+                GreaterSigned(Half) => _mm_cmpgt_epi16(x, y),
+                GreaterSigned(Word) => _mm_cmpgt_epi32(x, y),
+            }
+        })
     }
 
     #[inline(always)]
@@ -59,23 +115,13 @@ impl Host for Avx2 {
     }
 
     #[inline(always)]
-    fn rotate_bytes(self, value: &Quad, bytes: u32) -> Quad {
-        static ORDERS: [[u8; 16]; 16] = {
-            let mut orders = [[0; 16]; 16];
-            let mut entry = 0;
-            while entry < 256 {
-                orders[entry / 16][entry % 16] = ((entry - entry / 16) % 16) as u8;
-                entry += 1;
-            }
-            orders
-        };
-        cast(self.permute(cast(*value), ORDERS[bytes as usize % 16]))
+    fn slide_bytes(self, way: Slide, value: &Quad, bytes: u32) -> Quad {
+        let order = slide_orders(way)[bytes as usize % 32];
+        cast(self.permute(cast(*value), cast(order)))
     }
 
     #[inline(always)]
-    fn shuffle(self, a: &Quad, b: &Quad, control: &Quad) -> Quad {
-        /// What a selector yields by its top four bits, beside any byte that it selects.
-        const CONSTANTS: [u8; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 128, 128];
+    fn shuffle_bytes(self, a: &Quad, b: &Quad, control: &Quad) -> Quad {
         let control: __m128i = cast(*control);
         // SAFETY: `self` exists only where AVX2 was detected.
         cast(unsafe {
@@ -87,7 +133,7 @@ impl Host for Avx2 {
                 _mm_slli_epi16::<3>(control),
             );
             let kind = _mm_and_si128(_mm_srli_epi16::<4>(control), nibble);
-            _mm_or_si128(selected, _mm_shuffle_epi8(cast(CONSTANTS), kind))
+            _mm_or_si128(selected, _mm_shuffle_epi8(cast(SHUFFLE_CONSTANTS), kind))
         })
     }
 
@@ -106,8 +152,6 @@ impl Host for Avx2 {
 /// The method of [`single::multiply_add`] on four lanes at once, or `None` if a flag might be due.
 #[inline(always)]
 fn ordinary_multiply_add(_: Avx2, a: __m128, b: __m128, c: __m128) -> Option<__m128> {
-    /// Two to the -39. If no operand but zero is smaller, no result can underflow.
-    const SMALL: i32 = (127 - 39) << 23;
     // SAFETY: an `Avx2` exists only where AVX2 was detected.
     unsafe {
         let product = _mm256_mul_pd(_mm256_cvtps_pd(a), _mm256_cvtps_pd(b));
@@ -122,13 +166,16 @@ fn ordinary_multiply_add(_: Avx2, a: __m128, b: __m128, c: __m128) -> Option<__m
         let toward_zero = _mm256_add_epi64(cast(sum), cast(rounded_away));
         let result = _mm256_cvtpd_ps(cast(_mm256_and_si256(
             toward_zero,
-            _mm256_set1_epi64x(!0 << 29),
+            _mm256_set1_epi64x(SINGLE_BITS as i64),
         )));
 
         // Doubled, a number has no sign; less one, a zero is the largest of all.
         let key = |x| _mm_sub_epi32(_mm_add_epi32(cast(x), cast(x)), _mm_set1_epi32(1));
         let least = _mm_min_epu32(_mm_min_epu32(key(a), key(b)), key(c));
-        let is_small = _mm_cmpeq_epi32(_mm_min_epu32(least, _mm_set1_epi32(2 * SMALL)), least);
+        let is_small = _mm_cmpeq_epi32(
+            _mm_min_epu32(least, _mm_set1_epi32(2 * SMALL as i32)),
+            least,
+        );
         // Exponent 255 anywhere leaves an infinity or a NaN, which less itself is not zero.
         let zero = _mm_sub_ps(result, result);
         let unusual = _mm_or_si128(is_small, cast(zero));
@@ -179,22 +226,47 @@ mod tests {
             let noise = Quad::from_bits(rng.u128(..));
             let count = noise.preferred();
             assert_eq!(
-                avx2.shuffle(&a, &b, &noise),
-                Portable.shuffle(&a, &b, &noise)
+                avx2.shuffle_bytes(&a, &b, &noise),
+                Portable.shuffle_bytes(&a, &b, &noise)
             );
-            assert_eq!(
-                avx2.rotate_bytes(&a, count),
-                Portable.rotate_bytes(&a, count)
-            );
+            for way in [Slide::Rotate, Slide::Left, Slide::Right] {
+                assert_eq!(
+                    avx2.slide_bytes(way, &a, count),
+                    Portable.slide_bytes(way, &a, count)
+                );
+            }
             let counts = noise.map(|n: u32| n % 64);
-            assert_eq!(
-                avx2.shift_left(&a, &counts),
-                Portable.shift_left(&a, &counts)
-            );
-            assert_eq!(
-                avx2.shift_right(&a, &counts),
-                Portable.shift_right(&a, &counts)
-            );
+            for op in [
+                Lanewise::ShiftLeft,
+                Lanewise::ShiftRight,
+                Lanewise::ShiftRightSigned,
+            ] {
+                assert_eq!(
+                    avx2.each_lane(op, a, counts),
+                    Portable.each_lane(op, a, counts)
+                );
+            }
+            let width = [Width::Byte, Width::Half, Width::Word][count as usize % 3];
+            let by_width = [
+                Lanewise::Add,
+                Lanewise::Subtract,
+                Lanewise::Equal,
+                Lanewise::GreaterSigned,
+            ];
+            let others = [
+                Lanewise::And,
+                Lanewise::Clear,
+                Lanewise::Or,
+                Lanewise::Xor,
+                Lanewise::Multiply,
+            ];
+            for op in by_width.map(|op| op(width)).into_iter().chain(others) {
+                assert_eq!(
+                    avx2.each_lane(op, a, b),
+                    Portable.each_lane(op, a, b),
+                    "{op:?}"
+                );
+            }
             assert_eq!(avx2.load(&Portable.store(&noise)), noise);
             assert_eq!(Portable.load(&avx2.store(&noise)), noise);
         }

@@ -4,8 +4,11 @@
 //! when the one before it allows and its operands are ready. Each other cause of delay is counted
 //! as it occurs, and the cycles left over are waits for operands.
 
-use moc_isa::{Class, Op};
+mod state;
 
+use moc_isa::Class;
+
+pub use self::state::{State, Tally};
 use super::registers::{RegIndex, Scoreboard};
 use super::slot::Slot;
 use crate::stats::{Bucket, Buckets};
@@ -14,7 +17,7 @@ use crate::{Cycles, MachineSpec};
 const NEVER: u64 = u64::MAX;
 
 /// The one live branch hint.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Hint {
     branch: u32,
     target: u32,
@@ -33,6 +36,25 @@ impl Hint {
     };
 }
 
+/// What an instruction does to the flow of control.
+#[derive(Clone, Copy)]
+pub enum Flow {
+    Onward,
+    /// It has a target if it is taken.
+    Branch(Option<u32>),
+    Hint(u32),
+}
+
+/// What a pipeline counts.
+#[derive(Clone, Default)]
+struct Counts {
+    instructions: u64,
+    nops: u64,
+    /// Dual issues without a no-op, and with one.
+    pairs: [u64; 2],
+    stalls: Buckets,
+}
+
 /// The issue logic of one SPU. Times are bare cycle numbers here.
 #[derive(Clone)]
 pub struct Pipeline {
@@ -42,18 +64,14 @@ pub struct Pipeline {
     /// The cycle of the last instruction.
     last: u64,
     hint: Hint,
-    /// The cycle of the last instruction that keeps a single-precision one out of the next.
-    last_multiply: u64,
+    /// The cycle after the last multiply, in which no single-precision instruction can issue.
+    float_busy: u64,
     /// The cycle after the last load or store.
     port_free: u64,
     /// Where the present run of a load or store in every cycle began.
     port_run_start: u32,
 
-    instructions: u64,
-    nops: u64,
-    /// Dual issues without a no-op, and with one.
-    pairs: [u64; 2],
-    stalls: Buckets,
+    counts: Counts,
 
     branch_miss: u64,
     hint_latency: u64,
@@ -69,13 +87,10 @@ impl Pipeline {
             next: 0,
             last: NEVER,
             hint: Hint::NONE,
-            last_multiply: NEVER - 1,
+            float_busy: NEVER,
             port_free: NEVER,
             port_run_start: 0,
-            instructions: 0,
-            nops: 0,
-            pairs: [0; 2],
-            stalls: Buckets::default(),
+            counts: Counts::default(),
             branch_miss: spec.branch_miss.into(),
             hint_latency: spec.hint_latency.into(),
             hint_distance: spec.hint_distance.into(),
@@ -95,19 +110,19 @@ impl Pipeline {
     }
 
     pub fn instructions(&self) -> u64 {
-        self.instructions
+        self.counts.instructions
     }
 
     /// Where the cycles before the frontier went.
     pub fn buckets(&self) -> Buckets {
-        let Pipeline {
+        let Counts {
             pairs: [working_pairs, other_pairs],
             nops,
             ..
-        } = *self;
-        let mut buckets = self.stalls.clone();
+        } = self.counts;
+        let mut buckets = self.counts.stalls.clone();
         buckets[Bucket::DualIssue] = working_pairs;
-        buckets[Bucket::SingleIssue] = self.instructions - nops - 2 * working_pairs;
+        buckets[Bucket::SingleIssue] = self.counts.instructions - nops - 2 * working_pairs;
         buckets[Bucket::Nop] = nops - other_pairs;
         buckets[Bucket::Dependency] = self.frontier().0 - buckets.total();
         buckets
@@ -128,28 +143,41 @@ impl Pipeline {
             .max(self.next)
     }
 
+    /// Times the instruction at `pc`, which is due in cycle `at`.
+    #[inline(always)]
+    pub fn advance(&mut self, class: Class, slot: &Slot, pc: u32, at: u64, flow: Flow) {
+        let issued = self.claim_unit(class, slot, pc, at);
+        if let Flow::Hint(target) = flow {
+            self.hint(at, slot.hinted_branch(pc), target);
+        }
+        self.issue(slot, issued);
+        if let Flow::Branch(target) = flow {
+            self.branch(pc, target);
+        }
+    }
+
     /// Issues `slot` in cycle `at`.
     #[inline(always)]
     pub fn issue(&mut self, slot: &Slot, at: u64) {
         self.ready[slot.target] = at + u64::from(slot.latency);
         if at == self.last {
-            self.pairs[usize::from(slot.paired_with_no_op)] += 1;
+            self.counts.pairs[usize::from(slot.paired_with_no_op)] += 1;
         }
         (self.next, self.last) = (at + u64::from(slot.gap), at);
-        self.instructions += 1;
+        self.counts.instructions += 1;
     }
 
-    /// Books the unit that `op` runs in, and gives the cycle, `at` or later, when it can issue.
+    /// Books the unit of a class, and gives the cycle, `at` or later, when it can issue.
     #[inline(always)]
-    pub fn claim_unit(&mut self, op: Op, slot: &Slot, pc: u32, at: u64) -> u64 {
-        match op.class() {
-            Class::Nop | Class::Lnop => self.nops += 1,
-            Class::FloatInt => self.last_multiply = at,
-            Class::Single if at == self.last_multiply + 1 => {
+    pub fn claim_unit(&mut self, class: Class, slot: &Slot, pc: u32, at: u64) -> u64 {
+        match class {
+            Class::Nop | Class::Lnop => self.counts.nops += 1,
+            Class::FloatInt => self.float_busy = at + 1,
+            Class::Single if at == self.float_busy => {
                 return self.delay(at, 1, Bucket::FloatConflict);
             }
             Class::Double => {
-                self.stalls[Bucket::DoublePrecision] += u64::from(slot.gap.saturating_sub(1))
+                self.counts.stalls[Bucket::DoublePrecision] += u64::from(slot.gap.saturating_sub(1))
             }
             // Fetch has the port only when nothing else wants it.
             Class::LoadStore if at != self.port_free => {
@@ -179,7 +207,7 @@ impl Pipeline {
     /// Lets nothing issue before `until`, and charges `cause` with the idle cycles since `from`.
     pub fn stall(&mut self, from: Cycles, until: Cycles, cause: Bucket) {
         let idle = until - from.max(self.frontier());
-        self.stalls[cause] += idle.0;
+        self.counts.stalls[cause] += idle.0;
         self.next = self.next.max(until.0);
     }
 
@@ -188,7 +216,7 @@ impl Pipeline {
     pub fn hint(&mut self, at: u64, branch: u32, target: u32) {
         let (ready, usable_from) = (
             at + self.hint_latency,
-            self.instructions + 1 + self.hint_distance,
+            self.counts.instructions + 1 + self.hint_distance,
         );
         self.hint = Hint {
             branch,
@@ -201,12 +229,12 @@ impl Pipeline {
     /// Charges for the branch at `pc`, which has just issued and goes to `target` if taken.
     #[inline(always)]
     pub fn branch(&mut self, pc: u32, target: Option<u32>) {
-        let Pipeline { hint, stalls, .. } = self;
+        let hint = &self.hint;
         let mut expected = None;
-        if hint.branch == pc && self.instructions >= hint.usable_from {
+        if hint.branch == pc && self.counts.instructions >= hint.usable_from {
             expected = Some(hint.target);
             if hint.ready > self.last {
-                stalls[Bucket::HintWait] += hint.ready - self.last;
+                self.counts.stalls[Bucket::HintWait] += hint.ready - self.last;
                 self.next = hint.ready + 1;
             }
         }
@@ -223,7 +251,7 @@ impl Pipeline {
 
     #[inline(always)]
     fn miss(&mut self) {
-        self.stalls[Bucket::BranchMiss] += self.branch_miss;
+        self.counts.stalls[Bucket::BranchMiss] += self.branch_miss;
         self.next += self.branch_miss;
     }
 
