@@ -63,9 +63,12 @@ pub enum CellError {
     /// The text says where each rank is.
     #[error("the job is still running at its limit of {0} cycles{1}")]
     CycleLimit(u64, String),
-    /// The text says where each rank is.
-    #[error("interrupted at cycle {0}{1}")]
-    Interrupted(u64, String),
+    #[error("interrupted at cycle {cycle}{whereabouts}")]
+    Interrupted {
+        signal: i32,
+        cycle: u64,
+        whereabouts: String,
+    },
     #[error("--check found {0} {races} with DMA", races = if *.0 == 1 { "race" } else { "races" })]
     Races(usize),
 }
@@ -78,7 +81,7 @@ impl CellError {
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Rank { status, .. } => *status,
-            Self::Interrupted(..) => 128 + libc::SIGINT as u8,
+            Self::Interrupted { signal, .. } => 128 + *signal as u8,
             _ => Self::FAILURE,
         }
     }

@@ -11,6 +11,7 @@ use crate::{in_cluster, job};
 
 pub const TESTS: crate::Tests = tests! {
     ranks_know_their_hosts
+    options_place_the_ranks
     the_peers_own_mpiexec_starts_a_job
     srun_starts_a_job
     bridges_that_cannot_meet_are_refused
@@ -43,6 +44,24 @@ fn ranks_know_their_hosts(peer: &str) {
         "[5] rank 5 of 6 on b shares memory with 1; global time 0",
     ];
     assert_eq!(outcome.sorted_lines(), expected);
+}
+
+fn options_place_the_ranks(peer: &str) {
+    for (words, expected) in [
+        (
+            "-host b -n 2 hostname : -host a hostname",
+            &["[0] b", "[1] b", "[2] a"][..],
+        ),
+        (
+            "--hosts a,b --map-by ppr:2:node --bind-to core hostname",
+            &["[0] a", "[1] a", "[2] b", "[3] b"],
+        ),
+    ] {
+        let mut job = in_cluster("moc");
+        job.args(["run", "--label", "--bridge", peer])
+            .args(words.split(' '));
+        assert_eq!(job.run().sorted_lines(), expected);
+    }
 }
 
 fn the_peers_own_mpiexec_starts_a_job(peer: &str) {

@@ -12,6 +12,7 @@ use crate::job;
 pub const TESTS: crate::Tests = tests! {
     native_ranks_share_one_trace
     each_cell_has_its_own_reports
+    a_cell_keeps_its_statistics_when_another_host_fails
     a_deadlocked_job_is_traced
     a_trace_that_cannot_be_written_fails_the_job
 };
@@ -87,6 +88,26 @@ fn each_cell_has_its_own_reports(peer: &str) {
         let spes = stats["spes"].as_array().unwrap().iter();
         assert_eq!(Vec::from_iter(spes.map(|it| number(&it["rank"]))), ranks);
         assert!(number(&stats["cycles"]) > 0);
+    }
+}
+
+fn a_cell_keeps_its_statistics_when_another_host_fails(peer: &str) {
+    let directory = tempfile::tempdir().unwrap();
+    let options = format!("--hosts a,b --stats {}/s.json", directory.path().display());
+    let outcome = job(
+        peer,
+        &options,
+        "nss",
+        "tests/programs/ending.c",
+        "0 MPI_Abort 42",
+    )
+    .run();
+    assert!(
+        outcome.status == 42 && !outcome.stderr.contains("interrupted"),
+        "{outcome}"
+    );
+    for stats in ["s.cell0.json", "s.cell1.json"] {
+        assert!(number(&read(directory.path().join(stats))["cycles"]) > 0);
     }
 }
 

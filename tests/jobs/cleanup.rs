@@ -68,6 +68,26 @@ fn killing_the_supervisor() {
     });
 }
 
+#[test]
+fn killing_both_processes_of_the_launcher_ends_a_wrapped_rank() {
+    let mut job = restless(&["sh", "-c", r#""$0"; exit"#]);
+    let started = job.read_until("running\n");
+    let rank = Pid::from_raw(started.lines().next().unwrap().parse().unwrap());
+    // Stopped, the front end cannot act on the supervisor's death.
+    kill(job.pid(), Signal::SIGSTOP).unwrap();
+    kill(parent(parent(rank)), Signal::SIGKILL).unwrap();
+    kill(job.pid(), Signal::SIGKILL).unwrap();
+    assert_eq!(job.finish().status, 137);
+}
+
+#[test]
+fn a_rank_outlives_the_thread_of_its_wrapper() {
+    let outcome = moc("run -n 2")
+        .arg(native(program("thread_wrapper.c")))
+        .run();
+    assert_eq!(outcome.succeeds(), "alive\nalive\n");
+}
+
 fn parent(pid: Pid) -> Pid {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let field = status

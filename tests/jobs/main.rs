@@ -1,15 +1,19 @@
 //! Whole jobs, from the command line to the exit status.
 
+mod binding;
 mod cc;
 mod cell;
 mod cleanup;
 mod diagnosis;
 mod endings;
 mod examples;
+mod files;
 mod hosts;
 mod interface;
+mod kept_output;
 mod mistakes;
 mod options;
+mod refusals;
 mod rust;
 mod simulator;
 mod spufs;

@@ -39,6 +39,49 @@ fn variables_for_one_program_and_for_all() {
 }
 
 #[test]
+fn x_after_n_holds_for_its_own_program() {
+    let show = ["sh", "-c", "echo $MOC_RANK $A $B"];
+    let mut job = moc("run -n 1 -x A=left -x B=only");
+    job.args(show)
+        .args([":", "-x", "A=right"])
+        .args(show)
+        .arg(":")
+        .args(show);
+    let outcome = job.env_remove("A").env_remove("B").run();
+    assert_eq!(outcome.sorted_lines(), ["0 left only", "1 right", "2"]);
+}
+
+#[test]
+fn what_cannot_be_honoured_is_refused() {
+    for (words, status, named) in [
+        ("--bind-to nowhere true", 2, "nowhere"),
+        ("--map-by seq true", 2, "seq"),
+        ("--map-by core:NOLOCAL true", 2, "nolocal"),
+        ("--map-by slot:PE=5000 true", 1, "5000 cores"),
+        ("--map-by node --hosts a,b -n 4 true", 1, "consecutive"),
+        ("--mca hwloc_base_binding_policy core true", 1, "--bind-to"),
+        (
+            "--bind-to core true : --bind-to none true",
+            1,
+            "--bind-to holds for the whole job",
+        ),
+        (
+            "-host a true : -host b true : -host a true",
+            1,
+            "neighbours",
+        ),
+        ("-host a true : -host b true : true", 1, "its own"),
+        ("-n 1 -x A=1 true : -x A=2 examples/ring.c", 1, "SPEs share"),
+    ] {
+        let outcome = moc(&format!("run {words}")).run();
+        assert!(
+            outcome.status == status && outcome.stderr.contains(named),
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
 fn a_working_directory() {
     let outcome = moc("run -wdir examples pwd -P").run();
     assert_eq!(

@@ -131,8 +131,8 @@ fn launch(ranks: u32) -> Result<u8> {
         ranks: 0..ranks,
         path: env::current_exe()?,
         argv: env::args_os().collect(),
-        environment: Vec::new(),
-        directory: None,
+        is_linked_to_moc: true,
+        ..Group::default()
     };
     let job = Job {
         groups: vec![group],

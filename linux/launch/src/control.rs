@@ -5,21 +5,22 @@
 //! [`BOOTSTRAP_VARIABLE`].
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::io::{self, ErrorKind, PipeWriter};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, RawFd};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 
 use memmap2::MmapRaw;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::sys::stat::fstat;
 use nix::unistd::{Pid, getpid};
 
 use super::{Attempt, Error, Job, MAX_RANKS};
 use crate::CellSpec;
 use crate::Placement;
 
-/// Holds `RANK:SUPERVISOR:DESCRIPTOR:INODE`.
+/// Holds `RANK:SUPERVISOR`, and then `:DESCRIPTOR:INODE` of the control block and of the lifeline.
 pub const BOOTSTRAP_VARIABLE: &str = "MOC_LAUNCH";
 
 /// Changes whenever [`Block`] does.
@@ -107,10 +108,10 @@ pub struct Inherited {
 }
 
 impl Inherited {
-    fn of(file: &File) -> io::Result<Self> {
+    fn of(file: &impl AsFd) -> io::Result<Self> {
         Ok(Self {
-            descriptor: file.as_raw_fd(),
-            inode: file.metadata()?.ino(),
+            descriptor: file.as_fd().as_raw_fd(),
+            inode: fstat(file)?.st_ino,
         })
     }
 
@@ -130,9 +131,14 @@ impl Inherited {
             fcntl(&file, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
             return Ok(file);
         }
+        self.reopen(supervisor, true)
+    }
+
+    /// Opens the supervisor's file anew.
+    pub fn reopen(self, supervisor: Pid, is_writable: bool) -> io::Result<File> {
         let file = File::options()
             .read(true)
-            .write(true)
+            .write(is_writable)
             .open(format!("/proc/{supervisor}/fd/{}", self.descriptor))?;
         if file.metadata()?.ino() != self.inode {
             return Err(ErrorKind::NotFound.into());
@@ -146,6 +152,7 @@ pub struct Bootstrap {
     pub rank: u32,
     pub supervisor: Pid,
     control: Inherited,
+    pub lifeline: Inherited,
 }
 
 impl Bootstrap {
@@ -157,14 +164,17 @@ impl Bootstrap {
             .ok()
             .filter(|&rank| rank < MAX_RANKS)?;
         let supervisor = Pid::from_raw(fields.next()?.parse().ok()?);
-        let control = Inherited {
-            descriptor: fields.next()?.parse().ok()?,
-            inode: fields.next()?.parse().ok()?,
+        let mut file = || {
+            Some(Inherited {
+                descriptor: fields.next()?.parse().ok()?,
+                inode: fields.next()?.parse().ok()?,
+            })
         };
         Some(Self {
             rank,
             supervisor,
-            control,
+            control: file()?,
+            lifeline: file()?,
         })
     }
 }
@@ -177,13 +187,10 @@ pub struct JobFiles {
 
 impl JobFiles {
     /// The value of [`BOOTSTRAP_VARIABLE`] for a rank.
-    pub fn bootstrap(&self, rank: u32) -> String {
-        format!(
-            "{rank}:{}:{}:{}",
-            getpid(),
-            self.control.descriptor,
-            self.control.inode
-        )
+    pub fn bootstrap(&self, rank: u32, lifeline: &PipeWriter) -> io::Result<String> {
+        let files = [self.control, Inherited::of(lifeline)?];
+        let files = files.map(|file| format!(":{}:{}", file.descriptor, file.inode));
+        Ok(format!("{rank}:{}{}", getpid(), files.concat()))
     }
 }
 
@@ -193,7 +200,7 @@ pub struct Control(MmapRaw);
 impl Control {
     /// Makes the control block and the file for the queues, which stays empty
     /// until the ranks size it.
-    pub fn create(size: u32, job: &Job) -> io::Result<(Self, JobFiles)> {
+    pub fn create(size: u32, cores: u32, job: &Job) -> io::Result<(Self, JobFiles)> {
         let mut own_queues = None;
         let (queues, hosts) = match &job.share {
             Some(share) => {
@@ -210,7 +217,7 @@ impl Control {
         let header = Header {
             version: VERSION,
             size,
-            cores: cores(),
+            cores,
             queues: Inherited::of(queues)?,
             pid_namespace: pid_namespace(),
         };
@@ -302,12 +309,4 @@ pub fn anonymous_file(label: &str) -> io::Result<File> {
 /// A process ID means the same to two processes only if this is the same.
 fn pid_namespace() -> u64 {
     fs::metadata("/proc/self/ns/pid").map_or(0, |namespace| namespace.ino())
-}
-
-/// How many cores the job has: `MOC_CORES`, or else those that the launcher may use.
-fn cores() -> u32 {
-    let stated = std::env::var("MOC_CORES")
-        .ok()
-        .and_then(|it| it.parse().ok());
-    stated.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32))
 }

@@ -12,10 +12,14 @@
 //!
 //! This crate is internal to MOC: its interface may change in any release.
 
+mod binding;
 mod cell;
 mod control;
 mod failure;
+mod filters;
+mod foreign;
 mod front_end;
+mod lifeline;
 mod lines;
 mod mpiexec;
 mod node;
@@ -23,15 +27,22 @@ mod placement;
 mod rank;
 mod relay;
 mod signals;
+mod spawn;
 mod start;
 mod supervisor;
+mod terminal;
+mod topology;
 mod tree;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::io;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::{env, io, thread};
 
+pub use binding::{BindTo, Binding, MapBy, RankBy};
 pub use cell::{CellSpec, SpeSpec};
+pub use foreign::is_foreign_library;
 pub use front_end::run;
 pub use lines::LABELLED;
 pub use mpiexec::{STARTED, host_timeout, run_bridges, status_line};
@@ -40,8 +51,9 @@ pub use placement::{Host, Placement};
 pub use rank::{
     BridgedRank, NativeRank, Role, abort, attach, fail, fail_at_exit, finalised, flush_output,
 };
-pub use relay::{HostsRelay, output_files};
+pub use relay::{HostsRelay, output_files, output_paths};
 pub use start::{Application, Start};
+pub use topology::{Level, Topology};
 
 use mpiexec::TIMEOUT_VARIABLE;
 
@@ -50,6 +62,8 @@ pub const MAX_RANKS: u32 = 1024;
 
 /// Set in the environment of the native ranks of a job under `--check`.
 pub const CHECK_VARIABLE: &str = "MOC_CHECK";
+
+const CORES_VARIABLE: &str = "MOC_CORES";
 
 /// What to start.
 #[derive(Debug)]
@@ -64,8 +78,36 @@ pub struct Job {
     pub share: Option<Share>,
 }
 
+impl Job {
+    /// The rank of the process that owns the SPEs on one of several hosts, without being a rank.
+    fn gateway(&self) -> Option<u32> {
+        let cell = self.share.as_ref().and(self.cell.as_ref());
+        cell.map(|cell| cell.spes[0].rank)
+    }
+
+    /// How many cores the ranks have: as many as is stated, or as they may use.
+    fn cores(&self) -> Result<u32, Error> {
+        if let Some(text) = env::var(CORES_VARIABLE).ok().filter(|it| !it.is_empty()) {
+            return text
+                .parse()
+                .map(NonZeroU32::get)
+                .map_err(|_| Error::Cores(text));
+        }
+        let available = thread::available_parallelism().map_or(1, |it| it.get());
+        let bound = self
+            .groups
+            .iter()
+            .flat_map(|group| group.cpus.iter().flatten());
+        Ok(match bound.collect::<HashSet<_>>().len() {
+            0 => available,
+            // The bridge of a job of several hosts is not bound, and can use one more.
+            bound => available.min(bound + usize::from(self.share.is_some())),
+        } as u32)
+    }
+}
+
 /// Consecutive ranks that run the same command.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Group {
     pub ranks: std::ops::Range<u32>,
     /// The file to execute.
@@ -75,6 +117,10 @@ pub struct Group {
     /// Additions to the launcher's environment.
     pub environment: Vec<(OsString, OsString)>,
     pub directory: Option<PathBuf>,
+    /// The CPUs that each rank is bound to. It is empty if the ranks are not bound.
+    pub cpus: Vec<Vec<usize>>,
+    /// Whether the program is known to use MOC, and so needs no watching for another MPI.
+    pub is_linked_to_moc: bool,
 }
 
 /// Where the ranks' standard output and error go.
@@ -109,6 +155,15 @@ pub enum Error {
     HostsLate(u64),
     #[error("{TIMEOUT_VARIABLE} is `{0}`, not a number of seconds")]
     Timeout(String),
+    #[error("{CORES_VARIABLE} is `{0}`, not a positive number")]
+    Cores(String),
+    #[error("each rank is to be bound to {0} cores, but where it is mapped the job has only {1}")]
+    SlotTooWide(usize, usize),
+    #[error(
+        "{program} uses another MPI ({library}), in which each process would be alone, as rank 0 \
+         of 1; build it with MOC's mpicc, or start it with that MPI's mpiexec"
+    )]
+    ForeignMpi { program: String, library: String },
     #[error("cannot {attempt}: {cause}")]
     System { attempt: String, cause: io::Error },
 }

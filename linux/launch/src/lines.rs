@@ -1,11 +1,12 @@
 //! Merging several ranks' text into one stream without splicing their lines.
 //!
 //! Whole lines pass at once. An unfinished line is shown after a moment, since it
-//! may be a prompt, and its rank then *holds the floor*: the others wait until it
-//! finishes the line. If they wait too long, a newline is added instead. No rank
-//! is ever blocked by another, and a lone rank's bytes are never changed.
+//! may be a prompt, and is then the *open line*: the others wait until its rank
+//! finishes it. If they wait too long, or too much of theirs waits, a newline is
+//! added instead. No rank is ever blocked by another, and a lone rank's bytes are
+//! never changed.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 /// How long an unfinished line is kept back in the hope of its end.
@@ -14,8 +15,8 @@ const PROMPT_DELAY: Duration = Duration::from_millis(50);
 /// An unfinished line of this many bytes is shown at once.
 const LONG_LINE: usize = 64 << 10;
 
-/// The most bytes that wait for the floor.
-const BACKLOG_LIMIT: usize = 64 << 20;
+/// The most bytes that wait for the end of an open line, from all ranks together.
+const BACKLOG_LIMIT: usize = 32 << 20;
 
 /// A PPU's stream also carries its SPEs' lines. This byte starts each of those,
 /// to say that it has its label already.
@@ -41,10 +42,10 @@ struct Writer {
 pub struct Merger {
     writers: Vec<Writer>,
     labels: Labels,
-    /// How long a rank waits for the floor.
+    /// How long a rank waits for the end of another's open line.
     timeout: Duration,
     /// The writer whose unfinished line ends the output so far.
-    floor: Option<usize>,
+    open_line: Option<usize>,
 }
 
 impl Merger {
@@ -53,7 +54,7 @@ impl Merger {
             writers: Vec::new(),
             labels,
             timeout,
-            floor: None,
+            open_line: None,
         }
     }
 
@@ -80,7 +81,7 @@ impl Merger {
         self.writers[writer].closed = true;
     }
 
-    /// When [`Self::take`] will have more to give, if nothing else is pushed.
+    /// When [`Self::write_due`] will have more to write, if nothing else is pushed.
     pub fn deadline(&self) -> Option<Instant> {
         let oldest = self
             .writers
@@ -90,7 +91,7 @@ impl Merger {
             .min()?;
         Some(
             oldest
-                + if self.floor_is_held() {
+                + if self.is_line_open() {
                     self.timeout
                 } else {
                     PROMPT_DELAY
@@ -98,39 +99,38 @@ impl Merger {
         )
     }
 
-    /// Gives the text that may be shown now.
-    pub fn take(&mut self, now: Instant) -> Vec<u8> {
-        let mut text = Vec::new();
-        if let Some(holder) = self.floor {
+    /// Writes the text that may be shown now.
+    pub fn write_due(&mut self, now: Instant, out: &mut impl Write) -> io::Result<()> {
+        if let Some(holder) = self.open_line {
             let length = self
                 .whole_lines(holder)
                 .unwrap_or(self.writers[holder].pending.len());
-            self.emit(holder, length, now, &mut text);
+            self.emit(holder, length, now, out)?;
         }
-        if self.floor_is_held() {
+        if self.is_line_open() {
             let backlog: usize = self.writers.iter().map(|writer| writer.pending.len()).sum();
             if backlog < BACKLOG_LIMIT && self.deadline().is_none_or(|deadline| now < deadline) {
-                return text;
+                return Ok(());
             }
-            self.break_line(&mut text);
+            self.break_line(out)?;
         }
         for index in 0..self.writers.len() {
-            self.emit(index, self.whole_lines(index).unwrap_or(0), now, &mut text);
+            self.emit(index, self.whole_lines(index).unwrap_or(0), now, out)?;
         }
         for index in 0..self.writers.len() {
             let writer = &self.writers[index];
             let due = writer.closed
                 || writer.pending.len() >= LONG_LINE
                 || now >= writer.since + PROMPT_DELAY;
-            if due && !self.floor_is_held() {
-                self.emit(index, writer.pending.len(), now, &mut text);
+            if due && !self.is_line_open() {
+                self.emit(index, writer.pending.len(), now, out)?;
             }
         }
-        text
+        Ok(())
     }
 
-    fn floor_is_held(&self) -> bool {
-        self.floor
+    fn is_line_open(&self) -> bool {
+        self.open_line
             .is_some_and(|holder| !self.writers[holder].closed)
     }
 
@@ -143,19 +143,26 @@ impl Merger {
             .map(|last| last + 1)
     }
 
-    fn break_line(&mut self, text: &mut Vec<u8>) {
-        if self.floor.take().is_some() {
-            text.push(b'\n');
+    fn break_line(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if self.open_line.take().is_some() {
+            out.write_all(b"\n")?;
         }
+        Ok(())
     }
 
-    /// Moves the first `length` of a writer's pending bytes to `text`.
-    fn emit(&mut self, index: usize, length: usize, now: Instant, text: &mut Vec<u8>) {
+    /// Moves the first `length` of a writer's pending bytes to `out`.
+    fn emit(
+        &mut self,
+        index: usize,
+        length: usize,
+        now: Instant,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         if length == 0 {
-            return;
+            return Ok(());
         }
-        if self.floor != Some(index) {
-            self.break_line(text);
+        if self.open_line != Some(index) {
+            self.break_line(out)?;
         }
         let mut pending = std::mem::take(&mut self.writers[index].pending);
         for line in pending[..length].split_inclusive(|&byte| byte == b'\n') {
@@ -166,19 +173,21 @@ impl Merger {
             };
             let mark = marks.iter().position(|&byte| byte == LABELLED);
             let own = &line[..mark.unwrap_or(line.len())];
-            if self.labels != Labels::None && self.floor.is_none() && !own.is_empty() {
-                let _ = write!(text, "[{}] ", self.writers[index].rank);
-                self.floor = Some(index);
+            if self.labels != Labels::None && self.open_line.is_none() && !own.is_empty() {
+                write!(out, "[{}] ", self.writers[index].rank)?;
+                self.open_line = Some(index);
             }
-            text.extend_from_slice(own);
+            out.write_all(own)?;
             if let Some(mark) = mark {
-                self.break_line(text);
-                text.extend_from_slice(&line[mark + 1..]);
+                self.break_line(out)?;
+                out.write_all(&line[mark + 1..])?;
             }
-            self.floor = (!line.ends_with(b"\n")).then_some(index);
+            self.open_line = (!line.ends_with(b"\n")).then_some(index);
         }
         pending.drain(..length);
+        pending.shrink_to(2 * LONG_LINE);
         (self.writers[index].pending, self.writers[index].since) = (pending, now);
+        Ok(())
     }
 }
 
@@ -206,7 +215,9 @@ mod tests {
 
         fn wait(&mut self, time: Duration) -> String {
             self.1 += time;
-            String::from_utf8(self.0.take(self.1)).unwrap()
+            let mut text = Vec::new();
+            self.0.write_due(self.1, &mut text).unwrap();
+            String::from_utf8(text).unwrap()
         }
     }
 
@@ -219,7 +230,7 @@ mod tests {
     }
 
     #[test]
-    fn a_prompt_shows_and_holds_the_floor() {
+    fn a_prompt_shows_and_holds_the_others_back() {
         let mut pair = Pair::new();
         assert_eq!(pair.write(0, "n? "), "");
         assert_eq!(pair.wait(PROMPT_DELAY), "[0] n? ");
@@ -228,7 +239,7 @@ mod tests {
     }
 
     #[test]
-    fn the_floor_is_lost_when_another_rank_has_waited_too_long() {
+    fn an_open_line_is_ended_when_another_rank_has_waited_too_long() {
         let mut pair = Pair::new();
         pair.write(0, "working");
         pair.wait(PROMPT_DELAY);
@@ -236,6 +247,16 @@ mod tests {
         assert_eq!(pair.0.deadline(), Some(pair.1 + TIMEOUT));
         assert_eq!(pair.wait(TIMEOUT), "\n[1] other\n");
         assert_eq!(pair.write(0, "done\n"), "[0] done\n");
+    }
+
+    #[test]
+    fn an_open_line_is_ended_when_too_much_waits_for_it() {
+        let mut pair = Pair::new();
+        pair.write(0, "working");
+        pair.wait(PROMPT_DELAY);
+        assert_eq!(pair.write(1, &"x".repeat(BACKLOG_LIMIT - 1)), "");
+        assert_eq!(pair.write(1, "x").len(), "\n[1] ".len() + BACKLOG_LIMIT);
+        assert!(pair.0.writers[1].pending.capacity() <= 2 * LONG_LINE);
     }
 
     #[test]

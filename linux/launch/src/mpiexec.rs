@@ -4,7 +4,7 @@
 //! exit with zero, so that `mpiexec` has nothing to add. If it ends without one, a host was lost.
 //! They also write when they have all [`STARTED`], since MPICH would wait for ever for a host.
 
-use std::io::{self, BufRead, BufReader, PipeReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -19,6 +19,9 @@ use super::front_end::die_of;
 use super::signals::{ENDING, SignalQueue, status_of};
 use super::{Attempt, Error, tree};
 
+/// The byte that starts a report.
+const MARK: u8 = 0x1e;
+const LONGEST_REPORT: usize = 32;
 const STATUS: &str = "\u{1e}moc-status ";
 /// The line with which a bridge reports that all bridges have started.
 pub const STARTED: &str = "\u{1e}moc-started\n";
@@ -72,7 +75,7 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     let reports = Arc::new(Reports::default());
     let relay = thread::spawn({
         let reports = reports.clone();
-        move || relay(errors, &reports)
+        move || relay(errors, &mut io::stderr(), &reports)
     });
     let (status, start, mut is_late) = (&reports.status, Instant::now(), false);
 
@@ -135,24 +138,55 @@ pub fn run_bridges(mut mpiexec: Command) -> Result<u8, Error> {
     })
 }
 
-/// Passes on all of the job's standard error but the bridges' reports.
-fn relay(errors: PipeReader, reports: &Reports) {
-    let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
-    while errors.read_until(b'\n', &mut line).is_ok_and(|it| it > 0) {
-        if line.ends_with(STARTED.as_bytes()) {
-            line.truncate(line.len() - STARTED.len());
-            _ = reports.started.set(());
+/// Passes on all of the job's standard error as it comes, but for the bridges' reports.
+fn relay(errors: impl Read, out: &mut impl Write, reports: &Reports) -> io::Result<()> {
+    let mut errors = BufReader::new(errors);
+    loop {
+        let text = errors.fill_buf()?;
+        let plain = text
+            .iter()
+            .position(|&byte| byte == MARK)
+            .unwrap_or(text.len());
+        if text.is_empty() {
+            return Ok(());
+        } else if plain > 0 {
+            // If nobody reads, the job goes on all the same.
+            _ = out.write_all(&text[..plain]);
+            errors.consume(plain);
+            continue;
         }
-        let mark = line.iter().rposition(|&byte| byte == STATUS.as_bytes()[0]);
-        let found = mark.and_then(|mark| {
-            let number = str::from_utf8(&line[mark..]).ok()?.strip_prefix(STATUS)?;
-            Some((mark, number.trim().parse().ok()?))
-        });
-        // If nobody reads, the job goes on all the same.
-        _ = io::stderr().write_all(&line[..found.map_or(line.len(), |(mark, _)| mark)]);
-        if let Some((_, found)) = found {
-            _ = reports.status.set(found);
+        // What may be a report ends with its line, or before the next mark.
+        let mut line = vec![MARK];
+        errors.consume(1);
+        while line.len() < LONGEST_REPORT
+            && !line.ends_with(b"\n")
+            && let Some(&byte) = errors.fill_buf()?.first().filter(|&&byte| byte != MARK)
+        {
+            line.push(byte);
+            errors.consume(1);
         }
-        line.clear();
+        let report = str::from_utf8(&line).unwrap_or_default();
+        match report.strip_prefix(STATUS).map(|it| it.trim().parse()) {
+            Some(Ok(status)) => _ = reports.status.set(status),
+            _ if report == STARTED => _ = reports.started.set(()),
+            _ => _ = out.write_all(&line),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reports_are_taken_out_of_any_text() {
+        let text = format!("a{STARTED}b\u{1e}c\n\u{1e}{}unfinished", status_line(7));
+        let (mut out, reports) = (Vec::new(), Reports::default());
+        relay(text.as_bytes(), &mut out, &reports).unwrap();
+        assert_eq!(out, b"ab\x1ec\n\x1eunfinished");
+        assert_eq!(
+            (reports.started.get(), reports.status.get()),
+            (Some(&()), Some(&7))
+        );
     }
 }

@@ -5,13 +5,11 @@ use std::fs::File;
 use std::sync::OnceLock;
 
 use moc_runtime::Rank;
-use nix::sys::prctl;
-use nix::sys::signal::Signal;
-use nix::unistd::Pid;
+use nix::unistd::getppid;
 
 use super::control::{BOOTSTRAP_VARIABLE, Bootstrap, Control, Setting, State};
 use super::failure::abort_status;
-use super::{Attempt, Error};
+use super::{Attempt, Error, lifeline};
 use crate::CellSpec;
 use crate::Placement;
 
@@ -72,7 +70,7 @@ pub fn attach() -> Result<Role, Error> {
         Err(_) => return Err(Error::RankReused(bootstrap.rank)),
     }
     let (control, rank) = ATTACHED.get_or_init(|| (control, bootstrap.rank));
-    prepare_process(bootstrap.supervisor);
+    prepare_process(&bootstrap);
     let cores = control.header().cores;
     tracing::debug!(rank, cores, "joined the job");
 
@@ -112,9 +110,16 @@ pub fn attach() -> Result<Role, Error> {
 }
 
 /// Settings that help where they apply; a rank works without any of them.
-fn prepare_process(supervisor: Pid) {
-    // Under a wrapper, die with it even if both of the launcher's processes are gone.
-    let _ = prctl::set_pdeathsig(Signal::SIGKILL);
+fn prepare_process(
+    &Bootstrap {
+        supervisor,
+        lifeline,
+        ..
+    }: &Bootstrap,
+) {
+    if getppid() != supervisor {
+        _ = lifeline::hold(lifeline, supervisor);
+    }
     // SAFETY: this only lets the supervisor's descendants read our memory where Yama
     // would forbid it, as a single-copy transfer needs.
     unsafe { libc::prctl(libc::PR_SET_PTRACER, supervisor.as_raw() as libc::c_ulong) };

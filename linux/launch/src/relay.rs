@@ -4,20 +4,20 @@
 //! holds up the ranks but never the supervisor.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, BufWriter, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 use nix::poll::{PollFd, PollFlags};
 
 use super::lines::{Labels, Merger};
 use super::signals::wait_for;
-use super::{Attempt, Error, Job, Output};
+use super::{Attempt, Error, Job, Output, terminal};
 
 /// How long a rank's lines wait behind another's unfinished one. Someone at a
 /// terminal wants them soon; in a file, whole lines matter more.
@@ -27,13 +27,16 @@ const FILE_TIMEOUT: Duration = Duration::from_secs(5);
 /// What a pipe holds on Linux, so one read empties it.
 const PIPE_CAPACITY: usize = 64 << 10;
 
+/// The most ranks that get a terminal. By default, all of Linux's users have 4,096 between them.
+const MOST_TERMINALS: usize = 256;
+
 /// The launcher's stdout or stderr.
 struct Sink {
     file: File,
     merger: Merger,
 }
 
-/// A pipe from a rank.
+/// A pipe or a terminal that a rank writes to.
 struct Source {
     pipe: PipeReader,
     sink: usize,
@@ -45,6 +48,8 @@ pub struct Relay {
     /// None if ranks write directly, and one if stdout and stderr are the same file.
     sinks: Vec<Sink>,
     sources: Vec<Source>,
+    /// How many ranks have been given a terminal.
+    terminals: usize,
     /// The rank of the process that owns the SPEs without being a rank. It opens their files itself.
     gateway: Option<u32>,
 }
@@ -56,10 +61,15 @@ pub struct RunningRelay {
     ranks_alive: Option<PipeWriter>,
 }
 
-/// Creates a rank's stdout and stderr for [`Output::Files`].
+/// The files of a rank's stdout and stderr for [`Output::Files`].
+pub fn output_paths(directory: &Path, rank: u32) -> [PathBuf; 2] {
+    ["stdout", "stderr"].map(|stream| directory.join(format!("{rank}.{stream}")))
+}
+
+/// Creates the [`output_paths`].
 pub fn output_files(directory: &Path, rank: u32) -> io::Result<[File; 2]> {
-    let create = |stream| File::create(directory.join(format!("{rank}.{stream}")));
-    Ok([create("stdout")?, create("stderr")?])
+    let [stdout, stderr] = output_paths(directory, rank);
+    Ok([File::create(stdout)?, File::create(stderr)?])
 }
 
 impl Sink {
@@ -92,27 +102,30 @@ impl Sink {
             .map(|file| (file.dev(), file.ino()))
     }
 
-    /// Writes what is due, even if another program has made the file non-blocking.
+    /// Writes what is due.
     fn flush(&mut self, now: Instant) -> io::Result<()> {
-        let text = self.merger.take(now);
-        let mut rest = text.as_slice();
-        while !rest.is_empty() {
-            match self.file.write(rest) {
-                Ok(length) => rest = &rest[length..],
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-                    ) =>
-                {
-                    wait_for(
-                        &mut [PollFd::new(self.file.as_fd(), PollFlags::POLLOUT)],
-                        None,
-                    )?;
+        let mut out = BufWriter::with_capacity(PIPE_CAPACITY, Blocking(&self.file));
+        self.merger.write_due(now, &mut out)?;
+        out.flush()
+    }
+}
+
+/// Waits for room in a file, even if another program has made it non-blocking.
+struct Blocking<'a>(&'a File);
+
+impl Write for Blocking<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    wait_for(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLOUT)], None)?;
                 }
-                Err(error) => return Err(error),
+                result => return result,
             }
         }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
@@ -128,7 +141,8 @@ impl Relay {
         let mut sinks = Vec::new();
         match &job.output {
             Output::Files(_) => {}
-            Output::Merged if lone_process => {}
+            // On one of several hosts, the launcher's output is a pipe to its bridge.
+            Output::Merged if lone_process && job.share.is_none() => {}
             output => {
                 let labels = match (output, &job.cell) {
                     (Output::Labelled, None) => Labels::All,
@@ -142,7 +156,8 @@ impl Relay {
             output: job.output.clone(),
             sinks,
             sources: Vec::new(),
-            gateway: (job.share.as_ref().and(job.cell.as_ref())).map(|cell| cell.spes[0].rank),
+            terminals: 0,
+            gateway: job.gateway(),
         })
     }
 
@@ -155,36 +170,54 @@ impl Relay {
 
     /// Sets the stdout and stderr of a rank's command.
     pub fn connect(&mut self, rank: u32, command: &mut Command) -> io::Result<()> {
-        if let Output::Files(directory) = &self.output
+        let has_terminal = if let Output::Files(directory) = &self.output
             && self.gateway != Some(rank)
         {
             let [stdout, stderr] = output_files(directory, rank)?;
             command.stdout(stdout).stderr(stderr);
-        } else if !self.sinks.is_empty() {
-            let stdout = self.pipe_to(0, rank)?;
-            let stderr = if self.sinks.len() == 1 {
-                stdout.try_clone()?
-            } else {
-                self.pipe_to(1, rank)?
-            };
-            command.stdout(stdout).stderr(stderr);
+            false
+        } else if self.sinks.is_empty() {
+            io::stdout().is_terminal()
+        } else {
+            self.interpose(rank, command)?
+        };
+        // Without a terminal, the environment is the only way to keep Python from holding lines.
+        if !has_terminal && std::env::var_os("PYTHONUNBUFFERED").is_none() {
+            command.env("PYTHONUNBUFFERED", "1");
         }
         Ok(())
     }
 
-    fn pipe_to(&mut self, sink: usize, rank: u32) -> io::Result<PipeWriter> {
-        let (pipe, end) = io::pipe()?;
-        self.sources.push(Source {
-            pipe,
-            sink,
-            writer: self.sinks[sink].merger.add(rank),
-        });
-        Ok(end)
+    /// Leads a rank's output through the relay, and says whether its stdout is a terminal.
+    fn interpose(&mut self, rank: u32, command: &mut Command) -> io::Result<bool> {
+        let terminal = (self.terminals < MOST_TERMINALS)
+            .then(terminal::open)
+            .and_then(Result::ok);
+        let has_terminal = terminal.is_some();
+        self.terminals += usize::from(has_terminal);
+        if has_terminal && !self.sinks[0].file.is_terminal() {
+            // The lines end up in a file, where colours would be out of place.
+            command.env("TERM", "dumb");
+        }
+        let stdout = self.add(terminal.map_or_else(io::pipe, Ok)?, 0, rank);
+        let stderr = match self.sinks.len() {
+            1 => stdout.try_clone()?,
+            _ => self.add(io::pipe()?, 1, rank),
+        };
+        command.stdout(stdout).stderr(stderr);
+        Ok(has_terminal)
+    }
+
+    /// Makes a pipe a source of the sink with this index, and returns its other end.
+    fn add(&mut self, (pipe, end): (PipeReader, PipeWriter), sink: usize, rank: u32) -> PipeWriter {
+        let writer = self.sinks[sink].merger.add(rank);
+        self.sources.push(Source { pipe, sink, writer });
+        end
     }
 
     pub fn start(mut self) -> io::Result<RunningRelay> {
         let (ranks_alive, keep_alive) = io::pipe()?;
-        let (sender, result) = mpsc::channel();
+        let (sender, result) = crossbeam_channel::bounded(1);
         let thread = thread::Builder::new().spawn(move || {
             let _ = sender.send(self.carry(&ranks_alive));
             // The pipes stay open: a rank that died of SIGPIPE would be blamed.
@@ -269,10 +302,16 @@ impl HostsRelay {
             output: Output::Merged,
             sinks: Sink::standard(Labels::None)?,
             sources: Vec::new(),
+            terminals: 0,
             gateway: None,
         };
         let errors = relay.sinks.len() - 1;
-        let pipes = |host| Ok([relay.pipe_to(0, host)?, relay.pipe_to(errors, host)?]);
+        let pipes = |host| {
+            Ok([
+                relay.add(io::pipe()?, 0, host),
+                relay.add(io::pipe()?, errors, host),
+            ])
+        };
         let pipes = (0..hosts).map(pipes).collect::<io::Result<_>>()?;
         Ok((Self(relay.start()?), pipes))
     }

@@ -4,9 +4,10 @@
 //! terminal and Ctrl-Z stops them all. They are found by descent instead: the
 //! launcher is a subreaper, so every orphan below it becomes its child.
 
-use std::fs;
+use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::{fmt, fs};
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
@@ -38,20 +39,48 @@ pub fn has_children() -> bool {
     ) != Err(Errno::ECHILD)
 }
 
-pub fn children() -> Vec<Pid> {
-    if has_children() {
-        children_of(getpid(), &parentage()).collect()
-    } else {
-        Vec::new()
+/// A process, as `/proc` shows it.
+pub struct Process {
+    pub pid: Pid,
+    pub parent: Pid,
+    pub name: String,
+    pub is_zombie: bool,
+}
+
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (process {})", self.name, self.pid)
     }
 }
 
+pub fn children() -> Vec<Pid> {
+    let me = getpid();
+    let children = descendants().into_iter().filter(|it| it.parent == me);
+    children.map(|child| child.pid).collect()
+}
+
+/// All processes below this one, each after its parent.
+pub fn descendants() -> Vec<Process> {
+    if !has_children() {
+        return Vec::new();
+    }
+    let mut by_parent = HashMap::<_, Vec<_>>::new();
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    for process in entries.filter_map(read_process) {
+        by_parent.entry(process.parent).or_default().push(process);
+    }
+    let mut found = by_parent.remove(&getpid()).unwrap_or_default();
+    let mut visited = 0;
+    while let Some(parent) = found.get(visited).map(|process| process.pid) {
+        found.extend(by_parent.remove(&parent).unwrap_or_default());
+        visited += 1;
+    }
+    found
+}
+
 pub fn signal_descendants(signal: Signal) {
-    let parentage = parentage();
-    let mut unvisited: Vec<Pid> = children_of(getpid(), &parentage).collect();
-    while let Some(pid) = unvisited.pop() {
-        let _ = kill(pid, signal);
-        unvisited.extend(children_of(pid, &parentage));
+    for process in descendants() {
+        let _ = kill(process.pid, signal);
     }
 }
 
@@ -70,27 +99,17 @@ pub fn kill_descendants(spared: &[Pid]) {
     }
 }
 
-fn children_of(parent: Pid, parentage: &[(Pid, Pid)]) -> impl Iterator<Item = Pid> {
-    parentage
-        .iter()
-        .filter(move |pair| pair.1 == parent)
-        .map(|pair| pair.0)
-}
-
-/// Every process with its parent.
-fn parentage() -> Vec<(Pid, Pid)> {
-    let pair = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        // The line reads `PID (NAME) STATE PARENT ...`, and NAME may hold anything.
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
-        let parent = after_name.split_whitespace().nth(1)?.parse().ok()?;
-        Some((Pid::from_raw(pid), Pid::from_raw(parent)))
-    };
-    fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(pair)
-        .collect()
+fn read_process(entry: fs::DirEntry) -> Option<Process> {
+    let pid = entry.file_name().to_str()?.parse().ok()?;
+    // The line reads `PID (NAME) STATE PARENT ...`, and NAME may hold anything.
+    let stat = fs::read(entry.path().join("stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+    let mut fields = rest.split_whitespace();
+    Some(Process {
+        pid: Pid::from_raw(pid),
+        is_zombie: fields.next()? == "Z",
+        parent: Pid::from_raw(fields.next()?.parse().ok()?),
+        name: name.into(),
+    })
 }

@@ -3,7 +3,7 @@
 
 pub(crate) mod console;
 mod deadlock;
-mod interrupt;
+pub(crate) mod interrupt;
 mod join;
 mod loader;
 mod progress;
@@ -26,10 +26,11 @@ use crate::machine::{
 use crate::observe::report::{PpuCounts, Report};
 use crate::observe::trace::Tracer;
 use console::Console;
+use interrupt::Interrupt;
 use join::Joining;
 use progress::Progress;
 
-/// The longest wait for the machine, after which Ctrl-C and the progress line get their turn.
+/// The longest wait for the machine, after which signals and the progress line get their turn.
 const SLICE: Cycles = Cycles(1 << 17);
 
 /// How far a rank has come.
@@ -248,12 +249,18 @@ impl CellJob {
         if self.spec.check {
             self.report_findings();
         }
-        let result = match event {
-            _ if interrupt::has_come() => Err(CellError::Interrupted(
-                self.machine.now().0,
-                self.whereabouts(),
-            )),
-            event => self.handle(event),
+        let result = match interrupt::received() {
+            None => self.handle(event),
+            Some(Interrupt::Signal(signal)) => Err(CellError::Interrupted {
+                signal,
+                cycle: self.machine.now().0,
+                whereabouts: self.whereabouts(),
+            }),
+            Some(Interrupt::Stop) => {
+                self.abandon();
+                moc_trace::collect::finish();
+                moc_launch::fail(CellError::FAILURE.into())
+            }
         };
         result.map_err(|error| self.fail(error))
     }

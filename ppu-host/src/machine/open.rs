@@ -15,6 +15,12 @@ pub const REAL_MODEL: &str = "ps3";
 /// The default where spufs is not mounted.
 const SIMULATED: &str = "cell";
 
+/// The part of a machine's name that may be a file: all of it, or what follows `spufs:`.
+pub fn file_in(name: &str) -> &str {
+    let file = name.strip_prefix(REAL).and_then(|it| it.strip_prefix(':'));
+    file.unwrap_or(name)
+}
+
 /// A machine that is ready for programs.
 pub struct Opened {
     pub machine: Box<dyn Machine>,

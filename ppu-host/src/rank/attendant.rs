@@ -2,12 +2,14 @@
 //!
 //! Simulated SPEs pause with the PPU, but real ones run on, and stop for the host to print, to
 //! allocate or to fail. So a thread serves them whenever the rank is not using the job itself.
+//! On any machine, another thread ends the job in good order if a signal comes in that time.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use crate::job::interrupt;
 use crate::machine::spufs::{SpufsError, signals};
 use crate::{CellError, CellJob};
 
@@ -37,6 +39,19 @@ impl Attended {
             job: Mutex::new(job),
             is_dismissed: AtomicBool::new(false),
         });
+        let job = Arc::downgrade(&shared);
+        let on_interrupt = move || {
+            signals::leave_to_program();
+            interrupt::wait();
+            if let Some(shared) = job.upgrade() {
+                let mut job = shared.lock();
+                if !shared.is_dismissed.load(Relaxed) {
+                    conclude(job.serve());
+                }
+            }
+        };
+        let builder = thread::Builder::new().name("interrupt".into());
+        builder.spawn(on_interrupt).map_err(SpufsError::Thread)?;
         let own = Arc::clone(&shared);
         let thread = await_stop.map(|await_stop| {
             thread::Builder::new()

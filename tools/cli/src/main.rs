@@ -7,6 +7,7 @@ mod analyze;
 mod calibrate;
 mod cc;
 mod doctor;
+mod files;
 mod listing;
 mod manual;
 mod mpicc;

@@ -1,11 +1,12 @@
 //! `moc report`
 
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,13 +25,12 @@ pub struct Args {
 
 pub fn main(Args { trace, output }: &Args) -> Result<ExitCode> {
     let output = (output.clone()).unwrap_or_else(|| trace.with_extension("html"));
-    let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
     let title = trace.file_name().unwrap_or_default().to_string_lossy();
-    let page = File::open(trace)
+    let page = files::open_text(trace)
         .and_then(|file| moc_trace::report::page(&title, file))
         .with_context(|| trace.display().to_string())?;
     ensure!(
-        identity(trace) != identity(&output),
+        !files::is_same(trace, &output),
         "{} is the trace itself; give another name with -o",
         output.display()
     );

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, OsStr, OsString, c_int, c_void};
-use std::io::{BufRead, BufReader, Write};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::Location;
 use std::path::{self, Path};
-use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicPtr, Ordering};
+
+use addr2line::{Loader, demangle_auto};
 
 /// A return address, as a file and a place in it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -177,10 +177,9 @@ struct Source {
     line: Option<String>,
 }
 
-/// Looks sites up. It takes debug information for a line, and binutils' `addr2line`, which comes
-/// with every C compiler, for more than the bare address. One runs for each file.
+/// Looks sites up in their files, each of which is read once. A line needs debug information.
 #[derive(Default)]
-pub struct Symbols(HashMap<OsString, Option<(Child, BufReader<ChildStdout>)>>);
+pub struct Symbols(HashMap<OsString, Option<Loader>>);
 
 impl Symbols {
     /// `FILE:LINE`, or failing that `ring+0x1a2b (main)`.
@@ -200,44 +199,26 @@ impl Symbols {
                 line,
             };
         }
-        self.ask(site).unwrap_or_default()
+        self.read(site).unwrap_or_default()
     }
 
-    fn ask(&mut self, site: &CallSite) -> Option<Source> {
-        let start = || {
-            let mut child = Command::new("addr2line")
-                .args(["--functions", "--demangle", "-e"])
-                .arg(&site.file)
-                .env_remove("LD_PRELOAD")
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()
-                .ok()?;
-            let answers = BufReader::new(child.stdout.take()?);
-            Some((child, answers))
-        };
+    fn read(&mut self, site: &CallSite) -> Option<Source> {
         let entry = self.0.entry(site.file.clone());
-        let (child, answers) = entry.or_insert_with(start).as_mut()?;
-        let question = format!("{:#x}\n", site.address);
-        child.stdin.as_mut()?.write_all(question.as_bytes()).ok()?;
-        let mut lines = (answers.split(b'\n').map_while(Result::ok))
-            .map(|line| String::from_utf8_lossy(&line).into_owned());
-        let (function, line) = (lines.next()?, lines.next()?);
-        let line = line.split(" (discriminator").next().unwrap_or_default();
-        let is_known = !line.starts_with("??") && !line.ends_with(":?") && !line.ends_with(":0");
+        let loader = entry
+            .or_insert_with(|| Loader::new(&site.file).ok())
+            .as_ref()?;
+        let address = site.address as u64;
+        // The first frame is the innermost of the functions that were inlined here.
+        let frame = loader
+            .find_frames(address)
+            .ok()
+            .and_then(|mut it| it.next().ok()?);
+        let (function, location) = frame.map_or((None, None), |it| (it.function, it.location));
+        let function = function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+        let symbol = || Some(demangle_auto(loader.find_symbol(address)?.into(), None).into_owned());
         Some(Source {
-            function: (function != "??").then_some(function),
-            line: is_known.then(|| line.into()),
+            function: function.or_else(symbol),
+            line: location.and_then(|it| Some(format!("{}:{}", it.file?, it.line?))),
         })
-    }
-}
-
-impl Drop for Symbols {
-    fn drop(&mut self) {
-        for (child, _) in self.0.values_mut().flatten() {
-            // This closes its input, at which it ends.
-            _ = child.wait();
-        }
     }
 }

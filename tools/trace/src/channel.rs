@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
+use crossbeam_utils::CachePadded;
 use memmap2::MmapRaw;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
@@ -19,7 +20,7 @@ pub const VARIABLE: &str = "MOC_EVENTS";
 pub const RANK_VARIABLE: &str = "MOC_RANK";
 
 /// Changes whenever this file's layout or an event does.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The bounds on a ring's size, and on that of all together. Only pages in use take memory.
 const SMALLEST_RING: u64 = 64 << 10;
@@ -31,7 +32,7 @@ const NAP: Duration = Duration::from_micros(200);
 
 /// Written before any rank starts, and never again.
 #[derive(Clone, Copy)]
-#[repr(C, align(128))]
+#[repr(C)]
 struct Header {
     version: u64,
     rings: u64,
@@ -43,15 +44,12 @@ struct Header {
     is_detailed: u8,
 }
 
-#[repr(C, align(128))]
-struct Line<T>(T);
-
 /// What precedes a ring's bytes. The counts of bytes never wrap.
 #[repr(C)]
 struct Cursors {
-    is_claimed: Line<AtomicBool>,
-    written: Line<AtomicU64>,
-    read: Line<AtomicU64>,
+    is_claimed: CachePadded<AtomicBool>,
+    written: CachePadded<AtomicU64>,
+    read: CachePadded<AtomicU64>,
 }
 
 pub struct Channel {
@@ -71,7 +69,8 @@ pub fn monotonic_clock() -> Nanoseconds {
 
 impl Header {
     fn ring_start(&self, ring: u64) -> usize {
-        size_of::<Self>() + ring as usize * (size_of::<Cursors>() + self.ring_bytes as usize)
+        size_of::<CachePadded<Self>>()
+            + ring as usize * (size_of::<Cursors>() + self.ring_bytes as usize)
     }
 }
 
@@ -147,9 +146,9 @@ impl Channel {
     pub fn read(&self, ring: u32, buffer: &mut Vec<u8>) {
         let Cursors { written, read, .. } = self.cursors(ring);
         // ORDER(events-written): acquires the bytes from `Writer::write`.
-        let end = written.0.load(Ordering::Acquire);
+        let end = written.load(Ordering::Acquire);
         // ORDER: relaxed, since only this process writes it.
-        let start = read.0.load(Ordering::Relaxed);
+        let start = read.load(Ordering::Relaxed);
         buffer.clear();
         let length = end.wrapping_sub(start).min(self.header.ring_bytes);
         for (part, bytes) in self.parts(ring, start, length as usize) {
@@ -157,7 +156,7 @@ impl Channel {
             buffer.extend_from_slice(unsafe { std::slice::from_raw_parts(part, bytes) });
         }
         // ORDER(events-read): releases the room to `Writer::wait_for_room`.
-        read.0.store(end, Ordering::Release);
+        read.store(end, Ordering::Release);
     }
 }
 
@@ -190,7 +189,10 @@ impl Writer {
         let channel = Channel::open(&path)?;
         // ORDER: relaxed, since it guards no data.
         let is_ours = ring < channel.rings()
-            && !(channel.cursors(ring).is_claimed.0).swap(true, Ordering::Relaxed);
+            && !channel
+                .cursors(ring)
+                .is_claimed
+                .swap(true, Ordering::Relaxed);
         Ok(is_ours.then_some(Self {
             channel,
             path,
@@ -219,7 +221,10 @@ impl Writer {
         }
         self.written = end;
         // ORDER(events-written): releases the bytes to `Channel::read`.
-        (self.channel.cursors(self.ring).written.0).store(end, Ordering::Release);
+        self.channel
+            .cursors(self.ring)
+            .written
+            .store(end, Ordering::Release);
     }
 
     /// Returns false if the collector has died, and with it the path.
@@ -227,7 +232,7 @@ impl Writer {
     fn wait_for_room(&mut self, end: u64) -> bool {
         while self.has_reader {
             // ORDER(events-read): acquires the room from `Channel::read`.
-            let read = (self.channel.cursors(self.ring).read.0).load(Ordering::Acquire);
+            let read = self.channel.cursors(self.ring).read.load(Ordering::Acquire);
             self.limit = read + self.channel.header.ring_bytes;
             if end <= self.limit {
                 break;

@@ -36,6 +36,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
+    crate::files::protect_inputs("-o", &args.output, &[open::file_in(&args.machine)])?;
     let Opened {
         machine,
         is_simulated,

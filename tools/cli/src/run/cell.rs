@@ -25,13 +25,20 @@ pub struct Options {
     machine: Option<String>,
     /// Write cycles and transfer counts to this file, as JSON
     #[arg(long, value_name = "FILE")]
-    stats: Option<PathBuf>,
+    pub stats: Option<PathBuf>,
     /// Delay and reorder DMA as the hardware may; the same N gives the same run
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Fail if the job is still running after this many cycles
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
+}
+
+impl Options {
+    /// The machine's description, if its name is that of a file.
+    pub fn machine_file(&self) -> Option<&str> {
+        self.machine.as_deref().map(open::file_in)
+    }
 }
 
 /// Compiles the groups' sources and describes the job. Paths become absolute,
@@ -66,7 +73,7 @@ pub fn describe(
                 && group
                     .environment
                     .iter()
-                    .all(|variable| owner.environment.contains(variable))
+                    .all(|(name, _)| group.variable(name) == owner.variable(name))
         }),
         "SPEs share one process's directory and environment; give -wdir and -env for {}",
         owner.argv[0].display()
@@ -117,10 +124,8 @@ pub fn describe(
 
 /// Makes the file in a machine's name, if it has one, absolute.
 fn anchor(machine: String) -> io::Result<String> {
-    let (kind, file) = match machine.split_once(':') {
-        Some((open::REAL, file)) => (&machine[..=open::REAL.len()], file),
-        _ => ("", &*machine),
-    };
+    let file = open::file_in(&machine);
+    let kind = &machine[..machine.len() - file.len()];
     Ok(match machine != open::REAL && Path::new(file).is_file() {
         true => format!("{kind}{}", path::absolute(file)?.display()),
         false => machine,
@@ -163,10 +168,14 @@ pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("moc: {error}");
-            if let CellError::Interrupted(..) = error {
+            if let CellError::Interrupted { signal, .. } = error {
                 moc_trace::collect::finish();
-                // SAFETY: the signal's action is the default again. A shell's loop needs this end.
-                unsafe { libc::raise(libc::SIGINT) };
+                // A shell leaves its loop only if the command has died of the signal.
+                // SAFETY: the default action runs no handler.
+                unsafe {
+                    libc::signal(signal, libc::SIG_DFL);
+                    libc::raise(signal);
+                }
             }
             error.exit_status().into()
         }

@@ -1,12 +1,13 @@
 //! `--hosts` and `--hostfile`: which hosts a job has, and how its ranks are divided among them.
 
-use std::fs;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use moc_launch::Placement;
-use moc_launch::{Error, MAX_RANKS};
+use moc_launch::{Error, MAX_RANKS, Placement};
+
+use crate::files;
 
 #[derive(Args)]
 #[command(next_help_heading = "For several hosts")]
@@ -22,7 +23,7 @@ pub struct Options {
         value_name = "FILE",
         conflicts_with = "hosts"
     )]
-    hostfile: Option<PathBuf>,
+    pub hostfile: Option<PathBuf>,
     /// Cross between hosts with this MPI: openmpi, mpich, or the path of a moc-bridge
     #[arg(long, value_name = "MPI")]
     pub bridge: Option<PathBuf>,
@@ -43,9 +44,11 @@ impl Options {
     pub fn hosts(&self) -> Result<Option<Hosts>> {
         match (&self.hosts, &self.hostfile) {
             (Some(list), _) => Hosts::from_list(list).map(Some).context("--hosts"),
-            (_, Some(file)) => (fs::read_to_string(file).map_err(Into::into))
-                .and_then(|text| Hosts::from_file(&text).map(Some))
-                .with_context(|| file.display().to_string()),
+            (_, Some(file)) => (files::open_text(file)
+                .and_then(io::read_to_string)
+                .map_err(Into::into))
+            .and_then(|text| Hosts::from_file(&text).map(Some))
+            .with_context(|| file.display().to_string()),
             _ => Ok(None),
         }
     }
@@ -61,6 +64,41 @@ impl Hosts {
         Self((0..count).map(entry).collect())
     }
 
+    pub fn localhost() -> Self {
+        let name = "localhost".into();
+        Self(vec![Entry { name, slots: None }])
+    }
+
+    /// The hosts of programs that each name their own, and have so many ranks.
+    pub fn of_groups<'a>(groups: impl Iterator<Item = (&'a Options, u32)>) -> Result<Self> {
+        let mut all = Self::default();
+        for (options, ranks) in groups {
+            let hosts = options
+                .hosts()?
+                .context("if programs name different hosts, each must name its own")?;
+            for Entry { name, slots } in hosts.used_by(ranks)?.0 {
+                let earlier = all.0.iter().rev().skip(1).any(|entry| entry.name == name);
+                ensure!(
+                    !earlier,
+                    "the ranks of a host are consecutive, so the programs on {name} must be neighbours"
+                );
+                all.add_slots(&name, slots);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Gives every host this many slots.
+    pub fn set_slots(&mut self, slots: u32) {
+        (self.0.iter_mut()).for_each(|entry| entry.slots = Some(slots));
+    }
+
+    /// The sum of the slots that have been stated.
+    pub fn slots(&self) -> u32 {
+        let slots = self.0.iter().filter_map(|entry| entry.slots);
+        slots.fold(0, u32::saturating_add)
+    }
+
     pub fn from_list(list: &str) -> Result<Self> {
         let mut hosts = Self::default();
         (list.split(',')).try_for_each(|word| hosts.add(word.trim(), None))?;
@@ -69,7 +107,7 @@ impl Hosts {
 
     fn from_file(text: &str) -> Result<Self> {
         let mut hosts = Self::default();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+        for (line, number) in text.lines().zip(1..) {
             let line = line.split('#').next().unwrap_or(line);
             (hosts.add_line(line)).with_context(|| format!("line {number}"))?;
         }
@@ -92,7 +130,6 @@ impl Hosts {
         self.add(host, slots)
     }
 
-    /// A host that is named again adds its slots, or one, as with other launchers.
     fn add(&mut self, word: &str, slots: Option<&str>) -> Result<()> {
         let (name, slots) = match word.split_once(':') {
             Some((name, count)) => (name, slots.or(Some(count))),
@@ -107,7 +144,12 @@ impl Hosts {
             let slots = count.parse::<u32>().ok().filter(|&slots| slots > 0);
             slots.with_context(|| format!("{name} needs a positive number of slots, not `{count}`"))
         };
-        let slots = slots.map(parse).transpose()?;
+        self.add_slots(name, slots.map(parse).transpose()?);
+        Ok(())
+    }
+
+    /// A host that is named again adds its slots, or one, as with other launchers.
+    fn add_slots(&mut self, name: &str, slots: Option<u32>) {
         match self.0.iter_mut().find(|entry| entry.name == name) {
             Some(entry) => {
                 entry.slots = Some(entry.slots.unwrap_or(1).saturating_add(slots.unwrap_or(1)));
@@ -117,7 +159,6 @@ impl Hosts {
                 slots,
             }),
         }
-        Ok(())
     }
 
     pub fn names(&self) -> Vec<&str> {
@@ -197,7 +238,7 @@ mod tests {
 
     #[test]
     fn both_peers_hostfiles_are_read() {
-        let text = "\u{feff}# rack 1\r\na slots=2 max_slots=8\r\n\r\nb:3 # new\n\tc";
+        let text = "# rack 1\r\na slots=2 max_slots=8\r\n\r\nb:3 # new\n\tc";
         assert_eq!(Hosts::from_file(text).unwrap().to_list(), "a:2,b:3,c");
     }
 

@@ -1,8 +1,5 @@
-//! Finding the MPI library for a program that was linked without its path, as rsmpi links one.
-//!
-//! No other program's search path is changed, since that would outrank the program's own choices.
+//! The MPI library that a native program is linked to.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -12,47 +9,71 @@ use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader64};
 use object::read::elf::{Dyn, FileHeader};
 use object::{Endianness, ReadCache};
 
+use super::Group;
 use crate::mpicc::{Installation, LIBRARY};
 
 const VARIABLE: &str = "LD_LIBRARY_PATH";
 
-/// What to add to the `environment` of a program, if it has no way to MOC's library.
-pub fn search_path(
-    program: &Path,
-    environment: &[(OsString, OsString)],
-) -> Option<(OsString, OsString)> {
-    lacks_path(program)?.then_some(())?;
-    let given = environment.iter().rfind(|(name, _)| name == VARIABLE);
-    let given = given.map_or_else(|| env::var_os(VARIABLE), |(_, value)| Some(value.clone()));
-    let mut path = given.unwrap_or_default();
-    if !path.is_empty() {
-        path.push(":");
-    }
-    path.push(Installation::find().ok()?.lib);
-    Some((VARIABLE.into(), path))
+/// What a program's dynamic section says. It is empty for a script, and for a static executable.
+#[derive(Default)]
+pub struct Linkage {
+    needed: Vec<String>,
+    /// Whether it names a directory that may hold MOC's library.
+    has_path: bool,
 }
 
-/// Whether it needs the library, and names no directory that may hold it.
-fn lacks_path(program: &Path) -> Option<bool> {
-    let file = &ReadCache::new(File::open(program).ok()?);
-    let header = FileHeader64::<Endianness>::parse(file).ok()?;
-    let order = header.endian().ok()?;
-    let sections = header.sections(order, file).ok()?;
-    let (entries, names) = sections.dynamic(order, file).ok()??;
-    let names = sections.strings(order, file, names).ok()?;
-    let values = |tag| {
-        let tagged = entries
-            .iter()
-            .filter(move |it| it.tag32(order) == Some(tag));
-        tagged.filter_map(move |it| names.get(it.val32(order)?).ok())
-    };
-    let may_hold = |directory: &[u8]| {
-        directory.contains(&b'$')
-            || Path::new(OsStr::from_bytes(directory))
-                .join(LIBRARY)
-                .exists()
-    };
-    let mut paths = values(DT_RUNPATH).chain(values(DT_RPATH));
-    let has_path = paths.any(|path| path.split(|&byte| byte == b':').any(may_hold));
-    Some(!has_path && values(DT_NEEDED).any(|name| name == LIBRARY.as_bytes()))
+impl Linkage {
+    pub fn of(program: &Path) -> Self {
+        Self::read(program).unwrap_or_default()
+    }
+
+    fn read(program: &Path) -> Option<Self> {
+        let file = &ReadCache::new(File::open(program).ok()?);
+        let header = FileHeader64::<Endianness>::parse(file).ok()?;
+        let order = header.endian().ok()?;
+        let sections = header.sections(order, file).ok()?;
+        let (entries, names) = sections.dynamic(order, file).ok()??;
+        let names = sections.strings(order, file, names).ok()?;
+        let values = |tag| {
+            let tagged = entries
+                .iter()
+                .filter(move |it| it.tag32(order) == Some(tag));
+            tagged.filter_map(move |it| names.get(it.val32(order)?).ok())
+        };
+        let may_hold = |directory: &[u8]| {
+            directory.contains(&b'$')
+                || Path::new(OsStr::from_bytes(directory))
+                    .join(LIBRARY)
+                    .exists()
+        };
+        let mut paths = values(DT_RUNPATH).chain(values(DT_RPATH));
+        Some(Self {
+            needed: values(DT_NEEDED)
+                .map(|it| String::from_utf8_lossy(it).into())
+                .collect(),
+            has_path: paths.any(|path| path.split(|&byte| byte == b':').any(may_hold)),
+        })
+    }
+
+    pub fn needs_moc(&self) -> bool {
+        self.needed.iter().any(|name| name == LIBRARY)
+    }
+
+    /// The library of another MPI, if it needs one.
+    pub fn foreign_mpi(&self) -> Option<&String> {
+        (self.needed.iter()).find(|name| moc_launch::is_foreign_library(name))
+    }
+
+    /// What to add to the environment of a program that was linked without the path of MOC's
+    /// library, as rsmpi links one. No other program's search path is changed, since that would
+    /// outrank the program's own choices.
+    pub fn search_path(&self, group: &Group) -> Option<(OsString, OsString)> {
+        (self.needs_moc() && !self.has_path).then_some(())?;
+        let mut path = group.variable(VARIABLE).unwrap_or_default();
+        if !path.is_empty() {
+            path.push(":");
+        }
+        path.push(Installation::find().ok()?.lib);
+        Some((VARIABLE.into(), path))
+    }
 }

@@ -2,110 +2,59 @@
 //! native programs as processes, SPU programs on SPEs, and one native rank among
 //! SPEs as their PPU. On several hosts, a bridge on each runs this command again.
 
+mod binding;
 pub mod bridges;
 mod cell;
+mod group;
 mod hosts;
 mod library;
 mod observe;
 mod options;
+mod outputs;
 mod program;
 mod share;
 
 use std::env;
 use std::ffi::OsString;
-use std::ops::Range;
-use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use moc_launch::{Application, Job, NodeDescriptor};
+use anyhow::{Result, ensure};
+use moc_launch::{Job, NodeDescriptor};
 
+use group::{Group, size};
+use hosts::Hosts;
+use options::CommandLine;
 pub use options::interface;
-use options::{CommandLine, GroupOptions};
-use program::{Kind, Program};
+use program::Kind;
 
-/// Consecutive ranks that run the same program.
-struct Group {
-    ranks: Range<u32>,
-    application: Application,
-    program: Program,
-    argv: Vec<OsString>,
-    environment: Vec<(OsString, OsString)>,
-    directory: Option<PathBuf>,
-}
-
-impl Group {
-    fn new(
-        earlier: &[Self],
-        options: GroupOptions,
-        shared: &[(OsString, OsString)],
-    ) -> Result<Self> {
-        let first_rank = size(earlier);
-        let application = Application {
-            number: earlier.len() as u32,
-            ranks: options.ranks,
-        };
-        let directory = options.wdir.as_deref().map(path::absolute).transpose()?;
-        if let Some(directory) = &directory {
-            ensure!(
-                directory.is_dir(),
-                "-wdir {}: no such directory",
-                directory.display()
-            );
-        }
-        let environment: Vec<_> = shared
-            .iter()
-            .cloned()
-            .chain(options::pairs(&options.env))
-            .collect();
-        let search_path = environment
-            .iter()
-            .rfind(|(name, _)| name == "PATH")
-            .map(|(_, value)| value.clone());
-        let search_path = search_path
-            .or_else(|| env::var_os("PATH"))
-            .unwrap_or_default();
-        Ok(Self {
-            ranks: first_rank
-                ..first_rank
-                    .checked_add(options.ranks)
-                    .context("too many ranks")?,
-            application,
-            program: Program::find(
-                options.command[0].as_ref(),
-                directory.as_deref(),
-                &search_path,
-            )?,
-            argv: options.command,
-            environment,
-            directory,
-        })
+/// The job's programs, and the hosts that their ranks are divided among.
+fn lay_out(line: &CommandLine, node: Option<&NodeDescriptor>) -> Result<(Vec<Group>, Hosts)> {
+    let ranks_per_host = line.job.binding.ranks_per_host()?;
+    let resolve = |hosts: &Hosts| {
+        let slots = ranks_per_host.map(|_| hosts.slots());
+        group::resolve(&line.groups, &line.environment, slots)
+    };
+    if node.is_some()
+        && let Some(hosts) = share::settled_hosts()?
+    {
+        return Ok((resolve(&hosts)?, hosts));
     }
-
-    fn into_native(self) -> moc_launch::Group {
-        let Self {
-            ranks,
-            application,
-            program,
-            argv,
-            mut environment,
-            directory,
-        } = self;
-        environment.extend(library::search_path(&program.path, &environment));
-        environment.push(application.to_variable());
-        moc_launch::Group {
-            ranks,
-            path: program.path,
-            argv,
-            environment,
-            directory,
-        }
+    if !line.group_hosts.is_empty() {
+        ensure!(
+            ranks_per_host.is_none(),
+            "--map-by ppr needs one list of hosts for the whole job"
+        );
+        let groups = resolve(&Hosts::default())?;
+        let ranks = groups.iter().map(|group| group.application.ranks);
+        let hosts = Hosts::of_groups(line.group_hosts.iter().zip(ranks))?;
+        return Ok((groups, hosts));
     }
-}
-
-/// The number of ranks in these groups, which begin with rank 0.
-fn size(groups: &[Group]) -> u32 {
-    groups.last().map_or(0, |group| group.ranks.end)
+    let unnamed = || node.map_or_else(Hosts::localhost, |node| Hosts::unnamed(node.hosts));
+    let mut hosts = line.job.hosts.hosts()?.unwrap_or_else(unnamed);
+    if let Some(slots) = ranks_per_host {
+        hosts.set_slots(slots);
+    }
+    Ok((resolve(&hosts)?, hosts))
 }
 
 /// `name` is the command as the user typed it.
@@ -113,34 +62,33 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     if env::var_os(share::GATEWAY_VARIABLE).is_some() {
         return share::be_gateway();
     }
-    let CommandLine {
-        job,
-        groups: options,
-    } = CommandLine::parse(name, words);
-    let (shared, output) = (job.environment(), job.output()?);
-    let mut groups: Vec<Group> = Vec::new();
-    for options in options {
-        groups.push(Group::new(&groups, options, &shared)?);
-    }
+    let line = CommandLine::parse(name, words)?;
+    let node = NodeDescriptor::take()?;
+    let (mut groups, hosts) = lay_out(&line, node.as_ref())?;
+    let (job, output) = (&line.job, line.job.output()?);
     ensure!(
         job.cell == cell::Options::default()
             || groups.iter().any(|it| it.program.kind != Kind::Native),
         "the options of the simulated Cell need a program for SPEs, but {} is a native one",
         groups[0].argv[0].display()
     );
+    outputs::check(job, &output, &groups)?;
+    job.binding
+        .check_order(hosts.names().len(), size(&groups))?;
 
-    let node = NodeDescriptor::take()?;
-    if node.is_none()
-        && let Some(hosts) = job.hosts.hosts()?
-    {
-        let hosts = hosts.used_by(size(&groups))?;
-        if !hosts.is_only_localhost() {
-            return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, job.exported());
+    let share = match node {
+        Some(node) => Some(share::take(node, &hosts, job, &mut groups)?),
+        None => {
+            let hosts = hosts.used_by(size(&groups))?;
+            if !hosts.is_only_localhost() {
+                let forwarded = line.groups.iter().flat_map(|group| group.forwarded());
+                return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, forwarded);
+            }
+            None
         }
-    }
-    let share = node.map(|node| share::take(node, &job, &mut groups));
-    let share = share.transpose()?;
+    };
 
+    let job = line.job;
     let (native, mut spu): (Vec<_>, Vec<_>) = groups
         .into_iter()
         .partition(|group| group.program.kind == Kind::Native);
@@ -159,7 +107,8 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     let status = match cell {
         Some(cell) if native.is_empty() && share.is_none() => cell::run_here(cell, &spu[0]),
         cell => {
-            let groups = native.into_iter().map(Group::into_native).collect();
+            let mut groups: Vec<_> = native.into_iter().map(Group::into_native).collect();
+            job.binding.bind(&mut groups)?;
             let mut job = Job {
                 groups,
                 cell,

@@ -1,14 +1,12 @@
 //! `--trace` and `--profile`, which apply to every kind of job.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
-use moc_launch::Host;
-use moc_launch::{MAX_RANKS, NodeDescriptor};
+use moc_launch::{Host, NodeDescriptor};
 use moc_trace::collect::{self, Plan};
 
 #[derive(Args, Clone, Default)]
@@ -26,10 +24,6 @@ pub struct Options {
 impl Options {
     /// Starts to collect the job's events, if any are wanted.
     pub fn start(&self, ranks: u32, is_simulated: bool) -> Result<()> {
-        // The launcher explains a job that is too large.
-        if ranks > MAX_RANKS {
-            return Ok(());
-        }
         let plan = Plan {
             ranks,
             is_simulated,
@@ -55,23 +49,7 @@ impl Options {
     }
 }
 
-/// Whoever takes `--trace` for a switch has put a program or its source in the place of the file.
 fn create(path: &Path) -> Result<File> {
-    let first_byte = || {
-        let mut byte = [0];
-        let outcome = File::open(path).and_then(|mut file| file.read_exact(&mut byte));
-        outcome.ok().map(|()| byte[0])
-    };
-    let is_precious = path.is_file()
-        && !path.starts_with("/dev")
-        && path.extension().is_none_or(|it| it != "json")
-        && first_byte().is_some_and(|it| it != b'{');
-    ensure!(
-        !is_precious,
-        "--trace would overwrite {}, which is not a trace; name the file to write, as in \
-         --trace trace.json",
-        path.display()
-    );
     File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }
 

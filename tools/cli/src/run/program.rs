@@ -4,15 +4,18 @@ use std::env;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use object::elf::{EM_386, EM_SPU, ET_DYN, ET_EXEC, FileHeader32};
-use object::read::elf::FileHeader;
-use object::{Endianness, elf};
+use object::elf::{EM_386, EM_SPU, ET_DYN, ET_EXEC, FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{Endianness, FileKind, ReadCache, ReadRef, elf};
 
 const SOURCE_EXTENSIONS: [&str; 5] = ["c", "s", "S", "ll", "rs"];
+
+const DAMAGED: &str = "not a program: the executable is cut short or damaged";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -100,8 +103,16 @@ fn classify(path: &Path) -> Result<Kind> {
             ),
             "a program for another processor (ELF machine {machine}), neither this host's nor the SPU"
         );
+        let file = &ReadCache::new(File::open(path)?);
+        match FileKind::parse(file) {
+            Ok(FileKind::Elf32) => check_whole::<FileHeader32<Endianness>>(file)?,
+            _ => check_whole::<FileHeader64<Endianness>>(file)?,
+        }
         Ok(Kind::Native)
+    } else if start.starts_with(&elf::ELFMAG) {
+        bail!(DAMAGED)
     } else if start.starts_with(b"#!") {
+        check_interpreter(&start[2..])?;
         Ok(Kind::Native)
     } else if path
         .extension()
@@ -115,12 +126,53 @@ fn classify(path: &Path) -> Result<Kind> {
     }
 }
 
-/// As much of a file as an ELF header takes.
+/// Checks that the kernel can load an executable. The C library would hand a file that it cannot
+/// to `/bin/sh`, and one that lacks part of a segment would die of `SIGBUS`.
+fn check_whole<Header: FileHeader<Endian = Endianness>>(file: &ReadCache<File>) -> Result<()> {
+    let header = Header::parse(file).ok().context(DAMAGED)?;
+    let order = header.endian()?;
+    let segments = header.program_headers(order, file).unwrap_or_default();
+    let is_present = |segment: &Header::ProgramHeader| {
+        let (start, bytes) = segment.file_range(order);
+        bytes == 0
+            || file
+                .len()
+                .is_ok_and(|length| start.saturating_add(bytes) <= length)
+    };
+    ensure!(
+        !segments.is_empty() && segments.iter().all(is_present),
+        DAMAGED
+    );
+    ensure!(
+        header.e_entry(order).into() != 0,
+        "not a program: it is a shared library"
+    );
+    Ok(())
+}
+
+/// Checks the interpreter that a script names after its `#!`. The kernel would only say that there
+/// is no such file, as if it meant the script.
+fn check_interpreter(text: &[u8]) -> Result<()> {
+    let mut words = text.split(|byte| b" \t\n".contains(byte));
+    let name = words.find(|word| !word.is_empty()).unwrap_or_default();
+    let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    ensure!(
+        !line.ends_with(b"\r"),
+        "its #! line ends with a carriage return; save it with Unix line endings"
+    );
+    let name = Path::new(OsStr::from_bytes(name));
+    ensure!(
+        name.is_relative() || name.exists(),
+        "its interpreter, {}, does not exist",
+        name.display()
+    );
+    Ok(())
+}
+
+/// As much of a file as the kernel reads to tell how to run it.
 fn opening(path: &Path) -> Result<Vec<u8>> {
     let mut start = Vec::new();
-    File::open(path)?
-        .take(size_of::<elf::FileHeader64<Endianness>>() as u64)
-        .read_to_end(&mut start)?;
+    File::open(path)?.take(256).read_to_end(&mut start)?;
     Ok(start)
 }
 

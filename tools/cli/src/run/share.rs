@@ -19,14 +19,21 @@ use super::program::Kind;
 /// Set for the `moc run` that is to own a host's SPEs.
 pub const GATEWAY_VARIABLE: &str = "MOC_GATEWAY";
 
-/// Tells the bridge where all ranks are, and leaves the groups only those of this host.
-pub fn take(node: NodeDescriptor, job: &JobOptions, groups: &mut Vec<Group>) -> Result<Share> {
-    let hosts = match env::var(HOSTS_VARIABLE) {
-        Ok(list) => Hosts::from_list(&list)?,
-        Err(_) => (job.hosts.hosts()?).unwrap_or_else(|| Hosts::unnamed(node.hosts)),
-    };
+/// The hosts and their ranks, if the `moc run` that has started the bridges has settled them.
+pub fn settled_hosts() -> Result<Option<Hosts>> {
+    let list = env::var(HOSTS_VARIABLE).ok();
     // SAFETY: the process has no other thread.
     unsafe { env::remove_var(HOSTS_VARIABLE) };
+    list.map(|list| Hosts::from_list(&list)).transpose()
+}
+
+/// Tells the bridge where all ranks are, and leaves the groups only those of this host.
+pub fn take(
+    node: NodeDescriptor,
+    hosts: &Hosts,
+    job: &JobOptions,
+    groups: &mut Vec<Group>,
+) -> Result<Share> {
     ensure!(
         hosts.names().len() == node.hosts as usize,
         "{} hosts are named, but the number of bridges is {}",
@@ -72,6 +79,8 @@ pub fn add_gateway(job: &mut Job, spu: &[Group], trace: Option<PathBuf>) -> Resu
         argv: vec!["moc".into(), "run".into()],
         environment,
         directory: first.directory.clone(),
+        cpus: Vec::new(),
+        is_linked_to_moc: true,
     });
     job.groups.sort_by_key(|group| group.ranks.start);
     Ok(())

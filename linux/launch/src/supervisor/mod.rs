@@ -1,33 +1,27 @@
 //! The supervisor: the parent of the ranks. It starts them, waits until they have all
 //! succeeded or one has failed, and leaves no process behind.
 
+mod shutdown;
+
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::waitpid;
-use nix::unistd::{Pid, getpid, getppid};
+use nix::unistd::{Pid, getppid};
 
-use super::control::{BOOTSTRAP_VARIABLE, Control, JobFiles, State};
+use super::control::{Control, State};
 use super::failure::Failure;
+use super::foreign::ForeignMpiDetector;
 use super::relay::{Relay, RunningRelay};
 use super::signals::{ENDING, PASSED_ON, Received, SignalQueue, status_of};
-use super::{Attempt, Error, Group, Job, tree};
+use super::spawn::{Child, start_ranks};
+use super::{Attempt, Error, Job, tree};
 
 /// How often the supervisor looks for what no signal announces.
 const TICK: Duration = Duration::from_millis(100);
-
-/// How long the other ranks may go on after one has chosen to exit. Often all
-/// have met the same error, and only one of them is printing it.
-const TIME_TO_EXPLAIN: Duration = Duration::from_millis(200);
-
-/// How long processes have to tidy up after a signal, or after their rank has ended.
-const TIME_TO_TIDY: Duration = Duration::from_secs(1);
 
 /// Why the job ends.
 enum Ending {
@@ -37,17 +31,10 @@ enum Ending {
         failure: Failure,
     },
     Signal(Signal),
+    /// A rank has turned out to be a program that MOC cannot run.
+    Refusal(Error),
     /// The front end has died, or the output has nowhere to go.
     Abandoned,
-}
-
-/// The supervisor's child for one rank: the program or its wrapper.
-struct Process {
-    rank: u32,
-    pid: Pid,
-    running: bool,
-    /// When the MPI process was first found missing under a running wrapper.
-    missed_at: Option<Instant>,
 }
 
 struct Supervisor<'a> {
@@ -55,7 +42,10 @@ struct Supervisor<'a> {
     signals: &'a SignalQueue,
     front_end: Pid,
     control: Control,
-    processes: Vec<Process>,
+    processes: Vec<Child>,
+    relay: RunningRelay,
+    /// `None` in a job of one rank, which another MPI runs rightly.
+    detector: Option<ForeignMpiDetector>,
     /// A failure after `MPI_Finalize`, which lets the other ranks finish.
     late_failure: Option<Ending>,
 }
@@ -76,26 +66,37 @@ fn run(job: &Job, size: u32, signals: &SignalQueue, front_end: Pid) -> Result<u8
         .and_then(|()| prctl::set_pdeathsig(Signal::SIGCHLD))
         .and_then(|()| tree::adopt_orphans())
         .attempt("watch over the ranks")?;
-    let (control, files) = Control::create(size, job).attempt("create the job's memory")?;
+    let (control, files) =
+        Control::create(size, job.cores()?, job).attempt("create the job's memory")?;
+    let detector = (size > 1)
+        .then(ForeignMpiDetector::new)
+        .transpose()
+        .attempt("watch over the ranks")?;
+
+    tracing::info!(ranks = size, "starting a job");
+    let mut relay = Relay::new(job)?;
+    let processes = start_ranks(
+        job,
+        &files,
+        signals.original_mask,
+        &mut relay,
+        detector.as_ref(),
+    )?;
     let mut supervisor = Supervisor {
         job,
         signals,
         front_end,
         control,
-        processes: Vec::new(),
+        processes,
+        relay: relay.start().attempt("relay the ranks' output")?,
+        detector,
         late_failure: None,
     };
-
-    tracing::info!(ranks = size, "starting a job");
-    let relay = supervisor
-        .start(&files)?
-        .start()
-        .attempt("relay the ranks' output")?;
-    let ending = supervisor.watch(&relay).attempt("watch over the ranks")?;
+    let ending = supervisor.watch().attempt("watch over the ranks")?;
     let is_success = matches!(ending, Ending::Success);
     tracing::info!(is_success, "the job is over");
-    supervisor.stop(&ending).attempt("stop the ranks")?;
-    let written = supervisor.drain(relay, &ending);
+    let ending = supervisor.stop(ending).attempt("stop the ranks")?;
+    let written = supervisor.drain(&ending);
 
     Ok(match (ending, written) {
         (Ending::Signal(signal), _) => status_of(signal as i32),
@@ -107,6 +108,7 @@ fn run(job: &Job, size: u32, signals: &SignalQueue, front_end: Pid) -> Result<u8
             }
             failure.status()
         }
+        (Ending::Refusal(error), _) => return Err(error),
         (_, Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => status_of(libc::SIGPIPE),
         (_, Err(error)) => return Err(error).attempt("write the ranks' output"),
         (Ending::Abandoned, Ok(())) => 1,
@@ -120,68 +122,7 @@ fn say(message: std::fmt::Arguments) {
 }
 
 impl Supervisor<'_> {
-    fn start(&mut self, files: &JobFiles) -> Result<Relay, Error> {
-        // Each rank takes two of our descriptors. Ranks get the usual limit back.
-        let (soft, hard) =
-            getrlimit(Resource::RLIMIT_NOFILE).attempt("read the limit on open files")?;
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, hard, hard);
-        let (supervisor, mask) = (getpid(), self.signals.original_mask);
-        let in_child = move || {
-            prctl::set_pdeathsig(Signal::SIGKILL)?;
-            if getppid() != supervisor {
-                return Err(Errno::ESRCH.into());
-            }
-            setrlimit(Resource::RLIMIT_NOFILE, soft, hard)?;
-            Ok(mask.thread_set_mask()?)
-        };
-
-        let mut relay = Relay::new(self.job)?;
-        for group in &self.job.groups {
-            for rank in group.ranks.clone() {
-                let mut command = self.command(group, rank, files);
-                relay
-                    .connect(rank, &mut command)
-                    .attempt(format_args!("open the output of rank {rank}"))?;
-                // SAFETY: `in_child` only makes system calls.
-                let child = unsafe { command.pre_exec(in_child) }
-                    .spawn()
-                    .attempt(format_args!(
-                        "start {} as rank {rank}",
-                        group.path.display()
-                    ))?;
-                let pid = Pid::from_raw(child.id() as i32);
-                tracing::debug!(rank, %pid, program = ?group.path, "started a rank");
-                self.processes.push(Process {
-                    rank,
-                    pid,
-                    running: true,
-                    missed_at: None,
-                });
-            }
-        }
-        Ok(relay)
-    }
-
-    fn command(&self, group: &Group, rank: u32, files: &JobFiles) -> Command {
-        let mut command = Command::new(&group.path);
-        if let Some((name, arguments)) = group.argv.split_first() {
-            command.arg0(name).args(arguments);
-        }
-        if let Some(directory) = &group.directory {
-            command.current_dir(directory).env("PWD", directory);
-        }
-        command
-            .envs(group.environment.iter().cloned())
-            .env("MOC_RANK", rank.to_string())
-            .env(BOOTSTRAP_VARIABLE, files.bootstrap(rank));
-        // The first process shares our stdin, so only what it reads is consumed.
-        if !self.processes.is_empty() {
-            command.stdin(Stdio::null());
-        }
-        command
-    }
-
-    fn watch(&mut self, relay: &RunningRelay) -> io::Result<Ending> {
+    fn watch(&mut self) -> io::Result<Ending> {
         loop {
             let received = self.signals.next(Some(TICK))?;
             match received {
@@ -199,8 +140,13 @@ impl Supervisor<'_> {
                 }
                 _ => {}
             }
-            if getppid() != self.front_end || relay.has_failed() {
+            if self.is_abandoned() {
                 return Ok(Ending::Abandoned);
+            }
+            if let Some(detector) = &mut self.detector
+                && let Some(refusal) = detector.check()?
+            {
+                return Ok(Ending::Refusal(refusal));
             }
             if let Some(ending) = self.judge_exits().or_else(|| self.judge_states()) {
                 return Ok(ending);
@@ -209,6 +155,10 @@ impl Supervisor<'_> {
                 return Ok(self.late_failure.take().unwrap_or(Ending::Success));
             }
         }
+    }
+
+    fn is_abandoned(&self) -> bool {
+        getppid() != self.front_end || self.relay.has_failed()
     }
 
     /// Signals each rank's MPI process or, until there is one, its wrapper.
@@ -287,52 +237,5 @@ impl Supervisor<'_> {
             };
             Some(Ending::Failure { rank, failure })
         })
-    }
-
-    /// Gives the remaining processes their time, then kills them.
-    fn stop(&mut self, ending: &Ending) -> io::Result<()> {
-        let deadline = Instant::now()
-            + match ending {
-                Ending::Success | Ending::Signal(_) => TIME_TO_TIDY,
-                Ending::Failure {
-                    failure: Failure::Killed { .. },
-                    ..
-                }
-                | Ending::Abandoned => Duration::ZERO,
-                Ending::Failure { .. } => TIME_TO_EXPLAIN,
-            };
-        loop {
-            while self.reap().is_some() {}
-            match deadline.checked_duration_since(Instant::now()) {
-                Some(timeout) if tree::has_children() => self.signals.next(Some(timeout))?,
-                _ => break,
-            };
-        }
-        let running = self.processes.iter().filter(|process| process.running);
-        let killed: Vec<_> = running
-            .filter(|process| kill(process.pid, Signal::SIGKILL).is_ok())
-            .collect();
-        for process in killed {
-            let _ = waitpid(process.pid, None);
-        }
-        tree::kill_descendants(&[]);
-        Ok(())
-    }
-
-    /// Waits for the last output to be written. A reader may take as long as it
-    /// likes, unless the user has asked for an end.
-    fn drain(&self, mut relay: RunningRelay, ending: &Ending) -> io::Result<()> {
-        let mut asked_to_end = matches!(ending, Ending::Signal(_));
-        loop {
-            if let Some(result) = relay.finish(TICK) {
-                return result;
-            }
-            if asked_to_end || getppid() != self.front_end {
-                return Ok(());
-            }
-            while let Some(received) = self.signals.next(Some(Duration::ZERO))? {
-                asked_to_end |= ENDING.contains(&received.signal);
-            }
-        }
     }
 }
