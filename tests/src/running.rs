@@ -9,7 +9,7 @@ use std::{fmt, fs, thread};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{SigHandler, Signal, killpg, signal};
 use nix::unistd::Pid;
 use tempfile::TempDir;
 
@@ -35,9 +35,22 @@ impl Run for Command {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         self.env("TMPDIR", temporary.path()).process_group(0);
-        let inherit = move || Ok(fcntl(&alive, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?);
-        // SAFETY: `inherit` only makes a system call.
-        let child = unsafe { self.pre_exec(inherit) }.spawn();
+        let prepare = move || {
+            fcntl(&alive, FcntlArg::F_SETFD(FdFlag::empty()))?;
+            // A shell's `&` and `nohup` pass these on as ignored, and MOC would leave them so.
+            for ending in [
+                Signal::SIGINT,
+                Signal::SIGQUIT,
+                Signal::SIGHUP,
+                Signal::SIGTERM,
+            ] {
+                // SAFETY: the default action runs no handler.
+                unsafe { signal(ending, SigHandler::SigDfl) }?;
+            }
+            Ok(())
+        };
+        // SAFETY: `prepare` only makes system calls.
+        let child = unsafe { self.pre_exec(prepare) }.spawn();
         // The command owns the closure, and so our end of the pipe.
         *self = Command::new("a command starts only once");
         let child = child.unwrap_or_else(|error| panic!("{replay}: {error}"));
