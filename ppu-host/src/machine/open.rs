@@ -1,6 +1,6 @@
 //! Choosing a machine by the name that the user gave: a simulated one, or real SPEs.
 
-use moc_sim::Options;
+use moc_sim::{Engine, Options};
 
 use super::simulator::SimulatedCell;
 use super::spufs::{Spufs, SpufsError};
@@ -14,6 +14,12 @@ pub const REAL: &str = "spufs";
 pub const REAL_MODEL: &str = "ps3";
 /// The default where spufs is not mounted.
 const SIMULATED: &str = "cell";
+
+/// The part of a machine's name that may be a file: all of it, or what follows `spufs:`.
+pub fn file_in(name: &str) -> &str {
+    let file = name.strip_prefix(REAL).and_then(|it| it.strip_prefix(':'));
+    file.unwrap_or(name)
+}
 
 /// A machine that is ready for programs.
 pub struct Opened {
@@ -43,7 +49,11 @@ pub fn open(name: Option<&str>, spes: usize, options: Options) -> Result<Opened,
     Ok(Opened {
         is_simulated: spufs.is_none(),
         machine: match spufs {
-            None => Box::new(SimulatedCell::new(spec, options)),
+            None => Box::new(SimulatedCell::with_engine(
+                spec,
+                options,
+                Engine::from_environment()?,
+            )),
             Some(_) if options.seed.is_some() => Err(SpufsError::NeedsSimulator("--seed"))?,
             Some(_) if Tracer::has_file() => Err(SpufsError::NeedsSimulator("--trace"))?,
             Some(spufs) => Box::new(spufs.claim(spec, spes as u32)?),
