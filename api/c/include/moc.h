@@ -123,11 +123,11 @@ int MOC_Comm_size(MOC_Comm comm, int *size);
 #define MOC_DOUBLE_INT                 MPI_DOUBLE_INT
 #define MOC_LONG_DOUBLE_INT            MPI_LONG_DOUBLE_INT
 #define MOC_2INTEGER                   MPI_2INTEGER
+#define MOC_2REAL                      MPI_2REAL
+#define MOC_2DOUBLE_PRECISION          MPI_2DOUBLE_PRECISION
 #define MOC_PACKED                     MPI_PACKED
 #define MOC_WCHAR                      MPI_WCHAR
 #define MOC_CHARACTER                  MPI_CHARACTER
-#define MOC_2REAL                      MPI_2REAL
-#define MOC_2DOUBLE_PRECISION          MPI_2DOUBLE_PRECISION
 #define MOC_REAL2                      MPI_REAL2
 #define MOC_COMPLEX4                   MPI_COMPLEX4
 #define MOC_LOGICAL16                  MPI_LOGICAL16
