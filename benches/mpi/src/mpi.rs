@@ -95,9 +95,9 @@ impl Mpi {
         let program = words.next().unwrap_or_default();
         let arguments: Vec<_> = words.collect();
 
-        let crowded = case.ranks as usize > thread::available_parallelism()?.get();
+        let is_oversubscribed = case.ranks as usize > thread::available_parallelism()?.get();
         let mut job = Command::new(&self.launcher);
-        job.args(self.flags[usize::from(crowded)].split_whitespace());
+        job.args(self.flags[usize::from(is_oversubscribed)].split_whitespace());
         let mut ranks = case.ranks;
         if case.kind == Kind::Ppu {
             job.arg(self.build(program, "ppu", &["-DSIMULATED"])?)
@@ -117,7 +117,7 @@ impl Mpi {
             job.envs(self.without_single_copy.iter().copied());
         }
 
-        if case.ranks == 2 && !crowded && case.kind.depends_on_distance() {
+        if case.ranks == 2 && !is_oversubscribed && case.kind.depends_on_distance() {
             let line = self.directory.join("line");
             fs::write(&line, [0; size_of::<u64>()])?;
             job.env("BENCH_LINE", line);

@@ -19,14 +19,14 @@ const POSTED: usize = 4;
 
 /// What a note is about.
 #[derive(Clone, Copy)]
-pub enum Topic {
+pub enum EntryKind {
     Control,
     /// A host's stdout (0), stderr (1) or events (2).
     Output(usize),
 }
 
-impl Topic {
-    /// A note's author and topic, which stand where another record has its ranks.
+impl EntryKind {
+    /// A note's author and kind, which stand where another record has its ranks.
     pub fn of(note: Record) -> (Host, Self) {
         let stream = note.to.0.checked_sub(1).map(|it| it as usize);
         (
@@ -74,12 +74,12 @@ impl<'a, N: Network> Aggregator<'a, N> {
     }
 
     /// Adds a note to the next batch for a host.
-    pub fn note(&mut self, to: Host, topic: Topic, text: &[u8]) {
+    pub fn note(&mut self, to: Host, kind: EntryKind, text: &[u8]) {
         let record = Record {
             from: Rank(self.network.host().0),
-            to: Rank(match topic {
-                Topic::Control => 0,
-                Topic::Output(stream) => 1 + stream as u32,
+            to: Rank(match kind {
+                EntryKind::Control => 0,
+                EntryKind::Output(stream) => 1 + stream as u32,
             }),
             action: Action::Note(text),
         };

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use moc_shm::hosts::{Host, Stage};
 use serde::{Deserialize, Serialize};
 
-use crate::aggregation::{Aggregator, Topic};
+use crate::aggregation::{Aggregator, EntryKind};
 use crate::deadlock::{Detector, RankDump, Report};
 use crate::launcher::Launcher;
 use crate::network::Network;
@@ -162,7 +162,7 @@ impl ControlPlane {
         note: &Note,
     ) {
         let text = serde_json::to_vec(note).expect("a note is plain data");
-        hosts.for_each(|host| aggregator.note(host, Topic::Control, &text));
+        hosts.for_each(|host| aggregator.note(host, EntryKind::Control, &text));
     }
 
     /// Counts a missed heartbeat for each running host, and returns one that has missed too many.
@@ -204,8 +204,8 @@ impl ControlPlane {
         now: Instant,
     ) {
         if std::mem::take(&mut self.is_dump_requested) {
-            for (rank, witness) in relay.ranks_of(self.me).zip(relay.dump()) {
-                let dump = RankDump::of(rank, witness);
+            for (rank, state) in relay.ranks_of(self.me).zip(relay.dump()) {
+                let dump = RankDump::of(rank, state);
                 match self.me {
                     FIRST => self.detector.add_dump(dump),
                     _ => self.tell(aggregator, [FIRST].into_iter(), &Note::Dump(dump)),

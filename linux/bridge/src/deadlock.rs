@@ -5,8 +5,8 @@
 //! of that round, still reports the same one, all were quiescent at its beginning; and if they had then
 //! received as many records as they had sent, none was on its way.
 
-use moc_diagnosis::{Deadlock, Witness};
-use moc_runtime::p2p::Fact;
+use moc_diagnosis::{Deadlock, WaitState};
+use moc_runtime::p2p::WaitEntry;
 use moc_shm::hosts::Host;
 use serde::{Deserialize, Serialize};
 
@@ -26,19 +26,19 @@ pub struct Report {
     pub quiescence: Option<Quiescence>,
 }
 
-/// A [`Witness`], as it crosses the network.
+/// A [`WaitState`], as it crosses the network.
 #[derive(Serialize, Deserialize)]
 pub struct RankDump {
     rank: u32,
-    facts: Vec<[u32; 5]>,
+    entries: Vec<[u32; 5]>,
     situation: String,
 }
 
 impl RankDump {
-    pub fn of(rank: u32, Witness { facts, situation }: Witness) -> Self {
+    pub fn of(rank: u32, WaitState { entries, situation }: WaitState) -> Self {
         Self {
             rank,
-            facts: facts.iter().map(Fact::to_words).collect(),
+            entries: entries.iter().map(WaitEntry::to_words).collect(),
             situation,
         }
     }
@@ -89,13 +89,16 @@ impl Detector {
     pub fn report(&mut self, ranks: u32) -> Option<Deadlock> {
         (self.dumps.len() == ranks as usize).then(|| {
             self.dumps.sort_by_key(|dump| dump.rank);
-            let witness = |RankDump {
-                               facts, situation, ..
-                           }| Witness {
-                facts: facts.into_iter().filter_map(Fact::from_words).collect(),
+            let state = |RankDump {
+                             entries, situation, ..
+                         }| WaitState {
+                entries: entries
+                    .into_iter()
+                    .filter_map(WaitEntry::from_words)
+                    .collect(),
                 situation,
             };
-            Deadlock(self.dumps.drain(..).map(witness).collect())
+            Deadlock(self.dumps.drain(..).map(state).collect())
         })
     }
 }

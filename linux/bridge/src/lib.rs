@@ -39,7 +39,7 @@ use moc_trace::collect::hosts::{Merger, clock};
 pub use control::Outcome;
 pub use network::{Buffer, Network, Tag};
 
-use aggregation::{Aggregator, Topic};
+use aggregation::{Aggregator, EntryKind};
 use control::ControlPlane;
 use launcher::Launcher;
 use output::Output;
@@ -115,9 +115,9 @@ fn serve(
     let outcome = loop {
         relay.collect(&mut aggregator);
         aggregator.receive(|record| match record.action {
-            Action::Note(text) => match Topic::of(record) {
-                (from, Topic::Control) => control.receive(from, text),
-                (from, Topic::Output(stream)) => output.receive(from, stream, text),
+            Action::Note(text) => match EntryKind::of(record) {
+                (from, EntryKind::Control) => control.receive(from, text),
+                (from, EntryKind::Output(stream)) => output.receive(from, stream, text),
             },
             _ => relay.replay(record),
         });

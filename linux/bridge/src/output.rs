@@ -14,7 +14,7 @@ use moc_launch::HostsRelay;
 use moc_shm::hosts::{Host, Record};
 
 use crate::FIRST;
-use crate::aggregation::{Aggregator, Topic};
+use crate::aggregation::{Aggregator, EntryKind};
 use crate::network::Network;
 
 /// How much of a stream may be on its way.
@@ -97,7 +97,11 @@ impl Output {
                 for (host, streams) in (1..).map(Host).zip(streams) {
                     for (stream, incoming) in streams.iter_mut().enumerate() {
                         if let written @ 1.. = incoming.write(has_failed) {
-                            aggregator.note(host, Topic::Output(stream), &written.to_ne_bytes());
+                            aggregator.note(
+                                host,
+                                EntryKind::Output(stream),
+                                &written.to_ne_bytes(),
+                            );
                         }
                     }
                 }
@@ -107,7 +111,7 @@ impl Output {
                 let mut piece = [0; Record::PAYLOAD_LIMIT];
                 for (stream, outgoing) in streams.iter_mut().enumerate() {
                     while let Some(length) = outgoing.read(&mut piece) {
-                        aggregator.note(FIRST, Topic::Output(stream), &piece[..length]);
+                        aggregator.note(FIRST, EntryKind::Output(stream), &piece[..length]);
                     }
                 }
                 (streams.iter()).all(|outgoing| outgoing.has_ended && outgoing.unacknowledged == 0)

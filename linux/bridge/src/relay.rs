@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use moc_diagnosis::Witness;
+use moc_diagnosis::WaitState;
 use moc_shm::hosts::{Action, Host, Link, Links, Placement, Proxy, Record, Stage};
 
 use crate::aggregation::Aggregator;
@@ -130,7 +130,7 @@ impl<N: Network> Relay<N> {
     }
 
     /// Asks this host's deadlocked ranks for their wait states.
-    pub fn dump(&self) -> Vec<Witness> {
+    pub fn dump(&self) -> Vec<WaitState> {
         let dump = |proxy: &Proxy| proxy.dump(self.ranks.clone());
         self.proxy.as_ref().map(dump).unwrap_or_default()
     }

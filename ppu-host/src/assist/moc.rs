@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use moc_isa::{Channel, Instruction, Op};
 use moc_launch::Start;
-use moc_runtime::p2p::Fact;
+use moc_runtime::p2p::WaitEntry;
 use moc_runtime::types::{Member, Rank};
 use moc_spe_abi::assist::{Fatal, Moc};
 
@@ -31,14 +31,14 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
             return Ok(Outcome::Finalized);
         }
         Moc::Report => {
-            let facts = read_facts(store, a, b)?;
+            let entries = read_facts(store, a, b)?;
             request.answer(
                 store.machine,
                 store.spe,
                 Quadword::default(),
                 Duration::ZERO,
             );
-            return Ok(Outcome::Reported(facts));
+            return Ok(Outcome::Reported(entries));
         }
         Moc::Refused => {
             request.answer(
@@ -190,10 +190,10 @@ fn out_of_store(size: u32) -> String {
     format!("out of local store: no room for {size} more bytes")
 }
 
-fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<Fact>> {
+fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<WaitEntry>> {
     let addresses = (address..=u32::MAX)
         .step_by(4)
-        .take(5 * Fact::LIMIT.min(count as usize));
+        .take(5 * WaitEntry::LIMIT.min(count as usize));
     let words = addresses
         .map(|address| store.word(address))
         .collect::<CallResult<Vec<_>>>()?;
@@ -202,7 +202,7 @@ fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<Fac
         .0
         .iter()
         .copied()
-        .filter_map(Fact::from_words)
+        .filter_map(WaitEntry::from_words)
         .collect())
 }
 

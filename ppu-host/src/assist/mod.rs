@@ -47,7 +47,7 @@ pub enum Outcome {
     /// The SPE has entered `MPI_Init`, and waits for an answer.
     Join(Request),
     /// The SPE has said this about itself, and runs on.
-    Reported(Vec<moc_runtime::p2p::Fact>),
+    Reported(Vec<moc_runtime::p2p::WaitEntry>),
     /// The program has ended with this status.
     Exit(u8),
     /// The job must end, for a cause that says all.

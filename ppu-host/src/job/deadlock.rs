@@ -1,10 +1,10 @@
 //! Explaining a Cell on which nothing can happen any more.
 //!
-//! The SPEs that sleep in the library are woken with a summons, and say what they wait for. For the
+//! The SPEs that sleep in the library are woken with a dump request, and say what they wait for. For the
 //! others, the machine knows the channel that each is blocked on.
 
-use moc_diagnosis::{Deadlock, Witness, is_about_deadlock, print_leftovers};
-use moc_runtime::p2p::Fact;
+use moc_diagnosis::{Deadlock, WaitState, is_about_deadlock, print_leftovers};
+use moc_runtime::p2p::WaitEntry;
 use moc_runtime::types::Rank;
 use moc_spe_abi::cell::DUMP_REQUEST;
 
@@ -14,23 +14,23 @@ use crate::machine::{Event, Signal, SpeId};
 use crate::{CellError, CellJob};
 
 impl CellJob {
-    /// Takes in what an SPE has said.
-    pub(crate) fn hear(&mut self, spe: SpeId, facts: Vec<Fact>) {
+    /// Takes in what an SPE has reported.
+    pub(crate) fn accept_report(&mut self, spe: SpeId, entries: Vec<WaitEntry>) {
         let rank = self.spec().spes[spe.0].rank;
         match self.deadlock.0.get_mut(rank as usize) {
-            Some(witness) if is_about_deadlock(&facts) => witness.facts = facts,
-            _ => print_leftovers(Rank(rank), &facts),
+            Some(state) if is_about_deadlock(&entries) => state.entries = entries,
+            _ => print_leftovers(Rank(rank), &entries),
         }
     }
 
-    /// Hears every SPE. The PPU rank, if it is waiting, adds its own testimony afterwards.
+    /// Collects every SPE's wait state. The PPU rank, if it is waiting, adds its own afterwards.
     pub(crate) fn explain_deadlock(&mut self) -> CellError {
         let situation = match self.is_connected() {
             true => "has left: it called MPI_Finalize",
             false => "waits for the other ranks to call MPI_Init",
         };
-        let ppu = Witness {
-            facts: Vec::new(),
+        let ppu = WaitState {
+            entries: Vec::new(),
             situation: situation.into(),
         };
         self.deadlock = Deadlock(vec![ppu; self.spec().world_size as usize]);
@@ -40,15 +40,15 @@ impl CellJob {
             self.deadlock.0[rank as usize].situation = situation;
             let Some(caller) = caller else { continue };
             self.machine().write_signal(spe, Signal::Two, DUMP_REQUEST);
-            // The SPE stops to testify, and then goes back to sleep.
+            // The SPE stops to report, and then goes back to sleep.
             while let event @ Event::Stopped { .. } = self.machine().next_event(None) {
                 if let Err(error) = self.handle(event) {
                     return error;
                 }
             }
-            let witness = &mut self.deadlock.0[rank as usize];
-            if !witness.facts.is_empty() {
-                witness.situation = caller;
+            let state = &mut self.deadlock.0[rank as usize];
+            if !state.entries.is_empty() {
+                state.situation = caller;
             }
         }
         CellError::Deadlock(std::mem::take(&mut self.deadlock))

@@ -69,7 +69,7 @@ pub struct CellJob {
     /// `MPI_Finalize`.
     late_failure: Option<CellError>,
     pub(crate) joining: Joining,
-    /// The testimony so far, while a deadlock is being explained.
+    /// The wait states so far, while a deadlock is being explained.
     pub(crate) deadlock: Deadlock,
     /// The PPU rank's payload transfers, for the statistics.
     pub counts: PpuCounts,
@@ -344,7 +344,7 @@ impl CellJob {
                 self.woken = true;
                 self.join(spe, request.words())?;
             }
-            Outcome::Reported(facts) => self.hear(spe, facts),
+            Outcome::Reported(entries) => self.accept_report(spe, entries),
             Outcome::Exit(status) => self.exited(spe, status)?,
             Outcome::Failed { cause, status } => return Err(self.rank_error(spe, cause, status)),
             Outcome::Crashed { cause, status } => return Err(self.crash(spe, &cause, status)),

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use moc_calls::abi;
 use moc_runtime::fabric::Quad;
-use moc_runtime::p2p::trace::Reader;
 use moc_runtime::types::Element;
 use moc_sim::{Bucket, Call, Deed, EndedCommand, Observation, Watchpoint};
+use moc_spe_abi::trace::Reader;
 use moc_trace::event::{Dma, Event, Nanoseconds, Place, Record, SiteId};
 use moc_trace::rank::stream::{self, Stream};
 use moc_trace::rank::{Activity, CallInfo, Operands};

@@ -6,15 +6,15 @@
 
 use std::ops::Range;
 
-use moc_diagnosis::{CallSite, Witness};
+use moc_diagnosis::{CallSite, WaitState};
 use moc_runtime::datatype::Format;
 use moc_runtime::fabric::capability::{Conversion, Exported, RemotePut};
 use moc_runtime::fabric::{
-    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
-    Transfer,
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
+    TransferId,
 };
 use moc_runtime::p2p::trace::Step;
-use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::p2p::{Backend, WaitEntry};
 use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Data, Element, Rank};
 use moc_spe_abi::cell::{GEOMETRY, WAKE};
@@ -256,11 +256,11 @@ impl Fabric for PpuFabric {
         Transfer::Complete
     }
 
-    fn test(&mut self, _ticket: Ticket) -> Transfer {
+    fn test(&mut self, _id: TransferId) -> Transfer {
         Transfer::Complete
     }
 
-    fn wait(&mut self, _ticket: Ticket) -> bool {
+    fn wait(&mut self, _id: TransferId) -> bool {
         true
     }
 
@@ -337,16 +337,16 @@ impl Backend for PpuFabric {
         or_exit(job.serve());
     }
 
-    fn report(&mut self, facts: &[Fact]) {
-        if !moc_diagnosis::is_about_deadlock(facts) {
-            return moc_diagnosis::print_leftovers(self.rank, facts);
+    fn report(&mut self, entries: &[WaitEntry]) {
+        if !moc_diagnosis::is_about_deadlock(entries) {
+            return moc_diagnosis::print_leftovers(self.rank, entries);
         }
         let mut deadlock = std::mem::take(&mut self.job.lock().deadlock);
         let situation = CallSite::current()
             .map(|site| site.describe())
             .unwrap_or_default();
-        deadlock.0[self.rank.0 as usize] = Witness {
-            facts: facts.to_vec(),
+        deadlock.0[self.rank.0 as usize] = WaitState {
+            entries: entries.to_vec(),
             situation,
         };
         or_exit(Err(CellError::Deadlock(deadlock)))

@@ -9,10 +9,10 @@ use std::rc::Rc;
 
 use moc_runtime::fabric::capability::Doorbell;
 use moc_runtime::fabric::{
-    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
-    Transfer,
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
+    TransferId,
 };
-use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::p2p::{Backend, WaitEntry};
 use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Data, Rank};
 use moc_spe_abi::cell::{GEOMETRY, WAKE};
@@ -170,11 +170,11 @@ impl Fabric for RankProxy {
         Transfer::Complete
     }
 
-    fn test(&mut self, _ticket: Ticket) -> Transfer {
+    fn test(&mut self, _id: TransferId) -> Transfer {
         Transfer::Complete
     }
 
-    fn wait(&mut self, _ticket: Ticket) -> bool {
+    fn wait(&mut self, _id: TransferId) -> bool {
         true
     }
 
@@ -212,5 +212,5 @@ impl Backend for RankProxy {
         false
     }
 
-    fn report(&mut self, _facts: &[Fact]) {}
+    fn report(&mut self, _facts: &[WaitEntry]) {}
 }

@@ -14,10 +14,10 @@ use std::time::{Duration, Instant};
 
 use super::capability::{Hierarchy, Lock, Threads};
 use super::{
-    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
-    Transfer,
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
+    TransferId,
 };
-use crate::p2p::{Backend, Fact};
+use crate::p2p::{Backend, WaitEntry};
 use crate::tunables::Tunables;
 use crate::types::{Communicator, Data, Rank, Tree};
 use crate::wire::INLINE_BYTES;
@@ -189,22 +189,22 @@ impl Fabric for MemoryFabric {
             into.address.expose_provenance(),
             into.bytes,
         ]);
-        Transfer::UnderWay(Ticket(self.ended_gets + self.gets.len() as u32))
+        Transfer::UnderWay(TransferId(self.ended_gets + self.gets.len() as u32))
     }
 
-    fn test(&mut self, ticket: Ticket) -> Transfer {
+    fn test(&mut self, id: TransferId) -> Transfer {
         self.tests += 1;
-        if ticket.0 > self.ended_gets && self.tests.is_multiple_of(GET_TESTS) {
+        if id.0 > self.ended_gets && self.tests.is_multiple_of(GET_TESTS) {
             self.end_oldest_get();
         }
-        match ticket.0 > self.ended_gets {
-            true => Transfer::UnderWay(ticket),
+        match id.0 > self.ended_gets {
+            true => Transfer::UnderWay(id),
             false => Transfer::Complete,
         }
     }
 
-    fn wait(&mut self, ticket: Ticket) -> bool {
-        while ticket.0 > self.ended_gets {
+    fn wait(&mut self, id: TransferId) -> bool {
+        while id.0 > self.ended_gets {
             self.end_oldest_get();
         }
         true
@@ -283,9 +283,9 @@ impl Backend for MemoryFabric {
         self.is_checked
     }
 
-    fn report(&mut self, facts: &[Fact]) {
+    fn report(&mut self, entries: &[WaitEntry]) {
         panic!(
-            "rank {} is stuck, or has left something behind: {facts:?}",
+            "rank {} is stuck, or has left something behind: {entries:?}",
             self.rank.0
         );
     }

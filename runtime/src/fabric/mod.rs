@@ -60,12 +60,12 @@ pub struct Placement {
 
 /// Names a transfer that is under way. Its number means something only to its fabric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ticket(pub u32);
+pub struct TransferId(pub u32);
 
 /// How far a transfer has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
-    UnderWay(Ticket),
+    UnderWay(TransferId),
     Complete,
     /// This rank cannot reach the payload, so its owner must send it.
     Refused,
@@ -134,11 +134,11 @@ pub trait Fabric: Capabilities {
     /// `peer` is a rank of the job, and has at least as much at `from`. `into` is writable, and is
     /// left alone until the transfer is no longer under way.
     unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer;
-    /// How far a transfer has come by now. Once that is not `UnderWay`, the ticket is spent.
+    /// How far a transfer has come by now. Once that is not `UnderWay`, the ID is spent.
     /// Those that were under way end in the order in which they were started.
-    fn test(&mut self, ticket: Ticket) -> Transfer;
+    fn test(&mut self, id: TransferId) -> Transfer;
     /// Waits for a transfer to end, and returns whether it is complete. It needs no call of any rank.
-    fn wait(&mut self, ticket: Ticket) -> bool;
+    fn wait(&mut self, id: TransferId) -> bool;
 
     /// How often a receive may poll one queue, with a [`pause`](Self::pause) between, before it
     /// serves the rest.
@@ -160,7 +160,7 @@ impl Transfer {
     #[inline(always)]
     pub fn wait(self, fabric: &mut impl Fabric) -> bool {
         match self {
-            Self::UnderWay(ticket) => fabric.wait(ticket),
+            Self::UnderWay(id) => fabric.wait(id),
             ended => ended == Self::Complete,
         }
     }

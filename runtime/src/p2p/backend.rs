@@ -1,6 +1,6 @@
 //! What a rank shows to the host that runs it.
 
-use super::Fact;
+use super::WaitEntry;
 use super::trace::Step;
 use crate::datatype::Format;
 use crate::fabric::Fabric;
@@ -16,7 +16,7 @@ pub trait Backend: Fabric + 'static {
     fn is_checked(&self) -> bool;
 
     /// Hands the host the rank's wait state, or what it has left behind when it finalises.
-    fn report(&mut self, facts: &[Fact]);
+    fn report(&mut self, entries: &[WaitEntry]);
 
     /// Shows a step of the protocol to whatever observes this rank.
     #[inline(always)]

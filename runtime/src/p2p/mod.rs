@@ -38,6 +38,6 @@ pub(crate) use request::RequestList;
 pub use request::{Handle, Request};
 pub use tasks::{Progress, Task};
 pub use transport::{Either, Transport};
-pub use wait_state::{Awaited, Fact, HANDLE_KINDS, Handles, Topic};
+pub use wait_state::{Awaited, EntryKind, HANDLE_KINDS, Handles, WaitEntry};
 
 pub use crate::matching::MatchedMessage;

@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use core::ptr::NonNull;
 
-use crate::fabric::{Address, Ticket};
+use crate::fabric::{Address, TransferId};
 use crate::matching::{Entry, Node};
 use crate::types::{Data, Error, MatchBits, Rank, Status, memory};
 use crate::wire::{Envelope, Flag};
@@ -60,7 +60,7 @@ pub(super) struct Descriptor {
     /// The bytes that have been pipelined so far. Once a receive has ended: all that it got.
     pub moved: usize,
     /// That of a receive's get.
-    pub ticket: Ticket,
+    pub transfer: TransferId,
     pub temporary: Temporary,
     /// The next in a [`RequestList`].
     next: Option<Handle>,
@@ -76,7 +76,7 @@ impl Descriptor {
             data,
             envelope: Envelope::default(),
             moved: 0,
-            ticket: Ticket(0),
+            transfer: TransferId(0),
             temporary: Temporary::None,
             next: None,
         }

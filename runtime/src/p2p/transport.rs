@@ -10,7 +10,7 @@ use super::endpoint::Job;
 use super::protocol::{Mode, StagingClaim};
 use super::request::Handle;
 use super::trace::Step;
-use super::wait_state::{Awaited, Fact, Handles};
+use super::wait_state::{Awaited, Handles, WaitEntry};
 use super::{Backend, Endpoint, MatchedMessage};
 use crate::fabric::capability::Lock;
 use crate::tunables::Tunables;
@@ -109,7 +109,7 @@ transport! { |endpoint|
     fn stop_idling() = endpoint.fabric.stop_idling();
     fn flush() = endpoint.fabric.flush();
 
-    fn report_wait_state(call: Fact, awaited: Awaited);
+    fn report_wait_state(call: WaitEntry, awaited: Awaited);
     fn report_leftovers(handles: &Handles);
     fn find_stray() -> Option<(Rank, MatchBits)>;
 }

@@ -1,6 +1,6 @@
 //! What a rank says about itself when the job is deadlocked, or when it ends under `--check`.
 //!
-//! The runtime only lists facts. The host, which has room for words, makes a report of them.
+//! The runtime only lists entries. The host, which has room for words, makes a report of them.
 
 use core::mem::MaybeUninit;
 
@@ -9,10 +9,10 @@ use super::{Backend, Endpoint};
 use crate::types::{MatchBits, Pattern, Rank};
 use crate::wire::Flag;
 
-/// What a [`Fact`] says.
+/// What a [`WaitEntry`] says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Topic {
+pub enum EntryKind {
     /// The rank is in the call with the ID `amount`, and the tag is that of its last collective.
     Call,
     /// It waits until `peer` receives `amount` bytes with these bits.
@@ -27,36 +27,36 @@ pub enum Topic {
     HoldsUp,
     /// It has not freed `amount` handles, of the kind that the tag finds in [`HANDLE_KINDS`].
     Leaks,
-    /// There are `amount` more facts.
+    /// There are `amount` more entries.
     More,
 }
 
-impl Topic {
+impl EntryKind {
     const ALL: [Self; 8] = {
-        use Topic::*;
+        use EntryKind::*;
         [Call, Sends, Receives, HasSends, Holds, HoldsUp, Leaks, More]
     };
 }
 
-/// One thing about a rank. An SPE hands these over as five words each.
+/// One entry of a wait state. An SPE hands these over as five words each.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Fact {
-    pub topic: Topic,
+pub struct WaitEntry {
+    pub kind: EntryKind,
     pub peer: Rank,
     route: u32,
     tag: i32,
     pub amount: u32,
 }
 
-impl Fact {
-    /// The most facts that a rank gives.
+impl WaitEntry {
+    /// The most entries that a rank gives.
     pub const LIMIT: usize = 16;
 
-    fn new(topic: Topic, peer: Rank, bits: MatchBits, amount: usize) -> Self {
+    fn new(kind: EntryKind, peer: Rank, bits: MatchBits, amount: usize) -> Self {
         let amount = u32::try_from(amount).unwrap_or(u32::MAX);
         Self {
-            topic,
+            kind,
             peer,
             route: bits.route,
             tag: bits.tag,
@@ -68,17 +68,17 @@ impl Fact {
     pub(super) fn call(call: u32, signature: u32) -> Self {
         let tag = MatchBits::collective_tag(signature, 0);
         Self::new(
-            Topic::Call,
+            EntryKind::Call,
             Rank(0),
             MatchBits { route: 0, tag },
             call as usize,
         )
     }
 
-    pub fn from_words([topic, peer, route, tag, amount]: [u32; 5]) -> Option<Self> {
-        let topic = *Topic::ALL.get(topic as usize)?;
+    pub fn from_words([kind, peer, route, tag, amount]: [u32; 5]) -> Option<Self> {
+        let kind = *EntryKind::ALL.get(kind as usize)?;
         Some(Self {
-            topic,
+            kind,
             peer: Rank(peer),
             route,
             tag: tag as i32,
@@ -88,7 +88,7 @@ impl Fact {
 
     pub fn to_words(&self) -> [u32; 5] {
         [
-            self.topic as u32,
+            self.kind as u32,
             self.peer.0,
             self.route,
             self.tag as u32,
@@ -119,7 +119,7 @@ pub type Handles = [u32; HANDLE_KINDS.len()];
 
 /// What a wait is for.
 #[derive(Clone, Copy)]
-pub struct Awaited(Option<Fact>);
+pub struct Awaited(Option<WaitEntry>);
 
 impl Awaited {
     /// Any of the rank's requests.
@@ -127,17 +127,27 @@ impl Awaited {
 
     #[inline(always)]
     pub(super) fn message(from: Pattern) -> Self {
-        Self(Some(Fact::new(Topic::Receives, from.peer, from.bits, 0)))
+        Self(Some(WaitEntry::new(
+            EntryKind::Receives,
+            from.peer,
+            from.bits,
+            0,
+        )))
     }
 
     #[inline(always)]
     pub(super) fn request(it: &Descriptor) -> Self {
-        let topic = if it.is_receive() {
-            Topic::Receives
+        let kind = if it.is_receive() {
+            EntryKind::Receives
         } else {
-            Topic::Sends
+            EntryKind::Sends
         };
-        Self(Some(Fact::new(topic, it.peer, it.bits(), it.data.bytes)))
+        Self(Some(WaitEntry::new(
+            kind,
+            it.peer,
+            it.bits(),
+            it.data.bytes,
+        )))
     }
 }
 
@@ -148,37 +158,40 @@ impl Request {
     }
 }
 
-/// The first facts, and a count of the rest.
-struct Facts {
-    facts: [MaybeUninit<Fact>; Fact::LIMIT],
+/// The first entries, and a count of the rest.
+struct Entries {
+    entries: [MaybeUninit<WaitEntry>; WaitEntry::LIMIT],
     count: usize,
 }
 
-impl Facts {
+impl Entries {
     fn new() -> Self {
         Self {
-            facts: [MaybeUninit::uninit(); Fact::LIMIT],
+            entries: [MaybeUninit::uninit(); WaitEntry::LIMIT],
             count: 0,
         }
     }
 
     #[inline(never)]
-    fn add(&mut self, topic: Topic, peer: Rank, bits: MatchBits, amount: usize) {
+    fn add(&mut self, kind: EntryKind, peer: Rank, bits: MatchBits, amount: usize) {
         self.count += 1;
-        let (index, fact) = match self.count.checked_sub(Fact::LIMIT) {
-            None => (self.count - 1, Fact::new(topic, peer, bits, amount)),
+        let (index, entry) = match self.count.checked_sub(WaitEntry::LIMIT) {
+            None => (self.count - 1, WaitEntry::new(kind, peer, bits, amount)),
             Some(excess) => (
-                Fact::LIMIT - 1,
-                Fact::new(Topic::More, peer, bits, excess + 1),
+                WaitEntry::LIMIT - 1,
+                WaitEntry::new(EntryKind::More, peer, bits, excess + 1),
             ),
         };
-        self.facts[index].write(fact);
+        self.entries[index].write(entry);
     }
 
-    fn as_slice(&self) -> &[Fact] {
+    fn as_slice(&self) -> &[WaitEntry] {
         // SAFETY: `add` has written that many.
         unsafe {
-            core::slice::from_raw_parts(self.facts.as_ptr().cast(), self.count.min(Fact::LIMIT))
+            core::slice::from_raw_parts(
+                self.entries.as_ptr().cast(),
+                self.count.min(WaitEntry::LIMIT),
+            )
         }
     }
 }
@@ -187,19 +200,19 @@ impl<F: Backend> Endpoint<F> {
     /// Tells the host what this rank waits for, and what waits for it.
     #[cold]
     #[inline(never)]
-    pub(super) fn report_wait_state(&mut self, call: Fact, awaited: Awaited) {
-        let mut facts = Facts::new();
-        facts.facts[0].write(call);
-        facts.count = 1;
-        if let Some(fact) = awaited.0 {
-            facts.facts[1].write(fact);
-            facts.count = 2;
+    pub(super) fn report_wait_state(&mut self, call: WaitEntry, awaited: Awaited) {
+        let mut entries = Entries::new();
+        entries.entries[0].write(call);
+        entries.count = 1;
+        if let Some(entry) = awaited.0 {
+            entries.entries[1].write(entry);
+            entries.count = 2;
         } else {
             self.matcher.posted.for_each_pattern(|node| {
                 // SAFETY: a posted receive is live.
                 let receive = unsafe { Handle::of_listed(node).get() };
-                facts.add(
-                    Topic::Receives,
+                entries.add(
+                    EntryKind::Receives,
                     receive.peer,
                     receive.bits(),
                     receive.data.bytes,
@@ -208,26 +221,31 @@ impl<F: Backend> Endpoint<F> {
             for peer in (0..self.fabric.size()).map(Rank) {
                 match self.peer(peer).sends_under_way {
                     0 => {}
-                    sends => facts.add(Topic::HasSends, peer, MatchBits::default(), sends as usize),
+                    sends => entries.add(
+                        EntryKind::HasSends,
+                        peer,
+                        MatchBits::default(),
+                        sends as usize,
+                    ),
                 }
             }
         }
-        self.report_with_unexpected(&mut facts);
+        self.report_with_unexpected(&mut entries);
     }
 
     /// Tells the host what the program has left behind, if anything.
     #[cold]
     pub(super) fn report_leftovers(&mut self, handles: &Handles) {
-        let mut facts = Facts::new();
+        let mut entries = Entries::new();
         for (tag, &count) in (0..).zip(handles).filter(|it| *it.1 > 0) {
-            facts.add(
-                Topic::Leaks,
+            entries.add(
+                EntryKind::Leaks,
                 Rank(0),
                 MatchBits { route: 0, tag },
                 count as usize,
             );
         }
-        self.report_with_unexpected(&mut facts);
+        self.report_with_unexpected(&mut entries);
     }
 
     /// A part of a collective that waits here, other than of the barrier in `MPI_Finalize`.
@@ -241,22 +259,22 @@ impl<F: Backend> Endpoint<F> {
     }
 
     #[inline(never)]
-    fn report_with_unexpected(&mut self, facts: &mut Facts) {
+    fn report_with_unexpected(&mut self, entries: &mut Entries) {
         let (messages, spilled) = self.matcher.list_unexpected();
         for (peer, envelope) in messages {
             let is_waited_for = envelope.has(Flag::Tracked) && !envelope.has(Flag::Prompt);
-            let topic = if is_waited_for {
-                Topic::HoldsUp
+            let kind = if is_waited_for {
+                EntryKind::HoldsUp
             } else {
-                Topic::Holds
+                EntryKind::Holds
             };
-            facts.add(topic, peer, envelope.bits(), envelope.bytes());
+            entries.add(kind, peer, envelope.bits(), envelope.bytes());
         }
         if spilled > 0 {
-            facts.add(Topic::More, Rank(0), MatchBits::default(), spilled);
+            entries.add(EntryKind::More, Rank(0), MatchBits::default(), spilled);
         }
-        if facts.count > 0 {
-            self.fabric.report(facts.as_slice());
+        if entries.count > 0 {
+            self.fabric.report(entries.as_slice());
         }
     }
 }

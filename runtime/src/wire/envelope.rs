@@ -69,7 +69,7 @@ pub(crate) enum Flag {
 
 /// An envelope. It is kept packed, since an SPU copies quadwords far faster than fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Envelope(pub(crate) [Quad; 2]);
+pub struct Envelope(pub [Quad; 2]);
 
 impl Envelope {
     #[inline(always)]

@@ -162,7 +162,7 @@ library! {
         DescribeStart = 24,
         /// `()`: `MPI_APPNUM`.
         Application = 25,
-        /// `(facts, count)`: what the rank waits for, or has left behind. See [`moc_runtime::p2p::Fact`].
+        /// `(entries, count)`: what the rank waits for, or has left behind. See [`moc_runtime::p2p::WaitEntry`].
         Report = 32,
         /// `(members, size, me, root, tree)`: stores the [`moc_runtime::types::Tree`] of a collective and returns
         /// 1, or returns 0 if it has none. `members` is zero if they are the job's first ranks.

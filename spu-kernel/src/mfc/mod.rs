@@ -14,11 +14,11 @@ use core::ops::Range;
 
 use moc_runtime::fabric::capability::{Hierarchy, Spill};
 use moc_runtime::fabric::{
-    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
-    Transfer,
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
+    TransferId,
 };
 use moc_runtime::p2p::trace::Step;
-use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::p2p::{Backend, WaitEntry};
 use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Communicator, Data, Rank, Tree};
 use moc_runtime::wire::INLINE_BYTES;
@@ -236,24 +236,24 @@ impl Fabric for MfcFabric {
         // SAFETY: as the caller promises.
         match unsafe { self.get(peer, from, into.address, into.bytes) } {
             None => Transfer::Refused,
-            Some(true) => Transfer::UnderWay(Ticket(0)),
+            Some(true) => Transfer::UnderWay(TransferId(0)),
             Some(false) => Transfer::Complete,
         }
     }
 
     /// All gets share one tag group, and so are found to have ended together.
     #[inline]
-    fn test(&mut self, ticket: Ticket) -> Transfer {
+    fn test(&mut self, id: TransferId) -> Transfer {
         self.has_gets = transfer::are_gets_under_way();
         if self.has_gets {
-            Transfer::UnderWay(ticket)
+            Transfer::UnderWay(id)
         } else {
             Transfer::Complete
         }
     }
 
     #[inline(always)]
-    fn wait(&mut self, _ticket: Ticket) -> bool {
+    fn wait(&mut self, _id: TransferId) -> bool {
         transfer::wait_for_gets();
         true
     }
@@ -359,17 +359,17 @@ impl Backend for MfcFabric {
         self.is_checked
     }
 
-    fn report(&mut self, facts: &[Fact]) {
+    fn report(&mut self, entries: &[WaitEntry]) {
         let arguments = [
-            facts.as_ptr().expose_provenance() as u32,
-            facts.len() as u32,
+            entries.as_ptr().expose_provenance() as u32,
+            entries.len() as u32,
         ];
-        // SAFETY: the host only reads the facts.
+        // SAFETY: the host only reads the entries.
         unsafe { assist::call(Moc::Report, arguments.map(spu::Quad::preferred)) };
     }
 
     #[inline(always)]
     fn trace(&mut self, step: Step) {
-        step.write::<trace::SpecialRegisters>();
+        moc_spe_abi::trace::write::<trace::SpecialRegisters>(step);
     }
 }

@@ -1,7 +1,7 @@
-//! Showing the runtime's steps to a simulator. See [`moc_runtime::p2p::trace`].
+//! Showing the runtime's steps to a simulator. See [`moc_spe_abi::trace`].
 
 use moc_runtime::fabric::Quad;
-use moc_runtime::p2p::trace::Registers;
+use moc_spe_abi::trace::Registers;
 
 use crate::spu;
 

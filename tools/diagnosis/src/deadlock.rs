@@ -3,87 +3,87 @@
 use std::fmt;
 
 use moc_calls::{CallId, Signature};
-use moc_runtime::p2p::{EAGER_BYTES, Fact, Topic};
+use moc_runtime::p2p::{EAGER_BYTES, EntryKind, WaitEntry};
 use moc_runtime::types::{Context, Rank};
 
-use super::Witness;
+use super::WaitState;
 use super::wording::{Channel, communicator, counted};
 
 /// How many of a rank's unreceived messages are listed.
 const MESSAGES_SHOWN: usize = 4;
 
-/// A job in which no rank can go on. It has a witness for each rank, in order.
+/// A job in which no rank can go on. It has a wait state for each rank, in order.
 #[derive(Debug, Default)]
-pub struct Deadlock(pub Vec<Witness>);
+pub struct Deadlock(pub Vec<WaitState>);
 
-impl Witness {
-    fn about(&self, topics: &'static [Topic]) -> impl Iterator<Item = &Fact> {
-        self.facts
+impl WaitState {
+    fn about(&self, topics: &'static [EntryKind]) -> impl Iterator<Item = &WaitEntry> {
+        self.entries
             .iter()
-            .filter(|fact| topics.contains(&fact.topic))
+            .filter(|entry| topics.contains(&entry.kind))
     }
 
-    fn waits(&self) -> impl Iterator<Item = &Fact> {
-        self.about(&[Topic::Sends, Topic::Receives, Topic::HasSends])
+    fn waits(&self) -> impl Iterator<Item = &WaitEntry> {
+        self.about(&[EntryKind::Sends, EntryKind::Receives, EntryKind::HasSends])
     }
 
     fn call(&self) -> String {
         let call = self
-            .about(&[Topic::Call])
+            .about(&[EntryKind::Call])
             .next()
-            .and_then(|fact| CallId(fact.amount).call());
+            .and_then(|entry| CallId(entry.amount).call());
         call.map_or("a call".into(), |call| format!("MPI_{}", call.name))
     }
 
     /// Whether it has finished its work, and waits for the others in `MPI_Finalize`.
     fn has_left(&self) -> bool {
-        self.waits().any(|fact| fact.bits().is_final_barrier())
+        self.waits().any(|entry| entry.bits().is_final_barrier())
     }
 
     /// The blocking collective that it is in, and its communicator.
     fn collective(&self) -> Option<(Signature, Context)> {
-        let label = self.waits().next()?.bits();
-        let signature = Signature(self.about(&[Topic::Call]).next()?.bits().signature());
-        (label.is_collective() && label.is_blocking()).then_some((signature, label.context()))
+        let bits = self.waits().next()?.bits();
+        let signature = Signature(self.about(&[EntryKind::Call]).next()?.bits().signature());
+        (bits.is_collective() && bits.is_blocking()).then_some((signature, bits.context()))
     }
 
     /// The ranks that it names as those that it waits for.
     fn awaited(&self) -> impl Iterator<Item = Rank> {
         let named = self
             .waits()
-            .filter(|fact| fact.bits().named_source().is_some());
-        named.filter(|_| !self.has_left()).map(|fact| fact.peer)
+            .filter(|entry| entry.bits().named_source().is_some());
+        named.filter(|_| !self.has_left()).map(|entry| entry.peer)
     }
 }
 
 impl Deadlock {
     fn write_rank(&self, f: &mut fmt::Formatter<'_>, rank: usize) -> fmt::Result {
-        let witness = &self.0[rank];
+        let state = &self.0[rank];
         write!(f, "\n  rank {rank} ")?;
-        if witness.facts.is_empty() {
-            return f.write_str(&witness.situation);
+        if state.entries.is_empty() {
+            return f.write_str(&state.situation);
         }
-        if witness.has_left() {
+        if state.has_left() {
             write!(f, "has left: it called MPI_Finalize")?;
-        } else if let Some((signature, context)) = witness.collective() {
+        } else if let Some((signature, context)) = state.collective() {
             write!(f, "waits in {signature} on {}", communicator(context))?;
-            witness
+            state
                 .awaited()
                 .take(1)
                 .try_for_each(|peer| write!(f, " for rank {}", peer.0))?;
         } else {
-            let waits: Vec<_> = witness.waits().map(describe_wait).collect();
-            write!(f, "waits in {}({})", witness.call(), waits.join("; "))?;
+            let waits: Vec<_> = state.waits().map(describe_wait).collect();
+            write!(f, "waits in {}({})", state.call(), waits.join("; "))?;
         }
-        if !witness.situation.is_empty() {
-            write!(f, " {}", witness.situation)?;
+        if !state.situation.is_empty() {
+            write!(f, " {}", state.situation)?;
         }
-        if witness.call() == "MPI_Send" {
-            witness
+        if state.call() == "MPI_Send" {
+            state
                 .waits()
                 .try_for_each(|send| write_send_advice(f, send))?;
         }
-        write_messages(f, witness)
+        write_messages(f, state)
     }
 
     /// A cycle of ranks that each wait for the next.
@@ -140,17 +140,19 @@ impl fmt::Display for Deadlock {
     }
 }
 
-fn describe_wait(fact: &Fact) -> String {
-    match fact.topic {
-        Topic::HasSends => format!("{} to rank {}", counted(fact.amount, "send"), fact.peer.0),
-        _ if fact.bits().is_collective() => {
-            format!("a collective's message, with rank {}", fact.peer.0)
+fn describe_wait(entry: &WaitEntry) -> String {
+    match entry.kind {
+        EntryKind::HasSends => {
+            format!("{} to rank {}", counted(entry.amount, "send"), entry.peer.0)
         }
-        _ => Channel::from(fact).to_string(),
+        _ if entry.bits().is_collective() => {
+            format!("a collective's message, with rank {}", entry.peer.0)
+        }
+        _ => Channel::from(entry).to_string(),
     }
 }
 
-fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &Fact) -> fmt::Result {
+fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &WaitEntry) -> fmt::Result {
     let size = counted(send.amount, "byte");
     match send.amount as usize > EAGER_BYTES {
         true => write!(
@@ -165,13 +167,13 @@ fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &Fact) -> fmt::Result {
 }
 
 /// Lists the messages that a rank has not received, those that nearly match first.
-fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result {
-    let mut messages: Vec<_> = (witness.about(&[Topic::Holds, Topic::HoldsUp]))
+fn write_messages(f: &mut fmt::Formatter<'_>, state: &WaitState) -> fmt::Result {
+    let mut messages: Vec<_> = (state.about(&[EntryKind::Holds, EntryKind::HoldsUp]))
         .filter(|message| !message.bits().is_final_barrier())
         .map(|message| {
             (
-                witness
-                    .about(&[Topic::Receives])
+                state
+                    .about(&[EntryKind::Receives])
                     .find_map(|it| near_miss(it, message)),
                 message,
             )
@@ -179,11 +181,11 @@ fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result 
         .collect();
     messages.sort_by_key(|(difference, _)| difference.is_none());
     for (difference, message) in messages.iter().take(MESSAGES_SHOWN) {
-        let (size, label) = (counted(message.amount, "byte"), message.bits());
+        let (size, bits) = (counted(message.amount, "byte"), message.bits());
         match difference {
             Some(what) => write!(f, "\n      near miss: a waiting message has another {what}")?,
-            None if label.is_collective() => {
-                let (signature, sender) = (Signature(label.signature()), message.peer.0);
+            None if bits.is_collective() => {
+                let (signature, sender) = (Signature(bits.signature()), message.peer.0);
                 write!(f, "\n      unreceived: rank {sender}'s part of {signature}")?;
                 continue;
             }
@@ -191,7 +193,10 @@ fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result 
         }
         write!(f, " ({}, {size})", Channel::from(*message))?;
     }
-    let unlisted: u32 = witness.about(&[Topic::More]).map(|fact| fact.amount).sum();
+    let unlisted: u32 = state
+        .about(&[EntryKind::More])
+        .map(|entry| entry.amount)
+        .sum();
     match unlisted + messages.len().saturating_sub(MESSAGES_SHOWN) as u32 {
         0 => Ok(()),
         more => write!(f, "\n      and {more} more"),
@@ -199,8 +204,8 @@ fn write_messages(f: &mut fmt::Formatter<'_>, witness: &Witness) -> fmt::Result 
 }
 
 /// The one thing that keeps a receive from matching a message, if there is only one.
-fn near_miss(receive: &Fact, message: &Fact) -> Option<&'static str> {
-    let (wanted, label) = (receive.bits(), message.bits());
+fn near_miss(receive: &WaitEntry, message: &WaitEntry) -> Option<&'static str> {
+    let (wanted, bits) = (receive.bits(), message.bits());
     let differences = [
         (
             "source",
@@ -210,11 +215,11 @@ fn near_miss(receive: &Fact, message: &Fact) -> Option<&'static str> {
             "tag",
             wanted
                 .named_tag()
-                .is_some_and(|tag| Some(tag) != label.named_tag()),
+                .is_some_and(|tag| Some(tag) != bits.named_tag()),
         ),
-        ("communicator", wanted.context() != label.context()),
+        ("communicator", wanted.context() != bits.context()),
     ];
     let mut different = differences.into_iter().filter(|&(_, differs)| differs);
     let only = different.next().filter(|_| different.next().is_none())?;
-    (!wanted.is_collective() && !label.is_collective()).then_some(only.0)
+    (!wanted.is_collective() && !bits.is_collective()).then_some(only.0)
 }

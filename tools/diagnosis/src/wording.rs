@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use moc_runtime::p2p::{Fact, Topic};
+use moc_runtime::p2p::{EntryKind, WaitEntry};
 use moc_runtime::types::Context;
 
 /// As in `1 byte` and `2 bytes`.
@@ -19,28 +19,28 @@ pub fn communicator(context: Context) -> String {
     }
 }
 
-/// The peer, tag and communicator of a fact, as in `source=1, tag=7, comm=MPI_COMM_WORLD`. Ranks are
+/// The peer, tag and communicator of an entry, as in `source=1, tag=7, comm=MPI_COMM_WORLD`. Ranks are
 /// numbered as in `MPI_COMM_WORLD`, whatever the communicator.
-pub struct Channel<'a>(&'a Fact);
+pub struct Channel<'a>(&'a WaitEntry);
 
-impl<'a> From<&'a Fact> for Channel<'a> {
-    fn from(fact: &'a Fact) -> Self {
-        Self(fact)
+impl<'a> From<&'a WaitEntry> for Channel<'a> {
+    fn from(entry: &'a WaitEntry) -> Self {
+        Self(entry)
     }
 }
 
 impl fmt::Display for Channel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (label, peer) = (self.0.bits(), self.0.peer.0);
-        match label.named_source() {
-            _ if self.0.topic == Topic::Sends => write!(f, "dest={peer}")?,
+        let (bits, peer) = (self.0.bits(), self.0.peer.0);
+        match bits.named_source() {
+            _ if self.0.kind == EntryKind::Sends => write!(f, "dest={peer}")?,
             Some(_) => write!(f, "source={peer}")?,
             None => write!(f, "source=MPI_ANY_SOURCE")?,
         }
-        match label.named_tag() {
+        match bits.named_tag() {
             Some(tag) => write!(f, ", tag={tag}")?,
             None => write!(f, ", tag=MPI_ANY_TAG")?,
         }
-        write!(f, ", comm={}", communicator(label.context()))
+        write!(f, ", comm={}", communicator(bits.context()))
     }
 }

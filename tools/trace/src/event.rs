@@ -54,15 +54,15 @@ pub enum Event {
     Withdrawn {
         request: u64,
     },
-    /// A receive takes over the message that a probe has claimed.
-    Redeemed {
-        claim: u64,
+    /// A receive takes over the message that a probe has matched.
+    HandedOver {
+        probe: u64,
         request: u64,
     },
     /// A message whose send was cancelled is thrown away.
     Dropped(Message),
     /// So many bytes of a collective go to a rank without a message.
-    Handed {
+    Staged {
         peer: u32,
         bytes: u64,
     },
@@ -112,12 +112,12 @@ pub struct Message {
     pub peer: u32,
     pub bytes: u64,
     /// The library's own messages, such as those of collectives, have none.
-    pub label: Option<Label>,
+    pub bits: Option<MatchBits>,
 }
 
-/// Messages between two ranks that have the same label are matched in order.
+/// Messages between two ranks that have the same match bits are matched in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Label {
+pub struct MatchBits {
     pub context: u16,
     /// The sender's rank in the communicator.
     pub source: i32,

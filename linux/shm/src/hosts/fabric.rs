@@ -9,12 +9,12 @@ use moc_launch::BridgedRank;
 use moc_runtime::datatype::Format;
 use moc_runtime::fabric::capability::{CooperativeCopy, Doorbell, Hierarchy, Prefetch, Threads};
 use moc_runtime::fabric::{
-    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket,
-    Transfer,
+    Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
+    TransferId,
 };
 use moc_runtime::has;
 use moc_runtime::p2p::trace::Step;
-use moc_runtime::p2p::{Backend, Fact};
+use moc_runtime::p2p::{Backend, WaitEntry};
 use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Communicator, Data, Rank, Tree};
 
@@ -34,7 +34,7 @@ pub struct BridgedFabric {
     /// The ranks of this host.
     on_node: Range<u32>,
     /// The gets through the bridge that are not known to have ended, oldest first, with their sizes.
-    gets: VecDeque<(Ticket, usize)>,
+    gets: VecDeque<(TransferId, usize)>,
     /// Whether the bridges may copy from process to process, and have never failed to.
     has_remote_get: bool,
     is_traced: bool,
@@ -217,24 +217,24 @@ impl Fabric for BridgedFabric {
             target: self.address_of(into.address),
             bytes: into.bytes as u64,
         };
-        let ticket = self.link.start_get(self.record(peer, get));
-        self.gets.push_back((ticket, into.bytes));
-        Transfer::UnderWay(ticket)
+        let id = self.link.start_get(self.record(peer, get));
+        self.gets.push_back((id, into.bytes));
+        Transfer::UnderWay(id)
     }
 
-    fn test(&mut self, ticket: Ticket) -> Transfer {
-        let transfer = self.link.test(ticket);
+    fn test(&mut self, id: TransferId) -> Transfer {
+        let transfer = self.link.test(id);
         if !matches!(transfer, Transfer::UnderWay(_)) {
             self.has_remote_get &= transfer == Transfer::Complete;
-            let place = self.gets.iter().position(|get| get.0 == ticket);
+            let place = self.gets.iter().position(|get| get.0 == id);
             self.gets.drain(..place.map_or(0, |place| place + 1));
         }
         transfer
     }
 
-    fn wait(&mut self, ticket: Ticket) -> bool {
+    fn wait(&mut self, id: TransferId) -> bool {
         loop {
-            match self.test(ticket) {
+            match self.test(id) {
                 // No dump is requested while a bridge has a get under way.
                 Transfer::UnderWay(_) => _ = self.idle(),
                 ended => {
@@ -262,7 +262,7 @@ impl Fabric for BridgedFabric {
 
 impl Backend for BridgedFabric {
     as_native! { fn is_checked(&self) -> bool; }
-    as_native! { fn report(&mut self, facts: &[Fact]); }
+    as_native! { fn report(&mut self, entries: &[WaitEntry]); }
 
     fn format(&self) -> Format {
         if self.has_spes() {

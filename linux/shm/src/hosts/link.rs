@@ -6,7 +6,7 @@
 use std::cell::UnsafeCell;
 
 use crossbeam_utils::CachePadded;
-use moc_runtime::fabric::{Ticket, Transfer};
+use moc_runtime::fabric::{Transfer, TransferId};
 use moc_runtime::types::Rank;
 
 use super::{Links, Record};
@@ -183,19 +183,19 @@ impl Writer {
     }
 
     /// Shows the record of a get.
-    pub fn start_get(&mut self, get: Record) -> Ticket {
+    pub fn start_get(&mut self, get: Record) -> TransferId {
         self.append(get);
         self.show();
         self.gets = self.gets.wrapping_add(1);
-        Ticket(self.gets)
+        TransferId(self.gets)
     }
 
     #[inline]
-    pub fn test(&self, ticket: Ticket) -> Transfer {
-        let includes = |count: u32| count.wrapping_sub(ticket.0) as i32 >= 0;
+    pub fn test(&self, id: TransferId) -> Transfer {
+        let includes = |count: u32| count.wrapping_sub(id.0) as i32 >= 0;
         // ORDER(get-ended): acquires the payload, and the other count, from `Link::end_get`.
         if !includes(self.link.gets.ended.load(Ordering::Acquire)) {
-            return Transfer::UnderWay(ticket);
+            return Transfer::UnderWay(id);
         }
         // ORDER: relaxed, since the first count has published it.
         match includes(self.link.gets.completed.load(Ordering::Relaxed)) {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 
-use moc_diagnosis::Witness;
+use moc_diagnosis::WaitState;
 use moc_runtime::fabric::{Fabric, Offset, Quad};
 use moc_runtime::types::Rank;
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use crate::native::HostFabric;
 use crate::segment::{Header, JobFile, PeerSegment};
 use crate::shim::{self, SharedFile};
 use crate::wait::deadlock::{self, Detector};
-use crate::wait::wait_state::{self, WaitState};
+use crate::wait::wait_state::{self, DumpedState};
 
 /// Writes, in a bridge, for all the ranks of other hosts.
 pub struct Proxy {
@@ -80,7 +80,7 @@ impl Proxy {
     }
 
     /// Tells these ranks that the job is deadlocked, and collects their wait states.
-    pub fn dump(&self, ranks: Range<u32>) -> Vec<Witness> {
+    pub fn dump(&self, ranks: Range<u32>) -> Vec<WaitState> {
         (self.headers(ranks.clone())).for_each(|it| deadlock::request_dump(&it.sleep));
         wait_state::collect(self.headers(ranks).map(|it| &it.dump))
     }
@@ -108,9 +108,9 @@ impl SleepProxy {
     }
 
     /// Gives the rank's wait state.
-    pub fn report(&self, Witness { facts, situation }: &Witness) {
+    pub fn report(&self, WaitState { entries, situation }: &WaitState) {
         self.header
             .dump
-            .write(&WaitState::new(facts, None, situation));
+            .write(&DumpedState::new(entries, None, situation));
     }
 }

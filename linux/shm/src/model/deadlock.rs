@@ -8,7 +8,7 @@ use moc_runtime::types::Rank;
 
 use super::{AWAKE, RECEIVER, SENDER, SLEEPING, Small, TUNABLES, explore, job, poll, together};
 use crate::shim::Options;
-use crate::wait::wait_state::WaitState;
+use crate::wait::wait_state::DumpedState;
 
 /// Where the ranks leave each other numbers.
 const PLACE: Offset = Small::<1>::GEOMETRY.status_array();
@@ -80,7 +80,7 @@ fn ranks_that_answer_each_other_are_never_taken_for_deadlocked() {
 fn a_wait_state_is_read_whole() {
     explore(AWAKE, || {
         let [rank, _] = job::<1>(TUNABLES);
-        let (dump, state) = (&rank.header().dump, || WaitState::new(&[], None, "waits"));
+        let (dump, state) = (&rank.header().dump, || DumpedState::new(&[], None, "waits"));
         together(
             move || dump.write(&state()),
             || assert_eq!(poll(|| dump.read()), serde_json::to_vec(&state()).unwrap()),

@@ -79,7 +79,7 @@ fn a_get_ends_after_its_payload_has_come_and_with_its_own_outcome() {
             target: Address(0),
             bytes: 1,
         });
-        let tickets = [(); 3].map(|()| writer.start_get(get));
+        let ids = [(); 3].map(|()| writer.start_get(get));
         let bridge = move || {
             room.write(0);
             [true, false, true]
@@ -87,12 +87,11 @@ fn a_get_ends_after_its_payload_has_come_and_with_its_own_outcome() {
                 .for_each(|it| link.end_get(it));
         };
         together(bridge, || {
-            let end = |ticket| {
-                poll(|| Some(writer.test(ticket)).filter(|&it| it != Transfer::UnderWay(ticket)))
-            };
-            assert_eq!(end(tickets[0]), Transfer::Complete);
+            let end =
+                |id| poll(|| Some(writer.test(id)).filter(|&it| it != Transfer::UnderWay(id)));
+            assert_eq!(end(ids[0]), Transfer::Complete);
             room.assert_holds(0);
-            assert_eq!(end(tickets[1]), Transfer::Refused);
+            assert_eq!(end(ids[1]), Transfer::Refused);
         });
     });
 }

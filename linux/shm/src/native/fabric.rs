@@ -6,10 +6,10 @@ use std::ops::Range;
 use moc_diagnosis::{CallSite, Deadlock};
 use moc_launch::{CHECK_VARIABLE, NativeRank};
 use moc_runtime::fabric::{
-    Address, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Ticket, Transfer,
+    Address, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer, TransferId,
 };
 use moc_runtime::p2p::trace::Step;
-use moc_runtime::p2p::{Backend, EAGER_BYTES, Fact};
+use moc_runtime::p2p::{Backend, EAGER_BYTES, WaitEntry};
 use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Data, Rank};
 use moc_runtime::wire::INLINE_BYTES;
@@ -19,7 +19,7 @@ use crate::segment::{self, Header, JobFile, OwnSegment, PeerSegment};
 use crate::shim::{self, Ordering, SharedFile};
 use crate::tunables;
 use crate::wait::deadlock::Detector;
-use crate::wait::wait_state::{self, WaitState};
+use crate::wait::wait_state::{self, DumpedState};
 use crate::wait::{Policy, Sleeper};
 
 /// A receive polls its own queue alone for this fraction of the turns that a rank spins for.
@@ -287,12 +287,12 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Fabric
         }
     }
 
-    fn test(&mut self, _: Ticket) -> Transfer {
+    fn test(&mut self, _: TransferId) -> Transfer {
         unreachable!("no transfer within a host is ever under way")
     }
 
-    fn wait(&mut self, ticket: Ticket) -> bool {
-        self.test(ticket) == Transfer::Complete
+    fn wait(&mut self, id: TransferId) -> bool {
+        self.test(id) == Transfer::Complete
     }
 
     #[inline]
@@ -335,14 +335,14 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Backen
     }
 
     /// After a wait state the job ends, by the hand of the rank or the bridge that asked for it.
-    fn report(&mut self, facts: &[Fact]) {
-        if !moc_diagnosis::is_about_deadlock(facts) {
-            return moc_diagnosis::print_leftovers(self.rank, facts);
+    fn report(&mut self, entries: &[WaitEntry]) {
+        if !moc_diagnosis::is_about_deadlock(entries) {
+            return moc_diagnosis::print_leftovers(self.rank, entries);
         }
         moc_launch::flush_output();
         self.header()
             .dump
-            .write(&WaitState::new(facts, CallSite::current(), ""));
+            .write(&DumpedState::new(entries, CallSite::current(), ""));
         if self.is_reporter {
             let dumps = self.peers.iter().map(|peer| &peer.header().dump);
             eprintln!("moc: {}", Deadlock(wait_state::collect(dumps)));

@@ -4,8 +4,8 @@ use std::cell::UnsafeCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use moc_diagnosis::{CallSite, Witness};
-use moc_runtime::p2p::Fact;
+use moc_diagnosis::{CallSite, WaitState};
+use moc_runtime::p2p::WaitEntry;
 use serde::{Deserialize, Serialize};
 
 use crate::shim::{self, AtomicU32, Ordering};
@@ -17,18 +17,18 @@ const TIME_TO_ANSWER: Duration = Duration::from_millis(700);
 const SITES_DESCRIBED: usize = 16;
 
 #[derive(Serialize, Deserialize)]
-pub struct WaitState {
-    facts: Vec<[u32; 5]>,
+pub struct DumpedState {
+    entries: Vec<[u32; 5]>,
     site: Option<CallSite>,
     /// In place of a site.
     situation: String,
 }
 
-impl WaitState {
-    pub fn new(facts: &[Fact], site: Option<CallSite>, situation: &str) -> Self {
-        let facts = facts.iter().map(Fact::to_words).collect();
+impl DumpedState {
+    pub fn new(entries: &[WaitEntry], site: Option<CallSite>, situation: &str) -> Self {
+        let entries = entries.iter().map(WaitEntry::to_words).collect();
         Self {
-            facts,
+            entries,
             site,
             situation: situation.into(),
         }
@@ -45,7 +45,7 @@ pub struct Dump {
 
 impl Dump {
     /// As the rank. Only its first state is kept, since that may be being read.
-    pub fn write(&self, state: &WaitState) {
+    pub fn write(&self, state: &DumpedState) {
         // ORDER: relaxed, since only this rank writes it.
         if self.length.load(Ordering::Relaxed) != 0 {
             return;
@@ -67,7 +67,7 @@ impl Dump {
         (length > 0).then(|| unsafe { shim::shared_bytes(self.text.get().cast(), length) })
     }
 
-    fn wait(&self, deadline: Instant) -> Option<WaitState> {
+    fn wait(&self, deadline: Instant) -> Option<DumpedState> {
         while self.read().is_none() && shim::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -76,12 +76,12 @@ impl Dump {
 }
 
 /// Waits for the dumps that have been requested.
-pub fn collect<'a>(dumps: impl Iterator<Item = &'a Dump>) -> Vec<Witness> {
+pub fn collect<'a>(dumps: impl Iterator<Item = &'a Dump>) -> Vec<WaitState> {
     let (deadline, mut sites) = (shim::now() + TIME_TO_ANSWER, HashMap::new());
-    let witness = |dump: &Dump| {
-        let silent = || WaitState::new(&[], None, "waits in a call, but does not answer");
-        let WaitState {
-            facts,
+    let state = |dump: &Dump| {
+        let silent = || DumpedState::new(&[], None, "waits in a call, but does not answer");
+        let DumpedState {
+            entries,
             site,
             situation,
         } = dump.wait(deadline).unwrap_or_else(silent);
@@ -92,10 +92,13 @@ pub fn collect<'a>(dumps: impl Iterator<Item = &'a Dump>) -> Vec<Witness> {
                 .or_insert_with_key(CallSite::describe)
                 .clone()
         };
-        Witness {
-            facts: facts.into_iter().filter_map(Fact::from_words).collect(),
+        WaitState {
+            entries: entries
+                .into_iter()
+                .filter_map(WaitEntry::from_words)
+                .collect(),
             situation: site.map_or(situation, describe),
         }
     };
-    dumps.map(witness).collect()
+    dumps.map(state).collect()
 }

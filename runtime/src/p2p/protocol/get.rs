@@ -43,8 +43,8 @@ impl<F: Backend> Endpoint<F> {
                     }
                     self.end_receive(receive);
                 }
-                Transfer::UnderWay(ticket) => {
-                    receive.ticket = ticket;
+                Transfer::UnderWay(id) => {
+                    receive.transfer = id;
                     self.gets.push(handle.entry());
                 }
                 Transfer::Refused => self.request_payload(handle),
@@ -60,7 +60,7 @@ impl<F: Backend> Endpoint<F> {
             let handle = Handle::of_listed(entry);
             // SAFETY: a listed receive is live.
             unsafe {
-                let transfer = self.fabric.test(handle.get().ticket);
+                let transfer = self.fabric.test(handle.get().transfer);
                 if let Transfer::UnderWay(_) = transfer {
                     break;
                 }

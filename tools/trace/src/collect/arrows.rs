@@ -1,6 +1,6 @@
 //! Pairing sends with receives.
 //!
-//! MPI's messages do not overtake: of those that one rank sends to another with one label, the
+//! MPI's messages do not overtake: of those that one rank sends to another with the same match bits, the
 //! *n*th to be sent is the *n*th to be matched. The two ranks' events may be read in either order.
 //! Only messages of which one end is still unknown take memory.
 
@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use crate::event::{Label, Nanoseconds};
+use crate::event::{MatchBits, Nanoseconds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -21,7 +21,7 @@ pub enum Side {
 pub struct Route {
     pub from: u32,
     pub to: u32,
-    pub label: Label,
+    pub bits: MatchBits,
 }
 
 /// Where an arrow begins or ends.
@@ -92,7 +92,7 @@ mod tests {
         let route = |tag| Route {
             from: 0,
             to: 1,
-            label: Label {
+            bits: MatchBits {
                 context: 0,
                 source: 0,
                 tag,

@@ -89,7 +89,7 @@ impl Profile {
         let sent = &mut self.ranks[from as usize].sent;
         let traffic = sent.entry(message.peer).or_default();
         traffic.to = message.peer;
-        let (messages, bytes) = match message.label {
+        let (messages, bytes) = match message.bits {
             Some(_) => (&mut traffic.messages, &mut traffic.bytes),
             None => (&mut traffic.library_messages, &mut traffic.library_bytes),
         };

@@ -4,7 +4,7 @@ use moc_runtime::p2p::trace::{RequestId, Step};
 use moc_runtime::types::Rank;
 use moc_runtime::wire::Envelope;
 
-use crate::event::{Event, Label, Message, Nanoseconds};
+use crate::event::{Event, MatchBits, Message, Nanoseconds};
 
 /// A call that has not returned.
 struct Call {
@@ -55,7 +55,7 @@ impl Activity {
     pub fn step(&mut self, step: Step, now: impl FnOnce() -> Nanoseconds) -> Option<Event> {
         let number = |RequestId(request)| request as u64;
         let matched = |peer, envelope, request| {
-            let message = message(peer, &envelope).filter(|it| it.label.is_some())?;
+            let message = message(peer, &envelope).filter(|it| it.bits.is_some())?;
             Some(Event::Matched { message, request })
         };
         match step {
@@ -70,12 +70,12 @@ impl Activity {
             Step::Withdrawn(request) => Some(Event::Withdrawn {
                 request: number(request),
             }),
-            Step::HandedOver(claim, request) => Some(Event::Redeemed {
-                claim: number(claim),
+            Step::HandedOver(probe, request) => Some(Event::HandedOver {
+                probe: number(probe),
                 request: number(request),
             }),
             Step::Dropped(peer, envelope) => message(peer, &envelope).map(Event::Dropped),
-            Step::Staged(Rank(peer), bytes) => Some(Event::Handed {
+            Step::Staged(Rank(peer), bytes) => Some(Event::Staged {
                 peer,
                 bytes: bytes as u64,
             }),
@@ -128,14 +128,14 @@ impl Activity {
 
 /// The message that an envelope announces, unless it is part of a stream.
 fn message(Rank(peer): Rank, envelope: &Envelope) -> Option<Message> {
-    let label = envelope.bits();
+    let bits = envelope.bits();
     envelope.kind().is_message().then(|| Message {
         peer,
         bytes: envelope.bytes() as u64,
-        label: label.is_from_program().then(|| Label {
-            context: label.context().0,
-            source: label.named_source().unwrap_or_default() as i32,
-            tag: label.named_tag().unwrap_or_default(),
+        bits: bits.is_from_program().then(|| MatchBits {
+            context: bits.context().0,
+            source: bits.named_source().unwrap_or_default() as i32,
+            tag: bits.named_tag().unwrap_or_default(),
             tracking_number: envelope.tracking_number(),
         }),
     })

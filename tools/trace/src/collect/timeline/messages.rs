@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Moment, Origin, Slice, Timeline};
 use crate::collect::arrows::{End, Route, Side};
-use crate::event::{Label, Message, Nanoseconds};
+use crate::event::{MatchBits, Message, Nanoseconds};
 
 /// The counter, and its unit.
 const UNMATCHED: (&str, &str) = ("unmatched", "messages");
@@ -29,7 +29,7 @@ enum Receive {
 #[derive(Clone, Copy)]
 pub struct Received {
     pub(super) origin: Origin,
-    pub label: Label,
+    pub bits: MatchBits,
     pub bytes: u64,
     arrow: u64,
 }
@@ -54,7 +54,7 @@ impl Timeline {
     /// Charges the present call with a message, and returns where its arrow begins, if it has one.
     fn start_send(&mut self, at: Moment, message: Message) -> Option<End> {
         let call = self.ranks[at.rank as usize].call(at.thread)?;
-        let total = match message.label {
+        let total = match message.bits {
             Some(_) => &mut call.sent,
             None => &mut call.library_bytes,
         };
@@ -65,7 +65,7 @@ impl Timeline {
             thread: at.thread,
             time: call.start + 1,
             site: call.origin.site,
-            tag: message.label?.tag,
+            tag: message.bits?.tag,
             bytes: message.bytes,
         })
     }
@@ -76,9 +76,9 @@ impl Timeline {
         backlog.push_back((request, end));
     }
 
-    pub(super) fn hand_over(&mut self, at: Moment, peer: u32, bytes: u64) {
-        let label = None;
-        let message = Message { peer, bytes, label };
+    pub(super) fn stage(&mut self, at: Moment, peer: u32, bytes: u64) {
+        let bits = None;
+        let message = Message { peer, bytes, bits };
         self.profile.add_message(at.rank, &message);
         self.start_send(at, message);
     }
@@ -90,10 +90,10 @@ impl Timeline {
             Some((_, end)) => end,
             None => self.start_send(at, message),
         };
-        let (from, to, label) = (at.rank, message.peer, message.label?);
+        let (from, to, bits) = (at.rank, message.peer, message.bits?);
         self.count_unmatched(to, at.time, 1);
         let json = self.json.as_mut()?;
-        let arrow = self.arrows.number(Route { from, to, label }, Side::Send);
+        let arrow = self.arrows.number(Route { from, to, bits }, Side::Send);
         let ends = self.arrows.attach(arrow, Side::Send, end?)?;
         json.arrow(arrow, ends, &self.sites);
         Some(())
@@ -106,11 +106,11 @@ impl Timeline {
     }
 
     /// Takes a message out of those that are unmatched, and returns the number of its arrow.
-    fn take(&mut self, at: Moment, from: u32, label: Label) -> u64 {
+    fn take(&mut self, at: Moment, from: u32, bits: MatchBits) -> u64 {
         self.count_unmatched(at.rank, at.time, -1);
         let to = at.rank;
         match self.json {
-            Some(_) => self.arrows.number(Route { from, to, label }, Side::Receive),
+            Some(_) => self.arrows.number(Route { from, to, bits }, Side::Receive),
             None => 0,
         }
     }
@@ -129,12 +129,12 @@ impl Timeline {
                 Receive::Matched(_) => return None,
             },
         };
-        let label = message.label?;
+        let bits = message.bits?;
         let received = Received {
             origin,
-            label,
+            bits,
             bytes: message.bytes,
-            arrow: self.take(at, message.peer, label),
+            arrow: self.take(at, message.peer, bits),
         };
         match request {
             Some(request) => {
@@ -148,9 +148,9 @@ impl Timeline {
         Some(())
     }
 
-    pub(super) fn redeem(&mut self, at: Moment, claim: u64, request: u64) -> Option<()> {
+    pub(super) fn hand_over(&mut self, at: Moment, probe: u64, request: u64) -> Option<()> {
         let (Origin { site, .. }, receives) = (self.origin(at)?, &mut self.mail(at).receives);
-        let mut receive = receives.remove(&claim)?;
+        let mut receive = receives.remove(&probe)?;
         if let Receive::Matched(received) = &mut receive {
             received.origin.site = site;
         }
@@ -159,7 +159,7 @@ impl Timeline {
     }
 
     pub(super) fn throw_away(&mut self, at: Moment, message: Message) -> Option<()> {
-        let arrow = self.take(at, message.peer, message.label?);
+        let arrow = self.take(at, message.peer, message.bits?);
         self.json.is_some().then(|| self.arrows.abandon(arrow))
     }
 
@@ -184,7 +184,7 @@ impl Timeline {
                 thread: slice.thread,
                 time,
                 site: received.origin.site,
-                tag: received.label.tag,
+                tag: received.bits.tag,
                 bytes: received.bytes,
             };
             if let Some(ends) = self.arrows.attach(received.arrow, Side::Receive, end) {

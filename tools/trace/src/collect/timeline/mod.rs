@@ -109,7 +109,7 @@ impl Call {
     fn arguments(&self) -> Arguments {
         let mut arguments = self.origin.arguments;
         if let ([only], None) = (&self.received[..], self.sent) {
-            (arguments.peer, arguments.tag) = (Some(only.label.source), Some(only.label.tag));
+            (arguments.peer, arguments.tag) = (Some(only.bits.source), Some(only.bits.tag));
             arguments.comm = arguments.comm.or(only.origin.arguments.comm);
         }
         let messages = self.received.iter().map(|it| it.bytes).chain(self.sent);
@@ -187,10 +187,10 @@ impl Timeline {
             Event::Sent(message) => self.send(at, message)?,
             Event::Backlogged { message, request } => self.hold_back(at, message, request),
             Event::Withdrawn { request } => rank.mail.withdraw(request),
-            Event::Handed { peer, bytes } => self.hand_over(at, peer, bytes),
+            Event::Staged { peer, bytes } => self.stage(at, peer, bytes),
             Event::Posted { request } => self.post(at, request)?,
             Event::Matched { message, request } => self.receive(at, message, request)?,
-            Event::Redeemed { claim, request } => self.redeem(at, claim, request)?,
+            Event::HandedOver { probe, request } => self.hand_over(at, probe, request)?,
             Event::Dropped(message) => self.throw_away(at, message)?,
             Event::Finished { request } => self.finish_receive(at, request)?,
             Event::Dma(dma) => self.json.as_mut()?.dma(number, time, &dma),

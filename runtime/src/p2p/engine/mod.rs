@@ -1,0 +1,174 @@
+//! A rank's messages as the layers above see them: whole sends and receives, requests and waits.
+//!
+//! # Threads and the program's own code
+//! Under `MPI_THREAD_MULTIPLE`, whoever calls an engine holds its [lock](Engine::lock). The lock is
+//! released only between two turns of a wait and in [`unlocked`](Engine::unlocked), and the transport
+//! is borrowed only for single calls that do neither. So no thread, and no callback, ever finds the
+//! transport in the middle of anything.
+
+mod receive;
+mod send;
+mod wait;
+
+use alloc::boxed::Box;
+use core::cell::{Cell, OnceCell, UnsafeCell};
+use core::hint::cold_path;
+
+pub(super) use send::Begin;
+
+use super::endpoint::Job;
+use super::packing::{Packing, Table};
+use super::protocol::Mode;
+use super::request::{Descriptor, Handle, Request, State};
+use super::tasks::Tasks;
+use super::trace::Step;
+use super::wait_state::{Awaited, WaitEntry};
+use super::{MatchedMessage, Transport};
+use crate::datatype::{Buffer, Format, View};
+use crate::fabric::capability::Lock;
+use crate::tunables::Tunables;
+use crate::types::{Communicator, Data, Destination, Error, Pattern, Rank, Status};
+
+/// One rank of a job.
+pub struct Engine<T: 'static> {
+    transport: UnsafeCell<T>,
+    job: Job,
+    /// The call that the program is in, and its latest blocking collective, for a wait state.
+    call: Cell<u32>,
+    pub(crate) signature: Cell<u32>,
+    lock: OnceCell<Box<dyn Lock>>,
+    pub(super) tasks: Tasks<T>,
+    pub(super) packing: Cell<Option<Packing<T>>>,
+}
+
+/// Calls a method of the transport that has no contract of its own.
+macro_rules! transport {
+    ($engine:ident.$method:ident $arguments:tt) => {
+        // SAFETY: the method asks nothing of its caller, and the borrow ends with it.
+        unsafe { $engine.transport().$method $arguments }
+    };
+}
+
+pub(crate) use transport;
+
+impl<T: Transport> Engine<T> {
+    pub fn new(mut transport: T) -> Self {
+        Self {
+            // SAFETY: the method asks nothing of its caller.
+            job: unsafe { transport.job() },
+            transport: UnsafeCell::new(transport),
+            call: Cell::new(0),
+            signature: Cell::new(0),
+            lock: OnceCell::new(),
+            tasks: Tasks::new(),
+            packing: Cell::new(cfg!(not(spu)).then_some(Table::ALL)),
+        }
+    }
+
+    /// # Safety
+    /// The reference is used for one call of the transport's, or its fabric's.
+    #[inline(always)]
+    #[expect(
+        clippy::mut_from_ref,
+        reason = "the module says why no two borrows overlap"
+    )]
+    pub(crate) unsafe fn transport(&self) -> &mut T {
+        // SAFETY: as the caller promises.
+        unsafe { &mut *self.transport.get() }
+    }
+
+    /// Lets a machine reach its fabric.
+    ///
+    /// # Safety
+    /// `work` does not use the engine, and the transport is not what has called this.
+    #[inline(always)]
+    pub unsafe fn with_transport<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        // SAFETY: as the caller promises.
+        work(unsafe { self.transport() })
+    }
+
+    #[inline(always)]
+    pub fn job(&self) -> &Job {
+        &self.job
+    }
+
+    #[inline(always)]
+    pub fn rank(&self) -> Rank {
+        self.job.rank
+    }
+
+    /// The communicator of all ranks.
+    pub fn world(&self) -> Communicator {
+        Communicator::world(self.job.rank, self.job.size)
+    }
+
+    /// The form in which elements of several types are packed, so that every rank can read them.
+    #[inline(always)]
+    pub fn format(&self) -> Format {
+        if cfg!(spu) {
+            Format::Native
+        } else {
+            self.job.format
+        }
+    }
+
+    /// See [`Placement::nodes`](crate::fabric::Placement::nodes).
+    #[inline(always)]
+    pub fn nodes(&self) -> &'static [u32] {
+        self.job.placement.nodes
+    }
+
+    #[inline(always)]
+    pub(crate) fn tunables(&self) -> &Tunables {
+        transport!(self.tunables())
+    }
+
+    /// Notes which call of the library the program is in, and charges its simulated time.
+    #[inline(always)]
+    pub fn enter(&self, call: u32) {
+        self.call.set(call);
+        transport!(self.charge_call());
+    }
+}
+
+/// Threads.
+impl<T: Transport> Engine<T> {
+    /// Lets several threads take turns in the library, if the machine can. Nobody holds the lock yet.
+    pub fn admit_threads(&self) -> bool {
+        transport!(self.admit_threads()).is_some_and(|lock| self.lock.set(lock).is_ok())
+    }
+
+    #[inline(always)]
+    fn shared(&self) -> Option<&dyn Lock> {
+        self.lock.get().filter(|_| cfg!(not(spu))).map(|it| &**it)
+    }
+
+    #[inline(always)]
+    pub fn has_lock(&self) -> bool {
+        self.shared().is_some()
+    }
+
+    /// Waits until no other thread is in the library. It is not re-entrant.
+    #[inline(always)]
+    pub fn lock(&self) {
+        self.shared().inspect(|it| it.acquire());
+    }
+
+    /// # Safety
+    /// This thread holds the lock, if there is one, and uses the engine only after taking it again.
+    #[inline(always)]
+    pub unsafe fn unlock(&self) {
+        // SAFETY: as the caller promises.
+        self.shared().inspect(|it| unsafe { it.release() });
+    }
+
+    /// Runs code of the program's, which may call the library or wait for a thread that does.
+    #[inline(always)]
+    pub fn unlocked<R>(&self, callback: impl FnOnce() -> R) -> R {
+        // SAFETY: the engine's caller holds the lock, and has it again on return.
+        unsafe { self.unlock() };
+        let result = callback();
+        self.lock();
+        result
+    }
+}

@@ -1,0 +1,184 @@
+//! Receiving into a buffer, starting to, and probing.
+
+use super::*;
+
+impl<T: Transport> Engine<T> {
+    /// Receives into an array.
+    ///
+    /// # Safety
+    /// `data` is writable.
+    #[inline(always)]
+    pub unsafe fn receive_array(&self, data: Data, from: Pattern) -> Status {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self.transport().try_receive(data, from) {
+                Some(envelope) => envelope.status(data.bytes),
+                None => {
+                    cold_path();
+                    self.receive_and_wait(data, from)
+                }
+            }
+        }
+    }
+
+    /// The general path of a receive. It needs no heap.
+    #[inline(never)]
+    unsafe fn receive_and_wait(&self, data: Data, from: Pattern) -> Status {
+        // It holds nothing to drop once it has ended.
+        let mut receive = core::mem::ManuallyDrop::new(Descriptor::new(
+            State::Posted,
+            from.bits,
+            from.peer,
+            data,
+        ));
+        let handle = Handle::of(&mut receive);
+        // SAFETY: the caller vouches for `data`, and the request outlives the wait, after which
+        // nothing points at it.
+        unsafe {
+            self.transport().post(handle, from);
+            self.wait_on(handle);
+            self.transport().trace(Step::Finished(handle.into()));
+            handle.get().status()
+        }
+    }
+
+    /// Receives into a buffer. If there is no memory for that, the status says so.
+    ///
+    /// An SPE has no room for another copy of the fast path here. Its entries have one for arrays,
+    /// and a derived datatype reaches one by way of packing.
+    #[inline(always)]
+    pub fn receive(&self, buffer: &Buffer, from: Pattern) -> Status {
+        match (cfg!(spu), buffer.typed_view().as_array()) {
+            (false, _) => self.receive_view(buffer.view(), from),
+            // SAFETY: whoever made the buffer has vouched for its memory.
+            (true, Some(data)) => unsafe { self.receive_and_wait(data, from) },
+            (true, None) => self.receive_packed(buffer.typed_view(), from),
+        }
+    }
+
+    #[cold]
+    fn receive_packed(&self, view: View, from: Pattern) -> Status {
+        (self.packing()).map_or_else(Status::failed, |it| (it.receive)(self, view, from))
+    }
+
+    #[inline(never)]
+    pub(crate) fn receive_view(&self, view: View, from: Pattern) -> Status {
+        self.receive_inlined(view, from)
+    }
+
+    /// The same for a caller that keeps the status in registers.
+    #[inline(always)]
+    pub(crate) fn receive_inlined(&self, view: View, from: Pattern) -> Status {
+        match view.as_array() {
+            // SAFETY: whoever made the view has vouched for its memory.
+            Some(data) => unsafe { self.receive_array(data, from) },
+            None => self.receive_packed(view, from),
+        }
+    }
+
+    /// Starts a receive into an array.
+    ///
+    /// # Safety
+    /// `data` is writable, and left alone until the request has ended.
+    #[cfg_attr(not(spu), inline(always))]
+    pub unsafe fn start_receive_array(&self, data: Data, from: Pattern) -> Result<Request, Error> {
+        // SAFETY: as the caller promises, and the request is new and in a lasting place.
+        unsafe {
+            let handle = self.transport().new_receive(data, from)?;
+            self.transport().post(handle, from);
+            Ok(Request(Some(handle)))
+        }
+    }
+
+    #[inline(always)]
+    pub fn start_receive(&self, buffer: &Buffer, from: Pattern) -> Result<Request, Error> {
+        self.start_receive_view(buffer.view(), from)
+    }
+
+    #[inline(never)]
+    pub(crate) fn start_receive_view(&self, view: View, from: Pattern) -> Result<Request, Error> {
+        let handle = self.new_receive(view, from)?;
+        // SAFETY: the request is new and in a lasting place, and the view's maker has vouched for it.
+        unsafe { self.transport().post(handle, from) };
+        Ok(Request(Some(handle)))
+    }
+
+    /// Starts to receive a matched message.
+    pub fn start_matched(
+        &self,
+        buffer: &Buffer,
+        message: MatchedMessage,
+    ) -> Result<Request, Error> {
+        let (peer, bits) = (message.arrival.peer, message.arrival.envelope.bits());
+        let handle = self.new_receive(buffer.view(), Pattern { peer, bits })?;
+        // SAFETY: the request is new and in a lasting place, and the buffer's maker has vouched for it.
+        unsafe { self.transport().post_matched(handle, message) };
+        Ok(Request(Some(handle)))
+    }
+
+    #[inline(always)]
+    fn new_receive(&self, view: View, from: Pattern) -> Result<Handle, Error> {
+        match view.as_array() {
+            Some(data) => transport!(self.new_receive(data, from)),
+            None => (self.packing()?.new_receive)(self, view, from),
+        }
+    }
+
+    /// Sends one message while it receives another. If either cannot start, neither does.
+    pub fn exchange(
+        &self,
+        outgoing: &Buffer,
+        to: Destination,
+        incoming: &Buffer,
+        from: Pattern,
+    ) -> Status {
+        let incoming = incoming.view();
+        let Some(data) = incoming.as_array() else {
+            let exchange = |it: Packing<T>| (it.exchange)(self, outgoing, to, incoming, from);
+            return self
+                .packing()
+                .and_then(exchange)
+                .unwrap_or_else(Status::failed);
+        };
+        // SAFETY: whoever made the buffer has vouched for its memory.
+        (self.exchange_with(outgoing, to, unsafe { View::of(data) }, from))
+            .unwrap_or_else(Status::failed)
+    }
+
+    /// The same into an array, which needs no memory and so cannot fail to start.
+    #[inline(never)]
+    pub(in crate::p2p) fn exchange_with(
+        &self,
+        outgoing: &Buffer,
+        to: Destination,
+        array: View,
+        from: Pattern,
+    ) -> Result<Status, Error> {
+        let send = self.start_send(outgoing, to, Mode::Standard)?;
+        let status = self.receive_view(array, from);
+        self.finish(send);
+        Ok(status)
+    }
+
+    /// Waits until there is a message to receive, and describes it.
+    pub fn probe(&self, from: Pattern) -> Status {
+        let mut found = None;
+        self.wait_for(Awaited::message(from), || {
+            found = transport!(self.peek(from));
+            found.is_some()
+        });
+        found.unwrap_or_default()
+    }
+
+    /// Makes progress, and describes the message that a receive would get, if there is one.
+    pub fn try_probe(&self, from: Pattern) -> Option<Status> {
+        self.progress();
+        transport!(self.peek(from))
+    }
+
+    /// Takes the message that a probe has just found, so that only
+    /// [`start_matched`](Self::start_matched) can receive it.
+    pub fn match_message(&self, from: Pattern) -> Option<MatchedMessage> {
+        transport!(self.match_message(from))
+    }
+}
