@@ -15,8 +15,8 @@ test-hosts: cluster fresh-kernel ## run the behaviour suite on two and three hos
 test-hosts-sample: fresh-kernel ## run a few jobs on two hosts, installing what they need
 	@PATH=$$PATH:/usr/sbin mk/require --install ip unshare mpiexec.openmpi mpiexec.mpich
 	@$(MAKE) --no-print-directory bridge PROFILE=dev
-	$(CARGO) test -p moc-tests --test hosts -- --ignored \
-	    openmpi::two_hosts mpich::two_cells life::ranks_know life::a_failing_rank life::a_deadlock
+	for tests in openmpi::two_hosts mpich::two_cells life::ranks_know life::a_failing_rank life::a_deadlock; do \
+	    $(CARGO) test -p moc-tests --test hosts -- --ignored $$tests || exit; done
 
 bench-hosts: cluster bridge bench-driver ## compare two hosts under MOC with the bare MPI on the same link
 	$(BENCH) --hosts
