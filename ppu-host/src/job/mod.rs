@@ -31,7 +31,10 @@ use join::Joining;
 use progress::Progress;
 
 /// The longest wait for the machine, after which signals and the progress line get their turn.
-const SLICE: Cycles = Cycles(1 << 17);
+/// The simulator gives busy SPEs threads of their own only if it is long.
+const SLICE: Cycles = Cycles(1 << 20);
+/// The same while ranks on other hosts may be waiting for this process.
+const SHORT_SLICE: Cycles = Cycles(1 << 17);
 
 /// How far a rank has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -219,23 +222,23 @@ impl CellJob {
     }
 
     pub(crate) fn step(&mut self) -> Result<(), CellError> {
-        let event = self.next_event();
+        let event = self.next_event(SLICE);
         self.attend(event)
     }
 
     /// [`step`](Self::step) for SPEs that ranks elsewhere may yet wake. Says if any could run.
     pub(crate) fn step_in_company(&mut self) -> Result<bool, CellError> {
-        match self.next_event() {
+        match self.next_event(SHORT_SLICE) {
             Event::Stuck => self.attend(Event::Deadline).map(|()| false),
             event => self.attend(event).map(|()| true),
         }
     }
 
-    fn next_event(&mut self) -> Event {
+    fn next_event(&mut self, slice: Cycles) -> Event {
         let limit = Cycles(self.spec.max_cycles.unwrap_or(u64::MAX));
         let event = self
             .machine
-            .next_event(Some(limit.min(self.machine.now() + SLICE)));
+            .next_event(Some(limit.min(self.machine.now() + slice)));
         match event {
             Event::Deadline => self.progress.show(self.machine.now(), self.machine.spec()),
             Event::Transfer => {}

@@ -66,12 +66,15 @@ pub enum Until {
 pub fn idle_tags(tags: u32, until: Until) -> u32 {
     let saved = channel::TAG_MASK.read();
     channel::SET_TAG_MASK.write(tags);
-    // A status that the program left unread would be taken for the answer.
-    if channel::TAG_STATUS.count() != 0 {
-        channel::TAG_STATUS.read();
-    }
-    channel::REQUEST_TAG_STATUS.write(until as u32);
-    let idle = channel::TAG_STATUS.read();
+    let status = |until: Until| {
+        channel::REQUEST_TAG_STATUS.write(until as u32);
+        channel::TAG_STATUS.read()
+    };
+    // Only this request replaces one of the program's, and any status that it has left unread.
+    let idle = match (status(Until::Now), until) {
+        (idle, Until::Now) => idle,
+        _ => status(until),
+    };
     channel::SET_TAG_MASK.write(saved);
     idle
 }
