@@ -33,11 +33,11 @@ const RECEIVER: Rank = Rank(1);
 /// For models in which nobody sleeps, so that no fence hides a missing ordering.
 const AWAKE: Options = Options {
     has_fences: false,
-    timeouts: 0,
+    times_out_at: None,
 };
 const SLEEPING: Options = Options {
     has_fences: true,
-    timeouts: 0,
+    times_out_at: None,
 };
 
 /// A rank that waits goes straight to sleep, and every single copy is cooperative.

@@ -58,7 +58,7 @@ impl CopyRequest {
             bytes,
         }: Span,
     ) -> bool {
-        // ORDER(request-free): acquires the end of the last request, from `outcome`.
+        // ORDER(request-posted, request-served): acquires the last request's use of the span.
         let draft =
             (self.state).compare_exchange(FREE, DRAFTED, Ordering::Acquire, Ordering::Relaxed);
         if draft.is_ok() {
@@ -84,8 +84,8 @@ impl CopyRequest {
             POSTED if withdraw => (POSTED, Outcome::NotCopied),
             _ => return Outcome::Pending,
         };
-        // ORDER(request-free): releases the span's place to the next `post`.
-        match (self.state).compare_exchange(seen, FREE, Ordering::Release, Ordering::Relaxed) {
+        // ORDER: relaxed, since an exchange passes on what the state before it had released.
+        match (self.state).compare_exchange(seen, FREE, Ordering::Relaxed, Ordering::Relaxed) {
             Ok(_) => outcome,
             Err(_) => Outcome::Pending,
         }

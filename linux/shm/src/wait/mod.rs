@@ -7,4 +7,6 @@ mod sleep;
 pub mod wait_state;
 
 pub use lock::ThreadLock;
+#[cfg(test)]
+pub use sleep::ASLEEP;
 pub use sleep::{Policy, SleepWord, Sleeper};

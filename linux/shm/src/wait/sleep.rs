@@ -12,7 +12,7 @@ use moc_runtime::tunables::Tunables;
 use crate::shim::{self, AtomicU32, Ordering};
 
 const AWAKE: u32 = 0;
-pub(super) const ASLEEP: u32 = 1;
+pub const ASLEEP: u32 = 1;
 /// The job is deadlocked, and the rank is asked for its wait state.
 pub(super) const DUMP_REQUESTED: u32 = 2;
 /// Greater values are the marks of a rank that is asleep and stuck. See [`super::deadlock`].

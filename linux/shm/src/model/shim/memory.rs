@@ -4,7 +4,7 @@
 //! pools of them, and a place in memory gets one when it is first used. A model therefore need not
 //! know the layout.
 
-use std::cell::{Cell, LazyCell, RefCell};
+use std::cell::{LazyCell, RefCell};
 use std::fs::File;
 use std::ops::Range;
 use std::rc::Rc;
@@ -25,8 +25,8 @@ const PAGE_BYTES: usize = 64 * 1024;
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     pub has_fences: bool,
-    /// How many of the first sleeps on each word time out.
-    pub timeouts: u32,
+    /// A sleep that expects this value times out at once. No other ever does.
+    pub times_out_at: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +68,6 @@ impl<T: Default> Pool<T> {
 pub(super) struct Futex {
     pub queue: Mutex<()>,
     pub sleepers: Condvar,
-    pub sleeps: Cell<u32>,
 }
 
 pub(super) struct Execution {

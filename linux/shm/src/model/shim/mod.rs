@@ -2,7 +2,7 @@
 //!
 //! The model differs from the machine in three ways. The pair of a compiler fence and `membarrier`
 //! is two full fences, which also order other accesses; so models that do not sleep turn them off.
-//! A sleep times out only as often as a model allows, so that a lost wake-up is a deadlock. And the
+//! A sleep times out only where a model says so, so that a lost wake-up is a deadlock. And the
 //! clock leaps at each reading, so that every time limit is reached at once.
 
 mod atomic;
@@ -118,11 +118,10 @@ pub fn heavy_fence() -> bool {
 }
 
 pub fn sleep(word: &AtomicU32, expected: u32, _timeout: Duration) {
-    let futex = memory::futex(word);
-    let timeouts = with_execution(|execution| execution.options.timeouts);
-    if futex.sleeps.replace(futex.sleeps.get() + 1) < timeouts {
+    if with_execution(|execution| execution.options.times_out_at) == Some(expected) {
         return;
     }
+    let futex = memory::futex(word);
     let queue = futex.queue.lock().unwrap();
     // The kernel sees the latest value, as only a read-modify-write does here.
     if word.fetch_add(0, Ordering::Relaxed) == expected {
