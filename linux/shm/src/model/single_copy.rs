@@ -22,10 +22,8 @@ fn a_cooperative_copy_fills_the_buffer_whoever_copies_its_second_half() {
                 room.write(1);
                 receiver.expect_cooperation(true);
                 // SAFETY: the payload and the room have one size.
-                assert_eq!(
-                    unsafe { receiver.start_get(SENDER, from, room.0) },
-                    Transfer::Complete
-                );
+                let transfer = unsafe { receiver.start_get(SENDER, from, room.0) };
+                assert_eq!(transfer, Transfer::Complete);
                 room.assert_holds(0);
                 room.write(2);
             },
