@@ -1,5 +1,6 @@
 //! A program's code as text.
 
+mod stores;
 mod timing;
 
 use std::fmt;

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use moc_isa::{Class, Instruction, Op, Pipe, Reg};
 
+use super::stores::{store_before_next_iteration, store_holding_back};
 use super::{addresses, is_no_op};
 use crate::spu::pipeline::Pipeline;
 use crate::spu::registers::RegIndex;
@@ -38,6 +39,17 @@ struct Placed {
     address: LsAddr,
     instruction: Instruction,
     slot: Slot,
+}
+
+impl fmt::Display for Placed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{} at {:x}",
+            self.instruction.op.mnemonic(),
+            self.address.0
+        )
+    }
 }
 
 impl Placed {
@@ -143,18 +155,20 @@ impl Timing<'_> {
             .max_by_key(ready)
             .filter(|register| ready(register) > next)
         {
-            let writer = earlier
+            let position = earlier
                 .iter()
-                .rfind(|writer| writer.instruction.writes() == Some(register))?;
+                .rposition(|writer| writer.instruction.writes() == Some(register))?;
+            let writer = &earlier[position];
             let wait = match ready(&register).saturating_sub(frontier) {
                 0 => "no pair".into(),
                 cycles => format!("{cycles} dependency"),
             };
-            notes.push(format!(
-                "{wait}: {register} from {} at {:x}",
-                writer.instruction.op.mnemonic(),
-                writer.address.0
-            ));
+            let before = earlier[..position].iter().map(|placed| &placed.instruction);
+            let store = store_holding_back(&writer.instruction, before);
+            let cause = store.map_or(String::new(), |store| {
+                format!(", held back by {}", earlier[store])
+            });
+            notes.push(format!("{wait}: {register} from {writer}{cause}"));
         }
         let at = placed.issue(pipeline);
 
@@ -230,8 +244,18 @@ impl Timing<'_> {
         };
         let (before, after) = (iterate(), iterate());
         let cycles = ratio(after.total() - before.total(), ITERATIONS);
+        let waits = after[Bucket::Dependency] - before[Bucket::Dependency];
+        let order = store_before_next_iteration(body.iter().map(|placed| &placed.instruction));
+        let cause = match order {
+            Some((store, load))
+                if waits >= ITERATIONS * u64::from(Class::LoadStore.latency() / 2) =>
+            {
+                format!("; the next {} is held back by {}", body[load], body[store])
+            }
+            _ => String::new(),
+        };
         Some(format!(
-            "loop from {start:x}: {cycles} cycles an iteration ({})",
+            "loop from {start:x}: {cycles} cycles an iteration ({}){cause}",
             growth(&before, &after, |_| true, ITERATIONS)
         ))
     }

@@ -20,6 +20,21 @@ fn listing(code: &str) -> String {
 }
 
 #[test]
+fn the_listing_names_the_store_that_a_late_load_follows() {
+    let after = |store: &str| listing(&format!("{store}; lqd $6, 16($4); fa $6, $6, $6"));
+    assert!(after("stqd $5, 0($3)").contains(", held back by stqd at "));
+    for unrelated in [
+        "stqd $5, 0($4)",
+        "stqd $5, 32($1)",
+        "stqd $5, 0($3); ai $4, $4, 16",
+    ] {
+        assert!(!after(unrelated).contains("held back"), "{unrelated}");
+    }
+    let copy = listing("1: lqd $6, 0($4); ai $4, $4, 16; stqd $6, 0($3); brnz $6, 1b");
+    assert!(copy.contains("; the next lqd at "), "{copy}");
+}
+
+#[test]
 fn only_an_aligned_even_and_odd_pair_issues_together() {
     assert_eq!(
         cycles("cell", "il $3, 0; lnop; lnop; il $4, 0; lnop; lnop"),
