@@ -31,10 +31,15 @@ fn main() -> ExitCode {
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-/// Finishes a `moc cc` command and runs the program on one SPE. Gives the first step that fails.
+/// Finishes a `moc cc` command, which then checks its schedules and registers, and runs the program
+/// on one SPE. Gives the first step that fails.
 fn build_and_run(compiler: &mut Command, scratch: &Path) -> Outcome {
     let program = scratch.join("program.spu");
-    let built = compiler.arg("-o").arg(&program).run();
+    let built = compiler
+        .env("MOC_CHECK_CODE", "1")
+        .arg("-o")
+        .arg(&program)
+        .run();
     if built.status != 0 {
         return built;
     }

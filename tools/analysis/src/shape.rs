@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use moc_calls::Argument;
-use moc_compiler::ir::llvm::{Flags, Function, Instruction, Label, Local, Op, Operand, Typed};
+use moc_compiler::ir::llvm::{Flags, Function, Instruction, Label, Local, Op, Operand};
 use moc_compiler::ir::{Id, Table, Type};
 
 use crate::program::{Program, Symbol};
@@ -65,7 +65,7 @@ impl Shape {
                 .collect();
             for instruction in &block.instructions {
                 let call = callee(instruction).and_then(|it| program.mpi_call(it));
-                for (index, operand) in operands(&instruction.op).into_iter().enumerate() {
+                for (index, operand) in instruction.op.operands().into_iter().enumerate() {
                     let Operand::Local(local) = operand else {
                         continue;
                     };
@@ -139,29 +139,4 @@ fn reverse_postorder(successors: &Table<Label, Vec<Label>>) -> Table<Label, usiz
         }
     }
     order
-}
-
-/// The operands in the order of the text, but that a call's function comes last.
-pub fn operands(op: &Op) -> Vec<&Operand> {
-    let typed: Vec<&Typed> = match op {
-        Op::Call(callee, arguments) => {
-            return arguments
-                .iter()
-                .map(|it| &it.operand.value)
-                .chain([callee])
-                .collect();
-        }
-        Op::Assembly(_, _, arguments) => arguments.iter().map(|it| &it.operand).collect(),
-        Op::Negate(a) | Op::Cast(_, a) | Op::Freeze(a) | Op::ExtractValue(a, _) => vec![a],
-        Op::Allocate(_, a) | Op::Load(a) | Op::Branch(a, ..) | Op::Switch(a, ..) => vec![a],
-        Op::Binary(_, a, b) | Op::Compare(_, a, b) | Op::InsertValue(a, b, _) => vec![a, b],
-        Op::ExtractElement(a, b) | Op::Store(a, b) | Op::Modify(_, a, b) => vec![a, b],
-        Op::Select(all) | Op::InsertElement(all) | Op::Shuffle(all) | Op::CompareExchange(all) => {
-            all.iter().collect()
-        }
-        Op::ElementAddress(_, base, indices) => [base].into_iter().chain(indices).collect(),
-        Op::Return(value) => value.iter().collect(),
-        Op::Fence | Op::Jump(_) | Op::Unreachable => Vec::new(),
-    };
-    typed.into_iter().map(|it| &it.value).collect()
 }

@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 
 use crate::ir::Table;
-use crate::ir::legal::{self, Access, Binding, Constant, SlotId, SymbolId, Value};
+use crate::ir::legal::{
+    self, Access, Aliasing, Binding, Classes, Constant, SlotId, SymbolId, Value,
+};
 
 /// The object that an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,7 @@ pub struct Place {
     pub origin: Origin,
     pub offset: i32,
     pub volatile: bool,
+    pub aliasing: Aliasing,
 }
 
 impl Place {
@@ -48,6 +51,7 @@ impl Place {
         origin: Origin::Unknown,
         offset: 0,
         volatile: false,
+        aliasing: Aliasing::UNKNOWN,
     };
 
     /// A quadword of the frame's private part.
@@ -56,7 +60,7 @@ impl Place {
             object: Object::Private,
             origin: Origin::Frame,
             offset,
-            volatile: false,
+            ..Self::ANYWHERE
         }
     }
 
@@ -69,12 +73,22 @@ impl Place {
         self.has_origin_of(other) && self.offset == other.offset
     }
 
-    /// Whether the two might be one quadword.
+    /// The same as seen from another iteration of its loop, in which `renewed` say nothing.
+    pub fn in_any_iteration(mut self, renewed: Classes) -> Self {
+        self.aliasing.within -= renewed;
+        Self {
+            origin: Origin::Unknown,
+            ..self
+        }
+    }
+
+    /// Whether the two might be one quadword, and the order of their accesses might matter.
     pub fn may_overlap(&self, other: &Self) -> bool {
         if self.has_origin_of(other) {
             return self.offset.abs_diff(other.offset) < 16;
         }
         match (self.object, other.object) {
+            _ if self.aliasing.is_independent_of(&other.aliasing) => false,
             (Object::Private | Object::ReadOnly(_), _) => false,
             (_, Object::Private | Object::ReadOnly(_)) => false,
             (Object::Unknown, _) | (_, Object::Unknown) => true,
@@ -120,9 +134,10 @@ impl Globals {
     /// The quadword that `access` touches. If its position is known, the offset is that of the
     /// quadword's first byte.
     pub fn place(&self, function: &legal::Function, access: &Access) -> Place {
-        let variable = |symbol| *self.objects.get(&symbol).unwrap_or(&Object::Unknown);
         let (object, origin, start) = match function.constant(access.base) {
-            Some(Constant::Symbol(symbol, at)) => (variable(symbol), Origin::Symbol(symbol), at),
+            Some(Constant::Symbol(symbol, at)) => {
+                (self.variable(symbol), Origin::Symbol(symbol), at)
+            }
             Some(Constant::Slot(slot, at)) => (Object::Slot(slot), Origin::Slot(slot), at),
             _ => (Object::Unknown, Origin::Value(access.base), 0),
         };
@@ -132,6 +147,28 @@ impl Globals {
             origin,
             offset: start.wrapping_add(access.offset).wrapping_sub(position),
             volatile: access.volatile,
+            aliasing: Aliasing::UNKNOWN,
         }
+    }
+
+    /// `place`, with what the program says of the accesses that one instruction performs there.
+    pub fn refine(&self, function: &legal::Function, place: Place, aliasing: Aliasing) -> Place {
+        let object = match (
+            place.object,
+            aliasing.object.and_then(|start| function.constant(start)),
+        ) {
+            (Object::Unknown, Some(Constant::Symbol(symbol, _))) => self.variable(symbol),
+            (Object::Unknown, Some(Constant::Slot(slot, _))) => Object::Slot(slot),
+            (object, _) => object,
+        };
+        Place {
+            object,
+            aliasing,
+            ..place
+        }
+    }
+
+    fn variable(&self, symbol: SymbolId) -> Object {
+        *self.objects.get(&symbol).unwrap_or(&Object::Unknown)
     }
 }

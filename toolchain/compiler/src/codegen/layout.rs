@@ -88,6 +88,9 @@ pub fn straighten(function: &mut Function) {
         let longest_copy = if is_hot { LONGEST_COPY } else { 0 };
         while function.blocks[id].exit.opcode == Opcode::Jump {
             let target = function.blocks[id].edges[0].target;
+            if function.blocks[id].is_pipelined || function.blocks[target].is_pipelined {
+                break;
+            }
             let next = &mut function.blocks[target];
             let next = if flow.predecessors[target].len() == 1 && target != id {
                 std::mem::replace(next, Block::ending(Opcode::Trap))
@@ -141,6 +144,7 @@ pub fn copy_exits(function: &mut Function) {
         let next = &function.blocks[edge.target];
         let worth = MISS * flow.frequency[id] / function.exchange_rate();
         if order.get(index + 1) != Some(&edge.target)
+            && !function.blocks[id].is_pipelined
             && matches!(next.exit.opcode, Opcode::Return | Opcode::TailCall)
             && next.body.len() as f32 <= worth
         {

@@ -14,6 +14,7 @@ use super::alias::Place;
 use super::flow::Flow;
 use super::routines::Routine;
 use crate::ir::Table;
+use crate::ir::legal::Classes;
 pub use crate::ir::legal::{BlockId, Goal, SlotId, SymbolId};
 
 /// A register: one of the 128 physical ones, or a virtual one.
@@ -330,6 +331,9 @@ pub struct Block {
     pub expected: bool,
     /// The program says that it seldom runs.
     pub is_cold: bool,
+    /// It is part of a pipelined loop. Its order is final, and its places do not tell its
+    /// iterations apart.
+    pub is_pipelined: bool,
 }
 
 impl Block {
@@ -342,6 +346,7 @@ impl Block {
             edges: Vec::new(),
             expected: false,
             is_cold: false,
+            is_pipelined: false,
         }
     }
 
@@ -373,6 +378,15 @@ impl Block {
     }
 
     /// The sources of its instructions and the arguments of its edges.
+    pub fn reads(&self) -> impl Iterator<Item = Reg> {
+        let args = self.edges.iter().flat_map(|edge| &edge.args);
+        self.insts()
+            .flat_map(|inst| &inst.sources)
+            .chain(args)
+            .copied()
+    }
+
+    /// The same, to replace them.
     pub fn reads_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
         let insts = self.body.iter_mut().chain([&mut self.exit]);
         let args = self.edges.iter_mut().flat_map(|edge| &mut edge.args);
@@ -420,6 +434,8 @@ pub struct Function {
     pub goal: Goal,
     /// It may be resumed by `longjmp`, so every value keeps its place in the frame to itself.
     pub calls_returns_twice: bool,
+    /// The alias classes that hold only within one iteration of an innermost loop.
+    pub renewed_classes: Classes,
     pub entry: BlockId,
     pub blocks: Table<BlockId, Block>,
     pub frame: Frame,

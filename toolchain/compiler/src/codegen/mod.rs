@@ -3,6 +3,7 @@
 mod abi;
 mod alias;
 mod allocate;
+mod check;
 mod emit;
 mod estimate;
 mod fetch;
@@ -14,6 +15,7 @@ mod layout;
 mod mir;
 mod optimise;
 mod pairing;
+mod pipeline;
 mod prepare;
 mod routines;
 mod schedule;
@@ -24,8 +26,9 @@ mod writer;
 use abi::RegSet;
 use alias::Globals;
 use allocate::Clobbers;
+use check::Checker;
 use emit::Emitter;
-use flow::Flow;
+pub(crate) use flow::Flow;
 use mir::{Function, Goal};
 pub(crate) use select::{Wanted, is_pure, wanted_operands};
 
@@ -35,11 +38,16 @@ use crate::object::Object;
 
 /// Compiles the text of an LLVM module. Each function's attributes say how far to optimise it.
 pub fn compile(ir_text: &str) -> Result<Object, Error> {
-    generate(crate::legalize::lower(ir_text)?)
+    generate(crate::legalize::lower(ir_text)?, false)
+}
+
+/// The same, but fails if the checker finds a fault in a schedule or an allocation of registers.
+pub fn compile_checked(ir_text: &str) -> Result<Object, Error> {
+    generate(crate::legalize::lower(ir_text)?, true)
 }
 
 /// Generates the code and data of a module.
-pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
+fn generate(mut module: legal::Module, is_checked: bool) -> Result<Object, Error> {
     let globals = Globals::of(&module);
     for function in &mut module.functions {
         prepare::prepare(function, &globals);
@@ -55,7 +63,7 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
         let failure = |message| Error::in_function(&symbol.name, message);
         let mut function = select::select(source, &globals).map_err(failure)?;
         estimate::estimate_branches(&mut function, &goals);
-        let (lines, clobbered) = finish(&mut function, &clobbers);
+        let (lines, clobbered) = finish(&mut function, &clobbers, is_checked).map_err(failure)?;
         (emitter.function(source, &function, &lines)).map_err(failure)?;
         // The linker may put another function in the place of a weak one.
         if symbol.binding != Binding::Weak {
@@ -66,24 +74,36 @@ pub fn generate(mut module: legal::Module) -> Result<Object, Error> {
 }
 
 /// Takes selected instructions to finished code. Also gives the registers that the code overwrites.
-fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, RegSet) {
+fn finish(
+    function: &mut Function,
+    clobbers: &Clobbers,
+    is_checked: bool,
+) -> Result<(Vec<layout::Line>, RegSet), String> {
     let optimises = function.goal != Goal::Unoptimised;
     flow::split_edges(function);
-    let flow = Flow::of(function);
+    let mut flow = Flow::of(function);
     optimise::remove_dead_code(function, &flow);
     if optimises {
-        optimise::remove_dead_stores(function, &flow);
-        optimise::remove_dead_code(function, &flow);
-        optimise::hoist_invariants(function, &flow);
-        optimise::share_repeats(function, &flow);
-        if function.goal != Goal::Speed {
-            hoist::hoist_repeats(function, &flow);
-        }
-        optimise::sink_from_loops(function, &flow);
-        schedule::schedule(function, &flow);
+        improve(function, &flow);
     }
 
+    let checker = is_checked.then(|| Checker::before(function, clobbers));
+    let verify = |checker: &Option<Checker>, function: &Function, pass| {
+        checker
+            .as_ref()
+            .map_or(Ok(()), |checker| checker.verify(function, pass))
+    };
+    if optimises {
+        schedule::schedule(function, &flow);
+        if function.goal == Goal::Speed && pipeline::pipeline_loops(function, &flow) {
+            flow = Flow::of(function);
+            optimise::remove_dead_code(function, &flow);
+        }
+        verify(&checker, function, "scheduling")?;
+    }
     let clobbered = allocate::allocate(function, &flow, clobbers);
+    verify(&checker, function, "register allocation")?;
+
     frame::build_frame(function, &flow);
     layout::straighten(function);
     if optimises {
@@ -94,14 +114,33 @@ fn finish(function: &mut Function, clobbers: &Clobbers) -> (Vec<layout::Line>, R
     }
     let flow = Flow::of(function);
     if optimises {
+        let checker =
+            is_checked.then(|| Checker::before(function, clobbers).with_saved_registers());
         schedule::schedule(function, &flow);
+        verify(&checker, function, "the final scheduling")?;
     }
     let mut lines = layout::lay_out(function, &flow);
     if optimises {
         lines = hints::add_hints(function, &flow, lines);
         lines = pairing::align_pairs(function, &flow, lines);
     }
-    (fetch::add_prefetches(function, lines), clobbered)
+    Ok((fetch::add_prefetches(function, lines), clobbered))
+}
+
+/// Drops, shares and moves instructions, and leaves the graph of blocks as it is.
+fn improve(function: &mut Function, flow: &Flow) {
+    optimise::remove_dead_stores(function, flow);
+    optimise::remove_dead_code(function, flow);
+    optimise::hoist_invariants(function, flow);
+    optimise::share_repeats(function, flow);
+    if function.goal != Goal::Speed {
+        hoist::hoist_repeats(function, flow);
+    }
+    optimise::sink_from_loops(function, flow);
+    if function.goal == Goal::Speed {
+        pipeline::simplify_counters(function, flow);
+        optimise::remove_dead_code(function, flow);
+    }
 }
 
 /// The functions, each after those that it calls unless they call each other.

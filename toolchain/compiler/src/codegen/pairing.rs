@@ -47,8 +47,19 @@ pub fn align_pairs(function: &Function, flow: &Flow, lines: Vec<Line>) -> Vec<Li
             .get(index)
             .is_some_and(|line| line.inst.class().is_some())
     };
-    let starts_pair =
-        |index| is_real(index) && is_real(index + 1) && cycles[index] == cycles[index + 1];
+    // What a pipelined loop reads comes from earlier iterations, which `cycles` does not know of.
+    let pipe = |index: usize| {
+        lines[index]
+            .inst
+            .class()
+            .filter(|&class| class != Class::Double)
+            .map(Class::pipe)
+    };
+    let starts_pair = |index: usize| match function.blocks[lines[index].block].is_pipelined {
+        _ if !is_real(index) || !is_real(index + 1) => false,
+        true => (pipe(index), pipe(index + 1)) == (Some(Pipe::Even), Some(Pipe::Odd)),
+        false => cycles[index] == cycles[index + 1],
+    };
 
     let mut result: Vec<Line> = Vec::new();
     let mut is_odd = false;

@@ -15,10 +15,11 @@ pub fn merge_tails(function: &mut Function) {
     let flow = Flow::of(function);
     let mut blocks = flow.order.clone();
     blocks.retain(|&id| {
-        !matches!(
-            function.blocks[id].exit.opcode,
-            Opcode::Branch | Opcode::Table
-        )
+        !function.blocks[id].is_pipelined
+            && !matches!(
+                function.blocks[id].exit.opcode,
+                Opcode::Branch | Opcode::Table
+            )
     });
     blocks.sort_by(|&a, &b| flow.frequency[b].total_cmp(&flow.frequency[a]));
 

@@ -221,7 +221,13 @@ fn compile_ir(path: &Path, ir: &str) -> Result<Object, Error> {
         path: path.to_owned(),
         cause,
     };
-    let mut object = codegen::compile(ir).map_err(failure)?;
+    let is_checked = std::env::var_os("MOC_CHECK_CODE").is_some_and(|value| value == "1");
+    let compile = if is_checked {
+        codegen::compile_checked
+    } else {
+        codegen::compile
+    };
+    let mut object = compile(ir).map_err(failure)?;
     entry::describe_main(ir, &mut object);
     Ok(object)
 }

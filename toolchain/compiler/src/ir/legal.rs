@@ -126,6 +126,8 @@ pub struct Function {
     pub goal: Goal,
     /// Whether it calls something like `setjmp`. If so, no two values may share a spill slot.
     pub calls_returns_twice: bool,
+    /// The classes that hold only within one iteration of an innermost loop.
+    pub renewed_classes: Classes,
     /// The size of each stack slot, a multiple of 16. Every slot is aligned to 16 bytes.
     pub slots: Table<SlotId, u32>,
     /// The definitions of values. Some may be unused and in no block.
@@ -297,6 +299,58 @@ pub struct Access {
     pub owns_quadword: bool,
     /// Must happen exactly once, in order with other volatile accesses.
     pub volatile: bool,
+    /// What the program says that it cannot touch.
+    pub aliasing: Aliasing,
+}
+
+bitflags::bitflags! {
+    /// A set of the alias classes of one function. A class is the accesses through a `restrict`
+    /// parameter, or in some of LLVM's alias scopes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Classes: u64 {
+        const _ = !0;
+    }
+}
+
+/// What is known about the bytes of an access, apart from its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Aliasing {
+    /// The [`Constant`] address of the variable or slot that holds them.
+    pub object: Option<Value>,
+    /// The classes to which the access belongs.
+    pub within: Classes,
+    /// The classes whose accesses touch none of them.
+    pub outside: Classes,
+    /// The access is part of storing less than a quadword, which rewrites the bytes beside them.
+    pub rewrites: bool,
+}
+
+impl Aliasing {
+    /// Nothing is known.
+    pub const UNKNOWN: Self = Self {
+        object: None,
+        within: Classes::empty(),
+        outside: Classes::empty(),
+        rewrites: false,
+    };
+
+    /// What holds for one instruction that does the work of both accesses.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            object: self.object.filter(|_| self.object == other.object),
+            within: self.within & other.within,
+            outside: self.outside & other.outside,
+            rewrites: self.rewrites || other.rewrites,
+        }
+    }
+
+    /// Whether their classes let the two accesses change places. Different bytes may share a
+    /// quadword, so two that both rewrite theirs never may.
+    pub fn is_independent_of(&self, other: &Self) -> bool {
+        let are_apart =
+            self.within.intersects(other.outside) || other.within.intersects(self.outside);
+        are_apart && !(self.rewrites && other.rewrites)
+    }
 }
 
 /// A call. Arguments and results each take one register from `$3` on, also if it is variadic.

@@ -2,6 +2,8 @@
 //!
 //! The parser checks the syntax and resolves names. Whether the types agree is for the legaliser.
 
+use std::collections::HashMap;
+
 use smallvec::SmallVec;
 
 use super::index::{Table, define_id};
@@ -17,6 +19,9 @@ define_id!(
     Label, "label"
 );
 
+/// The intrinsic that starts a new instance of some alias scopes, which says nothing of the last.
+pub const DECLARE_SCOPES: &str = "llvm.experimental.noalias.scope.decl";
+
 /// One translation unit.
 #[derive(Debug, Default)]
 pub struct Module {
@@ -24,6 +29,22 @@ pub struct Module {
     pub globals: Table<SymbolId, Global>,
     /// The text of its `module asm` lines.
     pub assembly: String,
+    /// The lists of alias scopes that instructions name, each sorted.
+    pub scope_lists: HashMap<Node, Vec<Scope>>,
+}
+
+/// The number of a metadata node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(pub u32);
+
+/// An alias scope. Two accesses touch different bytes if, in some domain, one has scopes and the
+/// other excludes them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scope {
+    /// Its domain.
+    pub domain: Node,
+    /// The scope itself.
+    pub node: Node,
 }
 
 /// Something with a name at the top level.
@@ -127,6 +148,10 @@ pub struct Attributes {
     pub loaded_align: Option<u32>,
     /// From `!prof`: how often each edge of a branch is taken, or a switch's default and each case.
     pub weights: Box<[u32]>,
+    /// From `!alias.scope`: the scopes of an access. Or those that a call declares.
+    pub scopes: Option<Node>,
+    /// From `!noalias`: the scopes that an access excludes.
+    pub excluded_scopes: Option<Node>,
 }
 
 /// The body and signature of a function.
@@ -277,6 +302,38 @@ pub enum Op {
 }
 
 impl Op {
+    /// The operands in the order of the text, but that a call's function comes last.
+    pub fn operands(&self) -> Vec<&Operand> {
+        let typed: Vec<&Typed> = match self {
+            Self::Call(callee, arguments) => {
+                return arguments
+                    .iter()
+                    .map(|it| &it.operand.value)
+                    .chain([callee])
+                    .collect();
+            }
+            Self::Assembly(_, _, arguments) => arguments.iter().map(|it| &it.operand).collect(),
+            Self::Negate(a) | Self::Cast(_, a) | Self::Freeze(a) | Self::ExtractValue(a, _) => {
+                vec![a]
+            }
+            Self::Allocate(_, a) | Self::Load(a) | Self::Branch(a, ..) | Self::Switch(a, ..) => {
+                vec![a]
+            }
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::InsertValue(a, b, _) => {
+                vec![a, b]
+            }
+            Self::ExtractElement(a, b) | Self::Store(a, b) | Self::Modify(_, a, b) => vec![a, b],
+            Self::Select(all)
+            | Self::InsertElement(all)
+            | Self::Shuffle(all)
+            | Self::CompareExchange(all) => all.iter().collect(),
+            Self::ElementAddress(_, base, indices) => [base].into_iter().chain(indices).collect(),
+            Self::Return(value) => value.iter().collect(),
+            Self::Fence | Self::Jump(_) | Self::Unreachable => Vec::new(),
+        };
+        typed.into_iter().map(|it| &it.value).collect()
+    }
+
     /// The blocks that can come next, if this ends a block.
     pub fn successors(&self) -> Option<Vec<Label>> {
         Some(match self {

@@ -38,6 +38,7 @@ impl<'a> Builder<'a> {
                 align: 1,
                 goal,
                 calls_returns_twice: false,
+                renewed_classes: Default::default(),
                 slots: Table::default(),
                 values: Table::default(),
                 blocks: vec![Block::default()].into(),

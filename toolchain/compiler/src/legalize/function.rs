@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::aliases::Aliases;
 use super::builder::Builder;
 use super::control::percent_of_first;
 use super::finish::finish;
@@ -31,6 +32,7 @@ pub struct Lowerer<'a> {
     /// The addresses of the variables that share a slot.
     pub shared_places: HashMap<Local, Value>,
     pub locals: Table<Local, Option<Held>>,
+    pub aliases: Aliases<'a>,
 }
 
 pub fn lower(
@@ -54,6 +56,7 @@ pub fn lower(
     finish(legal::Function {
         section: attributes.section.as_deref().map(str::to_owned),
         align: attributes.align.unwrap_or(1),
+        renewed_classes: lowerer.aliases.renewed(&lowerer.builder.function),
         ..lowerer.builder.function
     })
 }
@@ -80,6 +83,7 @@ impl<'a> Lowerer<'a> {
             result_place: None,
             shared_places: HashMap::new(),
             locals: Table::default(),
+            aliases: Aliases::none(source),
         }
     }
 
@@ -92,6 +96,9 @@ impl<'a> Lowerer<'a> {
         let successors = exits.map(Option::unwrap_or_default).collect();
         let order = cfg::reverse_postorder(&successors);
         self.shared_places = self.share_slots(function, &successors);
+        if self.builder.function.goal != Goal::Unoptimised {
+            self.aliases = Aliases::find(self.source, function, &order);
+        }
         self.blocks = function.blocks.filled(None);
         for &label in &order[1..] {
             let block = self.builder.new_block();
@@ -278,10 +285,17 @@ impl<'a> Lowerer<'a> {
     }
 
     fn address(&mut self, pointer: &Typed, ty: &Type, attributes: &Attributes) -> Result<Address> {
+        let (object, mut aliasing) = self.aliases.of(&pointer.value, attributes);
+        if let Some(object) = object {
+            let start = self.operand(&Type::WORD, &object)?.registers[0];
+            aliasing.object = self.builder.function.constant(start).map(|_| start);
+        }
         let pointer = self.value(pointer)?.expect(&Type::WORD)?;
         let align = attributes.align.unwrap_or(ty.align());
+        let volatile = attributes.flags.contains(Flags::VOLATILE);
         Ok(self
             .builder
-            .address(pointer, align, attributes.flags.contains(Flags::VOLATILE)))
+            .address(pointer, align, volatile)
+            .with(aliasing))
     }
 }

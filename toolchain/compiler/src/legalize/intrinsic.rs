@@ -5,7 +5,7 @@ use super::integer::Int;
 use super::memory::Address;
 use super::shape::{Held, check_type};
 use crate::ir::legal::{Op, Terminator, Ty};
-use crate::ir::llvm::{Argument, BinaryOp, Flags, Instruction, Predicate};
+use crate::ir::llvm::{Argument, BinaryOp, DECLARE_SCOPES, Flags, Instruction, Predicate};
 use crate::ir::{Error, Result, Type};
 
 /// Intrinsics that only inform the optimiser or a debugger.
@@ -17,7 +17,6 @@ const IGNORED: &[&str] = &[
     "dbg.label",
     "dbg.value",
     "donothing",
-    "experimental.noalias.scope.decl",
     "fake.use",
     "invariant.end",
     "invariant.start",
@@ -71,6 +70,9 @@ impl Lowerer<'_> {
         let builder = &mut self.builder;
         let word = |word| Held::new(&Type::WORD, word);
         match (family, values) {
+            _ if name == DECLARE_SCOPES => {
+                self.aliases.declare(builder.block, &instruction.attributes)
+            }
             _ if IGNORED.contains(&family) => return Ok(builder.zero(ty)),
             (_, [first, ..]) if TRANSPARENT.contains(&family) => return Ok(first.clone()),
             ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", [_, _, _, _]) => {

@@ -11,7 +11,7 @@ use super::bytes::Byte;
 use super::shape::{Held, stored_size};
 use crate::ir::Type;
 use crate::ir::legal::BinaryOp::*;
-use crate::ir::legal::{Access, Op, Ty, Value};
+use crate::ir::legal::{Access, Aliasing, Op, Ty, Value};
 
 /// The most instructions that replace a call of `memcpy` or `memset`, for speed and for size.
 const INLINE_BUDGET: [usize; 2] = [40, 10];
@@ -25,9 +25,14 @@ pub struct Address {
     modulus: usize,
     residue: usize,
     volatile: bool,
+    aliasing: Aliasing,
 }
 
 impl Address {
+    pub fn with(self, aliasing: Aliasing) -> Self {
+        Self { aliasing, ..self }
+    }
+
     pub fn plus(self, bytes: i32) -> Self {
         let residue = self.residue.wrapping_add_signed(bytes as isize) % self.modulus;
         Self {
@@ -86,6 +91,7 @@ impl Address {
             position: self.position().map(|position| position as u8),
             owns_quadword: false,
             volatile: self.volatile,
+            aliasing: self.aliasing,
         }
     }
 }
@@ -109,6 +115,7 @@ impl Builder<'_> {
             modulus: modulus as usize,
             residue: residue as usize,
             volatile,
+            aliasing: Aliasing::UNKNOWN,
         }
     }
 
@@ -190,7 +197,10 @@ impl Builder<'_> {
     }
 
     /// Stores the bytes of `new` that a mask selects, in each of some quadwords.
-    fn store_masked<const N: usize>(&mut self, parts: [(Address, Value); N], new: Value) {
+    fn store_masked<const N: usize>(&mut self, mut parts: [(Address, Value); N], new: Value) {
+        for (address, _) in &mut parts {
+            address.aliasing.rewrites = true;
+        }
         let old = parts.map(|(address, _)| self.load_quadword(address));
         for ((address, mask), old) in parts.into_iter().zip(old) {
             let merged = self.select(mask, new, old);

@@ -4,6 +4,7 @@
 //! The builder simplifies as it goes, so an expansion is written for the general case: whatever
 //! constants or known bits make needless is folded at once, or is unused and goes at the end.
 
+mod aliases;
 mod arithmetic;
 mod assembly;
 mod bits;
@@ -28,6 +29,7 @@ mod lanes;
 mod lifetimes;
 mod memory;
 mod operand;
+mod provenance;
 mod shape;
 mod shift;
 mod symbols;

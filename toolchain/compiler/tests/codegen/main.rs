@@ -70,6 +70,16 @@ fn loops_are_hinted() {
     }
 }
 
+/// Alone, each iteration would wait for its load, and then for each operation in turn.
+#[test]
+fn iterations_overlap() {
+    let cycles = run("overlap.c", "-O2");
+    assert!(
+        cycles[Bucket::Dependency] < cycles.total() / 20,
+        "{cycles:?}"
+    );
+}
+
 macro_rules! programs {
     ($($name:ident)*) => {$(
         #[test]
@@ -81,4 +91,4 @@ macro_rules! programs {
     )*};
 }
 
-programs!(arithmetic branches calls frames loops memory slots spills);
+programs!(arithmetic branches calls frames loops memory pipelines slots spills);

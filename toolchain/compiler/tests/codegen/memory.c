@@ -43,8 +43,19 @@ OPAQUE void store_if(int *p, int *q, int x)
         q[1] = x;
 }
 
+/* Several accesses beyond the reach of a displacement, on both sides of a pointer. */
+OPAQUE int far_apart(int *middle)
+{
+    middle[-2049] = 1, middle[-2060] = 2, middle[2048] = 3, middle[2051] = 4, middle[6143] = 5, middle[6144] = 6;
+    hide_pointer(middle);
+    return middle[-2049] + 10 * middle[-2060] + 100 * middle[2051] + 1000 * middle[6143];
+}
+
 int main(void)
 {
+    static int wide[8300];
+    CHECK(far_apart(wide + 2061) == 5421);
+    CHECK(wide[1] == 2 && wide[12] == 1 && wide[4109] == 3 && wide[4112] == 4 && wide[8204] == 5 && wide[8205] == 6);
     struct record r, s;
     set_all(&r, 5);
     CHECK(r.a == 5 && r.b == 2 && r.c == 6 && r.d == -1 && r.e == 7);

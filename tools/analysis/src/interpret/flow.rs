@@ -12,7 +12,7 @@ use super::instructions::{literal, negated, swapped};
 use crate::context::{Context, Point};
 use crate::numbers::Numbers;
 use crate::program::{Site, Symbol};
-use crate::shape::{Shape, operands};
+use crate::shape::Shape;
 use crate::value::{Growing, Value};
 
 /// How many turns of a loop are followed before its variables' bounds are given up.
@@ -70,8 +70,8 @@ impl Frame<'_> {
             return None;
         };
         let variable = self.variable(&address.value)?;
-        let is_touched = |op| {
-            operands(op)
+        let is_touched = |op: &Op| {
+            op.operands()
                 .into_iter()
                 .any(|it| self.variable(it) == Some(variable))
         };

@@ -12,7 +12,6 @@ use crate::context::Point;
 use crate::memory::Object;
 use crate::numbers::{Numbers, Range};
 use crate::program::Symbol;
-use crate::shape::operands;
 use crate::value::{Thing, Value};
 
 /// The value of a number in the IR.
@@ -175,7 +174,7 @@ impl Process<'_> {
                 address
             }
             op => {
-                for operand in operands(op) {
+                for operand in op.operands() {
                     let value = get(
                         self,
                         &Typed {

@@ -39,12 +39,18 @@ pub fn split(function: &mut Function, flow: &Flow, start_of_calls: Option<BlockI
             .filter(|reg| reg.is_virtual());
         (results.chain(&block.params)).for_each(|&reg| homes[reg] = Some(id));
     }
+    let is_pipelined: Table<BlockId, bool> = function
+        .blocks
+        .values()
+        .map(|block| block.is_pipelined)
+        .collect();
     let place_of_copy = |reg: Reg, reader: BlockId| {
         let home = homes[reg]?;
         let parts_here =
             |&start: &BlockId| flow.dominates(start, reader) && !flow.dominates(start, home);
         let leaves_loop = is_param[reg]
             && flow.header[home] == Some(home)
+            && !is_pipelined[home]
             && flow.loops(reader).all(|header| header != home);
         start_of_calls
             .filter(parts_here)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use moc_isa::Class;
+use moc_isa::{Class, Pipe};
 
 use crate::codegen::abi;
 use crate::codegen::alias::{Object, Place};
@@ -25,6 +25,7 @@ pub struct Node {
 }
 
 /// The order that the instructions of a region must keep.
+#[derive(Clone)]
 pub struct Graph(pub Vec<Node>);
 
 /// The last instruction to write a register, and those that have read it since.
@@ -52,6 +53,37 @@ impl Graph {
             graph.0[index].height = longest.unwrap_or(0).max(own);
         }
         graph
+    }
+
+    /// Raises the heights to what they are if the busier pipe issues its instructions in `order`.
+    /// The other pipe then works first for those that are due first.
+    pub fn weigh_busier_pipe(&mut self, region: &[Inst], order: &[usize]) {
+        let pipe = |index: usize| region[index].class().map(Class::pipe);
+        let count = |wanted| {
+            order
+                .iter()
+                .filter(|&&index| pipe(index) == Some(wanted))
+                .count()
+        };
+        let busier = if count(Pipe::Even) >= count(Pipe::Odd) {
+            Pipe::Even
+        } else {
+            Pipe::Odd
+        };
+        let mut queue = 0;
+        for &index in order.iter().rev() {
+            let through = |&(next, delay): &(usize, u32)| delay + self.0[next].height;
+            let mut height = self.0[index]
+                .successors
+                .iter()
+                .map(through)
+                .fold(self.0[index].height, u32::max);
+            if pipe(index) == Some(busier) {
+                height = height.max(queue + 1);
+                queue = height;
+            }
+            self.0[index].height = height;
+        }
     }
 
     fn add(&mut self, from: usize, to: usize, delay: u32) {

@@ -27,6 +27,9 @@ const WINDOW: usize = 256;
 /// registers, or in a loop, where saving the others pays, in nearly all.
 const PRESSURE: usize = 60;
 const LOOP_PRESSURE: usize = 100;
+/// From this length on, a region of a loop may be bound by one pipe rather than by latencies, and
+/// is scheduled a second time to keep that pipe fed.
+const LONG_REGION: usize = 48;
 /// Cycles after a double-precision instruction in which nothing issues.
 pub const DOUBLE_STALL: u32 = 6;
 
@@ -35,12 +38,13 @@ pub fn schedule(function: &mut Function, flow: &Flow) {
     let reads = pressure::count_reads(function, flow);
     let mut done = function.blocks.filled(false);
     for &head in &flow.order {
-        if !done[head] {
+        if !done[head] && !function.blocks[head].is_pipelined {
             let next = |&id: &BlockId| likely_successor(function, flow, id);
             let trace: Vec<_> = std::iter::successors(Some(head), next).collect();
             trace.iter().for_each(|&id| done[id] = true);
             let limit = flow.header[head].map_or(PRESSURE, |_| LOOP_PRESSURE);
-            schedule_trace(function, &trace, |region| {
+            let is_hot = function.goal == Goal::Speed && flow.header[head].is_some();
+            schedule_trace(function, &trace, is_hot, |region| {
                 Pressure::of(region, &reads, limit)
             });
         }
@@ -51,7 +55,9 @@ pub fn schedule(function: &mut Function, flow: &Flow) {
 fn likely_successor(function: &Function, flow: &Flow, id: BlockId) -> Option<BlockId> {
     let block = &function.blocks[id];
     let edges = block.edges.iter().filter(|edge| {
-        flow.predecessors[edge.target].len() == 1 && flow.header[edge.target] == flow.header[id]
+        flow.predecessors[edge.target].len() == 1
+            && !function.blocks[edge.target].is_pipelined
+            && flow.header[edge.target] == flow.header[id]
     });
     let likeliest = edges.max_by(|a, b| a.probability.total_cmp(&b.probability))?;
     (block.exit.opcode == Opcode::Branch).then_some(likeliest.target)
@@ -60,6 +66,7 @@ fn likely_successor(function: &Function, flow: &Flow, id: BlockId) -> Option<Blo
 fn schedule_trace(
     function: &mut Function,
     trace: &[BlockId],
+    is_hot: bool,
     pressure: impl Fn(&[Inst]) -> Pressure,
 ) {
     let pairs = trace
@@ -78,7 +85,15 @@ fn schedule_trace(
     }
     let mut place = 0;
     for region in insts.split_inclusive(|inst| inst.effect == Effect::Boundary) {
-        for index in order(Graph::of(region, &replaces), region, pressure(region)) {
+        let graph = Graph::of(region, &replaces);
+        let again = (is_hot && region.len() >= LONG_REGION).then(|| graph.clone());
+        let (mut best, cycles) = order(graph, region, pressure(region));
+        if let Some(mut graph) = again {
+            graph.weigh_busier_pipe(region, &best);
+            let (other, other_cycles) = order(graph, region, pressure(region));
+            best = if other_cycles < cycles { other } else { best };
+        }
+        for index in best {
             match region[index].opcode.is_exit() {
                 true => place += 1,
                 false => (function.blocks[trace[place]].body).push(region[index].clone()),
@@ -98,8 +113,8 @@ fn successors_of_params(function: &Function, id: BlockId) -> impl Iterator<Item 
     pairs.map(|(&arg, &param)| (arg, param))
 }
 
-/// The indices of the instructions in the order of their issue.
-fn order(Graph(mut nodes): Graph, region: &[Inst], mut pressure: Pressure) -> Vec<usize> {
+/// The indices of the instructions in the order of their issue, and the cycles that they take.
+fn order(Graph(mut nodes): Graph, region: &[Inst], mut pressure: Pressure) -> (Vec<usize>, u32) {
     let mut ready: BTreeSet<_> = (0..region.len())
         .filter(|&i| nodes[i].waiting == 0)
         .collect();
@@ -137,5 +152,5 @@ fn order(Graph(mut nodes): Graph, region: &[Inst], mut pressure: Pressure) -> Ve
         }
         cycle += 1;
     }
-    order
+    (order, cycle)
 }

@@ -15,8 +15,7 @@ pub fn count_reads(function: &Function, flow: &Flow) -> Table<Reg, u32> {
         let block = &function.blocks[id];
         let results = block.body.iter().flat_map(|inst| &inst.results);
         (results.chain(&block.params)).for_each(|&reg| made_in[reg] = flow.header[id]);
-        let args = block.edges.iter().flat_map(|edge| &edge.args);
-        for &reg in block.insts().flat_map(|inst| &inst.sources).chain(args) {
+        for reg in block.reads() {
             reads[reg] += 1 + u32::from(made_in[reg] != flow.header[id]);
         }
     }

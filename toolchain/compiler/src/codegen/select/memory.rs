@@ -3,7 +3,8 @@
 //! Memory is reached by quadwords only. A scalar is loaded by rotating its quadword, and stored by
 //! loading that, inserting the scalar, and storing it back. To do so seldom, the selector remembers
 //! the quadwords that it has in registers, and holds back stores to a known position until
-//! something could see them, so that neighbours share one load and one store.
+//! something could see them, so that neighbours share one load and one store. It goes by addresses
+//! alone; what the program says about aliasing is passed on to the scheduler.
 
 use moc_isa::{Immediate, Op as Spu};
 use smallvec::SmallVec;
@@ -12,10 +13,12 @@ use super::Selector;
 use super::merge::{Piece, insertion_control};
 use crate::codegen::alias::{Object, Origin, Place};
 use crate::codegen::mir::{Address, Effect, Imm, Reg};
-use crate::ir::legal::{Access, BinaryOp, Op, Value};
+use crate::ir::legal::{Access, Aliasing, BinaryOp, Op, Value};
 
 /// How many quadwords are remembered. Each may occupy a register.
 const CACHE_SIZE: usize = 12;
+/// How far `lqd` and `stqd` reach from their register, either way.
+const REACH: i32 = 0x2000;
 
 /// A quadword that has been loaded or stored lately.
 #[derive(Clone)]
@@ -23,6 +26,10 @@ struct Line {
     place: Place,
     /// One access to it, from which its address is made.
     access: Access,
+    /// What holds for all the accesses to it so far.
+    aliasing: Aliasing,
+    /// The result of the instruction that loaded it.
+    loaded: Option<Reg>,
     /// Its value before `pieces`, if that is in a register.
     contents: Option<Reg>,
     /// Stores that are not yet part of `contents`, oldest first.
@@ -37,7 +44,7 @@ pub struct Cache(Vec<Line>);
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, access: &Access) -> Reg {
-        let mut line = self.take_line(access);
+        let mut line = self.take_line(access, false);
         let size = access.size;
         let last_stored = access.position.and_then(|position| {
             let mut pieces = line.pieces.iter().rev();
@@ -60,7 +67,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, access: &Access, value: Value) {
-        let mut line = self.take_line(access);
+        let mut line = self.take_line(access, true);
         let others = &mut self.cache.0;
         others.retain(|other| !other.place.may_overlap(&line.place));
         line.dirty = true;
@@ -103,7 +110,7 @@ impl Selector<'_> {
     }
 
     /// Takes the line for `access` out of the cache, after the stores that it might depend on.
-    fn take_line(&mut self, access: &Access) -> Line {
+    fn take_line(&mut self, access: &Access, stores: bool) -> Line {
         let place = self.globals.place(self.source, access);
         if access.volatile {
             self.forget_memory();
@@ -112,13 +119,32 @@ impl Selector<'_> {
         let found = lines.iter().position(|line| line.place.is_same(&place));
         let found = found.map(|index| lines.remove(index));
         self.clean_where(|line| line.place.may_overlap(&place));
-        found.unwrap_or(Line {
+        let mut line = found.unwrap_or(Line {
             place,
             access: *access,
+            aliasing: access.aliasing,
+            loaded: None,
             contents: None,
             pieces: SmallVec::new(),
             dirty: false,
-        })
+        });
+        line.aliasing = line.aliasing.and(access.aliasing);
+        line.aliasing.rewrites |= stores && access.size < 16;
+        if let Some(served) = line.loaded.and_then(|reg| self.loads.get_mut(&reg)) {
+            *served = served.and(line.aliasing);
+        }
+        line
+    }
+
+    /// Gives each load what holds for all the accesses that it has come to serve.
+    pub(super) fn describe_loads(&mut self) {
+        for inst in (self.function.blocks.values_mut()).flat_map(|block| &mut block.body) {
+            if let Effect::Load(place) = &mut inst.effect
+                && let Some(&aliasing) = self.loads.get(&inst.results[0])
+            {
+                *place = self.globals.refine(self.source, *place, aliasing);
+            }
+        }
     }
 
     fn keep_line(&mut self, mut line: Line) {
@@ -144,7 +170,8 @@ impl Selector<'_> {
         if std::mem::take(&mut line.dirty) {
             let contents = self.contents(line);
             let store = self.address(line).store(contents);
-            self.body.push(store.with_effect(Effect::Store(line.place)));
+            let place = self.globals.refine(self.source, line.place, line.aliasing);
+            self.body.push(store.with_effect(Effect::Store(place)));
         }
     }
 
@@ -158,7 +185,9 @@ impl Selector<'_> {
                     _ => Effect::Load(line.place),
                 };
                 let load = selector.address(line).load();
-                selector.define(load.with_effect(effect))
+                let result = selector.define(load.with_effect(effect));
+                selector.loads.insert(result, line.aliasing);
+                *line.loaded.insert(result)
             })
         });
         *line.contents.insert(contents)
@@ -242,6 +271,12 @@ impl Selector<'_> {
         if Immediate::Quadwords.fits(offset & !15) {
             Address::Displaced(self.add_if_nonzero(base, offset & 15), offset & !15)
         } else {
+            // One far access takes its offset in a register. Several near each other share a sum.
+            let anchor = offset.wrapping_add(REACH) & -(2 * REACH);
+            if base.is_virtual() && !self.anchors.insert((base, anchor)) {
+                let near = self.add_number(base, anchor);
+                return self.address_from(near, offset.wrapping_sub(anchor));
+            }
             Address::Indexed(base, self.word(offset as u32))
         }
     }

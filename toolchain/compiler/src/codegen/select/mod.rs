@@ -10,12 +10,14 @@ mod memory;
 mod merge;
 mod stack;
 
+use std::collections::{HashMap, HashSet};
+
 use moc_isa::Op as Spu;
 
 use super::alias::Globals;
 use super::mir::{self, BlockId, Effect, Goal, Imm, Inst, Opcode, Reg, byte_mask};
 use crate::ir::Table;
-use crate::ir::legal::{self, Constant, Op, SlotId, Value};
+use crate::ir::legal::{self, Aliasing, Constant, Op, SlotId, Value};
 pub use intrinsic::{Wanted, is_pure, wanted_operands};
 use memory::Cache;
 
@@ -28,6 +30,7 @@ pub fn select(source: &legal::Function, globals: &Globals) -> Result<mir::Functi
         function: mir::Function {
             goal: source.goal,
             calls_returns_twice: source.calls_returns_twice,
+            renewed_classes: source.renewed_classes,
             entry: source.entry(),
             blocks: source.blocks.filled(mir::Block::ending(Opcode::Trap)),
             frame: layout.frame,
@@ -39,9 +42,12 @@ pub fn select(source: &legal::Function, globals: &Globals) -> Result<mir::Functi
         rotations: Default::default(),
         body: Vec::new(),
         cache: Cache::default(),
+        anchors: HashSet::new(),
+        loads: HashMap::new(),
         caller_stack: None,
     };
     selector.blocks()?;
+    selector.describe_loads();
     Ok(selector.function)
 }
 
@@ -56,10 +62,14 @@ struct Selector<'a> {
     /// The register of each value that has been selected.
     regs: Table<Value, Option<Reg>>,
     /// The registers that are another one rotated left by some bytes.
-    rotations: std::collections::HashMap<Reg, (Reg, u8)>,
+    rotations: HashMap<Reg, (Reg, u8)>,
     /// The instructions of the current block so far.
     body: Vec<Inst>,
     cache: Cache,
+    /// The registers, each with a round offset, near which an access has been out of reach.
+    anchors: HashSet<(Reg, i32)>,
+    /// For the result of each load, what holds for the accesses that it serves.
+    loads: HashMap<Reg, Aliasing>,
     /// The stack pointer on entry, if the function needs it.
     caller_stack: Option<Reg>,
 }

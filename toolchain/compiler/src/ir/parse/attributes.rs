@@ -1,7 +1,7 @@
 //! Attributes, linkages and flags: a few are kept, and all others skipped.
 
 use super::{Parser, Token, constants, types};
-use crate::ir::llvm::{Attributes, Flags, Predicate};
+use crate::ir::llvm::{Attributes, Flags, Node, Predicate, Scope};
 use crate::ir::{Error, Result};
 
 fn flags_of(keyword: &str) -> Flags {
@@ -118,9 +118,35 @@ impl Parser<'_> {
                     attributes.weights = self.weights(node);
                 }
             }
+            Token::Metadata("alias.scope") => attributes.scopes = self.scope_list(self.peek()),
+            Token::Metadata("noalias") => attributes.excluded_scopes = self.scope_list(self.peek()),
             _ => {}
         }
         Ok(())
+    }
+
+    /// Enters in the module the list of alias scopes that `name` stands for.
+    pub(super) fn scope_list(&mut self, name: Token<'_>) -> Option<Node> {
+        fn node(token: Token<'_>) -> Option<(&str, Node)> {
+            match token {
+                Token::Metadata(name) => Some((name, Node(name.parse().ok()?))),
+                _ => None,
+            }
+        }
+        let (name, list) = node(name)?;
+        if !self.module.scope_lists.contains_key(&list) {
+            let scope = |(name, own)| {
+                let mut fields = self.definition('!', name);
+                fields.find(|&token| token == Token::Mark(','))?;
+                let (_, domain) = node(fields.next()?)?;
+                Some(Scope { domain, node: own })
+            };
+            let members = self.definition('!', name).filter_map(node);
+            let mut scopes: Vec<Scope> = members.map(scope).collect::<Option<_>>()?;
+            scopes.sort();
+            self.module.scope_lists.insert(list, scopes);
+        }
+        Some(list)
     }
 
     fn size_in_parentheses(&mut self) -> Result<u32> {

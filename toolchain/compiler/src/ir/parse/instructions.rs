@@ -5,8 +5,8 @@ use smallvec::smallvec;
 use super::{Parser, Token, constants, types, unexpected};
 use crate::ir::legal::SymbolId;
 use crate::ir::llvm::{
-    Argument, Attributes, BinaryOp, Block, CastOp, Flags, Instruction, Label, Local, Op, Operand,
-    Phi, Typed,
+    Argument, Attributes, BinaryOp, Block, CastOp, DECLARE_SCOPES, Flags, Instruction, Label,
+    Local, Op, Operand, Phi, Typed,
 };
 use crate::ir::{Error, Result, Type};
 
@@ -282,6 +282,9 @@ impl<'a> Parser<'a> {
         {
             self.next();
             return Ok((ty, self.constrained_operation(operation)?));
+        }
+        if self.peek() == Token::Global(DECLARE_SCOPES) {
+            attributes.scopes = self.scope_list(self.peek_at(3));
         }
         let callee = self.operand_of(Type::WORD)?.value;
         Ok((ty, Op::Call(callee, self.arguments()?)))
