@@ -12,6 +12,7 @@ use crate::datatype::View;
 use crate::fabric::Quad;
 use crate::p2p::{Engine, Mode, RequestList, Transport};
 use crate::types::{Data, Error, MatchBits, Member, Status};
+use crate::wire::INLINE_BYTES;
 
 /// Runs a collective to its end. All its ranks must give the same signature, of up to 20 bits.
 #[inline(always)]
@@ -51,6 +52,8 @@ pub(super) struct Blocking<'a, T: 'static> {
     stack: Data,
     heap: Arena,
     pub is_mutual: bool,
+    /// During an exchange of parts of an operand, the size of the whole. Errors name that.
+    pub whole_bytes: Option<usize>,
 }
 
 impl<T: Transport> Blocking<'_, T> {
@@ -70,6 +73,7 @@ impl<T: Transport> Blocking<'_, T> {
             stack: Data::raw(stack.as_mut_ptr().cast(), size_of_val(&stack)),
             heap: Arena::default(),
             is_mutual: false,
+            whole_bytes: None,
         };
         if let Err(error) = collective.take_steps(&mut Round {
             steps: &mut steps,
@@ -103,7 +107,10 @@ impl<T: Transport> Blocking<'_, T> {
 
     #[cold]
     pub fn note_disagreement(&mut self, from: Member, message: &Status, expected: usize) {
-        if let Some(error) = self.addressing.disagreement(from, message, expected) {
+        if let Some(mut error) = self.addressing.disagreement(from, message, expected) {
+            if let Error::SizeMismatch { expected, .. } = &mut error {
+                *expected = self.whole_bytes.unwrap_or(*expected);
+            }
             self.fail(error);
         }
     }
@@ -125,6 +132,46 @@ impl<T: Transport> Blocking<'_, T> {
                 false => engine.try_send_compactly(data, to),
             }
         })
+    }
+
+    /// Waits a while for a message of mutual traffic to come through the fastbox.
+    #[inline(always)]
+    fn try_receive(&mut self, view: View, from: Member) -> bool {
+        let (from, tag) = (self.addressing.from(from), self.addressing.tag());
+        // SAFETY: whoever made the view has vouched for its memory, and the pattern names a member.
+        let has_come = |it| unsafe { self.engine.transport().try_receive_mutual(it, from, tag) };
+        self.is_mutual() && view.as_array().is_some_and(has_come)
+    }
+
+    #[cfg_attr(spu, inline(always))]
+    #[cfg_attr(not(spu), inline(never))]
+    fn receive_from_queue(&mut self, view: View, member: Member) {
+        let message = (self.engine).receive_inlined(view, self.addressing.from(member));
+        if !self.addressing.agrees(&message, view.bytes()) {
+            cold_path();
+            if cfg!(not(spu)) && message.tag == self.addressing.tag() | MatchBits::ANNOUNCEMENT {
+                return self.receive_announced(view, member, &message);
+            }
+            self.note_disagreement(member, &{ message }, view.bytes());
+        }
+    }
+
+    /// Does an exchange of inline data with every value in a register, since the partner waits for
+    /// all that this rank does between two of them. Returns false if it is not one.
+    #[inline(always)]
+    fn exchange_inline(&mut self, exchange: Exchange) -> bool {
+        let (outgoing, incoming, partner) =
+            (exchange.outgoing, exchange.incoming, exchange.partner);
+        let is_inline =
+            self.is_mutual() && self.outcome.is_ok() && outgoing.bytes() <= INLINE_BYTES;
+        if !(is_inline && self.try_send(outgoing, partner)) {
+            return false;
+        }
+        if !self.try_receive(incoming, partner) {
+            self.receive_from_queue(incoming, partner);
+        }
+        self.wait();
+        true
     }
 
     #[inline(never)]
@@ -174,25 +221,9 @@ impl<T: Transport> Steps for Blocking<'_, T> {
     }
 
     #[inline(never)]
-    fn receive(&mut self, view: View, member: Member) {
-        let (engine, from, tag) = (
-            self.engine,
-            self.addressing.from(member),
-            self.addressing.tag(),
-        );
-        // SAFETY: whoever made the view has vouched for its memory, and the pattern names a member.
-        let has_come = |data| unsafe { engine.transport().try_receive_mutual(data, from, tag) };
-        if self.is_abandoned() || self.is_mutual() && view.as_array().is_some_and(has_come) {
-            return;
-        }
-        let message = engine.receive_inlined(view, from);
-        if !self.addressing.agrees(&message, view.bytes()) {
-            cold_path();
-            if cfg!(not(spu)) && message.tag == tag | MatchBits::ANNOUNCEMENT {
-                // The sender has a longer payload than this rank, and follows it with that.
-                return self.receive(view, member);
-            }
-            self.note_disagreement(member, &{ message }, view.bytes());
+    fn receive(&mut self, view: View, from: Member) {
+        if !(self.is_abandoned() || self.try_receive(view, from)) {
+            self.receive_from_queue(view, from);
         }
     }
 
@@ -245,16 +276,21 @@ impl<T: Transport> Steps for Blocking<'_, T> {
 
     #[inline(always)]
     fn exchange(&mut self, exchange: Exchange) {
-        if !(self.may_stage(&exchange) && self.exchange_staged(exchange)) {
+        let is_done = self.exchange_inline(exchange)
+            || self.may_stage(&exchange) && self.exchange_staged(exchange);
+        if !is_done {
             exchange.by_messages(self);
         }
     }
 
     #[inline(always)]
     fn exchange_and_combine(&mut self, exchange: Exchange, own: Reduction, is_left: bool) {
-        if !(self.may_stage(&exchange) && self.combine_staged(exchange, own, is_left)) {
+        if !self.exchange_inline(exchange) {
+            if self.may_stage(&exchange) && self.combine_staged(exchange, own, is_left) {
+                return;
+            }
             exchange.by_messages(self);
-            own.combine_with(self, is_left, exchange.incoming);
         }
+        own.combine_with(self, is_left, exchange.incoming);
     }
 }

@@ -14,12 +14,17 @@ use super::operands::Reduction;
 use super::steps::Exchange;
 use crate::datatype::{Format, View};
 use crate::p2p::trace::Step;
-use crate::p2p::{Packed, Transport, transport};
-use crate::types::{Data, Error, MatchBits, Rank};
+use crate::p2p::{Mode, Packed, Transport, transport};
+use crate::types::{Data, Error, MatchBits, Member, Rank, Status};
 
 /// An announcement is a size, and these flags.
 const IS_TAKEN: u64 = 1 << 63;
 const IS_CROSSED: u64 = 1 << 62;
+const FLAGS: u64 = IS_TAKEN | IS_CROSSED;
+
+fn word(word: &mut u64) -> Data {
+    Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>())
+}
 
 impl<T: Transport> Blocking<'_, T> {
     #[inline(always)]
@@ -101,6 +106,9 @@ impl<T: Transport> Blocking<'_, T> {
     ) -> bool {
         let (engine, peer) = (self.engine, Rank(exchange.partner.rank.into()));
         let Some((pair, before)) = transport!(engine.claim_staging(peer)) else {
+            if exchange.agreed_bytes != exchange.outgoing.bytes() {
+                self.announce_whole(exchange);
+            }
             return false;
         };
         let was_mutual = core::mem::replace(&mut self.is_mutual, true);
@@ -146,6 +154,47 @@ impl<T: Transport> Blocking<'_, T> {
         !is_declined
     }
 
+    /// Sends the size that the partner should have ahead of a part of an operand, so that one which
+    /// has another can say which.
+    fn announce_whole(&mut self, exchange: Exchange) {
+        self.whole_bytes = Some(exchange.agreed_bytes);
+        self.send_announcement(exchange.partner, exchange.agreed_bytes as u64);
+    }
+
+    fn send_announcement(&mut self, partner: Member, mut announcement: u64) {
+        let to = self.addressing.marked(MatchBits::ANNOUNCEMENT).to(partner);
+        let (engine, data) = (self.engine, word(&mut announcement));
+        // SAFETY: the word outlives the send.
+        unsafe {
+            if !engine.transport().try_send_mutual(data, to) {
+                self.note(engine.send_and_wait(data, to, Mode::Standard));
+            }
+        }
+    }
+
+    /// Receives the payload that follows an announcement, which has come into the view instead.
+    #[cold]
+    pub(super) fn receive_announced(&mut self, view: View, from: Member, announcement: &Status) {
+        if let Some(data) = view.as_array().filter(|_| announcement.error.is_none()) {
+            // SAFETY: the whole word has been received there.
+            let announced = unsafe { data.address.cast::<u64>().read_unaligned() };
+            self.compare_sizes(from, announced, self.whole_bytes.unwrap_or(data.bytes));
+        }
+        self.receive(view, from);
+    }
+
+    fn compare_sizes(&mut self, partner: Member, announced: u64, expected: usize) -> bool {
+        let (peer, bytes) = (Rank(partner.rank.into()), (announced & !FLAGS) as usize);
+        if bytes != expected {
+            self.fail(Error::SizeMismatch {
+                peer,
+                bytes,
+                expected,
+            });
+        }
+        bytes == expected
+    }
+
     /// Exchanges sizes and flags, and returns the partner's flags unless the two disagree.
     fn announce(&mut self, exchange: Exchange, flags: u64) -> Option<u64> {
         let Exchange {
@@ -156,36 +205,23 @@ impl<T: Transport> Blocking<'_, T> {
         if self.is_abandoned() {
             return None;
         }
-        let (mut ours, mut theirs) = (expected as u64 | flags, 0_u64);
-        let word = |word: &mut u64| Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>());
-        let (engine, marked) = (self.engine, self.addressing.marked(MatchBits::ANNOUNCEMENT));
-        let (to, from) = (marked.to(partner), self.addressing.from(partner));
-        // SAFETY: both words outlive their transfers, and the pattern names a member.
+        self.send_announcement(partner, expected as u64 | flags);
+        let (engine, from, mut theirs) = (self.engine, self.addressing.from(partner), 0);
+        let tag = self.addressing.marked(MatchBits::ANNOUNCEMENT).tag();
+        // SAFETY: the word outlives its transfer, and the pattern names a member.
         unsafe {
-            if !engine.transport().try_send_mutual(word(&mut ours), to) {
-                let sent = engine.send_and_wait(word(&mut ours), to, crate::p2p::Mode::Standard);
-                self.note(sent);
-            }
-            if !(engine.transport()).try_receive_mutual(word(&mut theirs), from, marked.tag()) {
+            if !(engine.transport()).try_receive_mutual(word(&mut theirs), from, tag) {
                 let message = engine.receive_view(View::of(word(&mut theirs)), from);
-                if message.tag != marked.tag() {
+                if message.tag != tag {
                     // The partner is in another collective, or has sent a short payload. It then
-                    // passes over the announcement, and finds this payload too long.
-                    self.note_disagreement(partner, &message, exchange.incoming.bytes());
+                    // finds the announcement, and waits for what follows that.
+                    self.note_disagreement(partner, &message, expected);
                     self.send_in_turn(exchange.outgoing, partner);
                     return None;
                 }
             }
         }
-        let bytes = (theirs & !(IS_TAKEN | IS_CROSSED)) as usize;
-        if bytes != expected {
-            self.fail(Error::SizeMismatch {
-                peer: from.peer,
-                bytes,
-                expected,
-            });
-            return None;
-        }
-        Some(theirs)
+        self.compare_sizes(partner, theirs, expected)
+            .then_some(theirs)
     }
 }

@@ -8,17 +8,19 @@ use super::*;
 impl<S: Steps> Round<'_, S> {
     #[cfg_attr(not(spu), inline(always))]
     pub(crate) fn dissemination_barrier(&mut self) {
-        let (team, is_paired) = (self.team, self.team.size.is_power_of_two());
-        if is_paired {
+        let team = self.team;
+        // An SPE has no use for pairs, and no room for two loops.
+        if cfg!(not(spu)) && team.size.is_power_of_two() {
             self.steps.expect_mutual_traffic();
+            for distance in team.distances() {
+                let exchange = self.with(team.me ^ distance, [View::EMPTY; 2]);
+                self.steps.exchange(exchange);
+            }
+            return;
         }
         for distance in team.distances() {
-            let (to, from) = match is_paired {
-                true => (team.me ^ distance, team.me ^ distance),
-                false => (team.ahead(distance), team.behind(distance)),
-            };
-            self.send_in_turn(View::EMPTY, to);
-            self.receive_now(View::EMPTY, from);
+            self.send_in_turn(View::EMPTY, team.ahead(distance));
+            self.receive_now(View::EMPTY, team.behind(distance));
         }
     }
 }

@@ -20,14 +20,15 @@ impl<S: Steps> Round<'_, S> {
         if distance == all.size {
             return self.steps.copy(whole.operand, whole.result);
         }
-        let (bytes, is_lower) = (whole.operand.bytes(), me & distance == 0);
+        let is_lower = me & distance == 0;
         let middle = whole.operand.count() / 2 * whole.element().map_or(1, |it| it.size());
         let (lower, upper) = (whole.part(0, middle), whole.part(middle, usize::MAX));
         let (mut mine, theirs) = in_order(lower, is_lower, upper);
 
         let views = [theirs.operand, room.part(0, mine.operand.bytes())];
         let mut exchange = self.with(all.member(me ^ distance), views);
-        exchange.agreed_bytes = bytes;
+        // The room is as long as the operand was before any halving.
+        exchange.agreed_bytes = room.bytes();
         self.steps.exchange_and_combine(exchange, mine, is_lower);
         mine.operand = mine.result;
         self.halve((all, me), mine, room, 2 * distance);
