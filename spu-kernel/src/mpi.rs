@@ -1,7 +1,7 @@
 //! An SPE as a machine for MPI.
 
 use moc_calls::Report;
-use moc_runtime::mpi::{Engine, Machine};
+use moc_runtime::mpi::{Engine, Machine, Mpi, PairLayout};
 use moc_runtime::p2p::Endpoint;
 use moc_spe_abi::assist::Moc;
 
@@ -10,6 +10,17 @@ use crate::spu::Quad;
 use crate::{assist, clock};
 
 pub struct Spe;
+
+// Were it private, the optimiser would see that it has only one value, and link that.
+#[cfg_attr(spu, unsafe(export_name = "__moc_pair_layout"))]
+static mut PAIR_LAYOUT: Option<PairLayout<Spe>> = None;
+
+/// The constructor that `mpi.h` gives a program that names a pair type.
+#[cfg_attr(spu, unsafe(export_name = "__moc_init_pairs"))]
+extern "C" fn use_pairs() {
+    // SAFETY: an SPE has one thread, and nothing holds a reference to it.
+    unsafe { PAIR_LAYOUT = Some(Mpi::pair_layout) };
+}
 
 /// Asks the host for something that ends the job.
 fn end(operation: Moc, argument: Quad) -> ! {
@@ -55,6 +66,15 @@ impl Machine for Spe {
 
     fn seconds(_engine: Option<&Engine<Self>>) -> f64 {
         clock::seconds()
+    }
+
+    fn pair_layout() -> Option<PairLayout<Self>> {
+        // SAFETY: an SPE has one thread.
+        unsafe { PAIR_LAYOUT }
+    }
+
+    fn use_pairs() {
+        use_pairs();
     }
 
     fn tick() -> f64 {

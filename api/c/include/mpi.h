@@ -28,6 +28,23 @@ typedef struct {
     int MPI_internal[5];
 } MPI_Status;
 
+/* An SPE links the code for pairs such as MPI_DOUBLE_INT only if the program names one. */
+#ifdef __SPU__
+#define MOC_PAIR _Pragma("comment(lib, \"__moc_init_pairs\")")
+#else
+#define MOC_PAIR
+#endif
+
+/* On PowerPC, long double is IBM's sum of two doubles unless the compiler says this. */
+#ifdef __LONG_DOUBLE_IEEE128__
+__attribute__((__weak__)) void __moc_use_binary128(void);
+__attribute__((__constructor__)) static void __moc_note_binary128(void)
+{
+    if (__moc_use_binary128)
+        __moc_use_binary128();
+}
+#endif
+
 /* Versions of the standard and of its ABI */
 #define MPI_VERSION                    5
 #define MPI_SUBVERSION                 0
@@ -401,15 +418,15 @@ typedef struct MPI_ABI_Datatype *MPI_Datatype;
 #define MPI_LOGICAL4                   ((MPI_Datatype)0x2d0)
 #define MPI_LOGICAL8                   ((MPI_Datatype)0x2d8)
 #define MPI_BYTE                       ((MPI_Datatype)0x247)
-#define MPI_SHORT_INT                  ((MPI_Datatype)0x22c)
+#define MPI_SHORT_INT                  (MOC_PAIR (MPI_Datatype)0x22c)
 #define MPI_2INT                       ((MPI_Datatype)0x22b)
-#define MPI_LONG_INT                   ((MPI_Datatype)0x22a)
-#define MPI_FLOAT_INT                  ((MPI_Datatype)0x228)
-#define MPI_DOUBLE_INT                 ((MPI_Datatype)0x229)
-#define MPI_LONG_DOUBLE_INT            ((MPI_Datatype)0x22d)
+#define MPI_LONG_INT                   (MOC_PAIR (MPI_Datatype)0x22a)
+#define MPI_FLOAT_INT                  (MOC_PAIR (MPI_Datatype)0x228)
+#define MPI_DOUBLE_INT                 (MOC_PAIR (MPI_Datatype)0x229)
+#define MPI_LONG_DOUBLE_INT            (MOC_PAIR (MPI_Datatype)0x22d)
 #define MPI_2INTEGER                   ((MPI_Datatype)0x232)
-#define MPI_2REAL                      ((MPI_Datatype)0x230)
-#define MPI_2DOUBLE_PRECISION          ((MPI_Datatype)0x231)
+#define MPI_2REAL                      (MOC_PAIR (MPI_Datatype)0x230)
+#define MPI_2DOUBLE_PRECISION          (MOC_PAIR (MPI_Datatype)0x231)
 #define MPI_PACKED                     ((MPI_Datatype)0x207)
 #define MPI_WCHAR                      ((MPI_Datatype)0x23c)
 #define MPI_CHARACTER                  ((MPI_Datatype)0x21e)

@@ -33,3 +33,4 @@ mod status;
 
 #[cfg(not(spu))]
 pub use host::{end_with, latest_error};
+pub use library::insist_on_types;

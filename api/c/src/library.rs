@@ -74,3 +74,20 @@ impl Deref for Running {
         self.0
     }
 }
+
+/// Makes it an error to receive another type than was sent. The crate `moc` calls it after
+/// `MPI_Init`.
+///
+/// # Safety
+/// No other thread is in the library.
+#[cfg_attr(spu, unsafe(export_name = "__moc_insist_on_types"))]
+pub unsafe extern "C" fn insist_on_types() {
+    PROCESS.engine().inspect(|it| it.insist_on_types());
+}
+
+/// `mpi.h` calls it before `main`, if the program's `long double` is IEEE 754's.
+#[cfg(all(not(spu), any(target_arch = "powerpc", target_arch = "powerpc64")))]
+#[unsafe(no_mangle)]
+extern "C" fn __moc_use_binary128() {
+    moc_runtime::types::long_double::use_binary128();
+}

@@ -15,7 +15,8 @@ pub struct Status {
     pub error: Cell<c_int>,
     /// The length of the message: the low half, then the high one. The crate `moc` reads it.
     bytes: [Cell<u32>; 2],
-    pub is_cancelled: Cell<c_int>,
+    /// Whether it was cancelled, in the lowest bit, and above that the number of a probed element.
+    flags: Cell<c_int>,
     unused: [Cell<c_int>; 2],
 }
 
@@ -26,7 +27,8 @@ impl Status {
             source: self.source.get(),
             tag: self.tag.get(),
             bytes: u64::from(self.bytes[0].get()) | u64::from(self.bytes[1].get()) << 32,
-            is_cancelled: self.is_cancelled.get() != 0,
+            element: (self.flags.get() >> 1) as u8,
+            is_cancelled: self.flags.get() & 1 != 0,
             is_inactive: false,
         }
     }
@@ -35,8 +37,15 @@ impl Status {
     pub fn set(&self, status: &mpi::Status) {
         self.source.set(status.source);
         self.tag.set(status.tag);
-        self.set_bytes(status.bytes);
-        self.is_cancelled.set(status.is_cancelled.into());
+        self.bytes[0].set(status.bytes as u32);
+        self.bytes[1].set((status.bytes >> 32) as u32);
+        let element = if cfg!(spu) {
+            0
+        } else {
+            c_int::from(status.element)
+        };
+        self.flags
+            .set(element << 1 | c_int::from(status.is_cancelled));
         if status.is_inactive {
             self.error.set(abi::MPI_SUCCESS);
         }
@@ -47,12 +56,6 @@ impl Status {
     #[cfg_attr(not(spu), inline(always))]
     pub fn set_compactly(&self, status: &mpi::Status) {
         self.set(status);
-    }
-
-    #[inline(always)]
-    pub fn set_bytes(&self, bytes: u64) {
-        self.bytes[0].set(bytes as u32);
-        self.bytes[1].set((bytes >> 32) as u32);
     }
 }
 

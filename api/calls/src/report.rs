@@ -58,7 +58,8 @@ problems! {
     Mismatch: MPI_ERR_NOT_SAME, "collectives disagree: rank {peer} calls {theirs}, this rank calls {ours}";
     SizeMismatch: MPI_ERR_TRUNCATE, "collectives disagree on size: rank {peer} gave {value} bytes, this rank expects {limit}";
     TypeMismatch: MPI_ERR_TYPE, "rank {peer} sent {handle}, which is received as {datatype}";
-    Overflow: MPI_ERR_CONVERSION, "an integer is too wide for its type on the receiving side";
+    OtherFields: MPI_ERR_TYPE, "rank {peer} sent a struct with other fields than it is received as";
+    Overflow: MPI_ERR_CONVERSION, "a value is out of the range of its type on an SPE, or in packed data";
     BadDatarep: MPI_ERR_UNSUPPORTED_DATAREP, "{name} is not \"external32\"";
     MessageIdsExhausted: MOC_ERR_MESSAGE_EXHAUSTED, "every message ID is in use";
 

@@ -40,7 +40,7 @@ pub enum ErrorKind {
     Type,
     /// Ranks are in different collectives, or disagree about the root or the operator.
     Mismatch,
-    /// A `usize` or an `isize` from the PPU is too large for an SPE.
+    /// A `usize` or an `isize`, or a sum or a product of them, is too large for an SPE.
     Overflow,
     /// The library is out of memory.
     OutOfMemory,

@@ -59,6 +59,7 @@ fn join<'job>() -> Result<Comm<'job>> {
             abi::MPI_THREAD_FUNNELED,
             &mut 0
         ))?;
+        machine::insist_on_types();
         call!(MPI_Comm_set_errhandler(
             abi::MPI_COMM_WORLD,
             abi::MPI_ERRORS_RETURN

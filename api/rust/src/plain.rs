@@ -36,8 +36,8 @@ use crate::{Buffer, Result};
 /// # Ok(()) });
 /// ```
 ///
-/// The sender may have used another type, so any bits must be a valid value. That rules out `bool`,
-/// `char`, enums, references and whatever holds one:
+/// A receive that fails may leave the bits of another type, so any must be a valid value. That rules
+/// out `bool`, `char`, enums, references and whatever holds one:
 ///
 /// ```compile_fail,E0277
 /// #[derive(Clone, Copy, moc::Plain)]

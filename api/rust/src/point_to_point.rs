@@ -51,10 +51,8 @@ impl Comm<'_> {
     /// # Errors
     ///
     /// [`Length`](crate::ErrorKind::Length) if the message is longer than `room`.
-    /// [`Type`](crate::ErrorKind::Type) if it ends within an item; or, under `moc run --check`, if it
-    /// was sent as another type of number. Otherwise such a message gives items with meaningless
-    /// values, which is safe. `u8` and structs of several types go with any type even then. A message
-    /// that gives an error is consumed.
+    /// [`Type`](crate::ErrorKind::Type) if it was sent as another type. An array counts as its
+    /// items, and so does a struct of one type of number. A message that gives an error is consumed.
     #[inline]
     #[track_caller]
     pub fn recv<B: Buffer + ?Sized>(

@@ -61,13 +61,23 @@ fn a_panic_in_an_operator_cannot_be_caught() {
 
 #[test]
 #[should_panic = "sent MPI_FLOAT, which is received as MPI_INT"]
-fn a_message_of_another_type_is_an_error_when_checked() {
-    if std::env::var_os("MOC_RANK").is_some() {
-        // SAFETY: a rank runs only this test.
-        unsafe { std::env::set_var("MOC_CHECK", "1") };
-    }
+fn a_message_of_another_type_is_an_error() {
     moc::test(1, |world| {
         world.send_recv(&1.0_f32, 0, 0, &mut 0_i32, 0, 0).map(drop)
+    });
+}
+
+#[test]
+fn a_collective_of_another_type_is_an_error() {
+    moc::test(2, |world| {
+        for len in [1, 100, 4000] {
+            let outcome = match world.rank() {
+                0 => world.all_gather(&vec![1.0_f32; len], &mut vec![0.0; 2 * len]),
+                _ => world.all_gather(&vec![1_i32; len], &mut vec![0; 2 * len]),
+            };
+            assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Type);
+        }
+        Ok(())
     });
 }
 
@@ -142,7 +152,12 @@ fn padding_is_neither_sent_nor_needed() {
 
     moc::test(1, |world| {
         world.send(&[Gappy(1, 0x0202_0202, 3); 2], 0, 0)?;
-        assert_eq!(world.recv_vec::<u8>(0, 0)?.0, [1, 2, 2, 2, 2, 3].repeat(2));
+        assert_eq!(world.probe(0, 0)?.len, 12);
+        let (items, _) = world.recv_vec::<Gappy>(0, 0)?;
+        assert!(matches!(
+            items[..],
+            [Gappy(1, 0x0202_0202, 3), Gappy(1, 0x0202_0202, 3)]
+        ));
         Ok(())
     });
 }

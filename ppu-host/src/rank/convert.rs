@@ -1,7 +1,7 @@
 //! Converts typed payloads between this host and an SPE. Bytes after the last whole element are
 //! dropped.
 
-use moc_runtime::datatype::Format;
+use moc_runtime::datatype::{Fit, Format};
 use moc_runtime::types::Element;
 
 /// What [`Element::size`] is on an SPE.
@@ -9,14 +9,13 @@ pub fn spe_size(element: Element) -> usize {
     Format::Spe.size(element)
 }
 
-/// The host's elements as an SPE holds them, and whether an integer did not fit.
+/// The host's elements as an SPE holds them, and whether a value did not fit.
 pub fn to_spe(element: Element, host: &[u8]) -> (Vec<u8>, bool) {
     if element.size() == 1 {
         return (host.to_vec(), false);
     }
-    let mut spe = vec![0; host.len() / element.size() * spe_size(element)];
-    let overflowed = Format::Spe.encode(element, host, &mut spe);
-    (spe, overflowed)
+    let (spe, fit) = Format::Spe.encoded(element, host);
+    (spe, fit == Fit::Overflow)
 }
 
 /// An SPE's elements as the host holds them.
@@ -24,9 +23,7 @@ pub fn from_spe(element: Element, spe: &[u8]) -> Vec<u8> {
     if element.size() == 1 {
         return spe.to_vec();
     }
-    let mut host = vec![0; spe.len() / spe_size(element) * element.size()];
-    Format::Spe.decode(element, spe, &mut host);
-    host
+    Format::Spe.decoded(element, spe).0
 }
 
 #[cfg(test)]

@@ -256,8 +256,9 @@ impl Gateway {
             self.outer.send(transit, to, None)?;
         }
         for (mut transit, to) in self.outer.arrivals(&mut has_worked)? {
-            (transit.payload, transit.has_overflowed) =
-                convert::to_spe(transit.element, &transit.payload);
+            let (payload, has_overflowed) = convert::to_spe(transit.element, &transit.payload);
+            transit.payload = payload;
+            transit.remarks.has_overflowed |= has_overflowed;
             let copy = self.copy_to_main_storage(&transit.payload)?;
             self.inner.send(transit, to, copy)?;
         }

@@ -320,6 +320,10 @@ impl Backend for PpuFabric {
         Format::Spe
     }
 
+    fn is_spe(&self, rank: Rank) -> bool {
+        rank != self.rank
+    }
+
     fn is_checked(&self) -> bool {
         self.job.lock().spec().check
     }

@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use super::steps::{Outcome, Steps, in_order};
 use crate::datatype::{Buffer, Operator, View};
 use crate::p2p::{Engine, Transport};
-use crate::types::Element;
+use crate::types::{Element, Error};
 
 /// A block for each member of a team.
 #[derive(Clone, Copy)]
@@ -116,8 +116,16 @@ impl Op<'_> {
         };
         let (left, right, count) = (views[0].address(), views[1].address(), views[2].count());
         // SAFETY: whoever made the views has vouched for them, and they have one shape.
-        unsafe { operator.combine(array.element, left, right, array.address, count) };
-        Ok(())
+        unsafe {
+            let overflows =
+                engine.is_narrow() && operator.overflows(array.element, [left, right], count);
+            operator.combine(array.element, left, right, array.address, count);
+            if overflows {
+                Err(Error::Overflow)
+            } else {
+                Ok(())
+            }
+        }
     }
 
     /// For operators that can only overwrite their right operand.
@@ -145,7 +153,11 @@ pub fn reduce_local<T: Transport>(
     right: &Buffer,
 ) -> Outcome {
     let right = op.view(right);
-    op.apply(engine, [op.view(left), right, right])
+    match op.apply(engine, [op.view(left), right, right]) {
+        // No other rank takes part, so this one's arithmetic holds.
+        Err(Error::Overflow) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// One rank's part in a reduction. The operand may be the result itself.

@@ -15,11 +15,12 @@ use super::steps::Exchange;
 use crate::datatype::{Format, View};
 use crate::p2p::trace::Step;
 use crate::p2p::{Packed, Transport, transport};
-use crate::types::{Data, Error, MatchBits, Rank};
+use crate::types::{Data, Element, Error, MatchBits, Rank};
 
-/// An announcement is a size, and these flags.
+/// An announcement is a size, these flags, and an element from a rank that insists on types.
 const IS_TAKEN: u64 = 1 << 63;
 const IS_CROSSED: u64 = 1 << 62;
+const ELEMENT_SHIFT: u32 = 56;
 
 impl<T: Transport> Blocking<'_, T> {
     #[inline(always)]
@@ -60,7 +61,7 @@ impl<T: Transport> Blocking<'_, T> {
         if self.engine.format() != Format::Native {
             return Ok(false);
         }
-        let outgoing = Packed::filled(exchange.outgoing, Format::Native)?;
+        let outgoing = Packed::filled(exchange.outgoing)?;
         let incoming = Packed::new(exchange.incoming, Format::Native)?;
         // SAFETY: both copies outlive the exchange.
         let [outgoing_view, incoming_view] =
@@ -71,7 +72,7 @@ impl<T: Transport> Blocking<'_, T> {
             ..exchange
         });
         if !self.should_stop() {
-            incoming.unpack(incoming.data.bytes);
+            incoming.unpack_bytes(incoming.data.bytes);
         }
         Ok(true)
     }
@@ -156,9 +157,19 @@ impl<T: Transport> Blocking<'_, T> {
         if self.is_abandoned() {
             return None;
         }
-        let (mut ours, mut theirs) = (expected as u64 | flags, 0_u64);
+        let engine = self.engine;
+        let [sent, received] = [exchange.outgoing, exchange.incoming].map(|it| {
+            let array = it
+                .as_array()
+                .filter(|_| transport!(engine.insists_on_types()));
+            array.map_or(Element::U8, |it| it.element)
+        });
+        let (mut ours, mut theirs) = (
+            expected as u64 | flags | (sent as u64) << ELEMENT_SHIFT,
+            0_u64,
+        );
         let word = |word: &mut u64| Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>());
-        let (engine, marked) = (self.engine, self.addressing.marked(MatchBits::ANNOUNCEMENT));
+        let marked = self.addressing.marked(MatchBits::ANNOUNCEMENT);
         let (to, from) = (marked.to(partner), self.addressing.from(partner));
         // SAFETY: both words outlive their transfers, and the pattern names a member.
         unsafe {
@@ -177,7 +188,17 @@ impl<T: Transport> Blocking<'_, T> {
                 }
             }
         }
-        let bytes = (theirs & !(IS_TAKEN | IS_CROSSED)) as usize;
+        let sent = Element::from_number((theirs << 2 >> (ELEMENT_SHIFT + 2)) as u8);
+        if let Some(sent) =
+            sent.filter(|&it| it != received && ![it, received].contains(&Element::U8))
+        {
+            self.fail(Error::TypeMismatch {
+                peer: from.peer,
+                sent,
+                received,
+            });
+        }
+        let bytes = (theirs % (1 << ELEMENT_SHIFT)) as usize;
         if bytes != expected {
             self.fail(Error::SizeMismatch {
                 peer: from.peer,

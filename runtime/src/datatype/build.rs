@@ -114,7 +114,6 @@ impl Measures {
         let reach = stride.checked_mul((copies - 1).try_into().ok()?)?;
         Some(Self {
             bytes: fitting(self.bytes.checked_mul(copies)?)?,
-            size: self.size * copies,
             values: self.values * copies,
             lower_bound: self.lower_bound.checked_add(reach.min(0))?,
             extent: self.extent.checked_add(reach.checked_abs()?)?,
@@ -150,12 +149,15 @@ impl Measures {
             (0, _) => next,
             _ => Self {
                 bytes: fitting(self.bytes + next.bytes)?,
-                size: self.size + next.size,
                 values: self.values + next.values,
                 start: self.start.min(next.start),
                 end: self.end.max(next.end),
                 element: self.element.filter(|_| self.element == next.element),
-                padding: self.padding.max(next.padding),
+                fingerprint: [self.values as u16, next.fingerprint, next.values as u16]
+                    .iter()
+                    .fold(self.fingerprint, |hash, it| {
+                        (hash.rotate_left(5) ^ it).wrapping_mul(0x9e37)
+                    }),
                 alignment: self.alignment.max(next.alignment),
                 is_dense: self.is_dense
                     && next.is_dense

@@ -19,7 +19,7 @@ use core::cell::OnceCell;
 
 pub use array::{Axis, Share};
 pub use build::Block;
-pub use format::Format;
+pub use format::{Fit, Format};
 pub use operator::Operator;
 pub use view::View;
 
@@ -44,11 +44,9 @@ pub struct Derived {
 /// What is known of one item of a datatype without walking it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Measures {
-    /// Its length in a message. A value and index pair travels with its padding.
+    /// Its length in a message.
     pub bytes: usize,
-    /// Its size as MPI counts it, without that padding.
-    pub size: usize,
-    /// How many numbers it holds. A pair has two.
+    /// How many basic elements it holds.
     pub values: usize,
     pub lower_bound: isize,
     /// The distance from one item to the next.
@@ -60,8 +58,8 @@ pub struct Measures {
     pub element: Option<Element>,
     /// How many derived datatypes lie within each other in it.
     pub depth: usize,
-    /// The padding that its last element has beyond `end`.
-    padding: usize,
+    /// A hash of the types of its fields and their lengths. An array has that of its items.
+    pub fingerprint: u16,
     alignment: usize,
     /// Whether its elements lie in order and without gaps.
     is_dense: bool,
@@ -91,18 +89,13 @@ impl Datatype {
             Self::Derived(derived) => return derived.measures,
         };
         let bytes = element.size();
-        let (mut size, mut end, mut values) = (bytes, bytes, 1);
-        if let Some(value) = element.located_value() {
-            (size, end, values) = (value.size() + 4, bytes / 2 + 4, 2);
-        }
         Measures {
             bytes,
-            size,
-            values,
+            values: 1 + usize::from(element.basic() != element),
             extent: bytes as isize,
-            end: end as isize,
+            end: bytes as isize,
             element: Some(element),
-            padding: bytes - end,
+            fingerprint: element as u16,
             alignment: element.alignment(),
             is_dense: true,
             ..Measures::default()

@@ -54,7 +54,7 @@ impl Operator {
         // SAFETY: each arm names the type that the element stands for.
         unsafe {
             match element {
-                Element::U8 | Element::Packed => arrays.integers::<u8>(self),
+                Element::U8 | Element::Packed | Element::HostPacked => arrays.integers::<u8>(self),
                 Element::I8 => arrays.integers::<i8>(self),
                 Element::Char => arrays.integers::<c_char>(self),
                 Element::U16 => arrays.integers::<u16>(self),
@@ -79,6 +79,54 @@ impl Operator {
                 Element::LongDoubleInt => arrays.combine::<Located<LongDouble>>(self),
             }
         }
+    }
+
+    /// Whether a result would not fit an SPE's type, where a host has a wider one.
+    ///
+    /// # Safety
+    /// Both hold `count` elements as an SPE holds them.
+    #[inline(never)]
+    pub unsafe fn overflows(
+        self,
+        element: Element,
+        [left, right]: [*const u8; 2],
+        count: usize,
+    ) -> bool {
+        // SAFETY: the index is within both arrays, and each arm names the element's type on an SPE.
+        let overflows = |index| unsafe {
+            match element {
+                Element::Long | Element::Aint | Element::UnsignedLong => {
+                    let widen = |word: u32| match element {
+                        Element::UnsignedLong => i64::from(word),
+                        _ => i64::from(word.cast_signed()),
+                    };
+                    let [a, b] = [left, right].map(|it| widen(*it.cast::<u32>().add(index)));
+                    let exact = if self == Self::Sum {
+                        a + b
+                    } else {
+                        a.wrapping_mul(b)
+                    };
+                    exact != widen(exact as u32)
+                }
+                _ => {
+                    let (size, mut result) = (element.size(), [0.0_f64; 2]);
+                    let [a, b] = [left, right].map(|it| it.add(index * size));
+                    let to = result.as_mut_ptr().cast();
+                    self.combine(element, a, b, to, 1);
+                    let is_finite = |at: *const u8| {
+                        [0, size - 8].map(|it| (*at.add(it).cast::<f64>()).is_finite()) == [true; 2]
+                    };
+                    !is_finite(to) && is_finite(a) && is_finite(b)
+                }
+            }
+        };
+        use Element::{Aint, ComplexLongDouble, Long, LongDouble, UnsignedLong};
+        matches!(self, Self::Sum | Self::Product)
+            && matches!(
+                element,
+                Long | Aint | UnsignedLong | LongDouble | ComplexLongDouble
+            )
+            && (0..count).any(overflows)
     }
 }
 

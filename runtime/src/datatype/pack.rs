@@ -4,9 +4,9 @@ use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 use core::slice;
 
-use super::{Buffer, Datatype, Format, Operator};
+use super::{Buffer, Datatype, Fit, Format, Operator};
 use crate::fabric::Quad;
-use crate::types::{Element, Error, Rows};
+use crate::types::{Element, Rows};
 
 /// Rows of one element.
 #[derive(Clone, Copy)]
@@ -143,41 +143,36 @@ impl Datatype {
         }
     }
 
-    /// How many numbers a message of `bytes` holds, unless it ends within one.
-    pub fn values_in(&self, bytes: u64) -> Option<u64> {
-        let measures = self.measures();
-        let Some(items) = bytes.checked_div(measures.bytes as u64) else {
+    /// How many basic elements a message of `bytes` holds, unless it ends within one.
+    pub fn values_in(&self, bytes: u64, format: Format) -> Option<u64> {
+        let item = self.packed_bytes(format) as u64;
+        let Some(items) = bytes.checked_div(item) else {
             return Some(0);
         };
-        let (mut rest, mut values) = ((bytes % measures.bytes as u64) as usize, 0);
-        self.walk_one(|pieces| {
-            let (size, taken) = (pieces.element.size(), rest.min(pieces.rows.total()));
-            let value = pieces.element.located_value();
-            let has_half = value.is_some_and(|value| value.size() == taken % size);
-            values += taken / size * (1 + usize::from(value.is_some())) + usize::from(has_half);
-            rest -= if has_half {
-                taken
-            } else {
-                taken - taken % size
-            };
-            rest == 0 || taken % size != 0
+        let (mut rest, mut values) = ((bytes % item) as usize, 0);
+        self.walk_one(|Pieces { rows, element }| {
+            let (all, size) = (
+                rows.total() / element.basic().size(),
+                format.size(element.basic()),
+            );
+            let taken = all.min(rest / size);
+            (values, rest) = (values + taken, rest - taken * size);
+            taken < all
         });
-        (rest == 0).then_some(items * measures.values as u64 + values as u64)
+        (rest == 0).then_some(items * self.measures().values as u64 + values as u64)
     }
 
-    /// The length of a message that holds so many numbers.
+    /// The length of a message that holds so many basic elements.
     pub fn bytes_of(&self, values: u64) -> u64 {
         let measures = self.measures();
         let Some(items) = values.checked_div(measures.values as u64) else {
             return 0;
         };
         let (mut rest, mut bytes) = ((values % measures.values as u64) as usize, 0);
-        self.walk_one(|pieces| {
-            let (size, value) = (pieces.element.size(), pieces.element.located_value());
-            let each = 1 + usize::from(value.is_some());
-            let taken = rest.min(pieces.rows.total() / size * each);
-            bytes += taken / each * size + taken % each * value.map_or(0, Element::size);
-            rest -= taken;
+        self.walk_one(|Pieces { rows, element }| {
+            let size = element.basic().size();
+            let taken = rest.min(rows.total() / size);
+            (bytes, rest) = (bytes + taken * size, rest - taken);
             rest == 0
         });
         items
@@ -218,17 +213,17 @@ impl Buffer {
             .saturating_mul(self.datatype.packed_bytes(format))
     }
 
-    /// Copies the elements to `to`, one after the other. Fails, in the end, if one did not fit.
+    /// Copies the elements to `to`, one after the other.
     ///
     /// # Safety
     /// `to` has room for [`packed_bytes`](Self::packed_bytes), apart from the buffer.
-    pub unsafe fn pack(&self, format: Format, mut to: *mut u8) -> Result<(), Error> {
+    pub unsafe fn pack(&self, format: Format, mut to: *mut u8) -> Fit {
         if let Some(rows) = self.as_gapped_rows(format) {
             // SAFETY: the rows are the buffer's, and when packed they fill the room at `to`.
             unsafe { copy_rows(rows, to, rows.bytes as isize) };
-            return Ok(());
+            return Fit::Exact;
         }
-        let mut overflowed = false;
+        let mut fit = Fit::Exact;
         // SAFETY: the pieces are the buffer's, and when packed they add up to the room at `to`.
         self.walk(
             format != Format::Native,
@@ -242,30 +237,26 @@ impl Buffer {
                 for row in 0..rows.count {
                     to.write_bytes(0, encoded);
                     let piece = slice::from_raw_parts(rows.row(row), rows.bytes);
-                    overflowed |=
-                        format.encode(element, piece, slice::from_raw_parts_mut(to, encoded));
+                    let room = slice::from_raw_parts_mut(to, encoded);
+                    fit = fit.max(format.encode(element, piece, room));
                     to = to.add(encoded);
                 }
                 false
             },
         );
-        if overflowed {
-            Err(Error::Overflow)
-        } else {
-            Ok(())
-        }
+        fit
     }
 
     /// Fills the buffer from the start of `packed`, as far as both go, and returns how much of its
     /// message that was.
-    pub fn unpack(&self, format: Format, mut packed: &[u8]) -> usize {
+    pub fn unpack(&self, format: Format, mut packed: &[u8]) -> (usize, Fit) {
         let all = self.as_gapped_rows(format);
         if let Some(rows) = all.filter(|rows| rows.total() <= packed.len()) {
             // SAFETY: the rows are the buffer's, and `packed` has as many.
             unsafe { copy_rows(rows.packed_at(packed), rows.address, rows.stride) };
-            return rows.total();
+            return (rows.total(), Fit::Exact);
         }
-        let mut filled = 0;
+        let (mut filled, mut fit) = (0, Fit::Exact);
         // SAFETY: the pieces are the buffer's, and no more is read than `packed` has.
         self.walk(
             format != Format::Native,
@@ -284,6 +275,7 @@ impl Buffer {
                     rest = whole.count..rows.count.min(whole.count + 1);
                 }
                 for row in rest {
+                    let element = element.basic();
                     let size = format.size(element);
                     let (taken, rest) =
                         packed.split_at(packed.len().min(bytes / element.size() * size));
@@ -292,7 +284,7 @@ impl Buffer {
                         piece[..taken.len()].copy_from_slice(taken);
                         filled += taken.len();
                     } else {
-                        format.decode(element, taken, piece);
+                        fit = fit.max(format.decode(element, taken, piece));
                         filled += taken.len() / size * element.size();
                     }
                     packed = rest;
@@ -300,19 +292,25 @@ impl Buffer {
                 packed.is_empty()
             },
         );
-        filled
+        (filled, fit)
     }
 
-    /// Combines each element of a buffer of the same shape at `left` into this one's.
-    pub(crate) fn combine(&self, operator: Operator, left: *const u8) {
+    /// Combines each element of a buffer of the same shape at `left` into this one's. On an SPE,
+    /// returns whether a result has [overflowed](Operator::overflows).
+    pub(crate) fn combine(&self, operator: Operator, left: *const u8) -> bool {
+        let mut overflows = false;
         self.walk(true, |Pieces { rows, element }| {
             for result in (0..rows.count).map(|row| rows.row(row)) {
                 let left = left.wrapping_add(result.addr().wrapping_sub(self.address.addr()));
                 let count = rows.bytes / element.size();
                 // SAFETY: the piece is the buffer's, and the other buffer has one like it.
-                unsafe { operator.combine(element, left, result, result, count) };
+                unsafe {
+                    overflows |= cfg!(spu) && operator.overflows(element, [left, result], count);
+                    operator.combine(element, left, result, result, count);
+                }
             }
             false
         });
+        overflows
     }
 }

@@ -218,8 +218,9 @@ impl Derived {
             .wrapping_mul(count.saturating_sub(1) as isize);
         let lowest = measures.start.wrapping_add(reach.min(0)) & -(memory::ALIGNMENT as isize);
         let highest = measures.end.wrapping_add(reach.max(0));
+        // A program's operator may copy the last struct with its padding.
         (
-            highest.abs_diff(lowest).saturating_add(measures.padding),
+            highest.abs_diff(lowest).saturating_add(measures.alignment),
             lowest.wrapping_neg(),
         )
     }

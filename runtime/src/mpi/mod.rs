@@ -32,7 +32,7 @@ mod tests;
 pub use base::argument::{At, Integer, Integers, OpenArray, Text, Value, Wide};
 pub use base::error::{Details, Error, Outcome};
 pub use base::handle::Handle;
-pub use base::machine::{Engine, Machine};
+pub use base::machine::{Engine, Machine, PairLayout};
 pub use base::status::{Completion, Status};
 pub use collective::buffers::{Even, Layout};
 pub use collective::form::{Blocking, Form, Immediate, Persistent};

@@ -4,12 +4,18 @@ use super::WaitEntry;
 use super::trace::Step;
 use crate::datatype::Format;
 use crate::fabric::Fabric;
+use crate::types::Rank;
 
 /// A fabric, and the host that watches the rank on it.
 pub trait Backend: Fabric + 'static {
     /// The form in which this rank packs elements of several types, so that every rank can read them.
     fn format(&self) -> Format {
         Format::Native
+    }
+
+    /// Whether a rank is an SPE. It is asked only where the format is not the native one.
+    fn is_spe(&self, _rank: Rank) -> bool {
+        false
     }
 
     /// Whether the job runs under `--check`.

@@ -43,6 +43,15 @@ pub(super) struct Peer {
     pub staging: StagingState,
 }
 
+/// Which messages it is an error to receive as another type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TypeCheck {
+    None,
+    /// Under `--check`. Bytes and packed data go with any type.
+    Lenient,
+    Strict,
+}
+
 /// One rank of a job, on one fabric.
 #[repr(align(16))]
 pub struct Endpoint<F> {
@@ -54,6 +63,9 @@ pub struct Endpoint<F> {
     pub(super) receives_under_way: u32,
     /// False if every message must take the general path, to be converted or checked.
     pub(super) has_fast_paths: bool,
+    /// Whether those paths may give a message to a receive without looking at its element.
+    pub(super) ignores_types: bool,
+    pub(super) type_check: TypeCheck,
     /// Whether other threads may want the endpoint while one waits.
     pub(super) is_shared: bool,
     /// Whether cancel requests wait among the messages, for a gateway to pass on.
@@ -78,12 +90,19 @@ struct Detached {
 impl<F: Backend> Endpoint<F> {
     pub fn new(mut fabric: F) -> Self {
         let is_plain = !fabric.is_checked() && fabric.conversion().is_none();
+        let has_fast_paths = is_plain && fabric.tunables().fast_path != 0;
         Self {
             peers: (0..fabric.size()).map(|_| Peer::default()).collect(),
             polled: Vec::new(),
             sends_under_way: 0,
             receives_under_way: 0,
-            has_fast_paths: is_plain && fabric.tunables().fast_path != 0,
+            has_fast_paths,
+            ignores_types: has_fast_paths && fabric.format() == Format::Native,
+            type_check: if fabric.is_checked() {
+                TypeCheck::Lenient
+            } else {
+                TypeCheck::None
+            },
             is_shared: false,
             is_relay: false,
             ids: StatusArray::default(),
@@ -203,7 +222,7 @@ impl<F: Backend> Endpoint<F> {
     /// Takes in up to a queue's worth of envelopes, and returns whether it took any.
     #[inline(never)]
     fn drain(&mut self, from: Rank) -> bool {
-        if cfg!(not(spu)) && self.has_fast_paths && self.receive_inline_stream(from) {
+        if cfg!(not(spu)) && self.ignores_types && self.receive_inline_stream(from) {
             return true;
         }
         let had_receives = self.receives_under_way > 0;

@@ -1,7 +1,8 @@
 //! Buffers that are not arrays travel as a packed copy, unless the receiver gathers their rows.
 //!
 //! A copy of one element's type is sent as an array of it, and converted on the way like any other.
-//! One of several types is sent as bytes, in the format that every rank of the job can read.
+//! One of several types is sent as bytes, in the format that every rank of the job can read. Where
+//! that is an SPE's and would change a value, one host's rank sends another its own format instead.
 
 use alloc::boxed::Box;
 use core::slice;
@@ -10,8 +11,9 @@ use super::engine::{Begin, transport};
 use super::protocol::Mode;
 use super::request::{Copied, Descriptor, Handle, Request, Temporary};
 use super::{Engine, Transport};
-use crate::datatype::{Buffer, Format, Operator, Scratch, View};
+use crate::datatype::{Buffer, Fit, Format, Operator, Scratch, View};
 use crate::types::{Data, Destination, Element, Error, Pattern, Status};
+use crate::wire::{Flag, Remarks};
 
 type Outcome<T = ()> = Result<T, Error>;
 
@@ -28,7 +30,7 @@ pub(crate) struct Table<T: 'static> {
     pub(super) new_receive: fn(&Engine<T>, View, Pattern) -> Outcome<Handle>,
     pub(super) exchange: fn(&Engine<T>, &Buffer, Destination, View, Pattern) -> Outcome<Status>,
     copy: fn(View, View) -> Outcome,
-    combine: fn(Operator, View, View),
+    combine: fn(Operator, View, View) -> bool,
 }
 
 pub(crate) type Packing<T> = &'static Table<T>;
@@ -42,18 +44,16 @@ impl<T: Transport> Table<T> {
         },
         start_send,
         receive: |engine, view, from| {
-            let received =
-                Packed::receive(engine, view, &|array| Ok(engine.receive_view(array, from)));
-            received.unwrap_or_else(Status::failed)
+            receive_after(engine, view, from, &|| Ok(Request::DONE)).unwrap_or_else(Status::failed)
         },
-        new_receive,
+        new_receive: |engine, view, from| Packed::room(engine, view)?.new_receive(engine, from),
         exchange: |engine, outgoing, to, view, from| {
-            Packed::receive(engine, view, &|array| {
-                engine.exchange_with(outgoing, to, array, from)
+            receive_after(engine, view, from, &|| {
+                engine.start_send(outgoing, to, Mode::Standard)
             })
         },
         copy: |from, to| {
-            let packed = Packed::filled(from, Format::Native)?;
+            let packed = Packed::filled(from)?;
             (to.to_buffer()).unpack(Format::Native, packed.first(packed.data.bytes));
             Ok(())
         },
@@ -68,6 +68,7 @@ pub(crate) struct Packed {
     pub data: Data,
     /// `None` if the buffer's elements already lie as they must.
     room: Option<Scratch>,
+    remarks: Remarks,
 }
 
 impl Packed {
@@ -76,55 +77,65 @@ impl Packed {
         let buffer = view.to_buffer();
         let measures = buffer.datatype().measures();
         let format = measures.element.map_or(mixed_format, |_| Format::Native);
-        let (bytes, element) = (
-            buffer.packed_bytes(format),
-            measures.element.unwrap_or(Element::Packed),
-        );
         let is_in_place = format == Format::Native && measures.are_dense(buffer.count());
-        let mut room = (!is_in_place).then(|| Scratch::new(bytes)).transpose()?;
+        // That is enough for either format.
+        let mut room = (!is_in_place)
+            .then(|| Scratch::new(view.bytes()))
+            .transpose()?;
         let in_place = buffer.address().wrapping_offset(measures.start);
-        let address = room.as_mut().map_or(in_place, Scratch::address);
+        let data = Data {
+            address: room.as_mut().map_or(in_place, Scratch::address),
+            bytes: buffer.packed_bytes(format),
+            element: measures.element.unwrap_or(Element::Packed),
+        };
         Ok(Self {
             buffer,
             format,
-            data: Data {
-                address,
-                bytes,
-                element,
-            },
+            data,
             room,
+            remarks: Remarks::default(),
         })
     }
 
-    /// The same, with the elements in it.
-    pub fn filled(view: View, mixed_format: Format) -> Outcome<Self> {
-        let packed = Self::new(view, mixed_format)?;
-        if packed.room.is_some() {
-            // SAFETY: the room was made for it.
-            unsafe { packed.buffer.pack(packed.format, packed.data.address) }?;
+    /// The same in the native format, with the elements in it.
+    pub fn filled(view: View) -> Outcome<Self> {
+        Self::new(view, Format::Native).inspect(|it| _ = it.fill())
+    }
+
+    fn fill(&self) -> Fit {
+        // SAFETY: the room was made for it.
+        (self.room.as_ref()).map_or(Fit::Exact, |_| unsafe {
+            self.buffer.pack(self.format, self.data.address)
+        })
+    }
+
+    /// Has the room hold elements of several types in this host's own format.
+    fn use_host_format(&mut self) {
+        self.format = Format::Native;
+        (self.data.bytes, self.data.element) = (self.buffer.bytes(), Element::HostPacked);
+    }
+
+    /// The room for a receive, which takes a message in either format.
+    fn room<T: Transport>(engine: &Engine<T>, view: View) -> Outcome<Self> {
+        let mut packed = Self::new(view, engine.format())?;
+        packed.remarks = remarks(engine, &packed.buffer);
+        if cfg!(not(spu)) && packed.format != Format::Native {
+            packed.use_host_format();
         }
         Ok(packed)
     }
 
-    /// Lets `receive` fill a view as an array.
-    fn receive<T: Transport>(
-        engine: &Engine<T>,
-        view: View,
-        receive: &dyn Fn(View) -> Outcome<Status>,
-    ) -> Outcome<Status> {
-        let packed = Self::new(view, engine.format())?;
-        // SAFETY: the room outlives the call.
-        let status = receive(unsafe { View::of(packed.data) })?;
-        Ok(Status {
-            bytes: packed.unpack(status.bytes),
-            ..status
-        })
+    fn new_receive<T: Transport>(self, engine: &Engine<T>, from: Pattern) -> Outcome<Handle> {
+        let receive = transport!(engine.new_receive(self.data, from))?;
+        // SAFETY: the request has just been made.
+        self.give_to(unsafe { receive.get() });
+        Ok(receive)
     }
 
     /// Unpacks so many bytes, and returns their length in this machine's format.
-    pub fn unpack(&self, bytes: usize) -> usize {
+    pub fn unpack_bytes(&self, bytes: usize) -> usize {
         match self.room {
-            Some(_) => self.buffer.unpack(self.format, self.first(bytes)),
+            Some(_) => self.buffer.unpack(self.format, self.first(bytes)).0,
             None => bytes,
         }
     }
@@ -137,17 +148,46 @@ impl Packed {
         }
     }
 
-    /// Has a request keep the copy, if there is one, until it ends.
+    fn has_remarks(&self) -> bool {
+        self.remarks != Remarks::default()
+    }
+
+    /// Has a request keep the copy and the remarks, if there are any, until it ends.
     fn give_to(self, request: &mut Descriptor) {
-        if self.room.is_some() {
+        if self.room.is_some() || self.has_remarks() {
             request.temporary = Temporary::Owned(Box::new(self));
         }
     }
 }
 
 impl Copied for Packed {
-    fn unpack(&self, bytes: usize) -> usize {
-        self.unpack(bytes)
+    fn unpack(mut self: Box<Self>, receive: &mut Descriptor) {
+        if cfg!(not(spu))
+            && (receive.envelope.element(), self.data.element)
+                == (Element::Packed, Element::HostPacked)
+        {
+            self.format = Format::Spe;
+            receive.data.bytes = self.buffer.packed_bytes(self.format);
+        }
+        let [own, theirs] = [self.remarks, receive.envelope.remarks()].map(|it| it.fingerprint);
+        if own != theirs && own != 0 && theirs != 0 && receive.moved > 0 {
+            receive.envelope.set(Flag::WrongType, true);
+        }
+        receive.moved = self.unpack_bytes(receive.moved);
+    }
+
+    fn remarks(&self) -> Remarks {
+        self.remarks
+    }
+}
+
+/// What a rank that insists on types says, or expects to hear, of a struct of several.
+fn remarks<T: Transport>(engine: &Engine<T>, buffer: &Buffer) -> Remarks {
+    let measures = buffer.datatype().derived_measures();
+    let mixed = measures.filter(|it| it.element.is_none() && transport!(engine.insists_on_types()));
+    Remarks {
+        has_overflowed: false,
+        fingerprint: mixed.map_or(0, |it| (it.fingerprint >> 4).max(1)),
     }
 }
 
@@ -161,23 +201,62 @@ fn start_send<T: Transport>(
     // Only SPEs gather rows, and they all have one format.
     if let Some(buffer) = cfg!(spu).then(|| view.to_buffer())
         && let (Some(rows), Some(measures)) = (buffer.as_rows(), buffer.datatype().derived_measures())
-        && let element = measures.element.unwrap_or(Element::Packed)
+        && let contents = (measures.element.unwrap_or(Element::Packed), remarks(engine, &buffer))
         // SAFETY: whoever made the view has vouched for its memory.
-        && let Some(send) = unsafe { engine.transport().start_rows(rows, element, to, mode) }
+        && let Some(send) = unsafe { engine.transport().start_rows(rows, contents, to, mode) }
     {
         return Ok(Request(Some(send)));
     }
-    let packed = Packed::filled(view, engine.format())?;
+    let mut packed = Packed::new(view, engine.format())?;
+    packed.remarks = remarks(engine, &packed.buffer);
+    match packed.fill() {
+        fit if cfg!(spu) || fit == Fit::Exact => {}
+        fit if transport!(engine.is_spe(to.peer)) => {
+            packed.remarks.has_overflowed = fit == Fit::Overflow
+        }
+        _ => {
+            packed.use_host_format();
+            packed.fill();
+        }
+    }
     // SAFETY: the request keeps the copy until it has ended.
-    unsafe { engine.start_send_array(begin, packed.data, to, mode, |send| packed.give_to(send)) }
+    unsafe {
+        if !packed.has_remarks() && engine.try_send_in(mode, packed.data, to) {
+            return Ok(Request::DONE);
+        }
+        engine.start_send_array(begin, packed.data, to, mode, |send| packed.give_to(send))
+    }
 }
 
-fn new_receive<T: Transport>(engine: &Engine<T>, view: View, from: Pattern) -> Outcome<Handle> {
-    let packed = Packed::new(view, engine.format())?;
-    let receive = transport!(engine.new_receive(packed.data, from))?;
-    // SAFETY: the request has just been made.
-    packed.give_to(unsafe { receive.get() });
-    Ok(receive)
+/// Receives into a view while a send is under way. If either cannot start, neither does.
+fn receive_after<T: Transport>(
+    engine: &Engine<T>,
+    view: View,
+    from: Pattern,
+    start_send: &dyn Fn() -> Outcome<Request>,
+) -> Outcome<Status> {
+    let packed = Packed::room(engine, view)?;
+    let (status, send);
+    if packed.has_remarks() || cfg!(not(spu)) && packed.data.element == Element::HostPacked {
+        // Unpacking needs the envelope, which only a request keeps.
+        let receive = packed.new_receive(engine, from)?;
+        // SAFETY: the request is new and in a lasting place, and is posted or else given up.
+        unsafe {
+            send = start_send().inspect_err(|_| engine.transport().discard(receive))?;
+            engine.transport().post(receive, from);
+        }
+        status = engine.finish(Request(Some(receive)));
+    } else {
+        send = start_send()?;
+        // SAFETY: the room outlives the call.
+        let received = engine.receive_view(unsafe { View::of(packed.data) }, from);
+        status = Status {
+            bytes: packed.unpack_bytes(received.bytes),
+            ..received
+        };
+    }
+    engine.finish(send);
+    Ok(status)
 }
 
 impl<T: Transport> Engine<T> {
@@ -227,8 +306,10 @@ impl<T: Transport> Engine<T> {
 
     /// `right = left ∘ right`, for two views of one shape that are not arrays.
     pub(crate) fn combine_in_pieces(&self, operator: Operator, left: View, right: View) -> Outcome {
-        (self.packing()?.combine)(operator, left, right);
-        Ok(())
+        match (self.packing()?.combine)(operator, left, right) && self.is_narrow() {
+            true => Err(Error::Overflow),
+            false => Ok(()),
+        }
     }
 }
 
@@ -239,7 +320,7 @@ fn copy_recoded(format: Format, from: View, to: View) -> Outcome<(usize, usize)>
     let (from, to) = (from.to_buffer(), to.to_buffer());
     let mut packed = alloc::vec![0; from.packed_bytes(format)];
     // SAFETY: the room was made for it.
-    unsafe { from.pack(format, packed.as_mut_ptr()) }?;
+    unsafe { from.pack(format, packed.as_mut_ptr()) }.outcome()?;
     to.unpack(format, &packed);
     Ok((packed.len(), to.packed_bytes(format)))
 }

@@ -1,8 +1,10 @@
 //! The life of a receive: from posting, through its match, to its end.
 
+use super::endpoint::TypeCheck;
 use super::request::{Descriptor, Handle, State, Temporary};
 use super::trace::{RequestId, Step};
 use super::{Backend, Endpoint};
+use crate::datatype::Format;
 use crate::fabric::Transfer;
 use crate::matching::{Arrival, MatchedMessage, Payload};
 use crate::types::{Data, Element, Error, Pattern, Rank, Status};
@@ -49,6 +51,11 @@ impl<F: Backend> Endpoint<F> {
         let envelope = self.matcher.peek(&mut self.fabric, from)?;
         Some(Status {
             error: None,
+            element: if cfg!(spu) {
+                0
+            } else {
+                envelope.element() as u8
+            },
             ..envelope.status(usize::MAX)
         })
     }
@@ -114,15 +121,15 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the receive.
         let receive = unsafe { handle.get() };
         (receive.envelope, receive.peer, receive.state) = (*envelope, peer, State::Matched);
-        if self.fabric.is_checked() {
-            receive.check_type();
+        if self.type_check != TypeCheck::None {
+            receive.check_type(self.type_check);
+        }
+        if cfg!(not(spu)) && self.fabric.format() != Format::Native {
+            receive.prepare_recoding();
         }
         // SAFETY: as the caller promises.
         unsafe {
-            let transfer = match self.fabric.conversion().is_some() && receive.needs_recoding() {
-                true => self.fetch_recoded(receive, arrival),
-                false => self.fetch(arrival, receive.data),
-            };
+            let transfer = self.fetch(arrival, receive.data);
             self.follow(handle, transfer);
         }
     }
@@ -167,30 +174,38 @@ impl<F: Backend> Endpoint<F> {
     pub(super) fn end_receive(&mut self, receive: &mut Descriptor) {
         receive.moved = receive.envelope.bytes().min(receive.data.bytes);
         if !matches!(receive.temporary, Temporary::None) {
-            self.unpack(receive);
+            receive.unpack();
         }
         receive.state = State::Received;
         self.receives_under_way -= 1;
     }
-
-    #[cold]
-    #[inline(never)]
-    fn unpack(&mut self, receive: &mut Descriptor) {
-        if let Temporary::Owned(copy) = &receive.temporary {
-            receive.moved = copy.unpack(receive.moved);
-        }
-        self.free_temporary(receive);
-    }
 }
 
 impl Descriptor {
+    /// Empties and frees a receive's copy.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn unpack(&mut self) {
+        if let Temporary::Owned(copy) = core::mem::replace(&mut self.temporary, Temporary::None) {
+            copy.unpack(self);
+        }
+    }
+
     /// Notes whether a receive has named another type than its message has.
     #[cold]
-    fn check_type(&mut self) {
-        let (sent, received) = (self.envelope.element(), self.data.element);
-        // Bytes and packed data go with any type.
-        let is_typed = |element| !matches!(element, Element::U8 | Element::Packed);
-        let is_wrong = sent != received && is_typed(sent) && is_typed(received);
+    fn check_type(&mut self, check: TypeCheck) {
+        let (sent, received) = (self.envelope.element().basic(), self.data.element.basic());
+        let is_strict = check == TypeCheck::Strict;
+        let takes_any = |it: Element| match it {
+            // Collectives forward blocks of any type as bytes.
+            Element::U8 => !is_strict || !self.bits().is_from_program(),
+            _ => !is_strict && it.is_packed(),
+        };
+        let is_same = sent == received
+            || sent.is_packed() && received.is_packed()
+            // Rust has no `char`.
+            || is_strict && sent == Element::Char && matches!(received, Element::U8 | Element::I8);
+        let is_wrong = !(is_same || takes_any(sent) || takes_any(received));
         self.envelope
             .set(Flag::WrongType, is_wrong && self.envelope.bytes() > 0);
     }

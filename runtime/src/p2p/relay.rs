@@ -12,7 +12,7 @@ use super::request::Request;
 use super::{Backend, Endpoint};
 use crate::fabric::Address;
 use crate::types::{Data, Destination, Element, Error, MatchBits, Pattern, Rank, Status};
-use crate::wire::{Acknowledgement, Flag, Kind, MessageId};
+use crate::wire::{Acknowledgement, Flag, Kind, MessageId, Remarks};
 
 /// A message in a gateway.
 pub struct Transit {
@@ -22,8 +22,7 @@ pub struct Transit {
     pub payload: Vec<u8>,
     /// The two words of an envelope that carried the payload itself.
     pub inline_data: Option<[u32; 2]>,
-    /// Whether an integer in the payload was too wide for the receiver.
-    pub has_overflowed: bool,
+    pub remarks: Remarks,
     bits: MatchBits,
     /// The ID under which the sender waits to hear of it.
     id: Option<MessageId>,
@@ -75,7 +74,7 @@ impl<F: Backend> Endpoint<F> {
                 let words = envelope.inline_data();
                 [words as u32, (words >> 32) as u32]
             }),
-            has_overflowed: envelope.has(Flag::Overflow),
+            remarks: envelope.remarks(),
             bits: envelope.bits(),
             // One that must not wait for its receive is acknowledged as soon as it is here.
             id: (envelope.awaits_acknowledgement() && !envelope.has(Flag::Prompt))
@@ -118,7 +117,7 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the payload, and the request is new and in a lasting place.
         unsafe {
             let mut envelope = self.envelope_for(handle.get());
-            envelope.set(Flag::Overflow, transit.has_overflowed);
+            envelope.add(transit.remarks);
             if let (Kind::RTS, Some(copy)) = (envelope.kind(), copy) {
                 envelope.set_address(copy);
             }

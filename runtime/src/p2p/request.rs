@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use crate::fabric::{Address, TransferId};
 use crate::matching::{Entry, Node};
 use crate::types::{Data, Error, MatchBits, Rank, Status, memory};
-use crate::wire::{Envelope, Flag};
+use crate::wire::{Envelope, Flag, Remarks};
 
 /// How far a request has come. Those that have ended come last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,9 +42,12 @@ pub(super) enum Temporary {
 
 /// The memory of a packed or converted payload.
 pub(super) trait Copied {
-    /// Moves what a receive has got to where the program wants it, and returns its length there.
-    fn unpack(&self, bytes: usize) -> usize {
-        bytes
+    /// Moves what a receive has got to where the program wants it, and notes its length there.
+    fn unpack(self: Box<Self>, _receive: &mut Descriptor) {}
+
+    /// What a send's envelope is to say of it.
+    fn remarks(&self) -> Remarks {
+        Remarks::default()
     }
 }
 

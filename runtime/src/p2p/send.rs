@@ -37,9 +37,9 @@ impl<F: Backend> Endpoint<F> {
             if self.fabric.conversion().is_some() && self.is_buffered_here(request, mode) {
                 return self.send_detached_copy(request);
             }
-            let overflow = self.export(request);
+            let remarks = self.export(request);
             request.envelope = self.envelope_for(request);
-            request.envelope.set(Flag::Overflow, overflow);
+            request.envelope.add(remarks);
             self.enqueue(handle, mode)
         }
     }

@@ -6,7 +6,7 @@
 
 use alloc::boxed::Box;
 
-use super::endpoint::Job;
+use super::endpoint::{Job, TypeCheck};
 use super::protocol::{Mode, StagingClaim};
 use super::request::Handle;
 use super::trace::Step;
@@ -17,7 +17,7 @@ use crate::tunables::Tunables;
 use crate::types::{
     Communicator, Data, Destination, Element, Error, MatchBits, Pattern, Rank, Rows, Status, Tree,
 };
-use crate::wire::Envelope;
+use crate::wire::{Envelope, Remarks};
 
 /// One of two transports. The code of the first is inlined, and the second's is kept out of its way.
 pub enum Either<A, B> {
@@ -70,6 +70,9 @@ transport! { |endpoint|
     fn trace(step: Step) = endpoint.fabric.trace(step);
     fn tree(communicator: &Communicator, root: u32) -> Option<Tree> =
         endpoint.fabric.hierarchy()?.tree(communicator, root);
+    fn is_spe(rank: Rank) -> bool = endpoint.fabric.is_spe(rank);
+    fn insists_on_types() -> bool = endpoint.type_check == TypeCheck::Strict;
+    fn insist_on_types() = (endpoint.type_check, endpoint.ignores_types) = (TypeCheck::Strict, false);
     fn admit_threads() -> Option<Box<dyn Lock>> = {
         let lock = endpoint.fabric.threads()?.admit_threads();
         endpoint.is_shared = true;
@@ -82,13 +85,18 @@ transport! { |endpoint|
     fn begin_send(send: Handle, mode: Mode) -> Result<(), Error>;
     fn begin_buffered(send: Handle) -> Result<(), Error>;
     fn accept_rows();
-    fn start_rows(rows: Rows, element: Element, to: Destination, mode: Mode) -> Option<Handle>;
+    fn start_rows(rows: Rows, contents: (Element, Remarks), to: Destination, mode: Mode) -> Option<Handle>;
     fn require_free_id() -> Result<(), Error>;
 
-    fn try_receive(data: Data, from: Pattern) -> Option<Envelope>;
+    fn try_receive(data: Data, from: Pattern) -> Option<Envelope> = endpoint.try_receive::<false>(data, from);
+    fn try_receive_typed(data: Data, from: Pattern) -> Option<Envelope> = endpoint.try_receive::<true>(data, from);
     fn try_receive_mutual(data: Data, from: Pattern, tag: i32) -> bool;
     fn new_receive(data: Data, from: Pattern) -> Result<Handle, Error>;
     fn post(receive: Handle, from: Pattern);
+    fn discard(unposted: Handle) = {
+        endpoint.free_temporary(unposted.get());
+        endpoint.pool.free(unposted);
+    };
     fn peek(from: Pattern) -> Option<Status>;
     fn match_message(from: Pattern) -> Option<MatchedMessage>;
     fn post_matched(receive: Handle, message: MatchedMessage);

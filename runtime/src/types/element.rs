@@ -12,7 +12,8 @@ pub struct Complex<T> {
     pub im: T,
 }
 
-/// A value and where it was found: what `MINLOC` and `MAXLOC` work on.
+/// A value and where it was found: what `MINLOC` and `MAXLOC` work on. Other calls see a pair as a
+/// derived datatype of its two fields, unless both are `int`s.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Located<T> {
@@ -71,6 +72,8 @@ elements! {
     WideChar: i32, widest 4;
     // The bytes of elements in the form that all ranks of the job can read.
     Packed: u8, widest 1;
+    // The same in a host's own form, for values that the other would change. No SPE is sent these.
+    HostPacked: u8, widest 1;
 }
 
 impl Element {
@@ -102,6 +105,30 @@ impl Element {
             Self::LongDoubleInt => Self::LongDouble,
             _ => return None,
         })
+    }
+
+    /// Its two numbers, if it has two. In every format the second starts in the middle.
+    pub fn scalars(self) -> Option<[Self; 2]> {
+        match self {
+            Self::ComplexF32 => Some([Self::F32; 2]),
+            Self::ComplexF64 => Some([Self::F64; 2]),
+            Self::ComplexLongDouble => Some([Self::LongDouble; 2]),
+            _ => Some([self.located_value()?, Self::I32]),
+        }
+    }
+
+    /// Whether it is packed data in either form.
+    #[inline]
+    pub fn is_packed(self) -> bool {
+        self == Self::Packed || cfg!(not(spu)) && self == Self::HostPacked
+    }
+
+    /// What it is an array of, by the standard's rules for matching and counting.
+    pub const fn basic(self) -> Self {
+        match self {
+            Self::IntInt => Self::I32,
+            other => other,
+        }
     }
 
     /// A bound on [`size`](Self::size) that all machines agree on.

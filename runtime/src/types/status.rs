@@ -10,7 +10,7 @@ pub enum Error {
         bytes: usize,
         capacity: usize,
     },
-    /// An integer from an unlike rank was too wide for its type here.
+    /// A value was out of the range of its type on an SPE, or in packed data.
     Overflow,
     /// No message ID is free, and nothing was sent.
     Exhausted,
@@ -27,7 +27,7 @@ pub enum Error {
         bytes: usize,
         expected: usize,
     },
-    /// Under `--check`: a message was received as another type than it was sent as.
+    /// Where types are checked: a message was received as another type than it was sent as.
     TypeMismatch {
         peer: Rank,
         sent: Element,
@@ -46,6 +46,8 @@ pub struct Status {
     pub bytes: usize,
     pub error: Option<Error>,
     pub is_cancelled: bool,
+    /// On a host, the number of a probed message's element. Otherwise that of bytes, which is zero.
+    pub element: u8,
 }
 
 impl Status {

@@ -1,9 +1,9 @@
 //! The envelope: two quadwords that announce a message, and carry it if it is short enough.
 //!
 //! ```text
-//!         word 0                            word 1           word 2   word 3
-//! first   sequence, element, flags, kind    context, source  tag      message ID
-//! second  sequence, size (high 24 bits)     size             inline data, or an address
+//!         word 0                                      word 1           word 2   word 3
+//! first   sequence, element, flags, kind              context, source  tag      message ID
+//! second  sequence, fingerprint, size (high 12 bits)  size             inline data, or an address
 //! ```
 //!
 //! The queue adds the sequence numbers. Each quadword has one, so that a single DMA can carry both.
@@ -57,15 +57,27 @@ pub(crate) enum Flag {
     Tracked = 0x100,
     /// The receiver of an RTS should get the payload at once, even if no receive is posted.
     Prompt = 0x200,
-    /// An integer in the payload was too wide for the receiver.
+    /// A value in the payload was out of the receiver's range.
     Overflow = 0x400,
-    /// Set by the receiver under `--check`: it has named another type than the sender.
+    /// Set by a receiver that checks types: it has named another type than the sender.
     WrongType = 0x800,
     /// Set by a gateway that receives it: the acknowledgement waits for the true receiver's.
     Relayed = 0x1000,
     /// Set by a receiver that has kept the payload, and has told the sender so.
     Acknowledged = 0x2000,
 }
+
+/// What the conversion or packing of a payload has to tell its receiver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Remarks {
+    /// A value was out of the receiver's range.
+    pub has_overflowed: bool,
+    /// Twelve bits that tell structs apart, or zero if the sender does not insist on types.
+    pub(crate) fingerprint: u16,
+}
+
+/// The bits of the second quadword's first word that have the fingerprint.
+const FINGERPRINT: u32 = 0xff_f000;
 
 /// An envelope. It is kept packed, since an SPU copies quadwords far faster than fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,13 +125,29 @@ impl Envelope {
     #[inline(always)]
     pub const fn bytes(&self) -> usize {
         let [high, low, ..] = self.0[1].0;
-        (((high & 0xff_ffff) as u64) << 32 | low as u64) as usize
+        (((high & 0xfff) as u64) << 32 | low as u64) as usize
     }
 
     #[inline(always)]
     pub(crate) fn set_bytes(&mut self, bytes: usize) {
-        self.0[1].0[0] = (bytes as u64 >> 32) as u32;
+        self.0[1].0[0] = self.0[1].0[0] & FINGERPRINT | (bytes as u64 >> 32) as u32;
         self.0[1].0[1] = bytes as u32;
+    }
+
+    pub(crate) fn remarks(&self) -> Remarks {
+        Remarks {
+            has_overflowed: self.has(Flag::Overflow),
+            fingerprint: ((self.0[1].0[0] & FINGERPRINT) >> 12) as u16,
+        }
+    }
+
+    /// Adds remarks to a new envelope. Those of an SPE never say that a value has overflowed.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, remarks: Remarks) {
+        if cfg!(not(spu)) {
+            self.set(Flag::Overflow, remarks.has_overflowed);
+        }
+        self.0[1].0[0] |= u32::from(remarks.fingerprint) << 12;
     }
 
     #[inline(always)]
@@ -244,7 +272,7 @@ impl Envelope {
             tag: bits.tag,
             bytes: bytes.min(capacity),
             error,
-            is_cancelled: false,
+            ..Status::default()
         }
     }
 }

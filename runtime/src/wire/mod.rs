@@ -13,7 +13,7 @@ mod status_array;
 
 pub use channel::{Channel, Cts, head_and_tail};
 pub(crate) use envelope::Flag;
-pub use envelope::{Envelope, INLINE_BYTES, Kind};
+pub use envelope::{Envelope, INLINE_BYTES, Kind, Remarks};
 pub use layout::MESSAGE_IDS;
 pub use queue::{Consumer, Producer};
 pub use status_array::{Acknowledgement, MessageId, StatusArray};

@@ -47,7 +47,7 @@ impl Running {
     ) -> Outcome {
         let to = advance(buffer.packed_bytes(format), packed, size, position)?;
         // SAFETY: the program has said that its buffer has that room.
-        Ok(unsafe { buffer.pack(format, to.0) }?)
+        Ok(unsafe { buffer.pack(format, to.0) }.outcome()?)
     }
 
     pub unsafe fn unpack_external(
@@ -60,10 +60,8 @@ impl Running {
     ) -> Outcome {
         let bytes = buffer.packed_bytes(format);
         // SAFETY: the program has said that its buffer holds that much.
-        buffer.unpack(format, unsafe {
-            advance(bytes, packed, size, position)?.slice(bytes)?
-        });
-        Ok(())
+        let packed = unsafe { advance(bytes, packed, size, position)?.slice(bytes)? };
+        Ok(buffer.unpack(format, packed).1.outcome()?)
     }
 
     pub fn pack_external_size(

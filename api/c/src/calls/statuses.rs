@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 
 use moc_runtime::datatype::Datatype;
-use moc_runtime::mpi::{At, Outcome, Wide};
+use moc_runtime::mpi::{self, At, Outcome, Wide};
 
 use crate::library::Running;
 use crate::status::Status;
@@ -29,15 +29,20 @@ impl Running {
     }
 
     pub fn get_count(&self, status: &Status, datatype: Datatype) -> Outcome<i64> {
-        Ok(status.get().count(&datatype))
+        Ok(status.get().count(&datatype, self.engine.format()))
     }
 
     pub fn get_elements(&self, status: &Status, datatype: Datatype) -> Outcome<i64> {
-        Ok(status.get().elements(&datatype))
+        Ok(status.get().elements(&datatype, self.engine.format()))
     }
 
     pub fn status_set_elements(&self, status: &Status, datatype: Datatype, count: Wide) -> Outcome {
-        status.set_bytes(datatype.bytes_of(count.value() as u64));
+        let bytes = datatype.bytes_of(count.value() as u64);
+        status.set(&mpi::Status {
+            bytes,
+            element: 0,
+            ..status.get()
+        });
         Ok(())
     }
 
@@ -55,7 +60,10 @@ impl Running {
     }
 
     pub fn status_set_cancelled(&self, status: &Status, flag: c_int) -> Outcome {
-        status.is_cancelled.set((flag != 0).into());
+        status.set(&mpi::Status {
+            is_cancelled: flag != 0,
+            ..status.get()
+        });
         Ok(())
     }
 }

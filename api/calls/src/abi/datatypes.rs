@@ -20,10 +20,11 @@ pub enum Family {
     Complex,
     Logical,
     Byte,
-    /// A value and an index.
-    Pair,
     /// Nothing is computed on it.
     Opaque,
+    /// A value and an index. It comes last, so that one comparison tells a plain element from both
+    /// a pair and no datatype.
+    Pair,
 }
 
 impl Family {

@@ -32,6 +32,23 @@ typedef struct {
     int MPI_internal[5];
 } MPI_Status;";
 
+const MACHINE_NOTES: &str = r#"/* An SPE links the code for pairs such as MPI_DOUBLE_INT only if the program names one. */
+#ifdef __SPU__
+#define MOC_PAIR _Pragma("comment(lib, \"__moc_init_pairs\")")
+#else
+#define MOC_PAIR
+#endif
+
+/* On PowerPC, long double is IBM's sum of two doubles unless the compiler says this. */
+#ifdef __LONG_DOUBLE_IEEE128__
+__attribute__((__weak__)) void __moc_use_binary128(void);
+__attribute__((__constructor__)) static void __moc_note_binary128(void)
+{
+    if (__moc_use_binary128)
+        __moc_use_binary128();
+}
+#endif"#;
+
 const STATUS_CONVERSIONS: &str = "\
 static __inline int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
 {
@@ -51,6 +68,7 @@ pub fn mpi_h() -> String {
     let mut header = Header::open(MPI_TITLE, "MOC_MPI_H", &["<stddef.h>", "<stdint.h>"]);
     header.section("Basic types");
     header.line(BASIC_TYPES);
+    header.line(&format!("\n{MACHINE_NOTES}"));
     for group in abi::CONSTANTS {
         header.section(group.title);
         header.integers(group.form, group.rows.iter().copied());
@@ -179,7 +197,15 @@ impl Header {
             let tag = handle.name.replace("MPI_", "MPI_ABI_");
             self.line(&format!("{gap}typedef struct {tag} *{};", handle.name));
             for (name, value) in handle.predefined {
-                self.define(name, &format!("(({}){value:#x})", handle.name));
+                let is_pair = |it: &abi::Datatype| {
+                    it.name == *name && it.family == abi::Family::Pair && it.element != "IntInt"
+                };
+                let note = if abi::DATATYPES.iter().any(is_pair) {
+                    "MOC_PAIR "
+                } else {
+                    ""
+                };
+                self.define(name, &format!("({note}({}){value:#x})", handle.name));
             }
         }
     }

@@ -7,6 +7,7 @@ use core::fmt;
 use core::panic::Location;
 use std::io::{self, Write};
 
+pub use moc_capi::insist_on_types;
 use moc_trace::CallSite;
 
 /// The body of [`println!`](crate::println).

@@ -15,6 +15,8 @@ unsafe extern "C" {
     fn aligned_alloc(align: usize, size: usize) -> *mut u8;
     fn free(memory: *mut u8);
     safe fn abort() -> !;
+    #[link_name = "__moc_insist_on_types"]
+    pub fn insist_on_types();
 }
 
 fn write_line(file: c_int, line: fmt::Arguments) {

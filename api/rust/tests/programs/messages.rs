@@ -9,8 +9,8 @@ mod common;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use common::{Mixed, block, check, check_each, kind};
-use moc::{Any, Comm, ErrorKind, Request, Result};
+use common::{Mixed, Pair, block, check, check_each, kind};
+use moc::{Any, Comm, ErrorKind, Plain, Request, Result};
 
 fn neighbours(world: &Comm) -> (usize, usize) {
     let (me, size) = (world.rank(), world.size());
@@ -108,8 +108,33 @@ fn errors(world: &Comm) -> Result {
     Ok(())
 }
 
+/// Whether receiving `sent` into `room` is an error of type, in a blocking call and in a request.
+fn is_refused<S: Plain, R: Plain>(world: &Comm, sent: S, room: R) -> Result<bool> {
+    let ((left, right), mut room) = (neighbours(world), [room]);
+    let blocking = world.send_recv(&[sent], right, 0, &mut room, left, 0);
+    let posted = world.scope(|scope| {
+        scope.irecv(&mut room, left, 0)?;
+        world.send(&[sent], right, 0)
+    });
+    Ok([kind(blocking), kind(posted)] == [Some(ErrorKind::Type); 2])
+}
+
+fn types(world: &Comm) -> Result {
+    check!(is_refused(world, 1.0_f32, 0_i32)?);
+    check!(is_refused(world, 1_u64, [0_u8; 8])?);
+    check!(is_refused(world, [1_u8; 8], 0_f64)?);
+    check!(is_refused(world, Pair(1.0_f32, 1_i32), 0_u64)?);
+    check!(is_refused(world, Pair(1.0_f32, 1_i32), Pair(0_i32, 0_f32))?);
+    check!(!is_refused(
+        world,
+        [Pair(1.0_f32, 1_i32); 1],
+        Pair(0_f32, 0_i32)
+    )?);
+    Ok(())
+}
+
 fn check_all(world: &Comm) -> Result {
-    check_each(world, &[messages, requests, communicators, errors])
+    check_each(world, &[messages, requests, communicators, errors, types])
 }
 
 fn main() {

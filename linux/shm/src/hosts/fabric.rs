@@ -264,6 +264,10 @@ impl Backend for BridgedFabric {
     as_native! { fn is_checked(&self) -> bool; }
     as_native! { fn report(&mut self, entries: &[WaitEntry]); }
 
+    fn is_spe(&self, rank: Rank) -> bool {
+        self.hosts.spes.contains(&rank.0)
+    }
+
     fn format(&self) -> Format {
         if self.has_spes() {
             Format::Spe

@@ -9,7 +9,8 @@ use core::fmt;
 use moc_calls::{CallId, Problem, Report, abi};
 
 use super::handle::Handle;
-use crate::types::{self, Rank};
+use super::predefined::named_after;
+use crate::types::{self, Element, Rank};
 
 pub type Outcome<T = ()> = Result<T, Error>;
 
@@ -159,8 +160,14 @@ impl From<types::Error> for Error {
                 peer,
                 sent,
                 received,
+            } if sent.is_packed() && received.is_packed() => (Problem::OtherFields, peer, 0, 0),
+            TypeMismatch {
+                peer,
+                sent,
+                received,
             } => {
-                let name = |element| super::predefined::named_after(element).0;
+                let name =
+                    |it: Element| named_after(if it.is_packed() { Element::Packed } else { it }).0;
                 (Problem::TypeMismatch, peer, name(sent), name(received))
             }
         };

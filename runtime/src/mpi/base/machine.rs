@@ -2,13 +2,17 @@
 
 use moc_calls::Report;
 
+use crate::datatype::Datatype;
+use crate::mpi::{At, Handle, Mpi, Outcome};
 use crate::p2p::{self, Transport};
 
 pub type Engine<M> = p2p::Engine<<M as Machine>::Transport>;
 
+pub type PairLayout<M> = fn(&Mpi<M>, At<Handle>) -> Outcome<Datatype>;
+
 /// A machine's services. Those that may be asked for at any time get the rank's engine once it has
 /// one, also after the rank has left its job.
-pub trait Machine: 'static {
+pub trait Machine: Sized + 'static {
     type Transport: Transport + 'static;
 
     /// Leaves the job, of which the engine needs nothing more.
@@ -30,4 +34,14 @@ pub trait Machine: 'static {
     fn application() -> i32;
     /// A number that tells the calling thread from all other living ones.
     fn thread() -> usize;
+
+    /// Pairs such as `MPI_DOUBLE_INT` need the code of derived datatypes. A machine that is short of
+    /// room may leave that out until [`use_pairs`](Self::use_pairs) is called.
+    #[inline(always)]
+    fn pair_layout() -> Option<PairLayout<Self>> {
+        Some(Mpi::pair_layout)
+    }
+
+    /// Notes that the program has the handle of a pair.
+    fn use_pairs() {}
 }

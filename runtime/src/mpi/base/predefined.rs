@@ -35,9 +35,3 @@ pub fn named_after(element: Element) -> Handle {
     };
     all().find(is_it).map_or(Handle::NO_DATATYPE, |it| it.0)
 }
-
-/// Whether the layout of a datatype of this family may be derived, and not an array of one element.
-#[inline(always)]
-pub fn may_have_holes(family: Family) -> bool {
-    cfg!(not(spu)) && family == Family::Pair
-}

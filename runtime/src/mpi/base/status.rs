@@ -3,8 +3,8 @@
 use moc_calls::abi;
 
 use super::error::{Error, Outcome};
-use crate::datatype::Datatype;
-use crate::types;
+use crate::datatype::{Datatype, Format};
+use crate::types::{self, Element};
 
 /// What an `MPI_Status` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub struct Status {
     pub source: i32,
     pub tag: i32,
     pub bytes: u64,
+    /// See [`types::Status::element`].
+    pub element: u8,
     pub is_cancelled: bool,
     /// There was no active request. Only then does a call for one request set `MPI_ERROR`.
     pub is_inactive: bool,
@@ -23,6 +25,7 @@ impl Status {
         source: abi::MPI_ANY_SOURCE,
         tag: abi::MPI_ANY_TAG,
         bytes: 0,
+        element: 0,
         is_cancelled: false,
         is_inactive: false,
     };
@@ -40,21 +43,38 @@ impl Status {
         ..Self::EMPTY
     };
 
-    /// How many items of a datatype the message holds, or `MPI_UNDEFINED`.
-    pub fn count(&self, datatype: &Datatype) -> i64 {
+    /// The message's length for a receive with this datatype, and the format that it is counted in.
+    /// Only a probe on a host, in a job whose packed format is an SPE's, finds it in another.
+    #[inline(always)]
+    fn length(&self, datatype: &Datatype, packed: Format) -> (u64, Format) {
+        let sent = Element::from_number(self.element).filter(|_| packed != Format::Native);
+        match sent {
+            Some(Element::Packed) => (self.bytes, packed),
+            Some(sent) if datatype.measures().element == Some(Element::Packed) => (
+                self.bytes / sent.size() as u64 * packed.size(sent) as u64,
+                packed,
+            ),
+            _ => (self.bytes, Format::Native),
+        }
+    }
+
+    /// How many items of a datatype the message holds, or `MPI_UNDEFINED`. `packed` is the job's
+    /// format of packed data.
+    #[inline(always)]
+    pub fn count(&self, datatype: &Datatype, packed: Format) -> i64 {
+        let (bytes, format) = self.length(datatype, packed);
+        let divided = |size: usize| match size as u64 {
+            0 => (0, bytes),
+            size => (bytes / size, bytes % size),
+        };
         let (items, rest) = match datatype {
+            _ if format != Format::Native => divided(datatype.packed_bytes(format)),
             // An SPE has no instruction that divides.
             Datatype::Basic(element) => {
                 let size = element.size();
-                (
-                    self.bytes >> size.trailing_zeros(),
-                    self.bytes & (size as u64 - 1),
-                )
+                (bytes >> size.trailing_zeros(), bytes & (size as u64 - 1))
             }
-            derived => match derived.derived_measures().map_or(0, |it| it.bytes as u64) {
-                0 => (0, self.bytes),
-                size => (self.bytes / size, self.bytes % size),
-            },
+            derived => divided(derived.derived_measures().map_or(0, |it| it.bytes)),
         };
         if rest == 0 {
             items as i64
@@ -64,9 +84,10 @@ impl Status {
     }
 
     /// How many of a datatype's basic elements it holds, or `MPI_UNDEFINED`.
-    pub fn elements(&self, datatype: &Datatype) -> i64 {
+    pub fn elements(&self, datatype: &Datatype, packed: Format) -> i64 {
+        let (bytes, format) = self.length(datatype, packed);
         datatype
-            .values_in(self.bytes)
+            .values_in(bytes, format)
             .map_or(abi::MPI_UNDEFINED.into(), |values| values as i64)
     }
 }
@@ -109,6 +130,7 @@ impl From<types::Status> for Completion {
                 source,
                 tag,
                 bytes,
+                element: if cfg!(spu) { 0 } else { message.element },
                 ..Status::EMPTY
             },
             outcome: message

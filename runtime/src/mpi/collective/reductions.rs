@@ -33,12 +33,12 @@ impl Op {
         datatype: At(Handle(abi::MPI_BYTE), 0),
     };
 
-    /// One of the reduction's buffers. Pairs are combined, and travel, as whole C structs.
+    /// One of the reduction's buffers. Under a predefined operator, pairs are whole C structs.
     #[inline(always)]
     fn operand(self, buffer: Buffer) -> Buffer {
-        match predefined::find(self.datatype.0) {
+        match (self.operator.0.0, predefined::find(self.datatype.0)) {
             // SAFETY: the program's array is one of such structs, with their padding.
-            Some((element, family)) if predefined::may_have_holes(family) => unsafe {
+            (abi::MPI_MINLOC | abi::MPI_MAXLOC, Some((element, _))) => unsafe {
                 Buffer::new(buffer.address(), buffer.count(), Datatype::Basic(element))
             },
             _ => buffer,

@@ -2,9 +2,10 @@
 
 use alloc::vec;
 
+use moc_calls::abi::Family;
 use moc_calls::{Problem, abi};
 
-use crate::datatype::{Block, Buffer, Datatype, Format};
+use crate::datatype::{Block, Buffer, Datatype};
 use crate::mpi::base::argument::{At, Integer};
 use crate::mpi::base::error::Outcome;
 use crate::mpi::base::handle::Handle;
@@ -14,24 +15,28 @@ use crate::mpi::object::datatype::{Contents, Type, plain_array};
 use crate::mpi::state::Mpi;
 use crate::types::Element;
 
-impl<M: Machine> Mpi<M> {
-    /// The layout of a predefined datatype.
-    ///
-    /// A pair such as `MPI_DOUBLE_INT` is a struct with a hole. On a Cell it travels with its padding
-    /// instead, or else every program would have to link the code that packs.
-    fn layout_of(&self, element: Element) -> Datatype {
-        let has_hole = |value: &Element| cfg!(not(spu)) && value.size() != size_of::<i32>();
-        let value = element
-            .located_value()
-            .filter(|it| has_hole(it) && self.engine.format() == Format::Native);
-        let structure = value.and_then(|value| {
+/// Whether a predefined datatype is a struct, as `MPI_DOUBLE_INT` is.
+fn is_struct((element, family): (Element, Family)) -> bool {
+    family == Family::Pair && element != Element::IntInt
+}
+
+/// The layout of a predefined datatype.
+fn layout_of(found @ (element, _): (Element, Family)) -> Datatype {
+    let fields = element
+        .scalars()
+        .filter(|_| is_struct(found))
+        .and_then(|[value, index]| {
             let field = |offset, element| Block::row(offset as isize, 1, Datatype::Basic(element));
-            Datatype::structure(vec![
-                field(0, value),
-                field(element.size() / 2, Element::I32),
-            ])
+            Datatype::structure(vec![field(0, value), field(element.size() / 2, index)])
         });
-        structure.unwrap_or(Datatype::Basic(element))
+    fields.unwrap_or(Datatype::Basic(element))
+}
+
+impl<M: Machine> Mpi<M> {
+    /// The layout of a pair that is a struct. It is reached through [`Machine::pair_layout`].
+    pub fn pair_layout(&self, handle: At<Handle>) -> Outcome<Datatype> {
+        self.engine.enable_derived_datatypes();
+        Ok(self.oldtype(handle)?.layout.clone())
     }
 
     fn layout(&self, handle: At<Handle>, needs_commit: bool) -> Outcome<Datatype> {
@@ -39,7 +44,10 @@ impl<M: Machine> Mpi<M> {
             predefined::find(handle.0),
             self.types.borrow().get(handle.0),
         ) {
-            (Some((element, _)), _) => Ok(self.layout_of(element)),
+            (Some(found), _) => match M::pair_layout().filter(|_| is_struct(found)) {
+                Some(pair_layout) => pair_layout(self, handle),
+                None => Ok(Datatype::Basic(found.0)),
+            },
             (_, Some(it)) if it.is_committed.get() || !needs_commit => Ok(it.layout.clone()),
             (_, it) => {
                 Err(handle.reject(it.map_or(Problem::BadDatatype, |_| Problem::Uncommitted)))
@@ -54,7 +62,7 @@ impl<M: Machine> Mpi<M> {
 
     /// A datatype as an object, which a predefined one becomes when it is first asked for.
     pub fn oldtype(&self, handle: At<Handle>) -> Outcome<Type> {
-        let Some((element, _)) = predefined::find(handle.0) else {
+        let Some(found) = predefined::find(handle.0) else {
             return self
                 .types
                 .borrow()
@@ -69,7 +77,7 @@ impl<M: Machine> Mpi<M> {
             .unwrap_or_else(|| {
                 named.push(Type::new(
                     handle.0,
-                    self.layout_of(element),
+                    layout_of(found),
                     Contents::new(abi::MPI_COMBINER_NAMED),
                 ));
                 named.len() - 1

@@ -47,7 +47,7 @@ impl<M: Machine> Mpi<M> {
     pub fn type_size(&self, datatype: At<Handle>) -> Outcome<isize> {
         match abi::ABSENT_DATATYPES.contains(&datatype.0.0) {
             true => Ok(abi::MPI_UNDEFINED as isize),
-            false => Ok(self.datatype(datatype)?.measures().size as isize),
+            false => Ok(self.datatype(datatype)?.measures().bytes as isize),
         }
     }
 
@@ -186,6 +186,7 @@ impl<M: Machine> Mpi<M> {
     }
 
     pub fn type_get_value_index(&self, value: Type, index: Type) -> Outcome<Handle> {
+        M::use_pairs();
         let element = |it: &Type| {
             predefined::find(it.handle)
                 .filter(|it| matches!(it.1, Family::Integer | Family::Real))

@@ -22,7 +22,7 @@ pub fn plain_array(address: *mut u8, count: isize, datatype: Handle) -> Option<E
     const SAFE_COUNT: usize = isize::MAX as usize / 32;
     match predefined::find(datatype) {
         Some((element, family))
-            if !predefined::may_have_holes(family)
+            if family != Family::Pair
                 && count as usize <= SAFE_COUNT
                 && address.addr() > abi::MPI_IN_PLACE =>
         {

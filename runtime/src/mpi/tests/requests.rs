@@ -202,7 +202,10 @@ fn a_status_counts_whole_items() {
                 bytes,
                 ..Status::EMPTY
             }
-            .count(&mpi.datatype(at(datatype.unwrap())).unwrap())
+            .count(
+                &mpi.datatype(at(datatype.unwrap())).unwrap(),
+                mpi.engine.format(),
+            )
         };
         let undefined = abi::MPI_UNDEFINED.into();
         assert_eq!(

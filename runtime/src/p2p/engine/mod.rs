@@ -112,6 +112,17 @@ impl<T: Transport> Engine<T> {
         }
     }
 
+    /// Whether this is an SPE in a job with hosts, whose `long` and `long double` are wider.
+    #[inline(always)]
+    pub(crate) fn is_narrow(&self) -> bool {
+        cfg!(spu) && !self.job.placement.is_uniform
+    }
+
+    /// Makes it an error to receive another type than was sent, from now on.
+    pub fn insist_on_types(&self) {
+        transport!(self.insist_on_types());
+    }
+
     /// See [`Placement::nodes`](crate::fabric::Placement::nodes).
     #[inline(always)]
     pub fn nodes(&self) -> &'static [u32] {

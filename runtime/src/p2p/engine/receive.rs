@@ -24,6 +24,12 @@ impl<T: Transport> Engine<T> {
     /// The general path of a receive. It needs no heap.
     #[inline(never)]
     unsafe fn receive_and_wait(&self, data: Data, from: Pattern) -> Status {
+        if cfg!(not(spu))
+            // SAFETY: the caller vouches for `data`.
+            && let Some(envelope) = unsafe { self.transport().try_receive_typed(data, from) }
+        {
+            return envelope.status(data.bytes);
+        }
         // It holds nothing to drop once it has ended.
         let mut receive = core::mem::ManuallyDrop::new(Descriptor::new(
             State::Posted,
@@ -147,7 +153,7 @@ impl<T: Transport> Engine<T> {
 
     /// The same into an array, which needs no memory and so cannot fail to start.
     #[inline(never)]
-    pub(in crate::p2p) fn exchange_with(
+    fn exchange_with(
         &self,
         outgoing: &Buffer,
         to: Destination,

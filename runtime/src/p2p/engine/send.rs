@@ -126,12 +126,32 @@ impl<T: Transport> Engine<T> {
     ) -> Result<Request, Error> {
         match view.as_array() {
             // SAFETY: whoever made the view has vouched for its memory.
-            Some(data) => unsafe { self.start_send_array(begin, data, to, mode, |_| {}) },
+            Some(data) => unsafe {
+                match self.try_send_in(mode, data, to) {
+                    true => Ok(Request::DONE),
+                    false => self.start_send_array(begin, data, to, mode, |_| {}),
+                }
+            },
             None => (self.packing()?.start_send)(self, begin, view, to, mode),
         }
     }
 
-    /// Starts a send, whose request `prepare` sees first, if it needs one.
+    /// [`try_send`](Self::try_send), if the mode lets a send end before it is matched.
+    ///
+    /// # Safety
+    /// `data` is readable.
+    #[inline(always)]
+    pub(in crate::p2p) unsafe fn try_send_in(
+        &self,
+        mode: Mode,
+        data: Data,
+        to: Destination,
+    ) -> bool {
+        // SAFETY: as the caller promises.
+        mode != Mode::Synchronous && unsafe { self.try_send_compactly(data, to) }
+    }
+
+    /// Starts a send, whose request `prepare` sees first.
     ///
     /// # Safety
     /// `data` is readable and unchanged until the send has ended.
@@ -146,9 +166,6 @@ impl<T: Transport> Engine<T> {
     ) -> Result<Request, Error> {
         // SAFETY: as the caller promises, and the request is new and in a lasting place.
         unsafe {
-            if mode != Mode::Synchronous && self.try_send_compactly(data, to) {
-                return Ok(Request::DONE);
-            }
             let handle = self.transport().new_send(data, to)?;
             prepare(handle.get());
             begin(self.transport(), handle, mode)

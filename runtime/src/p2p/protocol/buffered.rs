@@ -7,7 +7,7 @@ use crate::fabric::{Address, Quad};
 use crate::p2p::request::{Descriptor, Handle, Temporary};
 use crate::p2p::{Backend, Endpoint};
 use crate::types::{Data, Error};
-use crate::wire::{Envelope, Flag, Kind};
+use crate::wire::{Envelope, Kind};
 
 impl<F: Backend> Endpoint<F> {
     /// Starts a send from a copy of its data. If that fails, it has ended.
@@ -18,7 +18,7 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the request and its data.
         unsafe {
             let send = handle.get();
-            let overflow = self.export(send);
+            let remarks = self.export(send);
             // A packed or converted payload is a copy already, but is not within the budget.
             if self.fabric.spill().is_some() || matches!(send.temporary, Temporary::None) {
                 let Some(address) = self.copy_payload(send) else {
@@ -31,7 +31,7 @@ impl<F: Backend> Endpoint<F> {
             } else {
                 send.envelope = self.envelope_for(send);
             }
-            send.envelope.set(Flag::Overflow, overflow);
+            send.envelope.add(remarks);
             self.enqueue(handle, Mode::Buffered)
         }
     }

@@ -68,33 +68,39 @@ impl<F: Backend> Endpoint<F> {
     /// How often a receive may poll its sender's queue by itself. It may not at all unless the next
     /// message that it takes from there is its own by the rules of matching.
     #[inline(always)]
-    pub(super) fn spins_for(&mut self, from: Pattern) -> Option<u32> {
+    pub(super) fn spins_for<const IS_TYPED: bool>(&mut self, from: Pattern) -> Option<u32> {
+        let is_allowed = match IS_TYPED {
+            true => self.has_fast_paths & !self.ignores_types,
+            false => self.ignores_types,
+        };
         let is_busy = (self.sends_under_way | self.receives_under_way != 0) | self.is_shared;
-        if is_busy | self.matcher.has_unexpected() | !self.has_fast_paths {
+        if is_busy | self.matcher.has_unexpected() | !is_allowed {
             cold_path();
-            (self.has_fast_paths && self.matcher.is_first_in_line(from.bits)).then_some(())?;
+            (is_allowed && self.matcher.is_first_in_line(from.bits)).then_some(())?;
             return Some(self.fabric.spin_count() / if is_busy { BUSY_SPIN_DIVISOR } else { 1 });
         }
         Some(self.fabric.spin_count())
     }
 
     /// Does the whole of a receive from one rank, if the next envelope from there is its message and
-    /// comes soon. Returns that envelope.
+    /// comes soon. Returns that envelope. The typed form serves a rank that may not ignore types:
+    /// it takes only a message of the same element, and so none from the fastbox, which names none.
     ///
     /// # Safety
     /// `data` is writable.
     #[inline(always)]
-    pub(in crate::p2p) unsafe fn try_receive(
+    pub(in crate::p2p) unsafe fn try_receive<const IS_TYPED: bool>(
         &mut self,
         data: Data,
         from: Pattern,
     ) -> Option<Envelope> {
         let sender = from.sender()?;
-        let mut spins = self.spins_for(from)?;
+        let mut spins = self.spins_for::<IS_TYPED>(from)?;
         let (peer, mut channel) = self.channel(sender);
         channel.fabric.trace(Step::Poll);
         // A collective's pattern names only a part of its message's tag.
-        let has_fastbox = !from.bits.is_collective() && peer.may_use_fastbox(&mut channel, data);
+        let has_fastbox =
+            !IS_TYPED && !from.bits.is_collective() && peer.may_use_fastbox(&mut channel, data);
         let envelope = loop {
             if has_fastbox
                 // SAFETY: the caller vouches for `data`, and this receive is first in line.
@@ -109,7 +115,7 @@ impl<F: Backend> Endpoint<F> {
             channel.fabric.pause();
         };
         let (kind, room) = (envelope.kind(), data.part(0, envelope.bytes()));
-        if !from.bits.takes(envelope.bits()) {
+        if !from.bits.takes(envelope.bits()) || IS_TYPED && envelope.element() != data.element {
             cold_path();
             return None;
         }

@@ -85,7 +85,7 @@ impl<F: Backend> Endpoint<F> {
         if !peer.may_use_fastbox(&mut channel, data) {
             return false;
         }
-        let spins = self.spins_for(from).unwrap_or(0);
+        let spins = self.spins_for::<false>(from).unwrap_or(0);
         let (peer, mut channel) = self.channel(from.peer);
         channel.fabric.trace(Step::Poll);
         for look in 1..spins {

@@ -5,7 +5,7 @@ use super::Mode;
 use crate::p2p::request::Handle;
 use crate::p2p::{Backend, Endpoint};
 use crate::types::{Data, Destination, Element, Rows};
-use crate::wire::{Envelope, Kind};
+use crate::wire::{Envelope, Kind, Remarks};
 
 impl<F: Backend> Endpoint<F> {
     pub(in crate::p2p) fn accept_rows(&mut self) {
@@ -21,12 +21,13 @@ impl<F: Backend> Endpoint<F> {
     pub(in crate::p2p) unsafe fn start_rows(
         &mut self,
         rows: Rows,
-        element: Element,
+        (element, remarks): (Element, Remarks),
         to: Destination,
         mode: Mode,
     ) -> Option<Handle> {
         (mode != Mode::Buffered && !self.fabric.is_checked()).then_some(())?;
         let mut rts = Envelope::new(Kind::RTS, to.bits, element, rows.total());
+        rts.add(remarks);
         rts.set_address(self.fabric.row_gather()?.address_of_rows(to.peer, rows)?);
         // Only the RTS says where the payload is.
         let data = Data {

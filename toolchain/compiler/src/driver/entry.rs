@@ -1,8 +1,10 @@
-//! Telling the loader which arguments `main` takes.
+//! Telling the loader which arguments `main` takes, and the start-up code what to prepare.
 //!
 //! An object that defines `main` also defines a marker if it wants anything but `argc` and `argv`.
 
-use crate::object::{Binding, Object, Place, Symbol, SymbolKind};
+use crate::object::{
+    Binding, Object, Place, Relocation, RelocationKind, Section, SectionKind, Symbol, SymbolKind,
+};
 
 /// Marks `main(speid, argp, envp)`, as in IBM's SDK. Clang accepts such a function only under
 /// another name, so it is compiled under this one.
@@ -25,6 +27,37 @@ pub(super) fn describe_main(ir: &str, object: &mut Object) {
         } else if parameters.matches(" %").count() >= 3 {
             add_marker(object, ENVIRONMENT_MAIN);
         }
+    }
+}
+
+/// Makes a constructor of each of the kernel's functions that `ir` names by
+/// `#pragma comment(lib, "__moc_init_...")`. Unlike a reference, that can stand in the macro of a
+/// constant, so the kernel's code for the constant is linked only if the program uses it.
+pub(super) fn add_requested_constructors(ir: &str, object: &mut Object) {
+    let requested = ir.lines().filter_map(|line| {
+        let (_, text) = line.strip_prefix('!')?.split_once(" = !{!\"")?;
+        text.strip_suffix("\"}")
+            .filter(|it| it.starts_with("__moc_init_"))
+    });
+    for name in requested {
+        let symbol = object.add_symbol(Symbol {
+            name: name.to_owned(),
+            binding: Binding::Global,
+            kind: SymbolKind::Unknown,
+            place: Place::Undefined,
+            size: 0,
+        });
+        object.add_section(Section {
+            bytes: vec![0; 4],
+            relocations: vec![Relocation {
+                offset: 0,
+                kind: RelocationKind::Addr32,
+                symbol,
+                addend: 0,
+            }],
+            // It comes before the program's own, which may call MPI.
+            ..Section::new(".init_array.00000", SectionKind::Data, 4)
+        });
     }
 }
 

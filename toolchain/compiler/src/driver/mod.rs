@@ -229,6 +229,7 @@ fn compile_ir(path: &Path, ir: &str) -> Result<Object, Error> {
     };
     let mut object = compile(ir).map_err(failure)?;
     entry::describe_main(ir, &mut object);
+    entry::add_requested_constructors(ir, &mut object);
     Ok(object)
 }
 
