@@ -15,12 +15,12 @@ use super::steps::Exchange;
 use crate::datatype::{Format, View};
 use crate::p2p::trace::Step;
 use crate::p2p::{Mode, Packed, Transport, transport};
-use crate::types::{Data, Error, MatchBits, Member, Rank, Status};
+use crate::types::{Data, Element, Error, MatchBits, Member, Rank, Status};
 
-/// An announcement is a size, and these flags.
+/// An announcement is a size, these flags, and an element from a rank that insists on types.
 const IS_TAKEN: u64 = 1 << 63;
 const IS_CROSSED: u64 = 1 << 62;
-const FLAGS: u64 = IS_TAKEN | IS_CROSSED;
+const ELEMENT_SHIFT: u32 = 56;
 
 fn word(word: &mut u64) -> Data {
     Data::raw(core::ptr::from_mut(word).cast(), size_of::<u64>())
@@ -65,7 +65,7 @@ impl<T: Transport> Blocking<'_, T> {
         if self.engine.format() != Format::Native {
             return Ok(false);
         }
-        let outgoing = Packed::filled(exchange.outgoing, Format::Native)?;
+        let outgoing = Packed::filled(exchange.outgoing)?;
         let incoming = Packed::new(exchange.incoming, Format::Native)?;
         // SAFETY: both copies outlive the exchange.
         let [outgoing_view, incoming_view] =
@@ -76,7 +76,7 @@ impl<T: Transport> Blocking<'_, T> {
             ..exchange
         });
         if !self.should_stop() {
-            incoming.unpack(incoming.data.bytes);
+            incoming.unpack_bytes(incoming.data.bytes);
         }
         Ok(true)
     }
@@ -184,7 +184,10 @@ impl<T: Transport> Blocking<'_, T> {
     }
 
     fn compare_sizes(&mut self, partner: Member, announced: u64, expected: usize) -> bool {
-        let (peer, bytes) = (Rank(partner.rank.into()), (announced & !FLAGS) as usize);
+        let (peer, bytes) = (
+            Rank(partner.rank.into()),
+            (announced % (1 << ELEMENT_SHIFT)) as usize,
+        );
         if bytes != expected {
             self.fail(Error::SizeMismatch {
                 peer,
@@ -205,8 +208,18 @@ impl<T: Transport> Blocking<'_, T> {
         if self.is_abandoned() {
             return None;
         }
-        self.send_announcement(partner, expected as u64 | flags);
-        let (engine, from, mut theirs) = (self.engine, self.addressing.from(partner), 0);
+        let engine = self.engine;
+        let [sent, received] = [exchange.outgoing, exchange.incoming].map(|it| {
+            let array = it
+                .as_array()
+                .filter(|_| transport!(engine.insists_on_types()));
+            array.map_or(Element::U8, |it| it.element)
+        });
+        self.send_announcement(
+            partner,
+            expected as u64 | flags | (sent as u64) << ELEMENT_SHIFT,
+        );
+        let (from, mut theirs) = (self.addressing.from(partner), 0);
         let tag = self.addressing.marked(MatchBits::ANNOUNCEMENT).tag();
         // SAFETY: the word outlives its transfer, and the pattern names a member.
         unsafe {
@@ -220,6 +233,16 @@ impl<T: Transport> Blocking<'_, T> {
                     return None;
                 }
             }
+        }
+        let sent = Element::from_number((theirs << 2 >> (ELEMENT_SHIFT + 2)) as u8);
+        if let Some(sent) =
+            sent.filter(|&it| it != received && ![it, received].contains(&Element::U8))
+        {
+            self.fail(Error::TypeMismatch {
+                peer: from.peer,
+                sent,
+                received,
+            });
         }
         self.compare_sizes(partner, theirs, expected)
             .then_some(theirs)
