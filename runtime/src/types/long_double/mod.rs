@@ -8,7 +8,6 @@
 #[cfg_attr(not(any(spu, target_arch = "x86_64")), path = "software.rs")]
 mod machine;
 #[cfg(all(test, target_arch = "x86_64"))]
-#[expect(dead_code, reason = "only its formats are tested here")]
 mod software;
 
 pub use machine::*;
