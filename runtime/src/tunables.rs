@@ -64,7 +64,7 @@ tunables! {
         short_block = 256;
         /// With more ranks than cores: the most ranks that do a barrier or a short allreduce in one
         /// step, each with all the others. More meet at the first rank.
-        one_step_ranks = 16;
+        one_step_ranks = 4;
     }
     is_agreed = false {
         /// Whether a short send goes straight into its queue, and a receive takes its message

@@ -28,6 +28,8 @@ const TABLE: &[(Kind, u32, &str, &str, &[u32])] = { use Kind::*; &[
     (Native,       2,   "10,000 receives matched in reverse, ms",  "reverse 10000",      ONCE),
     (Slow,         2,   "100,000 receives matched in reverse, ms", "reverse 100000",     ONCE),
     (Slow,         2,   "A million unexpected 8 B messages, MiB",  "unexpected 1000000", ONCE),
+    (Alone,        2,   "Windows of 8 B, 1 thread, µs a message",  "threads 1 window",   ONCE),
+    (Alone,        2,   "Windows of 8 B, 16 threads, µs a message", "threads 16 window", ONCE),
     (NoSingleCopy, 2,   "Ping-pong without single copy, #, µs",    "pingpong #",         LARGE),
     (NoSingleCopy, 2,   "Stream without single copy, #, µs",       "stream #",           &[4 * MIB]),
     (Native,       2,   "Ping-pong, written and read, #, µs",      "pingpong # touched", LARGE),

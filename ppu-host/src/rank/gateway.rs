@@ -67,8 +67,8 @@ impl<F: Backend> Side<F> {
     fn arrivals(&mut self, has_worked: &mut bool) -> Result<Vec<(Transit, Rank)>, CellError> {
         for (&to, endpoint) in &mut self.endpoints {
             *has_worked |= endpoint.advance();
-            // SAFETY: a payload stays in `arriving` until its receive has ended.
             while let Some(message) =
+                // SAFETY: a payload stays in `arriving` until its receive has ended.
                 unsafe { endpoint.intercept() }.map_err(|_| CellError::GatewayMemory)?
             {
                 let pair = (message.0.from, to);

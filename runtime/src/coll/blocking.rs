@@ -126,21 +126,24 @@ impl<T: Transport> Blocking<'_, T> {
     fn try_send(&mut self, view: View, to: Member) -> bool {
         let (engine, to) = (self.engine, self.addressing.to(to));
         // SAFETY: whoever made the view has vouched for its memory.
-        view.as_array().is_some_and(|data| unsafe {
-            match self.is_mutual() {
-                true => engine.transport().try_send_mutual(data, to),
-                false => engine.try_send_compactly(data, to),
+        unsafe {
+            match (view.as_array(), self.is_mutual()) {
+                (Some(data), true) => engine.transport().try_send_mutual(data, to),
+                (Some(data), false) => engine.try_send_compactly(data, to),
+                (None, _) => false,
             }
-        })
+        }
     }
 
     /// Waits a while for a message of mutual traffic to come through the fastbox.
     #[inline(always)]
     fn try_receive(&mut self, view: View, from: Member) -> bool {
         let (from, tag) = (self.addressing.from(from), self.addressing.tag());
+        let (Some(data), true) = (view.as_array(), self.is_mutual()) else {
+            return false;
+        };
         // SAFETY: whoever made the view has vouched for its memory, and the pattern names a member.
-        let has_come = |it| unsafe { self.engine.transport().try_receive_mutual(it, from, tag) };
-        self.is_mutual() && view.as_array().is_some_and(has_come)
+        unsafe { self.engine.transport().try_receive_mutual(data, from, tag) }
     }
 
     #[cfg_attr(spu, inline(always))]

@@ -31,7 +31,11 @@ impl Survivors {
 impl<S: Steps> Round<'_, S> {
     #[cfg_attr(not(spu), inline(always))]
     pub(crate) fn doubling_allreduce(&mut self, whole: Reduction) -> Outcome {
-        self.among_survivors(whole, Self::double)
+        self.among_survivors(
+            whole,
+            #[inline(always)]
+            |round, me, part, incoming| round.double(me, part, incoming),
+        )
     }
 
     #[inline(always)]
