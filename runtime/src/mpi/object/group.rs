@@ -11,7 +11,7 @@ use crate::mpi::base::handle::{Handled, Kind};
 
 /// Ranks of the job, in order.
 #[derive(Clone, Default)]
-pub struct Group(Rc<Vec<u16>>);
+pub struct Group(Rc<[u16]>);
 
 impl Handled for Group {
     const KIND: Kind = Kind::Group;
@@ -27,7 +27,7 @@ impl Deref for Group {
 
 impl Group {
     pub(crate) fn new(ranks: Vec<u16>) -> Self {
-        Self(Rc::new(ranks))
+        Self(ranks.into())
     }
 
     /// The number that one rank of the job has in the group.
