@@ -1,26 +1,29 @@
 //! The dissemination barrier: ⌈log₂ p⌉ steps of one empty message each way.
 //!
-//! In each step a rank hears from one that is twice as far away as the last. If p is a power of two,
-//! it tells that same rank, so that both directions can share a cache line.
+//! In each step a rank receives from one that is twice as far away as the last. If p is a power of two,
+//! it sends to that same rank, so that both directions can share a cache line.
 
 use super::*;
 
 impl<S: Steps> Round<'_, S> {
     #[cfg_attr(not(spu), inline(always))]
     pub(crate) fn dissemination_barrier(&mut self) {
-        let team = self.team;
-        // An SPE has no use for pairs, and no room for two loops.
-        if cfg!(not(spu)) && team.size.is_power_of_two() {
+        let (team, is_paired) = (self.team, self.team.size.is_power_of_two());
+        if is_paired {
             self.steps.expect_mutual_traffic();
-            for distance in team.distances() {
-                let exchange = self.with(team.me ^ distance, [View::EMPTY; 2]);
-                self.steps.exchange(exchange);
-            }
-            return;
         }
         for distance in team.distances() {
-            self.send_in_turn(View::EMPTY, team.ahead(distance));
-            self.receive_now(View::EMPTY, team.behind(distance));
+            let (to, from) = match is_paired {
+                true => (team.me ^ distance, team.me ^ distance),
+                false => (team.ahead(distance), team.behind(distance)),
+            };
+            // The messages are the same either way, and an SPE has no room for an exchange's code.
+            if cfg!(not(spu)) && is_paired {
+                self.steps.exchange(self.with(to, [View::EMPTY; 2]));
+            } else {
+                self.send_in_turn(View::EMPTY, to);
+                self.receive_now(View::EMPTY, from);
+            }
         }
     }
 }
