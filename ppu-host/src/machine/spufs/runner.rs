@@ -17,7 +17,6 @@ use super::handles::File;
 use super::kernel::{Errno, Kernel, event, status, stop};
 use super::signals;
 
-const STACK_BYTES: usize = 256 * 1024;
 /// A signal that comes just before `spu_run` is lost, so it is sent again after this long.
 const SIGNAL_AGAIN: Duration = Duration::from_micros(200);
 
@@ -124,7 +123,7 @@ impl Runner {
         let ((starts, start_requests), (exit_reports, exits)) = (mpsc::channel(), mpsc::channel());
         let own = Arc::clone(&shared);
         let thread = thread::Builder::new().name("spu_run".into());
-        let thread = thread.stack_size(STACK_BYTES).spawn(move || {
+        let thread = thread.spawn(move || {
             signals::dedicate_thread();
             for npc in start_requests {
                 // Neither can fail: the runner outlives its thread, and an eventfd counts to 2^64.
