@@ -15,11 +15,15 @@ pub enum CellError {
     Engine(#[from] moc_sim::UnknownEngine),
     #[error(transparent)]
     Spufs(#[from] crate::SpufsError),
-    #[error("{ranks} ranks need an SPE each, but the machine `{machine}` has only {spes} SPEs")]
+    #[error(
+        "{ranks} ranks need an SPE each, but the machine `{machine}` has only {spes} SPEs; {}",
+        larger_machine(*ranks, *is_simulated)
+    )]
     TooManyRanks {
         ranks: usize,
         machine: String,
         spes: u32,
+        is_simulated: bool,
     },
     #[error("cannot read {}: {source}", path.display())]
     Read { path: PathBuf, source: io::Error },
@@ -71,6 +75,16 @@ pub enum CellError {
     },
     #[error("--check found {0} {races} with DMA", races = if *.0 == 1 { "race" } else { "races" })]
     Races(usize),
+}
+
+/// How to get so many SPEs.
+fn larger_machine(spes: usize, is_simulated: bool) -> String {
+    const MOST: u32 = moc_sim::MachineSpec::MOST_SPES;
+    match is_simulated {
+        _ if spes > MOST as usize => format!("`--spes` simulates up to {MOST}"),
+        true => format!("`--spes {spes}` simulates a larger one"),
+        false => format!("`--machine ps3 --spes {spes}` simulates a larger one"),
+    }
 }
 
 impl CellError {

@@ -45,21 +45,45 @@ impl Server {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stop(usize);
 
+/// The stops that a packet takes up: the first, and so many more clockwise.
+#[derive(Clone, Copy)]
+struct Stretch {
+    first: u32,
+    hops: u32,
+}
+
+impl Stretch {
+    fn between(Stop(first): Stop, Stop(last): Stop, stops: usize) -> Stretch {
+        let (first, last) = (first as u32, last as u32);
+        let hops = clockwise(first, last, stops);
+        Stretch { first, hops }
+    }
+
+    fn overlaps(self, other: Stretch, stops: usize) -> bool {
+        clockwise(self.first, other.first, stops) <= self.hops
+            || clockwise(other.first, self.first, stops) <= other.hops
+    }
+}
+
+/// The hops from one stop to another on a ring of so many.
+fn clockwise(from: u32, to: u32, stops: usize) -> u32 {
+    to + if to < from { stops as u32 } else { 0 } - from
+}
+
 /// A packet that waits for a ring.
 struct Request<T> {
     since: Cycles,
     to: Stop,
-    /// The stops that it would take up, a bit for each, clockwise and anticlockwise. It takes none
-    /// in a direction that is the long way round.
-    paths: [Option<u64>; 2],
+    /// What it would take up clockwise and anticlockwise, unless that is the long way round.
+    paths: [Option<Stretch>; 2],
     cargo: T,
 }
 
 #[derive(Default)]
 struct Ring {
     next_start: Cycles,
-    /// The stops and the end of its latest transfers, oldest first.
-    transfers: VecDeque<(u64, Cycles)>,
+    /// The stretch and the end of its latest transfers, oldest first.
+    transfers: VecDeque<(Stretch, Cycles)>,
 }
 
 struct Port<T> {
@@ -179,12 +203,9 @@ impl<T> Bus<T> {
         spec: &MachineSpec,
     ) {
         let stops = self.ports.len();
-        let path = |first: usize, last: usize| {
-            let hops = (last + stops - first) % stops;
-            let stretch = ((2u128 << hops) - 1) << first;
-            (2 * hops <= stops).then_some((stretch | stretch >> stops) as u64 & ((1 << stops) - 1))
-        };
-        let paths = [path(from.0, to.0), path(to.0, from.0)];
+        let paths = [(from, to), (to, from)].map(|(first, last)| {
+            Some(Stretch::between(first, last, stops)).filter(|it| 2 * it.hops as usize <= stops)
+        });
         self.ports[from.0].waiting.push_back(Request {
             since: now,
             to,
@@ -258,7 +279,7 @@ impl<T> Bus<T> {
                 .iter()
                 .enumerate()
                 .map(move |(ring, state)| {
-                    let at = ports_free.max(state.free_for(stretch, spec));
+                    let at = ports_free.max(state.free_for(stretch, self.ports.len(), spec));
                     Grant {
                         at,
                         since,
@@ -292,11 +313,11 @@ impl<T> Bus<T> {
 
 impl Ring {
     /// When it can start a transfer over `stretch`.
-    fn free_for(&self, stretch: u64, spec: &MachineSpec) -> Cycles {
+    fn free_for(&self, stretch: Stretch, stops: usize, spec: &MachineSpec) -> Cycles {
         let is_full = self.transfers.len() == spec.transfers_per_ring as usize;
         let transfers = self.transfers.iter().enumerate();
-        let in_the_way =
-            transfers.filter(|&(age, &(taken, _))| taken & stretch != 0 || age == 0 && is_full);
+        let in_the_way = transfers
+            .filter(|&(age, &(taken, _))| taken.overlaps(stretch, stops) || age == 0 && is_full);
         in_the_way
             .map(|(_, &(_, end))| end)
             .fold(self.next_start, Cycles::max)

@@ -96,3 +96,17 @@ fn each_spe_accounts_for_all_its_cycles() {
         );
     }
 }
+
+#[test]
+fn a_machine_can_have_more_spes() {
+    let ping_pong = program("largest_block.c");
+    for layout in [Layout::Spes, Layout::Mixed] {
+        let (output, stats) = observe(layout, "--spes 64", 64, &ping_pong, "");
+        assert!(output.starts_with("2016 "), "{output}");
+        assert!(stats["spes"].as_array().unwrap().len() >= 63);
+    }
+    let refusal = |options, ranks| Layout::Spes.job(options, ranks, &ping_pong, "").run();
+    refusal("", 9).fails(1, &["has only 8 SPEs", "`--spes 9`"]);
+    refusal("--spes 2", 3).fails(1, &["has only 2 SPEs", "`--spes 3`"]);
+    refusal("", 129).fails(1, &["`--spes` simulates up to 128"]);
+}

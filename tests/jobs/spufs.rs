@@ -68,7 +68,8 @@ fn the_ppu_turns_to_dma_at_the_thresholds() {
 fn what_it_cannot_run_is_refused() {
     let job = |options, ranks| Layout::Spes.job(options, ranks, "examples/hello.c", "");
     assert_eq!(on_console(job("", 6)).sorted_lines().len(), 6);
-    on_console(job("", 7)).fails(1, &["7 ranks", "`spufs` has only 6 SPEs"]);
+    on_console(job("", 7)).fails(1, &["7 ranks", "`spufs` has only 6 SPEs", "--spes 7"]);
+    on_console(job("--spes 7", 7)).fails(1, &["--spes"]);
     on_console(job("--seed 1", 1)).fails(1, &["--seed needs the simulator", "--machine ps3"]);
     job("--machine spufs", 1)
         .run()

@@ -14,6 +14,8 @@ use crate::{Host, Placement};
 pub struct CellSpec {
     /// A machine's name or the path of its description. `None` is the default machine.
     pub machine: Option<String>,
+    /// How many SPEs a simulated machine has, in place of its own number.
+    pub machine_spes: Option<u32>,
     /// Delays and reorders DMA as the hardware may, repeatably.
     pub seed: Option<u64>,
     /// The ranks on SPEs. Entry *i* runs on SPE *i*.

@@ -90,7 +90,12 @@ impl CellJob {
         let Opened {
             mut machine,
             is_simulated,
-        } = open(spec.machine.as_deref(), spec.spes.len(), options)?;
+        } = open(
+            spec.machine.as_deref(),
+            spec.machine_spes,
+            spec.spes.len(),
+            options,
+        )?;
         let name = &machine.spec().name;
         tracing::info!(name, is_simulated, seed = spec.seed, "opened the machine");
         let mut spes = Vec::new();

@@ -27,8 +27,14 @@ pub struct Opened {
     pub is_simulated: bool,
 }
 
-/// Opens the named machine, or the default one, for a job of `spes` SPEs.
-pub fn open(name: Option<&str>, spes: usize, options: Options) -> Result<Opened, CellError> {
+/// Opens the named machine, or the default one, for a job of `spes` SPEs. A simulated one has
+/// `size` SPEs, if that is given.
+pub fn open(
+    name: Option<&str>,
+    size: Option<u32>,
+    spes: usize,
+    options: Options,
+) -> Result<Opened, CellError> {
     let (spufs, model) = match name.map(|name| name.split_once(':').unwrap_or((name, REAL_MODEL))) {
         Some((REAL, model)) => (Some(Spufs::find()?), model),
         Some(_) => (None, name.unwrap_or_default()),
@@ -36,14 +42,19 @@ pub fn open(name: Option<&str>, spes: usize, options: Options) -> Result<Opened,
     };
     let mut spec = MachineSpec::open(model)?;
     if let Some(spufs) = &spufs {
+        if size.is_some() {
+            Err(SpufsError::NeedsSimulator("--spes"))?;
+        }
         spec.name = REAL.into();
         spufs.describe(&mut spec)?;
     }
+    spec.spes = size.unwrap_or(spec.spes);
     if spes > spec.spes as usize {
         return Err(CellError::TooManyRanks {
             ranks: spes,
             machine: spec.name,
             spes: spec.spes,
+            is_simulated: spufs.is_none(),
         });
     }
     Ok(Opened {

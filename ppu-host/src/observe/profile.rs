@@ -9,10 +9,14 @@ use moc_sim::{Bucket, CommandStats, SpeStats, Stats};
 /// How many functions are listed. The statistics file has them all.
 const FUNCTIONS_SHOWN: usize = 12;
 const LABEL_WIDTH: usize = 28;
+/// More ranks than this go on in another table.
+const COLUMNS: usize = 8;
 
 struct Table<'a, 'f> {
     f: &'a mut Formatter<'f>,
     spes: &'a [SpeStats],
+    /// The functions that are listed.
+    functions: &'a [&'a str],
     width: usize,
 }
 
@@ -53,16 +57,10 @@ impl Table<'_, '_> {
     }
 
     fn functions(&mut self) -> fmt::Result {
-        let mut totals = BTreeMap::<&str, u64>::new();
-        for function in self.spes.iter().flat_map(|spe| &spe.functions) {
-            *totals.entry(&function.name).or_default() += function.cycles.0;
-        }
-        let mut totals: Vec<_> = totals.into_iter().collect();
-        totals.sort_by_key(|&(_, cycles)| Reverse(cycles));
-        if !totals.is_empty() {
+        if !self.functions.is_empty() {
             writeln!(self.f, "cycles by function")?;
         }
-        for (name, _) in totals.into_iter().take(FUNCTIONS_SHOWN) {
+        for &name in self.functions {
             self.counts(&format!("  {name}"), |spe| {
                 let function = spe.functions.iter().find(|function| function.name == name);
                 function.map_or(0, |function| function.cycles.0)
@@ -70,40 +68,63 @@ impl Table<'_, '_> {
         }
         Ok(())
     }
+
+    fn write(&mut self, ranks: &[u32]) -> fmt::Result {
+        self.line("rank", ranks.iter())?;
+        self.counts("instructions", |spe| spe.instructions)?;
+        self.counts("cycles", |spe| spe.cycles.0)?;
+        for &bucket in Bucket::ALL {
+            self.shares(&bucket.name().replace('_', " "), |spe| spe.buckets[bucket])?;
+        }
+        self.functions()?;
+        self.commands("DMA gets", |spe| &spe.dma.get)?;
+        self.commands("DMA puts", |spe| &spe.dma.put)?;
+        self.counts("signals sent", |spe| spe.dma.signal.count)?;
+        self.counts("atomic commands", |spe| spe.dma.atomic.count)?;
+        self.counts("  failed putllc", |spe| spe.dma.failed_conditionals)?;
+        self.counts("local store, most bytes", |spe| {
+            spe.local_store.high_water.into()
+        })?;
+        self.counts("  heap", |spe| spe.local_store.heap.into())?;
+        self.counts("  stack", |spe| spe.local_store.stack.into())
+    }
 }
 
 fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-/// Writes the table of the SPEs that have `ranks`.
+/// The functions that take the most cycles on all SPEs together.
+fn costliest(spes: &[SpeStats]) -> Vec<&str> {
+    let mut totals = BTreeMap::<&str, u64>::new();
+    for function in spes.iter().flat_map(|spe| &spe.functions) {
+        *totals.entry(&function.name).or_default() += function.cycles.0;
+    }
+    let mut totals: Vec<_> = totals.into_iter().collect();
+    totals.sort_by_key(|&(_, cycles)| Reverse(cycles));
+    let names = totals.into_iter().map(|(name, _)| name);
+    names.take(FUNCTIONS_SHOWN).collect()
+}
+
+/// Writes the tables of the SPEs that have `ranks`.
 pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
     let spes = &stats.spes[..ranks.len()];
     let digits = spes
         .iter()
         .map(|spe| spe.cycles.0.max(spe.instructions).to_string().len());
-    let mut table = Table {
-        f,
-        spes,
-        width: digits.fold(7, usize::max),
-    };
-    table.line("rank", ranks.iter())?;
-    table.counts("instructions", |spe| spe.instructions)?;
-    table.counts("cycles", |spe| spe.cycles.0)?;
-    for &bucket in Bucket::ALL {
-        table.shares(&bucket.name().replace('_', " "), |spe| spe.buckets[bucket])?;
+    let (width, functions) = (digits.fold(7, usize::max), &costliest(spes));
+    for (number, (spes, ranks)) in spes.chunks(COLUMNS).zip(ranks.chunks(COLUMNS)).enumerate() {
+        if number > 0 {
+            writeln!(f)?;
+        }
+        let mut table = Table {
+            f,
+            spes,
+            functions,
+            width,
+        };
+        table.write(ranks)?;
     }
-    table.functions()?;
-    table.commands("DMA gets", |spe| &spe.dma.get)?;
-    table.commands("DMA puts", |spe| &spe.dma.put)?;
-    table.counts("signals sent", |spe| spe.dma.signal.count)?;
-    table.counts("atomic commands", |spe| spe.dma.atomic.count)?;
-    table.counts("  failed putllc", |spe| spe.dma.failed_conditionals)?;
-    table.counts("local store, most bytes", |spe| {
-        spe.local_store.high_water.into()
-    })?;
-    table.counts("  heap", |spe| spe.local_store.heap.into())?;
-    table.counts("  stack", |spe| spe.local_store.stack.into())?;
     let bus = &stats.bus;
     let [commands, rings, memory] = [bus.command_load, bus.ring_load, bus.memory_load].map(percent);
     writeln!(

@@ -59,7 +59,7 @@ const RATE: RangeInclusive<u32> = 1..=10_000_000;
 
 parameters! {
     /// How many SPEs there are.
-    spes: 1..=32;
+    spes: 1..=MachineSpec::MOST_SPES;
     /// The core clock.
     clock_khz: 1_000..=100_000_000;
     /// Cycles in one tick of the decrementer.
@@ -141,6 +141,9 @@ parameters! {
 }
 
 impl MachineSpec {
+    /// The most SPEs that a machine can have. The queues of so many ranks take half a local store.
+    pub const MOST_SPES: u32 = 128;
+
     /// How long `cycles` take.
     pub fn seconds(&self, cycles: Cycles) -> f64 {
         cycles.0 as f64 / (f64::from(self.clock_khz) * 1e3)

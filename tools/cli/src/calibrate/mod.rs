@@ -40,7 +40,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let Opened {
         machine,
         is_simulated,
-    } = open::open(Some(&args.machine), SPES, Options::default())?;
+    } = open::open(Some(&args.machine), None, SPES, Options::default())?;
     let program = assemble()?;
     let mut measured = Rig::new(machine, &program)?;
     let built_in = Model::like(measured.machine.spec(), is_simulated);

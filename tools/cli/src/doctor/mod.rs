@@ -62,7 +62,7 @@ pub fn main() -> Result<ExitCode> {
 }
 
 fn real_spes() -> Finding {
-    match open::open(Some(open::REAL), 1, Options::default()) {
+    match open::open(Some(open::REAL), None, 1, Options::default()) {
         Ok(Opened { machine, .. }) => {
             let (spes, gigahertz) = (
                 machine.spec().spes,

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use moc_launch::{MAX_RANKS, Output};
 use moc_ppu_host::{CellError, CellJob, CellSpec, SpeSpec, open};
+use moc_sim::MachineSpec;
 
 use super::Group;
 use super::program::{Kind, Program};
@@ -23,6 +24,10 @@ pub struct Options {
     /// The default is spufs where it is mounted, and cell elsewhere
     #[arg(long)]
     machine: Option<String>,
+    /// Give the simulated machine this many SPEs, up to 128
+    #[arg(long, value_name = "N",
+          value_parser = clap::value_parser!(u32).range(1..=i64::from(MachineSpec::MOST_SPES)))]
+    spes: Option<u32>,
     /// Write cycles and transfer counts to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
@@ -63,8 +68,9 @@ pub fn describe(
     );
     ensure!(
         count(spu) <= MAX_RANKS,
-        "{} ranks are more than any machine has SPEs",
-        count(spu)
+        "{} ranks are more than any machine has SPEs; `--spes` simulates up to {}",
+        count(spu),
+        MachineSpec::MOST_SPES
     );
     let owner = native.first().unwrap_or(&spu[0]);
     ensure!(
@@ -100,6 +106,7 @@ pub fn describe(
     }
     let Options {
         machine,
+        spes: machine_spes,
         stats,
         seed,
         max_cycles,
@@ -107,6 +114,7 @@ pub fn describe(
     let machine = machine.map(anchor).transpose()?;
     Ok(CellSpec {
         machine,
+        machine_spes,
         seed,
         output: output.clone(),
         world_size: count(native) + count(spu),
