@@ -15,12 +15,15 @@ pub enum Engine {
     #[default]
     Fast,
     /// The same for tests: code is hot almost at once, and there are three threads on any host.
-    Eager,
+    Eager {
+        /// Whether translations use AVX-512 if the host has it, as those of `Fast` do.
+        allows_avx512: bool,
+    },
 }
 
 /// A value of `MOC_SIM` that names no engine.
 #[derive(Debug, thiserror::Error)]
-#[error("MOC_SIM is {0:?}; it must be `interpret`, or not be set")]
+#[error("MOC_SIM is {0:?}; it must be `interpret` or `eager`, or not be set")]
 pub struct UnknownEngine(OsString);
 
 impl Engine {
@@ -29,6 +32,9 @@ impl Engine {
         match std::env::var_os("MOC_SIM").filter(|name| !name.is_empty()) {
             None => Ok(Engine::Fast),
             Some(name) if name == "interpret" => Ok(Engine::Interpreter),
+            Some(name) if name == "eager" => Ok(Engine::Eager {
+                allows_avx512: true,
+            }),
             Some(name) => Err(UnknownEngine(name)),
         }
     }
@@ -37,7 +43,7 @@ impl Engine {
         match self {
             Engine::Interpreter => None,
             Engine::Fast => Some(Thresholds::USUAL),
-            Engine::Eager => Some(Thresholds::LOW),
+            Engine::Eager { allows_avx512 } => Some(Thresholds::low(allows_avx512)),
         }
     }
 
@@ -48,7 +54,7 @@ impl Engine {
             Engine::Fast => {
                 *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get))
             }
-            Engine::Eager => 3,
+            Engine::Eager { .. } => 3,
         }
     }
 }

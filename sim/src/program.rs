@@ -47,10 +47,12 @@ pub struct Function {
 impl Function {
     /// Its name for a person. A Rust function's is the end of its path, as in `Index::pop`.
     pub fn title(&self) -> String {
-        let Ok(path) = rustc_demangle::try_demangle(&self.name) else {
-            return self.name.clone();
-        };
-        let path = format!("{path:#}").replace("->", "");
+        // `moc cc` has demangled the local ones already.
+        let path = format!("{:#}", rustc_demangle::demangle(&self.name));
+        if !path.contains("::") {
+            return path;
+        }
+        let path = path.replace("->", "");
         // Generic arguments go, and so does the trait in `<Type as Trait>::method`.
         let mut depth = -i32::from(path.starts_with('<'));
         let mut plain = String::new();

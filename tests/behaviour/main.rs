@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
-use moc_tests::{FAKE_SPUFS, Layout, Run, compiled, root};
+use moc_tests::{FAKE_SPUFS, Layout, Run, compiled, engines_agree, root};
 
 const DEFAULT_SEEDS: u32 = 2;
 
@@ -38,6 +38,8 @@ fn main() -> ExitCode {
             simulated(Layout::Mixed, source, seeds)
         }));
         trials.push(trial(source, "spufs", through_spufs));
+        let on_engines = move |source: &Path| on_every_engine(source, seeds);
+        trials.push(trial(source, "engines", on_engines).with_ignored_flag(true));
         let on_ps3 = |source: &Path| passes(ps3::job("run", source, 1));
         trials.push(trial(source, "ps3", on_ps3).with_ignored_flag(true));
         trials.push(trial(source, "open_mpi", on_open_mpi).with_ignored_flag(true));
@@ -75,13 +77,28 @@ fn natively(source: &Path, options: &str, seeds: u32) {
 
 fn simulated(layout: Layout, source: &Path, seeds: u32) {
     for seed in 0..=seeds {
-        let order = if seed > 0 {
-            format!("--seed {seed}")
+        passes(simulated_job(layout, "", source, seed));
+    }
+}
+
+fn simulated_job(layout: Layout, options: &str, source: &Path, seed: u32) -> Command {
+    let mut options = format!("--max-cycles {MAX_CYCLES} {options}");
+    if seed > 0 {
+        options += &format!(" --seed {seed}");
+    }
+    layout.job(&options, ranks(seed), source, &seed.to_string())
+}
+
+fn on_every_engine(source: &Path, seeds: u32) {
+    for seed in 0..=seeds {
+        let layout = if seed % 3 == 2 {
+            Layout::Mixed
         } else {
-            String::new()
+            Layout::Spes
         };
-        let options = format!("--max-cycles {MAX_CYCLES} {order}");
-        passes(layout.job(&options, ranks(seed), source, &seed.to_string()));
+        engines_agree(seed % 2 == 1, |options| {
+            simulated_job(layout, options, source, seed)
+        });
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Completion, Failed, Trial};
-use moc_tests::{moc, target};
+use moc_tests::{Run, engines_agree, moc, target};
 
 use crate::build_and_run;
 
@@ -36,6 +36,13 @@ pub fn trials() -> Vec<Trial> {
             let run = move || check(&source, level, exception);
             let trial = Trial::ignorable_test(format!("torture{level}::{name}"), run);
             trials.push(trial.with_ignored_flag(index % SAMPLE != 0));
+        }
+    }
+    for (index, source) in sources.into_iter().enumerate() {
+        let name = source.file_stem().unwrap().display().to_string();
+        if exception(&name, "-O2").is_none() {
+            let run = move || compare_engines(&source, index % 2 == 1);
+            trials.push(Trial::test(format!("engines::{name}"), run).with_ignored_flag(true));
         }
     }
     trials
@@ -72,4 +79,23 @@ fn check(source: &Path, level: &str, exception: Option<&str>) -> Result<Completi
         (_, None) => Err(outcome.into()),
         (_, Some(reason)) => Ok(Completion::ignored_with(reason)),
     }
+}
+
+/// Uses a program to check the simulator, and not the compiler.
+fn compare_engines(source: &Path, is_observed: bool) -> Result<(), Failed> {
+    let scratch = tempfile::tempdir()?;
+    let program = scratch.path().join("program.spu");
+    let mut compiler = moc(&format!("cc -O2 {FLAGS}"));
+    compiler
+        .arg(source)
+        .arg("-o")
+        .arg(&program)
+        .run()
+        .succeeds();
+    engines_agree(is_observed, |options| {
+        let mut job = moc(&format!("run {options}"));
+        job.arg(&program).current_dir(&scratch);
+        job
+    });
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The simulator's tools, as a user runs them.
 
-use moc_tests::{Run, moc, spu};
+use moc_tests::{Layout, Run, engines_agree, moc, spu};
 use nix::sys::signal::{Signal, kill};
 
 use crate::program;
@@ -55,6 +55,34 @@ fn the_profile_has_buckets_and_functions() {
         "limit of 500000 cycles",
     ] {
         assert!(outcome.stderr.contains(words), "{outcome}");
+    }
+}
+
+#[test]
+fn the_profile_counts_the_library_under_the_call_and_a_callback_under_its_own_name() {
+    let outcome = Layout::Spes
+        .job("--profile", 2, program("own_operator.c"), "")
+        .run();
+    outcome.succeeds();
+    let rows = outcome
+        .stderr
+        .lines()
+        .skip_while(|&it| it != "cycles by function");
+    let rows = rows.skip(1).take_while(|it| it.starts_with("  "));
+    let names: Vec<_> = rows.filter_map(|it| it.split_whitespace().next()).collect();
+    assert_eq!(
+        names[..3],
+        ["slow_sum", "MPI_Allreduce", "MPI_Init"],
+        "{outcome}"
+    );
+}
+
+#[test]
+fn every_engine_runs_a_job_to_the_same_cycle() {
+    for (layout, is_observed) in [(Layout::Spes, true), (Layout::Mixed, false)] {
+        engines_agree(is_observed, |options| {
+            layout.job(options, 4, "examples/lu.c", "24")
+        });
     }
 }
 

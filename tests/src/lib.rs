@@ -4,9 +4,11 @@
 //! them in each [`Layout`]. A failure prints the command that replays it.
 
 mod build;
+mod engines;
 mod layout;
 mod running;
 
 pub use build::{command, compiled, moc, native, root, spu, target};
+pub use engines::engines_agree;
 pub use layout::{FAKE_SPUFS, Layout};
 pub use running::{Outcome, Run, Running};

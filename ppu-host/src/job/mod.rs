@@ -7,7 +7,7 @@ pub(crate) mod interrupt;
 mod join;
 mod loader;
 mod progress;
-mod symbols;
+pub(crate) mod symbols;
 
 use std::io::Write;
 use std::path::Path;

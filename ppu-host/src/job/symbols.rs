@@ -1,5 +1,9 @@
 //! Saying where an SPE is, by the names of its program's functions.
 
+use std::ops::Range;
+
+use moc_sim::Function;
+
 use crate::machine::{LOCAL_STORE_SIZE, LsAddr, Machine, Program, SpeId};
 
 /// How many callers a message names.
@@ -30,7 +34,7 @@ pub fn function(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Str
 /// The same, without the library's own calls.
 pub fn caller_of_library(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> String {
     let mut names = backtrace(machine, spe, program);
-    names.retain(|name| !name.starts_with("MPI_") && !name.starts_with("MOC_"));
+    names.retain(|name| !is_mpi_call(name));
     if names.is_empty() {
         String::new()
     } else {
@@ -88,18 +92,44 @@ fn function_at(program: &Program, address: LsAddr) -> Option<String> {
     )
 }
 
+/// The code that an MPI call may run, apart from the program's callbacks.
+pub fn library(program: &Program) -> Vec<Range<LsAddr>> {
+    const COPIES: [&str; 5] = ["memcpy", "memmove", "memset", "memcmp", "bcmp"];
+    let is_library = |Function { name, .. }: &Function| {
+        // Names with two underscores are the compiler's helpers, as for division.
+        is_internal(name)
+            || is_mpi_call(name)
+            || name.starts_with("__")
+            || COPIES.contains(&&**name)
+    };
+    let runs = (program.functions()).chunk_by(|one, next| is_library(one) == is_library(next));
+    runs.filter(|run| is_library(&run[0]))
+        .map(|run| run[0].range.start..run[run.len() - 1].range.end)
+        .collect()
+}
+
+fn is_mpi_call(name: &str) -> bool {
+    ["MPI_", "PMPI_", "MOC_"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
+
 /// Whether a name is start-up code or one of the kernel's Rust functions.
 fn is_internal(name: &str) -> bool {
-    const CRATES: [&str; 6] = [
-        "moc_spu_kernel::",
-        "moc_runtime::",
-        "moc_capi::",
-        "core::",
-        "alloc::",
-        "libm::",
+    const CRATES: [&str; 8] = [
+        "moc_spu_kernel",
+        "moc_runtime",
+        "moc_capi",
+        "moc_calls",
+        "moc_spe_abi",
+        "core",
+        "alloc",
+        "libm",
     ];
-    let path = name.trim_start_matches('<');
-    name == "_start"
-        || name.starts_with("__moc_")
-        || CRATES.iter().any(|&root| path.starts_with(root))
+    let Some((root, _)) = name.split_once("::") else {
+        return name == "_start" || name.starts_with("__moc_");
+    };
+    // A path may begin with a type, as `<[u32; 4] as core::...>::eq` and `<i32>::isqrt` do.
+    let first_crate = root.rsplit(['<', '[', '(', '&', ' ']).next();
+    root.ends_with('>') || first_crate.is_some_and(|name| CRATES.contains(&name))
 }

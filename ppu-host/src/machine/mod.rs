@@ -7,6 +7,7 @@ pub mod open;
 pub(crate) mod simulator;
 pub(crate) mod spufs;
 
+use std::ops::Range;
 use std::time::Duration;
 
 pub use moc_sim::{
@@ -139,8 +140,9 @@ pub trait Machine: Send {
 
     /// The mistakes that the machine has noticed since it was last asked, if it looks for any.
     fn take_findings(&mut self) -> Vec<Finding>;
-    /// Chooses the functions whose calls are observed, if the machine can observe any.
-    fn watch_calls(&mut self, _spe: SpeId, _watchpoints: Vec<Watchpoint>) {}
+    /// Chooses the functions whose calls are observed, if the machine can observe any. Its profile
+    /// counts what they run of `library` as theirs.
+    fn watch_calls(&mut self, _: SpeId, _: Vec<Watchpoint>, _library: &[Range<LsAddr>]) {}
     /// What it has observed since it was last asked: up to `now()`, or all if `is_last`.
     fn take_observations(&mut self, _is_last: bool) -> Vec<(Cycles, Observation)> {
         Vec::new()

@@ -1,6 +1,7 @@
 //! The simulator as a [`Machine`].
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use moc_isa::Reg;
@@ -87,6 +88,7 @@ impl Machine for SimulatedCell {
                 .min();
             match self.simulator.run_until(limit.map(Cycles)) {
                 Wake::Stopped { spe, code } => {
+                    tracing::trace!(spe = spe.0, digest = self.simulator.digest(spe), "stopped");
                     return Event::Stopped {
                         spe,
                         code,
@@ -221,8 +223,8 @@ impl Machine for SimulatedCell {
         self.simulator.take_findings()
     }
 
-    fn watch_calls(&mut self, spe: SpeId, watchpoints: Vec<Watchpoint>) {
-        self.simulator.watch_calls(spe, watchpoints);
+    fn watch_calls(&mut self, spe: SpeId, watchpoints: Vec<Watchpoint>, library: &[Range<LsAddr>]) {
+        self.simulator.watch_calls(spe, watchpoints, library);
     }
 
     fn take_observations(&mut self, is_last: bool) -> Vec<(Cycles, Observation)> {

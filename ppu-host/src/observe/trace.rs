@@ -13,6 +13,7 @@ use moc_trace::rank::stream::{self, Stream};
 use moc_trace::rank::{Activity, CallInfo, Operands};
 
 use crate::CellSpec;
+use crate::job::symbols;
 use crate::machine::{Cycles, LsAddr, Machine, Program, SpeId};
 use crate::rank::convert;
 
@@ -64,7 +65,7 @@ impl Tracer {
         let table: Vec<_> = moc_calls::calls().collect();
         for (number, (program, spe)) in programs.zip(&spec.spes).enumerate() {
             let (watchpoints, calls) = watchpoints(&table, program).into_iter().unzip();
-            machine.watch_calls(SpeId(number), watchpoints);
+            machine.watch_calls(SpeId(number), watchpoints, &symbols::library(program));
             tracer.spes.push(Spe {
                 rank: spe.rank,
                 program: program.clone(),

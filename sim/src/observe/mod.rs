@@ -8,12 +8,15 @@ pub use self::hazards::Hazards;
 use self::profile::Profile;
 pub use self::trace::{BusMeter, Call, Deed, Diary, EndedCommand, Observation, Watchpoint};
 
+use std::ops::Range;
+
+use crate::spu::pipeline::Pipeline;
 use crate::spu::quad::Quad;
 use crate::spu::registers::Registers;
 use crate::spu::store::LocalStore;
 use crate::spu::{Access, Charge, Observer, Spu};
 use crate::stats::FunctionStats;
-use crate::{Cycles, Options, Program, SpeId};
+use crate::{Cycles, LsAddr, Options, Program, SpeId};
 
 /// A mistake that the hardware would let pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,57 +27,86 @@ pub struct Finding {
     pub text: String,
 }
 
+const NOWHERE: (u32, u32) = (0, 0);
+
 /// Everything that watches one SPE.
 pub struct Watcher {
     profile: Option<Profile>,
+    /// The first and the number of the addresses to which the SPU can move without the profile
+    /// being told.
+    unreported: (u32, u32),
     pub hazards: Option<Hazards>,
     pub diary: Option<Diary>,
 }
 
 impl Watcher {
-    pub fn new(options: Options) -> Option<Watcher> {
+    pub fn new(options: Options, spu: &Spu) -> Option<Watcher> {
+        let profile = || Profile::new(&Program::default(), &spu.pipeline);
         (options.profile || options.check || options.trace).then(|| Watcher {
-            profile: options.profile.then(Profile::new),
+            profile: options.profile.then(profile),
+            unreported: NOWHERE,
             hazards: options.check.then(Hazards::default),
             diary: options.trace.then(Diary::default),
         })
     }
 
-    pub fn started(&mut self, spu: &Spu) {
+    pub fn loaded(&mut self, program: &Program, spu: &Spu) {
         if let Some(profile) = &mut self.profile {
-            profile.skip_to(spu.pipeline.frontier());
+            *profile = Profile::new(program, &spu.pipeline);
         }
     }
 
-    /// Makes what it has seen so far final. The check, which cannot be rolled back, must be off.
+    pub fn watch_calls(&mut self, watchpoints: Vec<Watchpoint>, library: &[Range<LsAddr>]) {
+        if let Some(diary) = &mut self.diary {
+            diary.watch(watchpoints);
+        }
+        if let Some(profile) = &mut self.profile {
+            profile.set_library(library);
+        }
+    }
+
+    /// The SPU goes on, having been stopped for so many cycles.
+    pub fn started(&mut self, spu: &Spu, stopped: Cycles) {
+        self.profile.iter_mut().for_each(|it| it.skip(stopped));
+        self.report_move(spu.pc, &spu.pipeline);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_move(&mut self, pc: u32, pipeline: &Pipeline) {
+        let profile = self.profile.as_mut();
+        let Range { start, end } = profile.map_or(0..u32::MAX, |it| it.moved(pc, pipeline));
+        self.unreported = (start, end - start);
+    }
+
+    /// Notes what it has seen so far. The check, which cannot be rolled back, must be off.
     pub fn checkpoint(&mut self) {
         self.profile.iter_mut().for_each(Profile::checkpoint);
         self.diary.iter_mut().for_each(Diary::checkpoint);
-    }
-
-    /// Says that it will not be rolled back to the last checkpoint.
-    pub fn commit(&mut self) {
-        self.profile.iter_mut().for_each(Profile::commit);
     }
 
     /// Forgets what it has seen since the checkpoint.
     pub fn roll_back(&mut self) {
         self.profile.iter_mut().for_each(Profile::roll_back);
         self.diary.iter_mut().for_each(Diary::roll_back);
+        self.unreported = NOWHERE;
     }
 
-    pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
-        self.profile
-            .as_ref()
-            .map_or_else(Vec::new, |profile| profile.functions(program))
+    pub fn functions(&self, program: &Program, spu: &Spu) -> Vec<FunctionStats> {
+        let profile = self.profile.as_ref();
+        profile.map_or_else(Vec::new, |it| it.functions(program, &spu.pipeline))
     }
 }
 
 impl Observer for Watcher {
     #[inline(always)]
     fn branched(&mut self, way: (u32, u32), at: Cycles, registers: &Registers, store: &LocalStore) {
-        if let Some(diary) = &mut self.diary {
-            diary.branched(way, at, registers, store);
+        if let Some(diary) = &mut self.diary
+            && diary.branched(way, at, registers, store)
+            && let Some(profile) = &mut self.profile
+        {
+            profile.set_call(diary.call());
+            self.unreported = NOWHERE;
         }
     }
 
@@ -94,9 +126,10 @@ impl Observer for Watcher {
     }
 
     #[inline(always)]
-    fn issued(&mut self, pc: u32, frontier: Cycles) {
-        if let Some(profile) = &mut self.profile {
-            profile.issued(pc, frontier);
+    fn moved(&mut self, pc: u32, pipeline: &Pipeline) {
+        let (start, length) = self.unreported;
+        if pc.wrapping_sub(start) >= length {
+            self.report_move(pc, pipeline);
         }
     }
 
@@ -106,13 +139,13 @@ impl Observer for Watcher {
             .is_some_and(|diary| diary.watches(target))
     }
 
-    fn sees_every_branch(&self) -> bool {
+    fn awaits_return(&self) -> bool {
         self.diary.as_ref().is_some_and(Diary::is_in_call)
     }
 
-    fn repeated(&mut self, charges: &[Charge], times: u64, frontier: Cycles) {
+    fn repeated(&mut self, charges: &[Charge], times: u64) {
         if let Some(profile) = &mut self.profile {
-            profile.repeated(charges, times, frontier);
+            profile.repeated(charges, times);
         }
     }
 }

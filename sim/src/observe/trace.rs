@@ -79,6 +79,14 @@ pub enum Observation {
     Bus(f64),
 }
 
+/// A watched call in progress.
+#[derive(Clone, Copy)]
+struct Frame {
+    function: u32,
+    return_address: u32,
+    stack: u32,
+}
+
 /// The deeds of one SPE.
 #[derive(Default)]
 pub struct Diary {
@@ -86,10 +94,9 @@ pub struct Diary {
     watchpoints: Vec<Watchpoint>,
     /// For each word of the local store: one more than the number of its watchpoint, or zero.
     watched: Vec<u16>,
-    /// The return address and the stack pointer of each call in progress.
-    frames: Vec<(u32, u32)>,
+    frames: Vec<Frame>,
     /// The number of deeds, and the frames, at the last checkpoint.
-    checkpoint: (usize, Vec<(u32, u32)>),
+    checkpoint: (usize, Vec<Frame>),
 }
 
 impl Diary {
@@ -113,6 +120,11 @@ impl Diary {
         !self.frames.is_empty()
     }
 
+    /// The address of the function of the innermost call in progress.
+    pub fn call(&self) -> Option<u32> {
+        self.frames.last().map(|frame| frame.function)
+    }
+
     pub fn checkpoint(&mut self) {
         self.checkpoint.0 = self.deeds.len();
         self.checkpoint.1.clone_from(&self.frames);
@@ -124,7 +136,7 @@ impl Diary {
         self.frames.clone_from(&self.checkpoint.1);
     }
 
-    /// The branch at `from` has been taken.
+    /// The branch at `from` has been taken. Says whether a call may have begun or ended.
     #[inline(always)]
     pub fn branched(
         &mut self,
@@ -132,12 +144,15 @@ impl Diary {
         now: Cycles,
         registers: &Registers,
         store: &LocalStore,
-    ) {
+    ) -> bool {
         // A call can end only where the stack is no deeper than at its start.
         let stack = registers[RegIndex::STACK].preferred();
-        if self.frames.last().is_some_and(|frame| frame.1 <= stack) || self.watches(way.1) {
+        let may_end = self.frames.last().is_some_and(|frame| frame.stack <= stack);
+        let is_notable = may_end || self.watches(way.1);
+        if is_notable {
             self.follow_calls(way, now, registers, store);
         }
+        is_notable
     }
 
     #[inline(never)]
@@ -152,11 +167,10 @@ impl Diary {
         let stack = register(1).preferred();
         // A function that ends in a jump to another returns together with it. `longjmp` leaves
         // calls by raising the stack.
-        while (self
-            .frames
-            .pop_if(|frame| *frame == (to, stack) || frame.1 < stack))
-        .is_some()
-        {
+        let is_over = |frame: &mut Frame| {
+            (frame.return_address, frame.stack) == (to, stack) || frame.stack < stack
+        };
+        while store.slot(from).is_indirect() && self.frames.pop_if(is_over).is_some() {
             self.deeds.push((now, Deed::Returned));
         }
         let Some(&number @ 1..) = self.watched.get(to as usize / 4) else {
@@ -172,7 +186,11 @@ impl Diary {
             pointed.resize(POINTED_BYTES, 0);
             store.read(LsAddr((*argument >> 32) as u32), &mut pointed);
         }
-        self.frames.push((register(0).preferred(), stack));
+        self.frames.push(Frame {
+            function: to,
+            return_address: register(0).preferred(),
+            stack,
+        });
         let call = Call {
             watchpoint,
             from: LsAddr(from),

@@ -103,6 +103,7 @@ impl Simulator {
         let mut data = [0; LINE as usize];
         self.read_place(from, &mut data)?;
         self.write_place(to, &data, Some(id))?;
+        self.has_atomics = true;
         let line = &mut self.spes[id.0].line;
         // An unconditional put to another line leaves a reservation alone.
         if request.atomic != Atomic::PutUnconditional
@@ -121,6 +122,9 @@ impl Simulator {
 
     /// Takes the lines that `written` touches from every SPE but `keeper`.
     pub(super) fn invalidate(&mut self, written: Range<EffAddr>, keeper: Option<SpeId>) {
+        if !self.has_atomics {
+            return;
+        }
         for id in (0..self.spes.len())
             .map(SpeId)
             .filter(|&id| Some(id) != keeper)

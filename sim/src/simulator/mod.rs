@@ -1,6 +1,7 @@
 //! The whole machine, and what the PPU can do to it in no time.
 
 mod atomic;
+mod dues;
 mod packets;
 mod ppu;
 mod schedule;
@@ -12,6 +13,7 @@ use std::ops::Range;
 use moc_isa::{Channel, Reg};
 
 pub use self::atomic::{AtomicRequest, HeldLine};
+use self::dues::Dues;
 use self::packets::Packet;
 use crate::agenda::Agenda;
 use crate::bus::Bus;
@@ -95,7 +97,9 @@ pub struct Simulator {
     limit: Cycles,
     spes: Vec<Spe>,
     /// A copy of each SPE's [`Spe::due`].
-    dues: Vec<Cycles>,
+    dues: Dues,
+    /// Whether any atomic command has been carried out. Until then no SPE holds a line.
+    has_atomics: bool,
     bus: Bus<Box<Packet>>,
     bus_meter: Option<BusMeter>,
     memory: Memory,
@@ -123,7 +127,8 @@ impl Simulator {
             engine,
             now: Cycles(0),
             limit: Cycles(0),
-            dues: vec![Cycles::NEVER; numbers.len()],
+            dues: Dues::new(numbers.len()),
+            has_atomics: false,
             spes: numbers
                 .map(|number| Spe::new(SpeId(number), spec, options, engine, chaos.fork()))
                 .collect(),
@@ -160,15 +165,15 @@ impl Simulator {
     fn refresh(&mut self, id: SpeId) {
         let spe = &mut self.spes[id.0];
         spe.rouse(self.now, &self.spec);
-        self.dues[id.0] = spe.due();
+        self.dues.set(id, spe.due());
     }
 
     /// Puts `event` on the agenda of an SPE, or of main storage.
     fn schedule(&mut self, unit: Option<SpeId>, at: Cycles, event: Event) {
         match unit {
-            Some(SpeId(number)) => {
-                self.spes[number].agenda.schedule(at, event);
-                self.dues[number] = self.dues[number].min(at);
+            Some(id) => {
+                self.spes[id.0].agenda.schedule(at, event);
+                self.dues.set(id, self.dues.get(id).min(at));
             }
             None => self.memory_agenda.schedule(at, event),
         }
@@ -241,6 +246,11 @@ impl Simulator {
     /// The contents of a local store.
     pub fn local_store(&self, spe: SpeId) -> &[u8] {
         self.spes[spe.0].spu.store.bytes()
+    }
+
+    /// A hash of a stopped SPE's registers and local store, by which two runs can be compared.
+    pub fn digest(&self, spe: SpeId) -> u64 {
+        self.spes[spe.0].spu.digest()
     }
 
     /// Writes the local store of a stopped SPE, in no time.

@@ -61,26 +61,20 @@ impl Simulator {
     /// Does the next thing that is due before the limit. If there is none, gives when there is one.
     fn step(&mut self) -> Option<Cycles> {
         let shared = self.bus.due().min(self.memory_agenda.due());
-        let (mut first, mut due, mut others) = (None, shared, Cycles::NEVER);
-        for (number, &time) in self.dues.iter().enumerate() {
-            if time < due {
-                (first, others, due) = (Some(SpeId(number)), due, time);
-            } else {
-                others = others.min(time);
-            }
-        }
+        let due = shared.min(self.dues.earliest());
         if due >= self.limit {
             return Some(due);
         }
         self.now = self.now.max(due);
-        let Some(id) = first else {
+        if due == shared {
             if self.bus.due() == due {
                 self.depart();
             } else if let Some(event) = self.memory_agenda.pop() {
                 self.handle_packet(event);
             }
             return None;
-        };
+        }
+        let (id, others) = self.dues.first();
         let spe = &mut self.spes[id.0];
         if spe.agenda.due() == due {
             spe.prepare_for_event(due, &self.spec);
@@ -90,7 +84,7 @@ impl Simulator {
             spe.prepare_for_event(due, &self.spec);
             self.step_mfc(id);
         } else {
-            let safe = self.limit.min(others + self.spec.lookahead());
+            let safe = self.limit.min(others.min(shared) + self.spec.lookahead());
             match spe.speculation_horizon(self.limit) {
                 Some(horizon) if horizon > safe => self.speculate(id, horizon),
                 _ => self.run_safely(id, safe),
@@ -142,8 +136,8 @@ impl Simulator {
             1
         };
         share_out(runs, threads, |(horizon, spe)| spe.speculate(horizon));
-        for (due, spe) in self.dues.iter_mut().zip(&self.spes) {
-            *due = spe.due();
+        for (number, spe) in self.spes.iter().enumerate() {
+            self.dues.set(SpeId(number), spe.due());
         }
     }
 }

@@ -1,14 +1,22 @@
 //! Handing over what [`Options::trace`](crate::Options::trace) has recorded.
 
+use std::ops::Range;
+
 use super::Simulator;
 use crate::mfc::EntryId;
 use crate::mfc::entry::Entry;
-use crate::{Cycles, Observation, SpeId, Watchpoint};
+use crate::{Cycles, LsAddr, Observation, SpeId, Watchpoint};
 
 impl Simulator {
-    /// Chooses the functions of an SPE whose calls are observed.
-    pub fn watch_calls(&mut self, spe: SpeId, watchpoints: Vec<Watchpoint>) {
-        self.spes[spe.0].watch_calls(watchpoints);
+    /// Chooses the functions of an SPE whose calls are observed. The profile charges such a call
+    /// with all that runs in `library` until it returns.
+    pub fn watch_calls(
+        &mut self,
+        spe: SpeId,
+        watchpoints: Vec<Watchpoint>,
+        library: &[Range<LsAddr>],
+    ) {
+        self.spes[spe.0].watch_calls(watchpoints, library);
     }
 
     /// What has happened since this was last called, in the order of time but for the bus. An SPU

@@ -32,7 +32,7 @@ impl Spe {
             _ => self.control_flow(&slot, at)?,
         });
         if let Some(watcher) = &mut self.watcher {
-            watcher.issued(pc, self.spu.pipeline.frontier());
+            watcher.moved(self.spu.pc, &self.spu.pipeline);
         }
         Ok(())
     }
@@ -128,6 +128,9 @@ impl Spe {
         if self.events.interrupt_is_due() {
             self.events.interrupts_enabled = false;
             self.events.return_address = std::mem::take(&mut self.spu.pc);
+            if let Some(watcher) = &mut self.watcher {
+                watcher.moved(self.spu.pc, &self.spu.pipeline);
+            }
             self.refetch();
         }
     }

@@ -8,6 +8,8 @@ mod control;
 mod events;
 mod speculation;
 
+use std::ops::Range;
+
 use moc_isa::{Channel, LOCAL_STORE_SIZE};
 
 pub use self::channels::Channels;
@@ -93,9 +95,11 @@ impl Spe {
     ) -> Spe {
         // The check must see each access.
         let thresholds = engine.thresholds().filter(|_| !options.check);
+        let spu = Spu::new(spec);
         Spe {
             id,
-            spu: Spu::new(spec),
+            watcher: Watcher::new(options, &spu),
+            spu,
             blocks: thresholds.map(Blocks::new),
             speculation: Speculation::default(),
             mfc: Mfc::new(spec, chaos),
@@ -103,7 +107,6 @@ impl Spe {
             events: Events::new(spec),
             agenda: Agenda::default(),
             line: None,
-            watcher: Watcher::new(options),
             state: State::Stopped,
             blocked_since: Cycles(0),
             program: Program::default(),
@@ -113,6 +116,9 @@ impl Spe {
     pub fn load(&mut self, program: &Program) {
         self.spu.store.write(LsAddr(0), program.image());
         self.program = program.clone();
+        if let Some(watcher) = &mut self.watcher {
+            watcher.loaded(program, &self.spu);
+        }
         if self.hazards().is_some() {
             self.guard_stack();
         }
@@ -122,9 +128,9 @@ impl Spe {
         self.watcher.as_mut()?.diary.as_mut()
     }
 
-    pub fn watch_calls(&mut self, watchpoints: Vec<Watchpoint>) {
-        if let Some(diary) = self.diary() {
-            diary.watch(watchpoints);
+    pub fn watch_calls(&mut self, watchpoints: Vec<Watchpoint>, library: &[Range<LsAddr>]) {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.watch_calls(watchpoints, library);
             // Blocks end at the branches that were watched when they were recorded.
             self.blocks.iter_mut().for_each(Blocks::clear);
         }
@@ -142,12 +148,13 @@ impl Spe {
 
     pub fn start(&mut self, pc: LsAddr, now: Cycles) {
         self.spu.pc = crate::spu::wrap_pc(pc.0);
+        let stopped_at = self.spu.pipeline.frontier();
         self.spu.pipeline.stall(Cycles(0), now, Bucket::Stopped);
         self.spu.pipeline.forget_hint();
         self.state = State::Running;
         self.speculation.last_control = now;
         if let Some(watcher) = &mut self.watcher {
-            watcher.started(&self.spu);
+            watcher.started(&self.spu, self.spu.pipeline.frontier() - stopped_at);
         }
     }
 
@@ -268,7 +275,7 @@ impl Spe {
             functions: self
                 .watcher
                 .iter()
-                .flat_map(|watcher| watcher.functions(&self.program))
+                .flat_map(|watcher| watcher.functions(&self.program, &self.spu))
                 .collect(),
         }
     }

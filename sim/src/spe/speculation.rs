@@ -95,9 +95,7 @@ impl Spe {
     /// Ends any speculation, and keeps all of it.
     #[inline]
     pub fn commit(&mut self) {
-        if self.speculation.reached.take().is_some() {
-            self.watcher.iter_mut().for_each(Watcher::commit);
-        }
+        self.speculation.reached = None;
     }
 
     #[cold]

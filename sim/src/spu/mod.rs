@@ -20,7 +20,10 @@ mod stack;
 mod status;
 pub mod store;
 
-use moc_isa::{Class, LOCAL_STORE_SIZE};
+use std::hash::BuildHasher;
+
+use moc_isa::{Class, LOCAL_STORE_SIZE, Reg};
+use rustc_hash::FxBuildHasher;
 
 use self::pipeline::Pipeline;
 use self::quad::Quad;
@@ -53,21 +56,21 @@ pub trait Observer {
     #[inline(always)]
     fn wrote_special(&mut self, _number: u8, _value: &Quad, _at: Cycles) {}
 
-    /// The instruction at `pc` has issued, and the cycles before `frontier` are accounted for.
+    /// All that the pipeline has counted is over, and the next instruction is at `pc`.
     #[inline(always)]
-    fn issued(&mut self, _pc: u32, _frontier: Cycles) {}
+    fn moved(&mut self, _pc: u32, _: &Pipeline) {}
 
     /// These instructions have each issued so many times, in blocks. Nothing else is told of them,
     /// unless one of the two methods below asks for it.
-    fn repeated(&mut self, _: &[Charge], _times: u64, _frontier: Cycles) {}
+    fn repeated(&mut self, _: &[Charge], _times: u64) {}
 
     /// Whether it must be told of a branch to this address.
     fn watches(&self, _target: u32) -> bool {
         false
     }
 
-    /// Whether it must be told of every branch for now. That can begin only with a watched one.
-    fn sees_every_branch(&self) -> bool {
+    /// Whether it must be told of indirect branches for now. That can begin only with a watched one.
+    fn awaits_return(&self) -> bool {
         false
     }
 }
@@ -146,6 +149,13 @@ impl Spu {
         self.registers.clone_from(&checkpoint.registers);
         self.pipeline.clone_from(&checkpoint.pipeline);
         (self.pc, self.status, self.stack) = (checkpoint.pc, checkpoint.status, checkpoint.stack);
+    }
+
+    /// A hash of the registers, the FPSCR and the local store.
+    pub fn digest(&self) -> u64 {
+        let register = |number: usize| self.registers[RegIndex::of(Reg::new(number as u8))].bits();
+        let registers: [u128; 128] = std::array::from_fn(register);
+        FxBuildHasher.hash_one((registers, self.status.read().bits(), self.store.bytes()))
     }
 
     /// The next instruction.

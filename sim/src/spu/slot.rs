@@ -131,6 +131,12 @@ impl Slot {
         self.op == Op::Stop && self.target == RegIndex::STACK
     }
 
+    /// For a branch or a hint, whether its target comes from a register.
+    #[inline(always)]
+    pub fn is_indirect(&self) -> bool {
+        self.a != RegIndex::NO_SOURCE
+    }
+
     /// For the hint at `pc`, the address of its branch.
     #[inline(always)]
     pub fn hinted_branch(&self, pc: u32) -> u32 {

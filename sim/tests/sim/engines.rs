@@ -1,7 +1,7 @@
 //! The fast engine against the interpreter: whenever the PPU can look, everything must be the same.
 
 use fastrand::Rng;
-use moc_isa::{Instruction, Op, Reg};
+use moc_isa::{Class, Instruction, Op, Reg};
 use moc_sim::{
     Cycles, EffAddr, Engine, LsAddr, MachineSpec, Options, Program, Signal, Simulator, SpeId, Wake,
     Watchpoint,
@@ -23,7 +23,11 @@ struct Twins {
 
 impl Twins {
     fn new(spec: &MachineSpec, options: Options, name: String) -> Twins {
-        let mut cells = [Engine::Interpreter, Engine::Eager]
+        Twins::on_host(true, spec, options, name)
+    }
+
+    fn on_host(allows_avx512: bool, spec: &MachineSpec, options: Options, name: String) -> Twins {
+        let mut cells = [Engine::Interpreter, Engine::Eager { allows_avx512 }]
             .map(|it| Simulator::with_engine(spec, options, it));
         let [main, _] = cells
             .each_mut()
@@ -51,8 +55,13 @@ impl Twins {
     /// Starts a program as [`random`] expects, with the next SPE as its partner.
     fn launch(&mut self, spe: SpeId, program: &Program, rng: &mut Rng) {
         let (data, main, partner) = (random::data(rng), self.main, SpeId((spe.0 + 1) % self.spes));
-        let watched = program.functions().iter().filter(|it| it.title() == "sub0");
-        let watchpoints: Vec<_> = watched
+        let named = |names: &'static [&str]| {
+            (program.functions().iter()).filter(|it| names.contains(&&*it.name))
+        };
+        let library: Vec<_> = named(&["sub0", "sub1", "helper"])
+            .map(|it| it.range.clone())
+            .collect();
+        let watchpoints: Vec<_> = named(&["sub0", "sub2"])
             .map(|it| Watchpoint {
                 address: it.range.start,
                 pointer: Some(4),
@@ -67,7 +76,7 @@ impl Twins {
                 &[store.0, signal.0, main.0, 0, 0, spe.0 as u64],
             );
             cell.patch_local_store(spe, LsAddr(DATA), &data);
-            cell.watch_calls(spe, watchpoints.clone());
+            cell.watch_calls(spe, watchpoints.clone(), &library);
         });
     }
 
@@ -156,7 +165,12 @@ fn compare_random_jobs(count: u64, spes: u32, cycles: u64, habits: impl Fn(&mut 
             trace: rng.bool(),
             ..Options::default()
         };
-        let mut twins = Twins::new(&random_machine(spes, rng), options, format!("seed {seed}"));
+        let mut twins = Twins::on_host(
+            seed % 2 == 0,
+            &random_machine(spes, rng),
+            options,
+            format!("seed {seed}"),
+        );
         if rng.bool() {
             let main = twins.main;
             twins.both(|cell| cell.watch(main, 16));
@@ -173,7 +187,13 @@ fn compare_random_jobs(count: u64, spes: u32, cycles: u64, habits: impl Fn(&mut 
 fn every_computation_agrees_on_awkward_operands() {
     for seed in rounds(1) {
         let rng = &mut Rng::with_seed(seed);
-        for op in random::computations() {
+        // Only single precision is translated in two ways.
+        let singles = random::computations().filter(|op| op.class() == Class::Single);
+        let with_avx512 = singles.map(|op| (op, true));
+        for (op, allows_avx512) in random::computations()
+            .map(|op| (op, false))
+            .chain(with_avx512)
+        {
             // The operands come from memory or from copies in the host's registers, and may be the same.
             let mut code = format!("ila $7, {DATA}; ila $6, {}\n1:", DATA + DATA_BYTES - 64);
             for _ in 0..8 {
@@ -188,7 +208,8 @@ fn every_computation_agrees_on_awkward_operands() {
                 );
             }
             code += "cgt $2, $6, $7; brnz $2, 1b";
-            let mut twins = Twins::new(
+            let mut twins = Twins::on_host(
+                allows_avx512,
                 &machine(1),
                 Options::default(),
                 format!("{op:?}, seed {seed}"),
@@ -232,6 +253,49 @@ fn jobs_that_run_on_several_threads_agree() {
         rewrites: None,
         communicates: rng.bool().then_some(1 << 11),
     });
+}
+
+#[test]
+fn a_machine_of_64_spes_agrees() {
+    compare_random_jobs(1, 64, 30_000, |rng| Habits {
+        rewrites: None,
+        communicates: rng.bool().then_some(1 << 7),
+    });
+}
+
+#[test]
+fn a_long_watched_call_agrees_and_pays_for_its_library() {
+    let code = program(
+        "ila $1, 0x3ff00; il $20, 40
+      1: brsl $0, sub0; brsl $0, helper; ai $20, $20, -1; brnz $20, 1b; stop
+         .type sub0, @function
+   sub0: lr $21, $0; ai $1, $1, -32; brsl $0, helper; ila $2, callback; bisl $0, $2
+         ai $1, $1, 32; bi $21
+         .type helper, @function
+ helper: il $9, 1000
+      2: ai $9, $9, -1; brnz $9, 2b; bi $0
+         .type callback, @function
+callback: il $9, 500
+      3: ai $9, $9, -1; brnz $9, 3b; bi $0",
+    );
+    let options = Options {
+        profile: true,
+        trace: true,
+        ..Options::default()
+    };
+    let mut twins = Twins::new(&machine(1), options, "a long call".into());
+    twins.launch(SPE, &code, &mut Rng::with_seed(0));
+    let wake = twins.run_until(Cycles(1 << 30));
+    assert!(matches!(wake, Wake::Stopped { .. }));
+    let functions = twins.cells[1].stats().spes.remove(0).functions;
+    let instructions = |name| {
+        let function = functions.iter().find(|it| it.name == name);
+        function.map(|it| it.instructions / 40)
+    };
+    assert_eq!(
+        ["sub0", "helper", "callback"].map(instructions),
+        [7 + 2002, 2002, 1002].map(Some)
+    );
 }
 
 #[test]

@@ -38,6 +38,7 @@ fn a_rust_function_goes_by_the_end_of_its_path() {
     for (name, title) in [
         ("main", "main"),
         ("_RNvNtCs1234_7mycrate5inner3get", "inner::get"),
+        ("<a::b::Queue<c::D<u8>>>::pop", "Queue::pop"),
         ("_RINvCs1234_7mycrate4sortmE", "mycrate::sort"),
         (
             "_RNvMCs1234_7mycrateINtCs1234_7mycrate5QueuemE3pop",
@@ -203,7 +204,7 @@ fn a_mistake_in_a_machine_file_is_named_with_its_line() {
         ),
         (
             "spes = 0",
-            "`spes` must be a whole number from 1 to 32, not 0",
+            "`spes` must be a whole number from 1 to 128, not 0",
         ),
         ("spes = \"8\"", "not \"8\""),
         ("clock_khz = 3.2", "not 3.2"),

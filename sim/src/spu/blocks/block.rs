@@ -41,7 +41,7 @@ pub struct Recorded {
 impl Recorded {
     fn flow(&self) -> Flow {
         match (self.slot.op.class(), self.way.target()) {
-            _ if self.slot.op == Op::Orx || self.slot.moves_stack() => Flow::Onward,
+            _ if only_shares_a_class(&self.slot) => Flow::Onward,
             (Class::Branch, target) => Flow::Branch(target),
             (Class::Hint, Some(target)) => Flow::Hint(target),
             _ => Flow::Onward,
@@ -87,11 +87,12 @@ pub struct Block {
     pub instructions: Box<[Recorded]>,
     /// The cycles from its start until its last instruction is due.
     pub span: u64,
+    pub has_indirect_branch: bool,
 }
 
 impl Block {
     /// Runs the SPU through a branch that goes back or is watched, or up to an instruction that is
-    /// declined, and gives what it has run, unless that is nothing or `horizon` has cut it short.
+    /// declined or may be an awaited return. Gives what it has run, unless that is nothing or `horizon` has cut it short.
     pub fn record(spu: &mut Spu, horizon: Cycles, observer: &mut dyn Observer) -> Option<Block> {
         let (start, mut span, mut instructions) = (spu.pipeline.next(), 0, Vec::new());
         while instructions.len() < LONGEST {
@@ -99,25 +100,31 @@ impl Block {
             if due >= horizon {
                 return None;
             }
+            if observer.awaits_return() && is_indirect_branch(&slot) {
+                break;
+            }
             let way = run_one(spu, pc);
             if way == Way::DECLINED {
                 break;
             }
             let recorded = Recorded { slot, pc, way };
             spu.pc = recorded.time(&mut spu.pipeline);
-            observer.issued(pc, spu.pipeline.frontier());
             instructions.push(recorded);
             span = due.0 - start;
-            if let Some(branch) = recorded.watched_branch(observer) {
+            let watched = recorded.watched_branch(observer);
+            if let Some(branch) = watched {
                 observer.branched(branch, due, &spu.registers, &spu.store);
-                break;
             }
-            if spu.pc <= pc {
+            observer.moved(spu.pc, &spu.pipeline);
+            if watched.is_some() || spu.pc <= pc {
                 break;
             }
         }
-        let instructions = Box::<[_]>::from(instructions);
-        (!instructions.is_empty()).then_some(Block { instructions, span })
+        (!instructions.is_empty()).then(|| Block {
+            has_indirect_branch: instructions.iter().any(|it| is_indirect_branch(&it.slot)),
+            instructions: instructions.into(),
+            span,
+        })
     }
 
     /// Whether its instructions are those that are now decoded at their addresses.
@@ -130,6 +137,15 @@ impl Block {
     pub fn run(&self, spu: &mut Spu) -> Exit {
         run_untimed(spu, &self.instructions)
     }
+}
+
+fn is_indirect_branch(slot: &Slot) -> bool {
+    slot.op.class() == Class::Branch && slot.is_indirect() && !only_shares_a_class(slot)
+}
+
+/// Whether it computes, although its operation has the class of a branch.
+fn only_shares_a_class(slot: &Slot) -> bool {
+    slot.op == Op::Orx || slot.moves_stack()
 }
 
 /// Carries out the instruction at `pc`, without touching the pipeline.

@@ -87,7 +87,7 @@ impl Graph {
             node_ids: FxHashMap::default(),
             edge_ids: FxHashMap::default(),
             followed: Vec::new(),
-            translator: Translator::default(),
+            translator: Translator::new(thresholds.allows_avx512),
             bytes: 0,
         }
     }
@@ -102,11 +102,19 @@ impl Graph {
     pub fn run(&mut self, spu: &mut Spu, horizon: Cycles, observer: &mut dyn Observer) {
         let mut node = self.node(spu.pc, spu.pipeline.state());
         let first = self.path_from(node, &spu.store);
-        if let Some((last, now)) = self.follow(first, spu, horizon, observer) {
+        let followed = match observer.awaits_return() {
+            true => self.follow::<true>(first, spu, horizon, observer),
+            false => self.follow::<false>(first, spu, horizon, observer),
+        };
+        if let Some((last, now)) = followed {
             let Edge { end, watched, .. } = self.edges[last.0 as usize];
             self.account(end, now, spu, observer);
             if let Some((branch, ago)) = watched {
-                return observer.branched(branch, Cycles(now - ago), &spu.registers, &spu.store);
+                observer.branched(branch, Cycles(now - ago), &spu.registers, &spu.store);
+            }
+            observer.moved(spu.pc, &spu.pipeline);
+            if watched.is_some() {
+                return;
             }
             node = end;
         }
@@ -121,7 +129,7 @@ impl Graph {
 
     /// Runs one block after another. If any has run, gives the last edge and the pipeline's time.
     #[inline(never)]
-    fn follow(
+    fn follow<const AWAITS_RETURN: bool>(
         &mut self,
         mut next: Option<PathId>,
         spu: &mut Spu,
@@ -131,7 +139,8 @@ impl Graph {
         let (mut now, mut last) = (spu.pipeline.next(), None);
         while let Some(id) = next {
             let path = &mut self.paths[id.0 as usize];
-            if now + path.block.span >= horizon.0 {
+            if now + path.block.span >= horizon.0 || AWAITS_RETURN && path.block.has_indirect_branch
+            {
                 break;
             }
             let translated = (path.translation).and_then(|code| self.translator.run(code, spu));
@@ -160,7 +169,7 @@ impl Graph {
         for id in self.followed.drain(..) {
             let edge = &mut self.edges[id.0 as usize];
             let times = std::mem::take(&mut edge.times);
-            observer.repeated(&edge.charges, times, spu.pipeline.frontier());
+            observer.repeated(&edge.charges, times);
         }
     }
 

@@ -30,7 +30,7 @@ const QUIET_CYCLES: u32 = 512;
 /// Once the blocks take about this much memory, they are dropped and learnt anew.
 const MOST_BYTES: usize = 16 << 20;
 
-/// How hot code must be before more is spent on it.
+/// How hot code must be before more is spent on it, and what may be spent.
 #[derive(Clone, Copy)]
 pub struct Thresholds {
     /// How often the interpreter pauses at an address before blocks are looked for there.
@@ -39,6 +39,7 @@ pub struct Thresholds {
     visits: u32,
     /// How often a block runs before it is translated.
     runs: u32,
+    allows_avx512: bool,
 }
 
 impl Thresholds {
@@ -47,12 +48,17 @@ impl Thresholds {
         pauses: 128,
         visits: 16,
         runs: 64,
+        allows_avx512: true,
     };
-    pub const LOW: Thresholds = Thresholds {
-        pauses: 1,
-        visits: 2,
-        runs: 4,
-    };
+
+    pub fn low(allows_avx512: bool) -> Thresholds {
+        Thresholds {
+            pauses: 1,
+            visits: 2,
+            runs: 4,
+            allows_avx512,
+        }
+    }
 }
 
 /// What one SPU has learnt about its code.
@@ -103,7 +109,7 @@ impl Blocks {
             let pauses = &mut self.pauses[spu.pc as usize / 4 % self.pauses.len()];
             if *pauses < self.thresholds.pauses {
                 *pauses += 1;
-            } else if !observer.sees_every_branch() {
+            } else {
                 if self.graph.bytes() > MOST_BYTES {
                     self.clear();
                 }

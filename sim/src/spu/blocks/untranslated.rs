@@ -7,10 +7,13 @@ use crate::spu::Spu;
 #[derive(Clone, Copy)]
 pub enum Translation {}
 
-#[derive(Default)]
 pub struct Translator {}
 
 impl Translator {
+    pub fn new(_allows_avx512: bool) -> Translator {
+        Translator {}
+    }
+
     pub fn translate(&mut self, _: &Block) -> Option<Translation> {
         None
     }

@@ -61,6 +61,14 @@ impl Vex {
             ..self
         }
     }
+
+    /// The second and third bytes of its prefix.
+    fn fields(self, target: Xmm, first: Xmm, second: Rm) -> [u8; 2] {
+        let is_high = matches!(second, Rm::Register(8..));
+        let extensions = !(target.0 >> 3 << 7 | u8::from(is_high) << 5) & 0xe0;
+        let rest = (!first.0 & 15) << 3 | u8::from(self.is_wide) << 2 | self.prefix;
+        [extensions | self.map, rest]
+    }
 }
 
 macro_rules! vex {
@@ -81,6 +89,7 @@ vex! {
     VPSHUFB 1 2 0x00;       VPSHUFD 1 1 0x70;        VPBLENDVB 1 3 0x4c;
     VCVTPS2PD 0 1 0x5a;     VCVTPD2PS 1 1 0x5a;      VSUBPS 0 1 0x5c;    VCMPPS 0 1 0xc2;
     VADDPD 1 1 0x58;        VSUBPD 1 1 0x5c;         VMULPD 1 1 0x59;    VCMPPD 1 1 0xc2;
+    VADDPS 0 1 0x58;        VFMADD231PS 1 2 0xb8;
 }
 
 /// The predicates of `VCMPPS` and `VCMPPD`, which do not hold for a NaN.
@@ -162,12 +171,22 @@ impl Assembler {
     /// `target = first op second`
     pub fn vex(&mut self, op: Vex, target: Xmm, first: Xmm, second: impl Into<Rm>) {
         let second = second.into();
-        let is_high = matches!(second, Rm::Register(8..));
-        let extensions = !(target.0 >> 3 << 7 | u8::from(is_high) << 5) & 0xe0;
-        let rest = (!first.0 & 15) << 3 | u8::from(op.is_wide) << 2 | op.prefix;
-        self.bytes(&[0xc4, extensions | op.map, rest, op.opcode]);
+        let [registers, rest] = op.fields(target, first, second);
+        self.bytes(&[0xc4, registers, rest, op.opcode]);
         self.operands(target.0, second);
         self.bytes(op.immediate.as_slice());
+    }
+
+    /// The same with an EVEX prefix that makes it round toward zero. Only instructions on 512 bits
+    /// can have one. Their upper lanes are zero wherever an instruction on 128 bits has written.
+    pub fn truncating(&mut self, op: Vex, target: Xmm, first: Xmm, second: Xmm) {
+        const LOW_TARGET: u8 = 0x10;
+        const FIXED_BIT: u8 = 0x04;
+        const TOWARD_ZERO_UNMASKED: u8 = 0x78;
+        let [registers, rest] = op.fields(target, first, second.into());
+        self.bytes(&[0x62, registers | LOW_TARGET, rest | FIXED_BIT]);
+        self.bytes(&[TOWARD_ZERO_UNMASKED, op.opcode]);
+        self.operands(target.0, second.into());
     }
 
     /// An instruction with two operands. The third is encoded as register 0.

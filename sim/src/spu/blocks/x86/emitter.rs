@@ -46,6 +46,7 @@ pub enum Value {
 /// Writes the code of one block.
 pub struct Emitter<'a> {
     pub code: Assembler,
+    pub has_avx512: bool,
     constants: &'a mut Constants,
     /// The SPU's register of which each vector register holds a copy.
     copies: [Option<RegIndex>; 16],
@@ -57,9 +58,10 @@ pub struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    pub fn new(constants: &mut Constants) -> Emitter<'_> {
+    pub fn new(constants: &mut Constants, has_avx512: bool) -> Emitter<'_> {
         Emitter {
             code: Assembler::default(),
+            has_avx512,
             constants,
             copies: [None; 16],
             holding: 0,

@@ -1,4 +1,4 @@
-//! Translating blocks to x86-64 code that uses AVX2.
+//! Translating blocks to x86-64 code that uses AVX2, and one instruction of AVX-512 if it can.
 //!
 //! A translation does the common case of the common instructions by itself, and calls the
 //! interpreter for all else. It knows no instruction, only what [`Executor`] and [`Simd`] ask for.
@@ -43,13 +43,21 @@ pub struct Translator {
     constants: Constants,
     /// Whether the system has refused executable memory. That may have cost earlier translations.
     is_refused: bool,
+    has_avx512: bool,
 }
 
 impl Translator {
+    pub fn new(allows_avx512: bool) -> Translator {
+        Translator {
+            has_avx512: allows_avx512 && is_x86_feature_detected!("avx512f"),
+            ..Translator::default()
+        }
+    }
+
     /// Gives nothing if the processor or the system does not allow it.
     pub fn translate(&mut self, block: &Block) -> Option<Translation> {
         Avx2::detect().filter(|_| !self.is_refused)?;
-        let code = effects::translate(block, Emitter::new(&mut self.constants));
+        let code = effects::translate(block, Emitter::new(&mut self.constants, self.has_avx512));
         let start = self
             .install(&code)
             .inspect_err(|_| self.is_refused = true)
@@ -81,7 +89,7 @@ impl Translator {
     pub fn run(&self, Translation(function): Translation, spu: &mut Spu) -> Option<Exit> {
         let spu = &raw mut *spu;
         // SAFETY: the graph drops its translations with its translator, whose chunks stay mapped
-        // unless one was refused. The code was made where AVX2 was detected. It touches only the
+        // unless one was refused. The code was made for the features that were detected. It touches only the
         // SPU's registers, constants, and addresses that it has wrapped round the local store.
         (!self.is_refused)
             .then(|| unsafe { function(spu, &raw mut *(*spu).store, self.constants.as_ptr()) })

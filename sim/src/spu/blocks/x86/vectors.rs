@@ -127,9 +127,16 @@ impl Emitter<'_> {
                 Some(least) => self.code.vex(VPMINUD, least, least, key),
             }
         }
-        let result = self.truncated_sum(terms);
+        let (result, large) = if self.has_avx512 {
+            // An overflow leaves the largest number, which doubled is an infinity.
+            let result = self.truncating_multiply_add(terms);
+            (result, self.binary(VADDPS, result, result))
+        } else {
+            let result = self.truncated_sum(terms);
+            (result, result)
+        };
         // Exponent 255 anywhere leaves an infinity or a NaN, which less itself is not zero.
-        let doubt = self.binary(VSUBPS, result, result);
+        let doubt = self.binary(VSUBPS, large, large);
         if let Some(least) = least {
             self.update(VCMPPS.with(LESS), least, words(x86::SMALL));
             self.code.vex(VPOR, doubt, doubt, least);
@@ -139,7 +146,17 @@ impl Emitter<'_> {
         Value::Temporary(result)
     }
 
-    /// `x * y + z`, rounded toward zero, for ordinary numbers. The product is exact as a double.
+    /// `x * y + z`, rounded toward zero, for ordinary numbers.
+    fn truncating_multiply_add(&mut self, [x, y, z]: [Value; 3]) -> Xmm {
+        let (x, y) = (self.load(x), self.load(y));
+        // With a positive zero as the addend, a sum of zero is positive too.
+        let (z, zero) = (self.load(z), self.table(&[Quad::ZERO], None));
+        let result = self.binary(VADDPS, z, zero);
+        self.code.truncating(VFMADD231PS, result, x, y);
+        result
+    }
+
+    /// The same without AVX-512. The product is exact as a double.
     fn truncated_sum(&mut self, terms: [Value; 3]) -> Xmm {
         let [product, scratch, addend] = terms.map(|term| {
             let term = self.place(term);
