@@ -14,7 +14,7 @@ use crate::spu::pipeline::Pipeline;
 use crate::spu::quad::Quad;
 use crate::spu::registers::Registers;
 use crate::spu::store::LocalStore;
-use crate::spu::{Access, Charge, Observer, Spu};
+use crate::spu::{Access, Charge, Observer, Spu, wrap_pc};
 use crate::stats::FunctionStats;
 use crate::{Cycles, LsAddr, Options, Program, SpeId};
 
@@ -27,14 +27,11 @@ pub struct Finding {
     pub text: String,
 }
 
-const NOWHERE: (u32, u32) = (0, 0);
-
 /// Everything that watches one SPE.
 pub struct Watcher {
     profile: Option<Profile>,
-    /// The first and the number of the addresses to which the SPU can move without the profile
-    /// being told.
-    unreported: (u32, u32),
+    /// The addresses to which the SPU can move without the profile being told.
+    unreported: Range<u32>,
     pub hazards: Option<Hazards>,
     pub diary: Option<Diary>,
 }
@@ -44,9 +41,9 @@ impl Watcher {
         let profile = || Profile::new(&Program::default(), &spu.pipeline);
         (options.profile || options.check || options.trace).then(|| Watcher {
             profile: options.profile.then(profile),
-            unreported: NOWHERE,
+            unreported: 0..0,
             hazards: options.check.then(Hazards::default),
-            diary: options.trace.then(Diary::default),
+            diary: options.trace.then(Diary::new),
         })
     }
 
@@ -75,21 +72,25 @@ impl Watcher {
     #[inline(never)]
     fn report_move(&mut self, pc: u32, pipeline: &Pipeline) {
         let profile = self.profile.as_mut();
-        let Range { start, end } = profile.map_or(0..u32::MAX, |it| it.moved(pc, pipeline));
-        self.unreported = (start, end - start);
+        self.unreported = profile.map_or(0..u32::MAX, |it| it.moved(wrap_pc(pc), pipeline));
     }
 
-    /// Notes what it has seen so far. The check, which cannot be rolled back, must be off.
+    /// Makes what it has seen so far final. The check, which cannot be rolled back, must be off.
     pub fn checkpoint(&mut self) {
         self.profile.iter_mut().for_each(Profile::checkpoint);
         self.diary.iter_mut().for_each(Diary::checkpoint);
+    }
+
+    /// Says that it will not be rolled back to the last checkpoint.
+    pub fn commit(&mut self) {
+        self.profile.iter_mut().for_each(Profile::commit);
     }
 
     /// Forgets what it has seen since the checkpoint.
     pub fn roll_back(&mut self) {
         self.profile.iter_mut().for_each(Profile::roll_back);
         self.diary.iter_mut().for_each(Diary::roll_back);
-        self.unreported = NOWHERE;
+        self.unreported.end = 0;
     }
 
     pub fn functions(&self, program: &Program, spu: &Spu) -> Vec<FunctionStats> {
@@ -101,12 +102,15 @@ impl Watcher {
 impl Observer for Watcher {
     #[inline(always)]
     fn branched(&mut self, way: (u32, u32), at: Cycles, registers: &Registers, store: &LocalStore) {
+        if way.1 < self.unreported.start {
+            self.unreported.end = 0;
+        }
         if let Some(diary) = &mut self.diary
             && diary.branched(way, at, registers, store)
             && let Some(profile) = &mut self.profile
         {
             profile.set_call(diary.call());
-            self.unreported = NOWHERE;
+            self.unreported.end = 0;
         }
     }
 
@@ -126,11 +130,20 @@ impl Observer for Watcher {
     }
 
     #[inline(always)]
+    fn stepped(&mut self, next: u32, pipeline: &Pipeline) {
+        if next >= self.unreported.end {
+            self.report_move(next, pipeline);
+        }
+    }
+
     fn moved(&mut self, pc: u32, pipeline: &Pipeline) {
-        let (start, length) = self.unreported;
-        if pc.wrapping_sub(start) >= length {
+        if !self.unreported.contains(&pc) {
             self.report_move(pc, pipeline);
         }
+    }
+
+    fn counts_together(&self, pc: u32, other: u32) -> bool {
+        (self.profile.as_ref()).is_none_or(|profile| profile.stretch(pc) == profile.stretch(other))
     }
 
     fn watches(&self, target: u32) -> bool {

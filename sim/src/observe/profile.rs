@@ -43,23 +43,15 @@ impl AddAssign for Counts {
     }
 }
 
-/// All that changes as the SPU runs. Its indices are those of [`Profile::stretches`].
-#[derive(Clone, Default)]
-struct Accounts {
-    totals: Vec<Counts>,
+/// Who pays for what is still to be charged. Its indices are those of [`Profile::stretches`].
+#[derive(Clone, Copy, Default)]
+struct Position {
     /// How much of what the pipeline has counted is in the totals, or is nobody's.
     charged: Counts,
     /// Who is charged with the rest.
     payer: usize,
     /// The innermost watched call in progress.
     call: Option<usize>,
-}
-
-impl Accounts {
-    fn charge(&mut self, payer: usize, counts: Counts) {
-        self.totals[payer] += counts;
-        self.charged += counts;
-    }
 }
 
 /// The profile of one SPE.
@@ -70,8 +62,13 @@ pub struct Profile {
     /// The stretch of each word.
     stretch_at: Vec<u16>,
     library: Vec<Range<u32>>,
-    accounts: Accounts,
-    checkpoint: Accounts,
+    /// By stretch.
+    totals: Vec<Counts>,
+    position: Position,
+    /// The position at the checkpoint, while there is one.
+    checkpoint: Option<Position>,
+    /// The stretches that have been charged since then, each with the total that it had.
+    undo: Vec<(usize, Counts)>,
 }
 
 impl Profile {
@@ -89,8 +86,8 @@ impl Profile {
                 start = end;
             }
         }
-        profile.accounts.totals = vec![Counts::default(); profile.stretches.len()];
-        profile.accounts.charged = Counts::since(Counts::default(), pipeline);
+        profile.totals = vec![Counts::default(); profile.stretches.len()];
+        profile.position.charged = Counts::since(Counts::default(), pipeline);
         profile
     }
 
@@ -101,17 +98,18 @@ impl Profile {
 
     /// Takes note of the address of the innermost watched call, from the next move on.
     pub fn set_call(&mut self, call: Option<u32>) {
-        self.accounts.call = call.map(|address| self.stretch(address));
+        self.position.call = call.map(|address| self.stretch(address));
     }
 
-    fn stretch(&self, pc: u32) -> usize {
+    /// The number of the function, or of the gap, that holds `pc`.
+    pub fn stretch(&self, pc: u32) -> usize {
         self.stretch_at[pc as usize / 4].into()
     }
 
     /// Who pays for the instruction at `pc`, and the addresses around it that have the same payer.
     fn payer(&self, pc: u32) -> (usize, &Range<u32>) {
         let in_library = |call| Some((call, self.library.iter().find(|it| it.contains(&pc))?));
-        self.accounts.call.and_then(in_library).unwrap_or_else(|| {
+        self.position.call.and_then(in_library).unwrap_or_else(|| {
             let stretch = self.stretch(pc);
             (stretch, &self.stretches[stretch])
         })
@@ -119,51 +117,64 @@ impl Profile {
 
     /// The next instruction is at `pc`. Gives the addresses that the SPU can go on to unreported.
     pub fn moved(&mut self, pc: u32, pipeline: &Pipeline) -> Range<u32> {
-        let Accounts { payer, charged, .. } = self.accounts;
-        (self.accounts).charge(payer, Counts::since(charged, pipeline));
+        let Position { payer, charged, .. } = self.position;
+        self.charge(payer, Counts::since(charged, pipeline));
         let (payer, addresses) = self.payer(pc);
         let addresses = addresses.clone();
-        self.accounts.payer = payer;
+        self.position.payer = payer;
         addresses
     }
 
     /// Charges nobody with these cycles.
     pub fn skip(&mut self, cycles: Cycles) {
-        self.accounts.charged.cycles += cycles;
+        self.position.charged.cycles += cycles;
     }
 
     /// See [`Observer::repeated`](crate::spu::Observer::repeated).
-    pub fn repeated(&mut self, mut charges: &[Charge], times: u64) {
-        while let Some(first) = charges.first() {
-            let (payer, addresses) = self.payer(first.pc);
-            let paid = charges.iter().take_while(|it| addresses.contains(&it.pc));
-            let (count, cycles) = paid.fold((0, 0), |(count, cycles), charge| {
-                (count + 1, cycles + u64::from(charge.cycles))
-            });
+    pub fn repeated(&mut self, charges: &[Charge], times: u64) {
+        for charge in charges {
             let counts = Counts {
-                cycles: Cycles(cycles * times),
-                instructions: count as u64 * times,
+                cycles: Cycles(u64::from(charge.cycles) * times),
+                instructions: u64::from(charge.instructions) * times,
             };
-            self.accounts.charge(payer, counts);
-            charges = &charges[count..];
+            self.charge(self.payer(charge.pc).0, counts);
         }
     }
 
+    fn charge(&mut self, payer: usize, counts: Counts) {
+        if self.checkpoint.is_some() {
+            self.undo.push((payer, self.totals[payer]));
+        }
+        self.totals[payer] += counts;
+        self.position.charged += counts;
+    }
+
+    /// Makes the charges so far final, and those that follow subject to [`Profile::roll_back`].
     pub fn checkpoint(&mut self) {
-        self.checkpoint.clone_from(&self.accounts);
+        self.commit();
+        self.checkpoint = Some(self.position);
+    }
+
+    /// Makes the charges so far final, and those that follow too.
+    pub fn commit(&mut self) {
+        self.undo.clear();
+        self.checkpoint = None;
     }
 
     /// Undoes the charges since the checkpoint.
     pub fn roll_back(&mut self) {
-        self.accounts.clone_from(&self.checkpoint);
+        for (payer, total) in self.undo.drain(..).rev() {
+            self.totals[payer] = total;
+        }
+        self.position = self.checkpoint.take().unwrap_or(self.position);
     }
 
     /// The functions that have run, the costliest first.
     pub fn functions(&self, program: &Program, pipeline: &Pipeline) -> Vec<FunctionStats> {
-        let mut accounts = self.accounts.clone();
-        accounts.charge(accounts.payer, Counts::since(accounts.charged, pipeline));
+        let mut totals = self.totals.clone();
+        totals[self.position.payer] += Counts::since(self.position.charged, pipeline);
         let mut by_name = BTreeMap::<String, Counts>::new();
-        for (stretch, counts) in self.stretches.iter().zip(accounts.totals) {
+        for (stretch, counts) in self.stretches.iter().zip(totals) {
             if counts.instructions > 0 {
                 let function = program.function(LsAddr(stretch.start));
                 let name = function.map_or_else(|| UNNAMED.into(), |it| it.title());

@@ -11,6 +11,8 @@ use crate::{Command, Cycles, LsAddr, SpeId};
 const ARGUMENTS: usize = 13;
 const POINTED_BYTES: usize = 128;
 
+const WORDS: usize = LOCAL_STORE_SIZE as usize / 4;
+
 /// The bus's traffic is averaged over so many cycles.
 const BUS_INTERVAL: u64 = 1024;
 
@@ -88,20 +90,29 @@ struct Frame {
 }
 
 /// The deeds of one SPE.
-#[derive(Default)]
 pub struct Diary {
     pub deeds: Vec<(Cycles, Deed)>,
     watchpoints: Vec<Watchpoint>,
     /// For each word of the local store: one more than the number of its watchpoint, or zero.
-    watched: Vec<u16>,
+    watched: Box<[u16; WORDS]>,
     frames: Vec<Frame>,
     /// The number of deeds, and the frames, at the last checkpoint.
     checkpoint: (usize, Vec<Frame>),
 }
 
 impl Diary {
+    pub fn new() -> Diary {
+        Diary {
+            deeds: Vec::new(),
+            watchpoints: Vec::new(),
+            watched: bytemuck::zeroed_box(),
+            frames: Vec::new(),
+            checkpoint: Default::default(),
+        }
+    }
+
     pub fn watch(&mut self, watchpoints: Vec<Watchpoint>) {
-        self.watched = vec![0; LOCAL_STORE_SIZE as usize / 4];
+        self.watched = bytemuck::zeroed_box();
         for (number, watchpoint) in (1..).zip(&watchpoints) {
             if let Some(word) = self.watched.get_mut(watchpoint.address.0 as usize / 4) {
                 *word = number;
@@ -112,7 +123,7 @@ impl Diary {
 
     #[inline(always)]
     pub fn watches(&self, address: u32) -> bool {
-        matches!(self.watched.get(address as usize / 4), Some(1..))
+        self.watched[address as usize / 4 % WORDS] != 0
     }
 
     #[inline(always)]

@@ -118,6 +118,8 @@ impl Spe {
         self.program = program.clone();
         if let Some(watcher) = &mut self.watcher {
             watcher.loaded(program, &self.spu);
+            // Blocks are charged by the functions that there were when they ran first.
+            self.blocks.iter_mut().for_each(Blocks::clear);
         }
         if self.hazards().is_some() {
             self.guard_stack();

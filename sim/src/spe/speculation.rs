@@ -95,7 +95,9 @@ impl Spe {
     /// Ends any speculation, and keeps all of it.
     #[inline]
     pub fn commit(&mut self) {
-        self.speculation.reached = None;
+        if self.speculation.reached.take().is_some() {
+            self.watcher.iter_mut().for_each(Watcher::commit);
+        }
     }
 
     #[cold]

@@ -50,8 +50,8 @@ fn run_on(
         let Some(next) = step.carry_out() else {
             break Some(at);
         };
+        observer.stepped(next, parts.pipeline);
         pc = wrap_pc(next);
-        observer.moved(pc, parts.pipeline);
     };
     spu.pc = pc;
     unfinished

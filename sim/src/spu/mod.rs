@@ -57,8 +57,17 @@ pub trait Observer {
     fn wrote_special(&mut self, _number: u8, _value: &Quad, _at: Cycles) {}
 
     /// All that the pipeline has counted is over, and the next instruction is at `pc`.
-    #[inline(always)]
     fn moved(&mut self, _pc: u32, _: &Pipeline) {}
+
+    /// The same after one instruction, which has been [reported](Observer::branched) if it was a
+    /// branch that was taken. The address is not wrapped.
+    #[inline(always)]
+    fn stepped(&mut self, _next: u32, _: &Pipeline) {}
+
+    /// Whether the instructions at these addresses can share a [`Charge`].
+    fn counts_together(&self, _pc: u32, _other: u32) -> bool {
+        true
+    }
 
     /// These instructions have each issued so many times, in blocks. Nothing else is told of them,
     /// unless one of the two methods below asks for it.
@@ -75,10 +84,12 @@ pub trait Observer {
     }
 }
 
-/// An instruction, and the cycles by which it moves the pipeline's frontier.
+/// Some instructions, one of which is at `pc`, and the cycles by which they move the pipeline's
+/// frontier.
 #[derive(Clone, Copy)]
 pub struct Charge {
     pub pc: u32,
+    pub instructions: u32,
     pub cycles: u32,
 }
 

@@ -267,16 +267,23 @@ impl Graph {
             ..block.instructions[exit.index]
         };
         let last = Some(&last).filter(|last| last.way != Way::DECLINED);
-        let (mut pc, mut due, mut charges) = (start.pc, 0, Vec::with_capacity(exit.index + 1));
+        let (mut pc, mut due, mut charges) = (start.pc, 0, Vec::<Charge>::new());
         for recorded in block.instructions[..exit.index].iter().chain(last) {
             let frontier = pipeline.frontier();
             due = pipeline.earliest(&recorded.slot);
             pc = recorded.time(&mut pipeline);
             let cycles = (pipeline.frontier() - frontier).0 as u32;
-            charges.push(Charge {
-                pc: recorded.pc,
-                cycles,
-            });
+            match charges.last_mut() {
+                Some(charge) if observer.counts_together(charge.pc, recorded.pc) => {
+                    charge.instructions += 1;
+                    charge.cycles += cycles;
+                }
+                _ => charges.push(Charge {
+                    pc: recorded.pc,
+                    instructions: 1,
+                    cycles,
+                }),
+            }
         }
 
         let watched = last.and_then(|last| last.watched_branch(observer));

@@ -84,16 +84,15 @@ vex! {
     VPADDB 1 1 0xfc;        VPADDW 1 1 0xfd;         VPADDD 1 1 0xfe;    VPADDQ 1 1 0xd4;
     VPSUBB 1 1 0xf8;        VPSUBW 1 1 0xf9;         VPSUBD 1 1 0xfa;    VPMULLD 1 2 0x40;
     VPCMPEQB 1 1 0x74;      VPCMPEQW 1 1 0x75;       VPCMPEQD 1 1 0x76;  VPCMPEQQ 1 2 0x29;
-    VPCMPGTB 1 1 0x64;      VPCMPGTW 1 1 0x65;       VPCMPGTD 1 1 0x66;  VPMINUD 1 2 0x3b;
+    VPCMPGTB 1 1 0x64;      VPCMPGTW 1 1 0x65;       VPCMPGTD 1 1 0x66;  VPMAXUD 1 2 0x3f;
     VPSLLVD 1 2 0x47;       VPSRLVD 1 2 0x45;        VPSRAVD 1 2 0x46;   VPTEST 1 2 0x17;
     VPSHUFB 1 2 0x00;       VPSHUFD 1 1 0x70;        VPBLENDVB 1 3 0x4c;
-    VCVTPS2PD 0 1 0x5a;     VCVTPD2PS 1 1 0x5a;      VSUBPS 0 1 0x5c;    VCMPPS 0 1 0xc2;
+    VCVTPS2PD 0 1 0x5a;     VCVTPD2PS 1 1 0x5a;      VSUBPS 0 1 0x5c;    VADDPS 0 1 0x58;
     VADDPD 1 1 0x58;        VSUBPD 1 1 0x5c;         VMULPD 1 1 0x59;    VCMPPD 1 1 0xc2;
-    VADDPS 0 1 0x58;        VFMADD231PS 1 2 0xb8;
+    VPSUBUSW 1 1 0xd9;      VFMADD231PS 1 2 0xb8;
 }
 
-/// The predicates of `VCMPPS` and `VCMPPD`, which do not hold for a NaN.
-pub const LESS: u8 = 0x11;
+/// A predicate of `VCMPPD`, which does not hold for a NaN.
 pub const GREATER: u8 = 0x1e;
 
 /// An integer instruction with an immediate: its opcode, the opcode's extension, and the

@@ -9,7 +9,7 @@ use super::emitter::{Emitter, PREFERRED, Value};
 use crate::spu::host::{Portable, x86};
 use crate::spu::quad::Quad;
 use crate::spu::simd::{Lanewise, Simd, Slide, Width};
-use crate::spu::single::{ONE, SIGN};
+use crate::spu::single::ONE;
 
 impl Simd for &RefCell<Emitter<'_>> {
     type Value = Value;
@@ -114,17 +114,17 @@ impl Emitter<'_> {
 
     /// `x * y + z` in the SPU's single precision. It jumps to `unusual` if a flag might be due.
     pub fn multiply_add(&mut self, terms: [Value; 3], unusual: Label) -> Value {
-        // One less than its magnitude is below `SMALL` for a small number, and a NaN for zero.
-        let mut least = None;
+        // Times -2, a number has no sign, a zero is zero, and the smallest others are the greatest.
+        let key = |bits: u32| bits.wrapping_mul(2).wrapping_neg();
+        let mut greatest = None;
         for term in terms {
             if matches!(term, Value::Constant(it) if it == Quad::ZERO || it == Quad::splat(ONE)) {
                 continue;
             }
-            let key = self.apply(VPADDD, term, words(u32::MAX));
-            self.update(VPAND, key, words(!SIGN));
-            match least {
-                None => least = Some(key),
-                Some(least) => self.code.vex(VPMINUD, least, least, key),
+            let key = self.apply(VPMULLD, term, words(key(1)));
+            match greatest {
+                None => greatest = Some(key),
+                Some(greatest) => self.code.vex(VPMAXUD, greatest, greatest, key),
             }
         }
         let (result, large) = if self.has_avx512 {
@@ -137,9 +137,10 @@ impl Emitter<'_> {
         };
         // Exponent 255 anywhere leaves an infinity or a NaN, which less itself is not zero.
         let doubt = self.binary(VSUBPS, large, large);
-        if let Some(least) = least {
-            self.update(VCMPPS.with(LESS), least, words(x86::SMALL));
-            self.code.vex(VPOR, doubt, doubt, least);
+        if let Some(greatest) = greatest {
+            // The limit's low halfword is all ones, so something is left only of a key above it.
+            self.update(VPSUBUSW, greatest, words(key(x86::SMALL) - 1));
+            self.code.vex(VPOR, doubt, doubt, greatest);
         }
         self.code.vex2(VPTEST, doubt, doubt);
         self.code.jump(Some(When::NotZero), unusual);
