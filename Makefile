@@ -14,7 +14,7 @@ FEATURES := $(if $(filter dev,$(PROFILE)),$(FAKE_SPUFS))
 
 LIBRARY := libmpi_abi.so
 SONAME := $(LIBRARY).1
-ALIASES := mpicc mpicxx mpiexec mpirun
+ALIASES := moc-cc moc-c++ mpicc mpicxx mpiexec mpirun
 
 .PHONY: build run tools help clean
 

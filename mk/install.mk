@@ -20,10 +20,11 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	install -D -m 644 -t "$(DEST)/include" api/c/include/*.h
 	install -D -m 755 "$(OUT)/$(LIBRARY)" "$(DEST)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST)/lib/$(LIBRARY)"
+	install -D -m 644 -t "$(DEST)/share/moc" mk/spe.cmake
 	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"
 	umask 022 && sed 's/@VERSION@/$(VERSION)/' mk/moc.pc.in > "$(DEST)/lib/pkgconfig/moc.pc"
 	umask 022 && "$(MOC)" manual "$(DEST)/share/man/man1"
-	cd "$(DEST)/share/man/man1" && for name in $(ALIASES); do \
+	cd "$(DEST)/share/man/man1" && for name in $(filter mpi%,$(ALIASES)); do \
 	    if [ -f moc-$$name.1 ]; then ln -sf moc-$$name.1 $$name.1; else ln -sf moc-run.1 $$name.1; fi; done
 	umask 022 && for pair in $(COMPLETIONS); do file="$(DEST)/share/$${pair#*:}"; \
 	    mkdir -p "$${file%/*}" && "$(MOC)" completions $${pair%:*} > "$$file" || exit; done

@@ -1,6 +1,6 @@
 # The SPU kernel's archive. It is checked in, because building it needs rust-src.
 
-.PHONY: kernel fresh-kernel check-kernel
+.PHONY: kernel fresh-kernel check-kernel cxx-library
 
 KERNEL := spu-kernel/libmoc-spu.a
 FRESH_KERNEL := $(TARGET)/kernel/libmoc-spu.a
@@ -20,6 +20,15 @@ fresh-kernel: tools ## build target/kernel/libmoc-spu.a, for MOC_SPU_KERNEL; a c
 
 check-kernel: ## fail if the sources have changed since `make kernel`
 	$(BUILD_KERNEL) --check $(KERNEL)
+
+LLVM_SOURCE ?= $(TARGET)/llvm
+
+cxx-library: tools ## rebuild spu-kernel/libmoc-spu-c++.a from Debian's source of libc++ 19
+	@mk/require --install libc++-19-dev
+	@test -d "$(LLVM_SOURCE)/libcxxabi" || { mk/debian-source llvm-toolchain-19 "$(LLVM_SOURCE)" && \
+	    cd "$(LLVM_SOURCE)" && tar -xf llvm-toolchain-19_*.orig.tar.xz --strip-components=1 --wildcards \
+	        '*/libcxx/src' '*/libcxxabi/src' '*/libcxxabi/include'; }
+	$(BUILD_KERNEL) --c++ "$(LLVM_SOURCE)" spu-kernel/libmoc-spu-c++.a
 
 test test-seeds test-rust: export MOC_SPU_KERNEL := $(FRESH_KERNEL)
 test test-seeds test-rust: fresh-kernel

@@ -1,7 +1,7 @@
 .PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples browser
 
 test: tools mpich-examples browser ## run the tests
-	@mk/require --install c++
+	@mk/require --install c++ libc++-19-dev
 	$(CARGO) test --workspace --no-fail-fast
 
 lint: ## check formatting, and run clippy with warnings denied

@@ -10,6 +10,10 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 
 use crate::LsAddr;
 
+#[path = "../../spu-kernel/abi/src/large.rs"]
+#[allow(dead_code, reason = "the simulator only reads the segments")]
+mod large;
+
 type Header = elf::FileHeader32<BE>;
 
 /// Why a file is not a program that an SPE can run.
@@ -45,10 +49,15 @@ pub struct Function {
 }
 
 impl Function {
-    /// Its name for a person. A Rust function's is the end of its path, as in `Index::pop`.
+    /// Its name for a person. In Rust and C++ that is the end of its path, as in `Index::pop`.
     pub fn title(&self) -> String {
         // `moc cc` has demangled the local ones already.
-        let path = format!("{:#}", rustc_demangle::demangle(&self.name));
+        let rust = rustc_demangle::try_demangle(&self.name)
+            .ok()
+            .map(|path| format!("{path:#}"));
+        let path = rust
+            .or_else(|| cxx_path(&self.name))
+            .unwrap_or_else(|| self.name.clone());
         if !path.contains("::") {
             return path;
         }
@@ -75,11 +84,21 @@ impl Function {
     }
 }
 
+/// A part of a program that its loader puts in main storage.
+#[derive(Clone, Debug)]
+pub struct FarSegment {
+    /// The pointers by which the program knows it.
+    pub range: Range<u32>,
+    /// Its first bytes. The rest are zero.
+    pub contents: Vec<u8>,
+}
+
 /// An SPU executable.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     /// The local store's first contents, up to the end of the last segment.
     image: Vec<u8>,
+    far_segments: Vec<FarSegment>,
     entry: LsAddr,
     code: Vec<Range<LsAddr>>,
     symbols: HashMap<String, LsAddr>,
@@ -127,6 +146,22 @@ impl Program {
             return Err(ElfError::Truncated("program headers"));
         }
         let all = header.program_headers(BE, file).map_err(damaged)?;
+        for segment in all.iter().filter(|it| it.p_type(BE) == large::FAR_SEGMENT) {
+            let contents =
+                (segment.data(BE, file)).map_err(|()| ElfError::Truncated("code and data"))?;
+            let range =
+                segment.p_vaddr(BE)..segment.p_vaddr(BE).saturating_add(segment.p_memsz(BE));
+            if range.start < large::FAR_START
+                || range.end > u32::MAX - large::WINDOW
+                || contents.len() > range.len()
+            {
+                return Err(ElfError::Damaged(
+                    "a segment lies outside main storage".into(),
+                ));
+            }
+            let contents = contents.into();
+            self.far_segments.push(FarSegment { range, contents });
+        }
         let segments = || {
             all.iter()
                 .filter(|segment| segment.p_type(BE) == elf::PT_LOAD)
@@ -237,6 +272,11 @@ impl Program {
         &self.image
     }
 
+    /// What it has in main storage.
+    pub fn far_segments(&self) -> &[FarSegment] {
+        &self.far_segments
+    }
+
     /// Where its instructions are.
     pub fn code(&self) -> &[Range<LsAddr>] {
         &self.code
@@ -279,6 +319,21 @@ impl Program {
             None => address.to_string(),
         }
     }
+}
+
+fn cxx_path(name: &str) -> Option<String> {
+    let symbol = cpp_demangle::Symbol::new(name)
+        .ok()
+        .filter(|_| name.starts_with("_Z"))?;
+    let options = cpp_demangle::DemangleOptions::new()
+        .no_params()
+        .no_return_type();
+    Some(
+        symbol
+            .demangle(&options)
+            .ok()?
+            .replace("std::__1::", "std::"),
+    )
 }
 
 fn damaged(error: object::Error) -> ElfError {

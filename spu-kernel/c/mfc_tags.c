@@ -2,8 +2,12 @@
 
 #include <spu_mfcio.h>
 
-/* The tags from here to 31 are MPI's. */
+/* The tags from here to 31 are MPI's and the software cache's. */
+#ifdef __MOC_LARGE__
+enum { TAGS = 20 };
+#else
 enum { TAGS = 28 };
+#endif
 
 static uint32_t reserved;
 

@@ -2,6 +2,10 @@
 #ifndef _MOC_COMPLEX_H
 #define _MOC_COMPLEX_H
 
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
+
 #define complex _Complex
 #define _Complex_I __builtin_complex(0.0f, 1.0f)
 #define I _Complex_I
@@ -20,5 +24,7 @@ __MOC_COMPLEX(double, double _Complex, )
 __MOC_COMPLEX(float, float _Complex, f)
 __MOC_COMPLEX(long double, long double _Complex, l)
 #undef __MOC_COMPLEX
+
+__END_DECLS
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef _MOC_CTYPE_H
 #define _MOC_CTYPE_H
 
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
+
 int isalnum(int);
 int isalpha(int);
 int isascii(int);
@@ -17,5 +21,7 @@ int isupper(int);
 int isxdigit(int);
 int tolower(int);
 int toupper(int);
+
+__END_DECLS
 
 #endif

@@ -3,6 +3,9 @@
 #define _MOC_FCNTL_H
 
 #include <sys/stat.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define O_RDONLY 0
 #define O_WRONLY 01
@@ -17,5 +20,7 @@
 #define O_DSYNC 010000
 
 int open(const char *, int, ...);
+
+__END_DECLS
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef _MOC_FENV_H
 #define _MOC_FENV_H
 
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
+
 /* The status register. Its bits for float are saved and restored, but have no name here. */
 typedef unsigned fenv_t __attribute__((__vector_size__(16)));
 typedef unsigned fexcept_t;
@@ -34,5 +38,7 @@ int fegetenv(fenv_t *);
 int fesetenv(const fenv_t *);
 int feholdexcept(fenv_t *);
 int feupdateenv(const fenv_t *);
+
+__END_DECLS
 
 #endif

@@ -3,6 +3,9 @@
 #define _MOC_INTTYPES_H
 
 #include <stdint.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define PRId8 __INT8_FMTd__
 #define PRIi8 __INT8_FMTi__
@@ -166,5 +169,7 @@ intmax_t imaxabs(intmax_t);
 imaxdiv_t imaxdiv(intmax_t, intmax_t);
 intmax_t strtoimax(const char *__restrict, char **__restrict, int);
 uintmax_t strtoumax(const char *__restrict, char **__restrict, int);
+
+__END_DECLS
 
 #endif

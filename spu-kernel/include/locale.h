@@ -3,12 +3,16 @@
 #define _MOC_LOCALE_H
 
 #include <stddef.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define LC_CTYPE 0
 #define LC_NUMERIC 1
 #define LC_TIME 2
 #define LC_COLLATE 3
 #define LC_MONETARY 4
+#define LC_MESSAGES 5
 #define LC_ALL 6
 
 struct lconv {
@@ -23,5 +27,7 @@ struct lconv {
 
 char *setlocale(int, const char *);
 struct lconv *localeconv(void);
+
+__END_DECLS
 
 #endif

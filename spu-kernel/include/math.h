@@ -2,6 +2,10 @@
 #ifndef _MOC_MATH_H
 #define _MOC_MATH_H
 
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
+
 typedef float float_t;
 typedef double double_t;
 
@@ -92,5 +96,7 @@ __MOC_BESSEL(long double, l)
 
 /* Leaving errno alone lets the compiler put a few instructions in the place of the call. */
 __attribute__((__const__)) float sqrtf(float);
+
+__END_DECLS
 
 #endif

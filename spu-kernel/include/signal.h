@@ -2,6 +2,10 @@
 #ifndef _MOC_SIGNAL_H
 #define _MOC_SIGNAL_H
 
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
+
 typedef int sig_atomic_t;
 
 #define SIG_DFL ((void (*)(int))0)
@@ -17,5 +21,7 @@ typedef int sig_atomic_t;
 
 void (*signal(int, void (*)(int)))(int);
 int raise(int);
+
+__END_DECLS
 
 #endif

@@ -281,9 +281,18 @@ unsigned spu_readchcnt(int) __SPU_DOES(rchcnt, word);
 void spu_writech(int, unsigned) __SPU_DOES(wrch, word);
 void spu_writechqw(int, vec_uint4) __SPU_DOES(wrch, vector);
 
+#ifdef __MOC_LARGE__
+__attribute__((__noreturn__, __cold__)) void __moc_far_dma(unsigned) __asm__("__moc_far_dma");
+#endif
+
 __SPU_INLINE void spu_mfcdma64(const volatile void *__ls, unsigned __high, unsigned __low,
                                unsigned __size, unsigned __tag, unsigned __command)
 {
+#ifdef __MOC_LARGE__
+    /* The MFC would ignore the high bits of a buffer's address, and of a DMA list's. */
+    if ((unsigned)__ls >> 18) __moc_far_dma((unsigned)__ls);
+    if ((__command & 0x84) == 0x04 && __low >> 18) __moc_far_dma(__low);
+#endif
     spu_writech(MFC_LSA, (unsigned)__ls);
     spu_writech(MFC_EAH, __high);
     spu_writech(MFC_EAL, __low);

@@ -1,12 +1,14 @@
 /* The memory flow controller: DMA, mailboxes, signals, events and the decrementer.
  *
  * These are the names of IBM's "C/C++ Language Extensions for Cell Broadband Engine Architecture".
- * A program that also calls MPI must leave tags 28 to 31 and signal 2 to it. */
+ * A program that also calls MPI must leave tags 28 to 31 and signal 2 to it.
+ * In the large model, tags 20 to 27 are the software cache's. */
 #ifndef _SPU_MFCIO_H
 #define _SPU_MFCIO_H
 
 #include <stdint.h>
 #include <spu_intrinsics.h>
+#include <sys/cdefs.h>
 
 /* One transfer of a DMA list. */
 typedef struct mfc_list_element {
@@ -207,9 +209,11 @@ __SPU_INLINE void mfc_end_critical_section(uint32_t __status)
 /* The tag manager. It never hands out MPI's tags. A release returns 0 or MFC_TAG_INVALID. */
 #define MFC_TAG_VALID 0x00000000
 #define MFC_TAG_INVALID 0xffffffff
+__BEGIN_DECLS
 uint32_t mfc_tag_reserve(void);
 uint32_t mfc_tag_release(uint32_t __tag);
 uint32_t mfc_multi_tag_reserve(uint32_t __count);
 uint32_t mfc_multi_tag_release(uint32_t __first, uint32_t __count);
+__END_DECLS
 
 #endif

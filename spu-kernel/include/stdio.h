@@ -3,6 +3,12 @@
 #define _MOC_STDIO_H
 
 #include <stddef.h>
+#ifdef __cplusplus
+#include <sys/types.h>
+#endif
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 typedef struct __moc_file FILE;
 typedef long fpos_t;
@@ -53,8 +59,15 @@ int getchar(void);
 int ungetc(int, FILE *);
 char *fgets(char *__restrict, int, FILE *__restrict);
 char *gets(char *);
-#if !defined __STRICT_ANSI__ || defined _POSIX_C_SOURCE || defined _GNU_SOURCE
+#if !defined __STRICT_ANSI__ || defined _POSIX_C_SOURCE || defined _GNU_SOURCE || defined __cplusplus
 int getline(char **__restrict, size_t *__restrict, FILE *__restrict);
+FILE *fdopen(int, const char *);
+int fseeko(FILE *, long, int);
+long ftello(FILE *);
+#endif
+#if defined _GNU_SOURCE || defined __cplusplus
+int asprintf(char **__restrict, const char *__restrict, ...);
+int vasprintf(char **__restrict, const char *__restrict, __builtin_va_list);
 #endif
 size_t fread(void *__restrict, size_t, size_t, FILE *__restrict);
 
@@ -80,5 +93,7 @@ int sscanf(const char *__restrict, const char *__restrict, ...);
 int vscanf(const char *__restrict, __builtin_va_list);
 int vfscanf(FILE *__restrict, const char *__restrict, __builtin_va_list);
 int vsscanf(const char *__restrict, const char *__restrict, __builtin_va_list);
+
+__END_DECLS
 
 #endif

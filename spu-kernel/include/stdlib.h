@@ -4,6 +4,9 @@
 
 #include <alloca.h>
 #include <stddef.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
@@ -33,6 +36,8 @@ int at_quick_exit(void (*)(void));
 char *getenv(const char *);
 int setenv(const char *, const char *, int);
 int unsetenv(const char *);
+int putenv(char *);
+int mkstemp(char *);
 int system(const char *);
 
 int atoi(const char *);
@@ -75,5 +80,7 @@ long mrand48(void);
 double erand48(unsigned short[3]);
 long nrand48(unsigned short[3]);
 long jrand48(unsigned short[3]);
+
+__END_DECLS
 
 #endif

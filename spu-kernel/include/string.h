@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 #include <strings.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 void *memcpy(void *__restrict, const void *__restrict, size_t);
 void *mempcpy(void *__restrict, const void *__restrict, size_t);
@@ -39,5 +42,8 @@ char *strtok_r(char *__restrict, const char *__restrict, char **__restrict);
 char *strsep(char **__restrict, const char *__restrict);
 
 char *strerror(int);
+int strerror_r(int, char *, size_t);
+
+__END_DECLS
 
 #endif

@@ -3,6 +3,9 @@
 #define _MOC_TIME_H
 
 #include <sys/types.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define CLOCKS_PER_SEC 1000000L
 #define TIME_UTC 1
@@ -24,6 +27,7 @@ clock_t clock(void);
 time_t time(time_t *);
 int timespec_get(struct timespec *, int);
 int clock_gettime(clockid_t, struct timespec *);
+int clock_getres(clockid_t, struct timespec *);
 int nanosleep(const struct timespec *, struct timespec *);
 double difftime(time_t, time_t);
 
@@ -35,5 +39,7 @@ struct tm *localtime_r(const time_t *__restrict, struct tm *__restrict);
 char *asctime(const struct tm *);
 char *ctime(const time_t *);
 size_t strftime(char *__restrict, size_t, const char *__restrict, const struct tm *__restrict);
+
+__END_DECLS
 
 #endif

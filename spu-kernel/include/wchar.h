@@ -2,8 +2,12 @@
 #ifndef _MOC_WCHAR_H
 #define _MOC_WCHAR_H
 
+#include <bits/types/mbstate_t.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 typedef __WINT_TYPE__ wint_t;
 
@@ -22,5 +26,7 @@ wchar_t *wmemmove(wchar_t *, const wchar_t *, size_t);
 wchar_t *wmemset(wchar_t *, wchar_t, size_t);
 wchar_t *wmemchr(const wchar_t *, wchar_t, size_t);
 int wmemcmp(const wchar_t *, const wchar_t *, size_t);
+
+__END_DECLS
 
 #endif

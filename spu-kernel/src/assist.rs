@@ -2,6 +2,7 @@
 
 use moc_spe_abi::assist::{Fatal, Library, Moc};
 
+use crate::far;
 use crate::spu::{self, Quad};
 
 /// The instruction `bi $0`, which returns.
@@ -14,6 +15,10 @@ static mut TRAMPOLINE: Quad = Quad::ZERO;
 /// Executes `stop code` with `message` in the word after it.
 #[inline(never)]
 pub fn stop(code: u16, message: u32) {
+    // The host looks into the cache.
+    if far::is_large() {
+        far::settle();
+    }
     let trampoline = &raw mut TRAMPOLINE;
     // SAFETY: the SPU has one thread. The quadword is a function that changes no register, since
     // the host resumes after `message`; `sync` makes the SPU fetch it afresh.

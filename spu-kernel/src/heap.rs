@@ -17,7 +17,7 @@ use core::ptr::null_mut;
 
 use moc_spe_abi::assist::Fatal;
 
-use crate::assist;
+use crate::{assist, far};
 
 /// The size of a header, the unit of all sizes, and the least alignment.
 pub const GRAIN: usize = 16;
@@ -27,18 +27,21 @@ const STACK_RESERVE: usize = 4096;
 const STEP: usize = 512;
 /// No larger request can succeed, and no sum of two smaller ones overflows.
 const LARGEST_REQUEST: usize = 1 << 18;
+/// In the large model, Rust's objects up to this size stay local while the stack has this much left.
+const LARGEST_LOCAL_OBJECT: usize = 512;
+const LARGE_STACK_RESERVE: isize = 28 * 1024;
 /// Stands for the links of a block that is in use. It is no address, and unlikely as data.
-const IN_USE: *mut Block = core::ptr::without_provenance_mut(0xa110_c8ed);
+pub(crate) const IN_USE: *mut Block = core::ptr::without_provenance_mut(0xa110_c8ed);
 
 #[repr(C, align(16))]
-struct Block {
+pub(crate) struct Block {
     /// Bytes, with this header.
-    size: usize,
+    pub size: usize,
     /// The size of the block below, or zero for the first.
-    size_below: usize,
+    pub size_below: usize,
     /// The next free block, null, or [`IN_USE`].
-    next: *mut Block,
-    previous: *mut Block,
+    pub next: *mut Block,
+    pub previous: *mut Block,
 }
 
 /// The first free block, or null.
@@ -57,16 +60,16 @@ unsafe extern "C" {
     fn __moc_take_stack_room(bytes: isize);
 }
 
-unsafe fn above(block: *mut Block) -> *mut Block {
+pub(crate) unsafe fn above(block: *mut Block) -> *mut Block {
     block.byte_add((*block).size)
 }
 
-unsafe fn is_free(block: *mut Block) -> bool {
+pub(crate) unsafe fn is_free(block: *mut Block) -> bool {
     (*block).next != IN_USE
 }
 
 /// Changes a block's size, in its own header and in its new upper neighbour's.
-unsafe fn set_size(block: *mut Block, size: usize) {
+pub(crate) unsafe fn set_size(block: *mut Block, size: usize) {
     (*block).size = size;
     (*above(block)).size_below = size;
 }
@@ -87,7 +90,7 @@ unsafe fn claim(block: *mut Block) {
 }
 
 /// Writes the header of a block that is in use.
-unsafe fn create(block: *mut Block, size: usize, size_below: usize) {
+pub(crate) unsafe fn create(block: *mut Block, size: usize, size_below: usize) {
     block.write(Block {
         size,
         size_below,
@@ -154,7 +157,7 @@ unsafe fn release(mut block: *mut Block) {
 
 /// Cuts a block that is in use after `size` bytes, and returns the upper part, also in use.
 #[inline(never)]
-unsafe fn split(block: *mut Block, size: usize) -> *mut Block {
+pub(crate) unsafe fn split(block: *mut Block, size: usize) -> *mut Block {
     let (upper, rest) = (block.byte_add(size), (*block).size - size);
     (*block).size = size;
     create(upper, rest, size);
@@ -287,15 +290,34 @@ unsafe fn noted(memory: *mut u8, bytes: usize) -> *mut u8 {
 unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        noted(allocate(layout.size(), layout.align()), layout.size())
+        let is_far = far::is_large()
+            && (layout.size() > LARGEST_LOCAL_OBJECT || __moc_stack_room() < LARGE_STACK_RESERVE);
+        let memory = match is_far {
+            true => far::heap::allocate(layout.size(), layout.align()),
+            false => allocate(layout.size(), layout.align()),
+        };
+        noted(memory, layout.size())
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, _: Layout) {
-        free(memory);
+        match far::is_far(memory) {
+            true => far::heap::free(memory),
+            false => free(memory),
+        }
     }
 
     #[inline(never)]
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
-        noted(reallocate(memory, bytes, layout.align()), bytes)
+        if !far::is_large() {
+            return noted(reallocate(memory, bytes, layout.align()), bytes);
+        } else if far::is_far(memory) {
+            return noted(far::heap::reallocate(memory, bytes, layout.align()), bytes);
+        }
+        let moved = self.alloc(Layout::from_size_align_unchecked(bytes, layout.align()));
+        if !moved.is_null() {
+            moved.copy_from_nonoverlapping(memory, bytes.min(layout.size()));
+            free(memory);
+        }
+        moved
     }
 }

@@ -12,6 +12,7 @@
 
 pub mod assist;
 pub mod clock;
+mod far;
 pub mod heap;
 mod libc;
 pub mod mfc;

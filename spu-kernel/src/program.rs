@@ -151,6 +151,11 @@ extern "C" fn __moc_assert_failed(
     assist::die(Fatal::Assertion, condition as u32, file as u32, line)
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn __moc_thrown(mangled_type: *const c_char, what: *const c_char) -> ! {
+    assist::die(Fatal::Thrown, mangled_type as u32, what as u32, 0)
+}
+
 /// Panics are compiled to traps, so this is reached only if a build chooses otherwise.
 #[cfg(spu)]
 #[panic_handler]

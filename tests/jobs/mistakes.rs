@@ -69,7 +69,7 @@ fn two_ppus() {
 
 #[test]
 fn a_program_too_large_for_the_local_store() {
-    let outcome = moc("run").arg(program("too_large.c")).run();
+    let outcome = moc("run -mcmodel=small").arg(program("too_large.c")).run();
     outcome.fails(1, &["local store"]);
     let mut numbers = outcome
         .stderr

@@ -64,6 +64,11 @@ fn files_that_cannot_be_written() {
 }
 
 #[test]
+fn what_portable_programs_expect() {
+    prints_like_host("posix", &[], "");
+}
+
+#[test]
 fn arguments_environment_and_exit() {
     prints_like_host("program", &ARGUMENTS, "");
 }

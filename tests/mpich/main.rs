@@ -1,6 +1,7 @@
 //! MPICH's test suite, on native ranks and on simulated SPEs. `make test-mpich` fetches and runs it.
 //!
-//! `left-out.txt` names the tests that are not run, each with its reason. The native tests that
+//! `left-out.txt` names the tests that are not run, each with its reason, and `large.txt` those
+//! that SPEs run in the large model. The native tests that
 //! need gigabytes are a group of their own, of which those run that fit the free memory.
 
 mod list;
@@ -30,16 +31,19 @@ const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtype
 const SPES: u32 = 8;
 /// A test on SPEs that takes longer is left out, to keep the run short.
 const MAX_CYCLES: u32 = 200_000_000;
+const MAX_LARGE_CYCLES: u32 = 4_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Machine {
     Native,
     Spe,
+    /// An SPE, in the large model.
+    LargeSpe,
 }
 
 impl Machine {
     fn name(self) -> &'static str {
-        ["native", "spe"][self as usize]
+        ["native", "spe", "spe-large"][self as usize]
     }
 
     fn output(self, name: &str) -> PathBuf {
@@ -49,10 +53,10 @@ impl Machine {
     }
 
     fn compiler(self) -> Command {
-        let mut compiler = if self == Self::Native {
-            command("mpicc")
-        } else {
-            moc("cc -Os")
+        let mut compiler = match self {
+            Self::Native => command("mpicc"),
+            Self::Spe => moc("cc -Os"),
+            Self::LargeSpe => moc("cc -O2 -mcmodel=large"),
         };
         compiler
             .args(["-w", "-Iinclude", "-Idtpools/include"])
@@ -71,7 +75,7 @@ impl Machine {
 
     /// An archive of the suite's own library.
     fn support(self) -> &'static PathBuf {
-        static ARCHIVES: [OnceLock<PathBuf>; 2] = [const { OnceLock::new() }; 2];
+        static ARCHIVES: [OnceLock<PathBuf>; 3] = [const { OnceLock::new() }; 3];
         ARCHIVES[self as usize].get_or_init(|| {
             let archive = self.output("libsupport.a");
             for source in SUPPORT.split_whitespace() {
@@ -103,6 +107,10 @@ impl Machine {
         let options = match self {
             Self::Native => format!("-n {}", test.ranks),
             Self::Spe => format!("-n {} --max-cycles {MAX_CYCLES}", test.ranks.min(SPES)),
+            Self::LargeSpe => format!(
+                "-n {} --max-cycles {MAX_LARGE_CYCLES} --machine tests/mpich/machine.toml",
+                test.ranks.min(SPES)
+            ),
         };
         let outcome = moc(&format!("run {options}"))
             .arg(&program)
@@ -166,6 +174,11 @@ fn main() {
                 let name = format!("{group}/{}", test.name);
                 let is_left_out = is_left_out(machine, &test)
                     || gigabytes.is_some_and(|it| it > free_gigabytes());
+                let is_large = include_str!("large.txt").lines().any(|it| it == test.name);
+                let machine = match machine {
+                    Machine::Spe if is_large => Machine::LargeSpe,
+                    _ => machine,
+                };
                 let run = move || {
                     machine.run(&test);
                     Ok(())

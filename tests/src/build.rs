@@ -41,10 +41,13 @@ pub fn command(name: &str) -> Command {
     command
 }
 
-/// `moc` with these words, which are split at spaces.
+/// `moc` with these words, which are split at spaces. `moc cc` also gets those of `MOC_TEST_SPU_FLAGS`.
 pub fn moc(words: &str) -> Command {
     let mut moc = command("moc");
     moc.args(words.split_whitespace());
+    if let (Some("cc"), Ok(flags)) = (words.split(' ').next(), env::var("MOC_TEST_SPU_FLAGS")) {
+        moc.args(flags.split_whitespace());
+    }
     moc
 }
 

@@ -24,7 +24,9 @@ fn list(dir: &Path, prefix: &Path, rows: &mut Vec<String>) -> io::Result<()> {
         let (path, name) = (entry.path(), prefix.join(entry.file_name()));
         if path.is_dir() {
             list(&path, &name, rows)?;
-        } else if path.extension().is_some_and(|extension| extension == "h") {
+        } else if path.extension().is_none_or(|extension| extension == "h")
+            && !entry.file_name().to_string_lossy().starts_with('.')
+        {
             rows.push(format!("({name:?}, include_str!({path:?})),\n"));
         }
     }

@@ -54,7 +54,7 @@ pub fn mktime(store: &mut Store, address: u32) -> CallResult<i32> {
 
 pub fn strftime(store: &mut Store, [buffer, size, format, tm]: [u32; 4]) -> CallResult<u32> {
     let (format, tm) = (store.c_string(format)?, load(store, tm)?);
-    let mut text = vec![0_u8; (size as usize).min(Store::room_at(buffer))];
+    let mut text = vec![0_u8; (size as usize).min(store.room_at(buffer))];
     // SAFETY: the length is the buffer's, the format is a C string, and `tm_zone` is the C
     // library's own.
     let length =

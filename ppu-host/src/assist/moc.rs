@@ -12,13 +12,16 @@ use moc_runtime::types::{Member, Rank};
 use moc_spe_abi::assist::{Fatal, Moc};
 
 use super::store::{CallResult, Quadword, Store};
-use super::{Host, Outcome, Request, calendar, exit_status, signal_status, stdio, with_errno};
+use super::{
+    Host, Outcome, Request, calendar, exit_status, file_system, signal_status, stdio, with_errno,
+};
 use crate::CellSpec;
 use crate::machine::{EffAddr, Program, SpeId};
 
 pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Outcome> {
     let [a, b, c, d, e] = request.arguments.map(Quadword::word);
     let store = &mut host.store;
+    let zero = |()| Quadword::default();
     let result = match operation {
         Moc::Join => return Ok(Outcome::Join(request)),
         Moc::Finalized => {
@@ -117,6 +120,15 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
                 gap,
             ]))
         }
+        Moc::Stat => file_system::stat(store, a, b).map(zero),
+        Moc::Fstat => file_system::fstat(host, a, b).map(zero),
+        Moc::Mkdir => file_system::mkdir(store, a, b).map(zero),
+        Moc::Rmdir => file_system::rmdir(store, a).map(zero),
+        Moc::Getcwd => file_system::getcwd(store, a, b).map(zero),
+        Moc::Ftruncate => file_system::ftruncate(host, a, b.cast_signed()).map(zero),
+        Moc::Fsync => file_system::fsync(host, a).map(zero),
+        // Linux's own numbers have at most 22 bits.
+        Moc::Getpid => Ok((std::process::id() | (store.spe.0 as u32) << 22).into()),
         Moc::Getenv => getenv(store, a, b, c).map(Quadword::from),
         Moc::Strtod => parse_real(store, a, b, libc::strtod, |real| real.to_bits().into()),
         Moc::Strtof => parse_real(store, a, b, libc::strtof, |real| real.to_bits().into()),
@@ -177,6 +189,7 @@ fn trusted_gap(program: &Program) -> u32 {
 pub fn trap_cause(host: &mut Host) -> String {
     let refused = host.program.symbol("__moc_refused");
     match refused.and_then(|address| host.store.word(address.0).ok()) {
+        Some(size @ 1..) if host.store.far.is_some() => out_of_main_storage(size),
         Some(size @ 1..) => out_of_store(size),
         _ => "reached a trap, a breakpoint or a Rust panic".into(),
     }
@@ -187,7 +200,21 @@ fn bad_free(address: u64) -> String {
 }
 
 fn out_of_store(size: u32) -> String {
-    format!("out of local store: no room for {size} more bytes")
+    format!("out of local store: no room for {size} more bytes; -mcmodel=large leaves MPI more")
+}
+
+fn out_of_main_storage(size: u32) -> String {
+    format!("out of main storage: no room for {size} more bytes")
+}
+
+/// A C++ type, from the name in its `type_info`.
+fn type_name(mangled: &str) -> String {
+    let symbol = cpp_demangle::Symbol::new(format!("_ZTS{mangled}")).ok();
+    let text = symbol.and_then(|it| it.demangle(&Default::default()).ok());
+    let name = text
+        .as_deref()
+        .and_then(|it| it.strip_prefix("typeinfo name for "));
+    name.unwrap_or(mangled).replace("std::__1::", "std::")
 }
 
 fn read_facts(store: &mut Store, address: u32, count: u32) -> CallResult<Vec<WaitEntry>> {
@@ -219,6 +246,23 @@ fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<Str
         Some(Fatal::Panic) => "Rust code panicked".into(),
         Some(Fatal::BadFree) => bad_free(a.into()),
         Some(Fatal::DivisionByZero) => "integer division by zero".into(),
+        Some(Fatal::BadPointer) => format!("the pointer {a:#x} leads to no memory"),
+        Some(Fatal::FarDma) => format!(
+            "a DMA was given the pointer {a:#x}, which is not in the local store; declare its buffer or \
+             list MOC_LOCAL"
+        ),
+        Some(Fatal::OutOfMainStorage) => out_of_main_storage(a),
+        Some(Fatal::Thrown) => {
+            let what = if b == 0 {
+                String::new()
+            } else {
+                format!(" ({})", text(b)?)
+            };
+            format!(
+                "threw {}{what}, and an SPE catches no exception",
+                type_name(&text(a)?)
+            )
+        }
         None => format!("the kernel gave up for the unknown reason {reason}"),
     })
 }

@@ -3,6 +3,8 @@
 mod c_file;
 mod calendar;
 mod console_stream;
+mod far;
+mod file_system;
 mod files;
 mod format;
 mod gameos;
@@ -18,6 +20,7 @@ use std::time::Duration;
 
 use moc_spe_abi::assist::{C99, Library, Moc, Posix, STOP_EXIT};
 
+pub use self::far::FarMemory;
 pub use self::files::{Files, LostOutput};
 pub use self::gameos::serve_mailbox;
 use self::store::{CallError, CallResult};

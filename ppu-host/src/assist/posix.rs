@@ -7,7 +7,7 @@ use moc_spe_abi::assist::Posix;
 
 use super::c_file::{CFile, checked};
 use super::files::{Descriptor, Stream};
-use super::store::{CallError, CallResult, Quadword, Store};
+use super::store::{CallError, CallResult, Quadword};
 use super::{Host, Outcome, Request, stdio};
 
 pub fn serve(host: &mut Host, operation: Posix, request: Request) -> CallResult<Outcome> {
@@ -41,7 +41,7 @@ fn perform(
         }
         Posix::Close => host.close(descriptor).map(|()| 0)?,
         Posix::Read => {
-            let mut bytes = vec![0; (c as usize).min(Store::room_at(b) + 1)];
+            let mut bytes = vec![0; (c as usize).min(host.store.room_at(b) + 1)];
             let length = host
                 .input(descriptor)?
                 .unbuffered(|file| file.read(&mut bytes))?;

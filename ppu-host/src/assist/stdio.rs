@@ -87,7 +87,7 @@ fn perform(host: &mut Host, operation: C99, [a, b, c, d, e]: [u32; 5]) -> CallRe
         Fgets => fgets(host, a, b, c)?,
         Gets => gets(host, a)?,
         Fread => {
-            let length = (b as usize * c as usize).min(Store::room_at(a) + 1);
+            let length = (b as usize * c as usize).min(host.store.room_at(a) + 1);
             let bytes = read(host, d, length, None)?;
             host.store.write(a, &bytes)?;
             (bytes.len() as u32).checked_div(b).unwrap_or(0)
@@ -271,12 +271,8 @@ fn fgets(host: &mut Host, buffer: u32, size: u32, stream: u32) -> CallResult<u32
 }
 
 fn gets(host: &mut Host, buffer: u32) -> CallResult<u32> {
-    let line = read(
-        host,
-        Descriptor::INPUT.stream(),
-        Store::room_at(buffer),
-        Some(b'\n'),
-    )?;
+    let room = host.store.room_at(buffer);
+    let line = read(host, Descriptor::INPUT.stream(), room, Some(b'\n'))?;
     if line.is_empty() {
         return Ok(0);
     }

@@ -1,9 +1,10 @@
-//! The local store of a stopped SPE, as an assisted call sees it. Every address comes from the
+//! The memory of a stopped SPE, as an assisted call sees it. Every address comes from the
 //! program, so every access is checked.
 
 use std::ffi::CString;
 use std::io;
 
+use super::FarMemory;
 use crate::machine::{LOCAL_STORE_SIZE, LsAddr, Machine, SpeId};
 
 /// Why a call gave no result.
@@ -77,42 +78,61 @@ impl From<u64> for Quadword {
     }
 }
 
-/// One SPE's local store.
+/// One SPE's local store, and its main storage if its program has the large model.
 pub struct Store<'a> {
     pub machine: &'a mut dyn Machine,
     pub spe: SpeId,
+    pub far: Option<FarMemory>,
 }
 
 impl Store<'_> {
-    fn check(address: u32, length: usize) -> CallResult<LsAddr> {
+    fn check(&mut self, address: u32, length: usize) -> CallResult<()> {
         if length > 0 && address == 0 {
             Err(CallError::Misuse("was given a null pointer".into()))
-        } else if length > Self::room_at(address) {
-            Err(CallError::Misuse(format!(
-                "was given {length} bytes at {address:#x}, which run past the end of the local store"
-            )))
+        } else if length > self.room_at(address) {
+            Err(self.overrun(address, length))
         } else {
-            Ok(LsAddr(address.min(LOCAL_STORE_SIZE)))
+            Ok(())
         }
     }
 
-    /// The number of bytes from `address` to the end of the local store.
-    pub fn room_at(address: u32) -> usize {
-        LOCAL_STORE_SIZE.saturating_sub(address) as usize
+    fn overrun(&self, address: u32, length: usize) -> CallError {
+        let memory =
+            (self.far_at(address)).map_or("the local store", |_| "the rank's main storage");
+        CallError::Misuse(format!(
+            "was given {length} bytes at {address:#x}, which run past the end of {memory}"
+        ))
+    }
+
+    fn far_at(&self, address: u32) -> Option<FarMemory> {
+        self.far.filter(|_| address >= LOCAL_STORE_SIZE)
+    }
+
+    /// The number of bytes from `address` to the end of the memory that it is in.
+    pub fn room_at(&mut self, address: u32) -> usize {
+        match self.far_at(address) {
+            Some(far) => (far.locate(self.machine, self.spe, address)).map_or(0, |it| it.bytes),
+            None => LOCAL_STORE_SIZE.saturating_sub(address) as usize,
+        }
     }
 
     pub fn bytes(&mut self, address: u32, length: usize) -> CallResult<Vec<u8>> {
-        let address = Self::check(address, length)?;
+        self.check(address, length)?;
         let mut bytes = vec![0; length];
-        self.machine.read_store(self.spe, address, &mut bytes);
+        match self.far_at(address) {
+            _ if length == 0 => {}
+            Some(far) => (far.read(self.machine, self.spe, address, &mut bytes))
+                .ok_or_else(|| self.overrun(address, length))?,
+            None => (self.machine).read_store(self.spe, LsAddr(address), &mut bytes),
+        }
         Ok(bytes)
     }
 
     fn array<const N: usize>(&mut self, address: u32) -> CallResult<[u8; N]> {
-        let mut bytes = [0; N];
-        self.machine
-            .read_store(self.spe, Self::check(address, N)?, &mut bytes);
-        Ok(bytes)
+        let bytes = self.bytes(address, N)?;
+        Ok(bytes
+            .try_into()
+            .expect("it has the length that was asked for"))
     }
 
     pub fn word(&mut self, address: u32) -> CallResult<u32> {
@@ -130,7 +150,7 @@ impl Store<'_> {
         let mut text = Vec::new();
         while text.len() < limit {
             let next = address + text.len() as u32;
-            let step = Self::room_at(next).clamp(1, STEP).min(limit - text.len());
+            let step = self.room_at(next).clamp(1, STEP).min(limit - text.len());
             let piece = self.bytes(next, step)?;
             text.extend(piece.iter().take_while(|&&byte| byte != 0));
             if piece.contains(&0) {
@@ -149,8 +169,13 @@ impl Store<'_> {
     }
 
     pub fn write(&mut self, address: u32, bytes: &[u8]) -> CallResult<()> {
-        self.machine
-            .write_store(self.spe, Self::check(address, bytes.len())?, bytes);
+        self.check(address, bytes.len())?;
+        match self.far_at(address) {
+            _ if bytes.is_empty() => {}
+            Some(far) => (far.write(self.machine, self.spe, address, bytes))
+                .ok_or_else(|| self.overrun(address, bytes.len()))?,
+            None => self.machine.write_store(self.spe, LsAddr(address), bytes),
+        }
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use moc_isa::{Channel, Instruction, Op, Reg};
 use moc_spe_abi::assist::LAYOUT_VERSION;
 
 use crate::SpeSpec;
-use crate::assist::Quadword;
+use crate::assist::{FarMemory, Quadword};
 use crate::error::CellError;
 use crate::machine::{Entry, LOCAL_STORE_SIZE, LsAddr, Machine, Program, SpeId};
 
@@ -42,6 +42,9 @@ pub fn launch(machine: &mut dyn Machine, spe: SpeId, spec: &SpeSpec) -> Result<P
         source,
     })?;
     machine.load(spe, &program);
+    if let Some(far) = FarMemory::of(&program) {
+        (far.load(machine, spe, &program)).map_err(CellError::NoMainStorage)?;
+    }
 
     let store_address = Quadword::from(machine.store_address(spe).0).0;
     let speid = Quadword::from(u64::from(spec.rank)).0;

@@ -17,7 +17,7 @@ use moc_diagnosis::Deadlock;
 use moc_sim::Options;
 
 use crate::CellSpec;
-use crate::assist::{self, Files, Host, LostOutput, Outcome, Quadword, Request};
+use crate::assist::{self, FarMemory, Files, Host, LostOutput, Outcome, Quadword, Request};
 use crate::error::CellError;
 use crate::machine::open::{Opened, open};
 use crate::machine::{
@@ -158,6 +158,14 @@ impl CellJob {
         self.machine
             .allocate(bytes)
             .ok_or(CellError::NoMainStorage(bytes))
+    }
+
+    /// No SPE of the job can have a larger buffer.
+    pub(crate) fn largest_buffer(&self) -> usize {
+        match (self.spes.iter()).any(|spe| FarMemory::of(&spe.program).is_some()) {
+            true => usize::MAX,
+            false => crate::machine::LOCAL_STORE_SIZE as usize,
+        }
     }
 
     /// Serves the SPEs until watched main storage is written, a proxy command ends or a rank
@@ -333,6 +341,7 @@ impl CellJob {
             store: assist::Store {
                 machine: self.machine.as_mut(),
                 spe,
+                far: FarMemory::of(program),
             },
             program,
             files,
@@ -387,8 +396,15 @@ impl CellJob {
     /// An error that names the rank on `spe`.
     pub(crate) fn rank_error(&self, spe: SpeId, mut cause: String, status: u8) -> CellError {
         if let Some(size) = self.spes[spe.0].refused {
+            let (memory, advice) = match FarMemory::of(&self.spes[spe.0].program) {
+                Some(_) => ("main storage", ""),
+                None => (
+                    "local store",
+                    "; -mcmodel=large puts the heap in main storage",
+                ),
+            };
             cause += &format!(
-                "; it ran out of local store earlier, when malloc was asked for {size} bytes"
+                "; it ran out of {memory} earlier, when malloc was asked for {size} bytes{advice}"
             );
         }
         CellError::Rank {

@@ -18,6 +18,10 @@ pub fn instruction(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> 
     match function_at(program, pc) {
         Some(name) if names.first() == Some(&name) => names[0] = program.describe(pc),
         Some(_) if !names.is_empty() => {}
+        None if !names.is_empty()
+            && program
+                .symbol("__moc_overlays_start")
+                .is_some_and(|it| it.0 > 0 && it <= pc) => {}
         _ => return format!("at {}", program.describe(pc)),
     }
     chain(&names)
@@ -52,21 +56,32 @@ fn chain(names: &[String]) -> String {
 /// The active functions, innermost first, without the kernel's inner ones.
 fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<String> {
     let context = machine.context(spe);
-    let mut word_at = |address: u32| {
-        let mut bytes = [0; 4];
-        machine.read_store(spe, LsAddr((address % LOCAL_STORE_SIZE) & !15), &mut bytes);
-        u32::from_be_bytes(bytes)
+    let mut words_at = |address: u32| {
+        let mut bytes = [[0; 4]; 4];
+        machine.read_store(
+            spe,
+            LsAddr((address % LOCAL_STORE_SIZE) & !15),
+            bytes.as_flattened_mut(),
+        );
+        bytes.map(u32::from_be_bytes)
     };
+    let overlays = loaded_overlays(program, &mut words_at);
     // A leaf function's return address is only in `$0`. In any other, `$0` points into the
     // function itself or at its caller, and the repeated name is dropped below.
     let mut returns = vec![context.link.0];
     let mut frame = context.stack.0;
     while returns.len() < DEEPEST_FRAME {
-        let outer = word_at(frame);
+        let [outer, ..] = words_at(frame);
         if outer <= frame || outer >= LOCAL_STORE_SIZE {
             break;
         }
-        returns.push(word_at(outer + 16));
+        // The link to an overlay that has left names its stub.
+        returns.push(match words_at(outer + 16) {
+            [link, stub, ..] if Some(LsAddr(link)) == program.symbol("__moc_overlay_return") => {
+                stub.wrapping_add(4)
+            }
+            [link, ..] => link,
+        });
         frame = outer;
     }
     let calls = returns
@@ -74,6 +89,12 @@ fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<St
         .filter_map(|address| address.checked_sub(4).map(LsAddr));
     let mut names: Vec<_> = std::iter::once(context.pc)
         .chain(calls)
+        .map(|address| {
+            let overlay = overlays
+                .iter()
+                .find(|(range, _)| range.contains(&address.0));
+            overlay.map_or(address, |&(_, stub)| stub)
+        })
         .filter_map(|address| function_at(program, address))
         .filter(|name| !is_internal(name))
         .collect();
@@ -81,8 +102,34 @@ fn backtrace(machine: &mut dyn Machine, spe: SpeId, program: &Program) -> Vec<St
     names
 }
 
+/// The addresses of each overlay that is loaded, with its stub, which has its name.
+fn loaded_overlays(
+    program: &Program,
+    mut words_at: impl FnMut(u32) -> [u32; 4],
+) -> Vec<(Range<u32>, LsAddr)> {
+    let bound = |name| {
+        program
+            .symbol(name)
+            .map_or(0, |it| it.0.min(LOCAL_STORE_SIZE))
+    };
+    let (mut at, end) = (bound("__moc_overlays_start"), bound("__moc_overlays_end"));
+    let mut overlays = Vec::new();
+    while at < end
+        && let [stub, size @ 1..LOCAL_STORE_SIZE, ..] = words_at(at)
+    {
+        overlays.push((at..at + size, LsAddr(stub)));
+        at += size;
+    }
+    overlays
+}
+
 fn function_at(program: &Program, address: LsAddr) -> Option<String> {
-    let name = program.function_at(address)?;
+    let function = program.function(address)?;
+    let name = &if function.name.starts_with("_Z") {
+        function.title()
+    } else {
+        function.name.clone()
+    };
     // `MPI_Recv` and `PMPI_Recv` are one function; the program calls it by the first name.
     Some(
         name.strip_prefix('P')
@@ -127,7 +174,7 @@ fn is_internal(name: &str) -> bool {
         "libm",
     ];
     let Some((root, _)) = name.split_once("::") else {
-        return name == "_start" || name.starts_with("__moc_");
+        return name == "_start" || name.starts_with("__moc_") || name.starts_with("__cxa_");
     };
     // A path may begin with a type, as `<[u32; 4] as core::...>::eq` and `<i32>::isqrt` do.
     let first_crate = root.rsplit(['<', '[', '(', '&', ' ']).next();

@@ -279,9 +279,8 @@ impl Gateway {
         if payload.len() <= RankProxy::GEOMETRY.largest_eager() as usize {
             return Ok(None);
         }
-        // No receive can take more than this.
-        let wanted = &payload[..payload.len().min(crate::machine::LOCAL_STORE_SIZE as usize)];
         let job = &mut self.cell.borrow_mut().job;
+        let wanted = &payload[..payload.len().min(job.largest_buffer())];
         let copy = job.allocate(wanted.len().next_multiple_of(16) as u64)?;
         job.machine().write_main(copy, wanted)?;
         Ok(Some(copy))

@@ -78,6 +78,9 @@ impl Mover {
         ends_at: LsAddr,
         payload: &[u8],
     ) -> Result<(), CellError> {
+        if to.0 >= LOCAL_STORE_SIZE {
+            return Self::leave_in_main_storage(job, spe, to.0 as usize % QUAD, ends_at, payload);
+        }
         let (head, tail) = head_and_tail(to.0 as usize, payload.len());
         let (to, middle) = (to + head as u32, &payload[head..payload.len() - tail]);
         if head | tail != 0 {
@@ -94,6 +97,24 @@ impl Mover {
         job.machine()
             .write_main(self.staging + u64::from(to.0), middle)?;
         self.transfer(job, spe, opcode::GET, to, middle.len())
+    }
+
+    /// A buffer behind an SPE's software cache is the SPE's own to fill. It finds the payload `skew`
+    /// bytes into a block whose address is at `address_at`, and frees that.
+    fn leave_in_main_storage(
+        job: &mut CellJob,
+        spe: SpeId,
+        skew: usize,
+        address_at: LsAddr,
+        payload: &[u8],
+    ) -> Result<(), CellError> {
+        job.counts.put.memcpy += 1;
+        let block = job.allocate((skew + payload.len()) as u64)?;
+        job.machine().write_main(block + skew as u64, payload)?;
+        let address = u128::from(block.0) << 64;
+        job.machine()
+            .write_mapped(spe, address_at, &address.to_be_bytes());
+        Ok(())
     }
 
     /// Writes whole quadwords through the mapping.

@@ -189,6 +189,14 @@ pub trait Spill {
     /// # Safety
     /// `from` is readable for `bytes`, and `to` has room for the quadwords that they touch.
     unsafe fn write_out(&mut self, to: Address, from: *const u8, bytes: usize);
+    /// Completes a buffer that a peer's put could not reach, and returns whether it was one. The peer
+    /// has left the payload in main storage, and its address at `at`.
+    ///
+    /// # Safety
+    /// `into` is writable, and the put is over.
+    unsafe fn fetch_put(&mut self, _at: Offset, _into: Data) -> bool {
+        false
+    }
 }
 
 /// The job may span several hosts.

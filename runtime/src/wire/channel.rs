@@ -117,6 +117,9 @@ impl<'a, F: Fabric> Channel<'a, F> {
         let at = F::GEOMETRY.head_and_tail(self.peer);
         // SAFETY: as the caller promises, and each part is shorter than its quadword.
         unsafe {
+            if (self.fabric.spill()).is_some_and(|it| it.fetch_put(at, buffer)) {
+                return;
+            }
             self.fabric.read(at, buffer.address, head);
             self.fabric.read(
                 at.plus(Quad::BYTES),

@@ -167,6 +167,22 @@ library! {
         /// `(members, size, me, root, tree)`: stores the [`moc_runtime::types::Tree`] of a collective and returns
         /// 1, or returns 0 if it has none. `members` is zero if they are the job's first ranks.
         Tree = 33,
+        /// `(path, stat)`: POSIX's `stat`, with the structure of `<sys/stat.h>`.
+        Stat = 40,
+        /// `(descriptor, stat)`: the same for `fstat`.
+        Fstat = 41,
+        /// `(path, mode)`: POSIX's `mkdir`.
+        Mkdir = 42,
+        /// `(path)`: POSIX's `rmdir`.
+        Rmdir = 43,
+        /// `(buffer, size)`: stores the working directory's path, and returns 0.
+        Getcwd = 44,
+        /// `(descriptor, length)`: POSIX's `ftruncate`.
+        Ftruncate = 45,
+        /// `(descriptor)`: POSIX's `fsync`.
+        Fsync = 46,
+        /// `()`: a number that no other rank on this host has.
+        Getpid = 47,
     }
 }
 
@@ -186,6 +202,14 @@ pub enum Fatal {
     BadFree = 5,
     /// `()`: an integer was divided by zero.
     DivisionByZero = 6,
+    /// `(pointer)`: a far pointer leads to no allocation.
+    BadPointer = 7,
+    /// `(pointer)`: the program gave the MFC a far pointer for a local address.
+    FarDma = 8,
+    /// `(size)`: there is no main storage for a function's variables.
+    OutOfMainStorage = 9,
+    /// `(type, what)`: C++ threw an exception of this mangled type. `what` may be null.
+    Thrown = 10,
 }
 
 impl Fatal {
@@ -199,6 +223,10 @@ impl Fatal {
             Panic,
             BadFree,
             DivisionByZero,
+            BadPointer,
+            FarDma,
+            OutOfMainStorage,
+            Thrown,
         ]
         .into_iter()
         .find(|&reason| reason as u32 == number)

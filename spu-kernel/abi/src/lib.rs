@@ -8,4 +8,5 @@
 
 pub mod assist;
 pub mod cell;
+pub mod large;
 pub mod trace;

@@ -5,6 +5,9 @@
 #include <limits.h>
 #include <sys/types.h>
 
+#define MAXHOSTNAMELEN 64
+#define MAXPATHLEN 4096
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -1,8 +1,11 @@
-/* The permissions of a new file. An SPE has no stat. */
+/* The status and the permissions of files. */
 #ifndef _MOC_SYS_STAT_H
 #define _MOC_SYS_STAT_H
 
 #include <sys/types.h>
+#include <sys/cdefs.h>
+
+__BEGIN_DECLS
 
 #define S_IRWXU 0700
 #define S_IRUSR 0400
@@ -16,5 +19,37 @@
 #define S_IROTH 04
 #define S_IWOTH 02
 #define S_IXOTH 01
+
+#define S_IFMT 0170000
+#define S_IFIFO 0010000
+#define S_IFCHR 0020000
+#define S_IFDIR 0040000
+#define S_IFREG 0100000
+#define S_IFLNK 0120000
+#define S_ISFIFO(mode) (((mode) & S_IFMT) == S_IFIFO)
+#define S_ISCHR(mode) (((mode) & S_IFMT) == S_IFCHR)
+#define S_ISDIR(mode) (((mode) & S_IFMT) == S_IFDIR)
+#define S_ISREG(mode) (((mode) & S_IFMT) == S_IFREG)
+#define S_ISLNK(mode) (((mode) & S_IFMT) == S_IFLNK)
+
+/* The host writes these words in this order. */
+struct stat {
+    dev_t st_dev;
+    ino_t st_ino;
+    mode_t st_mode;
+    nlink_t st_nlink;
+    uid_t st_uid;
+    gid_t st_gid;
+    off_t st_size;
+    blksize_t st_blksize;
+    blkcnt_t st_blocks;
+    time_t st_atime, st_mtime, st_ctime;
+};
+
+int stat(const char *__restrict, struct stat *__restrict);
+int fstat(int, struct stat *);
+int mkdir(const char *, mode_t);
+
+__END_DECLS
 
 #endif

@@ -1,4 +1,4 @@
-//! `malloc` and its relatives.
+//! `malloc` and its relatives. In the large model all their blocks are in main storage.
 
 use core::ffi::c_int;
 use core::ptr::null_mut;
@@ -6,9 +6,17 @@ use core::ptr::null_mut;
 use moc_spe_abi::assist::Moc;
 
 use super::errno;
-use crate::assist;
 use crate::heap::{self, GRAIN};
 use crate::spu::Quad;
+use crate::{assist, far};
+
+#[inline(always)]
+fn allocate(size: usize, align: usize) -> *mut u8 {
+    match far::is_large() {
+        true => far::heap::allocate(size, align),
+        false => heap::allocate(size, align),
+    }
+}
 
 /// Passes on the heap's answer to a request for `size` bytes.
 #[inline(always)]
@@ -34,13 +42,16 @@ fn refuse(size: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn malloc(size: usize) -> *mut u8 {
-    checked(heap::allocate(size, GRAIN), size)
+    checked(allocate(size, GRAIN), size)
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub unsafe extern "C" fn free(memory: *mut u8) {
-    if !memory.is_null() {
+    if memory.is_null() {
+    } else if far::is_large() {
+        far::heap::free(memory);
+    } else {
         heap::free(memory);
     }
 }
@@ -48,7 +59,10 @@ pub unsafe extern "C" fn free(memory: *mut u8) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut u8 {
     let bytes = count.saturating_mul(size);
-    let memory = checked(heap::allocate(bytes, GRAIN), bytes);
+    if far::is_large() {
+        return checked(far::heap::allocate_zeroed(bytes), bytes);
+    }
+    let memory = checked(allocate(bytes, GRAIN), bytes);
     if !memory.is_null() {
         memory.write_bytes(0, bytes);
     }
@@ -62,6 +76,8 @@ unsafe extern "C" fn realloc(memory: *mut u8, size: usize) -> *mut u8 {
     } else if size == 0 {
         free(memory);
         null_mut()
+    } else if far::is_large() {
+        checked(far::heap::reallocate(memory, size, GRAIN), size)
     } else {
         checked(heap::reallocate(memory, size, GRAIN), size)
     }
@@ -74,7 +90,7 @@ extern "C" fn aligned_alloc(align: usize, size: usize) -> *mut u8 {
         errno::set(errno::EINVAL);
         return null_mut();
     }
-    checked(heap::allocate(size, align), size)
+    checked(allocate(size, align), size)
 }
 
 #[unsafe(no_mangle)]

@@ -101,6 +101,14 @@ assisted! {
     Posix::Gettimeofday: gettimeofday(time: *mut c_void, zone: *mut c_void) -> c_int;
     Posix::Nanosleep: nanosleep(duration: *const c_void, left: *mut c_void) -> c_int;
 
+    Moc::Stat: stat(path: Text, status: *mut c_void) -> c_int;
+    Moc::Fstat: fstat(file: c_int, status: *mut c_void) -> c_int;
+    Moc::Mkdir: mkdir(path: Text, mode: c_uint) -> c_int;
+    Moc::Rmdir: rmdir(path: Text) -> c_int;
+    Moc::Getcwd: __moc_getcwd(buffer: Buffer, size: usize) -> c_int;
+    Moc::Ftruncate: ftruncate(file: c_int, length: c_long) -> c_int;
+    Moc::Fsync: fsync(file: c_int) -> c_int;
+    Moc::Getpid: getpid() -> c_int;
     Moc::Mktime: mktime(tm: *mut c_void) -> c_long;
     Moc::Strftime: strftime(buffer: Buffer, size: usize, format: Text, tm: *const c_void) -> usize;
 }

@@ -2,9 +2,12 @@
 //!
 //! Every quadword of the destination is one `shufb` of two neighbouring quadwords of the source.
 //! Only the first and the last are merged with what they held, and no other is touched.
+//!
+//! In the large model the three main functions are resident, and hand far pointers on.
 
 use core::ffi::c_int;
 
+use crate::far;
 use crate::spu::{self, Quad};
 
 const QUAD: usize = size_of::<Quad>();
@@ -75,8 +78,11 @@ impl Span {
 /// Copies from the lowest address up, so `memmove` can use it when `to` lies below `from`.
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".text.resident.memcpy")]
 unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
-    if size == 0 {
+    if far::is_far(to) | far::is_far(from) {
+        return far::memmove(to, from, size);
+    } else if size == 0 {
         return to;
     }
     let Span {
@@ -118,9 +124,10 @@ unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u
 }
 
 #[unsafe(no_mangle)]
+#[unsafe(link_section = ".text.resident.memmove")]
 unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
     let distance = to.addr().wrapping_sub(from.addr());
-    if distance >= size {
+    if distance >= size || far::is_far(to) | far::is_far(from) {
         return memcpy(to, from, size);
     }
     let Span {
@@ -147,8 +154,11 @@ unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut 
 }
 
 #[unsafe(no_mangle)]
+#[unsafe(link_section = ".text.resident.memset")]
 unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
-    if size == 0 {
+    if far::is_far(to) {
+        return far::memset(to, byte, size);
+    } else if size == 0 {
         return to;
     }
     let Span {

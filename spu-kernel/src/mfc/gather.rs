@@ -11,6 +11,7 @@ use moc_spe_abi::cell::Contact;
 
 use super::transfer::{BOUNCE_BYTES, QUAD, TAG, bounce, start, wait};
 use super::{MfcFabric, within};
+use crate::far::is_far;
 use crate::spu;
 use crate::spu::dma::{self, Command, LARGEST_TRANSFER};
 
@@ -133,7 +134,10 @@ unsafe fn gather(strided: Address, to: *mut u8, bytes: usize, sender: Option<&Co
         let skew = strided.position % QUAD;
         // SAFETY: as the caller promises; and rows end with a quadword.
         let bytes = unsafe {
-            if (skew | into.address.addr()).is_multiple_of(QUAD) && into.bytes >= QUAD {
+            if (skew | into.address.addr()).is_multiple_of(QUAD)
+                && into.bytes >= QUAD
+                && !is_far(to)
+            {
                 strided.fetch(segment, into.address, into.bytes - into.bytes % QUAD)
             } else {
                 let room = (skew + into.bytes).next_multiple_of(QUAD).min(BOUNCE_BYTES);
@@ -177,6 +181,7 @@ impl RowGather for MfcFabric {
         let is_possible = (rows.address.addr() | rows.stride as usize | rows.bytes)
             .is_multiple_of(QUAD)
             && rows.total() < 1 << POSITION_BITS
+            && !is_far(rows.address)
             && self.is_neighbour(peer)
             && peer.0 < self.size
             // SAFETY: the place is in the peer's channel here.

@@ -2,12 +2,13 @@
 //!
 //! Asking the PPE takes microseconds, so blocks are cut from large slabs and never given back.
 //! Their sizes are powers of two, and a free one holds the address of the next of its size.
+//! A block that no slab can hold, which only the large model has, is an allocation of its own.
 
 use moc_runtime::fabric::Address;
 use moc_spe_abi::assist::Moc;
 
 use super::transfer;
-use crate::{assist, spu};
+use crate::{assist, far, spu};
 
 const SMALLEST_BLOCK: usize = 64;
 /// More than any message from a local store needs.
@@ -20,6 +21,13 @@ const NONE: Address = Address(0);
 #[repr(C, align(16))]
 struct Link(Address);
 
+#[inline(always)]
+fn ask_for(bytes: usize) -> Option<Address> {
+    // SAFETY: the call takes no pointer.
+    let block = unsafe { assist::call(Moc::EaAlloc, [spu::Quad::preferred(bytes as u32)]) };
+    Some(Address(block.doubleword())).filter(|&block| block != NONE)
+}
+
 #[derive(Default)]
 pub struct MainStorage {
     free: [Address; SIZES],
@@ -30,6 +38,9 @@ pub struct MainStorage {
 
 impl MainStorage {
     pub fn allocate(&mut self, bytes: usize) -> Option<Address> {
+        if far::is_large() && bytes > SLAB_BYTES {
+            return ask_for(bytes);
+        }
         let (list, size) = self.list_for(bytes)?;
         let block = *list;
         if block != NONE {
@@ -40,10 +51,7 @@ impl MainStorage {
             return Some(block);
         }
         if self.rest_bytes < size {
-            // SAFETY: the call takes no pointer.
-            let slab =
-                unsafe { assist::call(Moc::EaAlloc, [spu::Quad::preferred(SLAB_BYTES as u32)]) };
-            self.rest = Some(Address(slab.doubleword())).filter(|&slab| slab != NONE)?;
+            self.rest = ask_for(SLAB_BYTES)?;
             self.rest_bytes = SLAB_BYTES;
         }
         self.rest_bytes -= size;
@@ -53,7 +61,10 @@ impl MainStorage {
     /// # Safety
     /// The block was allocated with this size, and is not used again.
     pub unsafe fn free(&mut self, block: Address, bytes: usize) {
-        if let Some((list, _)) = self.list_for(bytes) {
+        if far::is_large() && bytes > SLAB_BYTES {
+            // SAFETY: the block is the host's allocation.
+            unsafe { assist::call(Moc::EaFree, [spu::Quad::preferred_doubleword(block.0)]) };
+        } else if let Some((list, _)) = self.list_for(bytes) {
             let link = Link(core::mem::replace(list, block));
             // SAFETY: the block is this rank's, and larger than a link.
             unsafe { transfer::put_quadwords(block, (&raw const link).cast(), size_of::<Link>()) };

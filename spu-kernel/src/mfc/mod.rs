@@ -3,6 +3,7 @@
 //! The kernel shares the MFC with the program. It uses tags 28 to 31 and signal 2, and restores the
 //! tag mask.
 
+mod far;
 mod gather;
 mod main_storage;
 mod outbox;
@@ -25,6 +26,7 @@ use moc_runtime::wire::INLINE_BYTES;
 use moc_spe_abi::assist::{Fatal, Moc};
 use moc_spe_abi::cell::{self, Contact};
 
+use crate::far::{is_far, publish};
 use crate::spu::{self, channel};
 use crate::{assist, heap};
 use main_storage::MainStorage;
@@ -227,6 +229,9 @@ impl Fabric for MfcFabric {
 
     #[inline]
     fn address_of(&self, pointer: *const u8) -> Address {
+        if is_far(pointer) {
+            return Address(publish(pointer));
+        }
         let at = Offset(pointer.expose_provenance() as i32 - self.segment.addr() as i32);
         within(self.contact(self.rank).segment, at)
     }
@@ -298,7 +303,7 @@ impl MfcFabric {
             transfer::start_get(from, to, bytes, self.contacts.add(peer.0 as usize).as_ref())
         };
         // The checker would take a program's loads beside the buffer for a race.
-        let is_overlapped = bytes >= OVERLAPPED_FROM && !self.is_checked;
+        let is_overlapped = bytes >= OVERLAPPED_FROM && !self.is_checked && !is_far(to);
         match is_overlapped {
             true => self.has_gets = true,
             false => transfer::wait_for_gets(),
@@ -340,7 +345,22 @@ impl Spill for MfcFabric {
 
     unsafe fn write_out(&mut self, to: Address, from: *const u8, bytes: usize) {
         // SAFETY: as the caller promises.
-        unsafe { transfer::put_quadwords(to, from, bytes) }
+        unsafe {
+            match is_far(from) {
+                true => far::put_quadwords(to, from, bytes),
+                false => transfer::put_quadwords(to, from, bytes),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn fetch_put(&mut self, at: Offset, into: Data) -> bool {
+        // SAFETY: as the caller promises.
+        is_far(into.address)
+            && unsafe {
+                far::fetch_put(self.own(at).cast(), into.address, into.bytes);
+                true
+            }
     }
 }
 

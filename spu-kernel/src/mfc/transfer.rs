@@ -10,7 +10,8 @@ use moc_runtime::fabric::Address;
 use moc_runtime::wire::head_and_tail;
 use moc_spe_abi::cell::Contact;
 
-use super::gather;
+use super::{far, gather};
+use crate::far::is_far;
 use crate::spu::dma::{self, Command, LARGEST_TRANSFER, Until};
 
 pub const QUAD: usize = 16;
@@ -46,6 +47,9 @@ pub unsafe fn start_get(from: Address, to: *mut u8, bytes: usize, sender: Option
         core::hint::cold_path();
         // SAFETY: as the caller promises.
         return unsafe { gather::installed()(from, to, bytes, sender) };
+    } else if is_far(to) {
+        // SAFETY: as the caller promises.
+        return unsafe { far::get(from, to, bytes) };
     }
     let skew = from.0 as usize % QUAD;
     let first = Address(from.0 - skew as u64);
@@ -101,7 +105,7 @@ pub unsafe fn get_quadwords(from: Address, to: *mut u8, bytes: usize) {
 ///
 /// # Safety
 /// `to` is writable for `bytes`, and as many are readable at `skew` bytes past `first`.
-unsafe fn get_skewed(first: Address, skew: usize, to: *mut u8, bytes: usize) {
+pub unsafe fn get_skewed(first: Address, skew: usize, to: *mut u8, bytes: usize) {
     let end = skew + bytes;
     let part = |at: usize| {
         (

@@ -10,3 +10,5 @@ pub mod link;
 pub mod object;
 
 pub mod ir;
+#[path = "../../../spu-kernel/abi/src/large.rs"]
+pub mod large;

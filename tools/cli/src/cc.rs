@@ -7,28 +7,35 @@ use std::process::ExitCode;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
+use moc_compiler::codegen::LARGE_MODEL_ADVICE;
 use moc_compiler::driver::{Invocation, Sysroot};
 
 const KERNEL: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu.a");
 
+const CXX_LIBRARY: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu-c++.a");
+
 /// Each header's name and text.
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
-const USAGE: &str = "moc cc [OPTIONS] FILE.{c,s,S,ll,o,a}... [-o PROGRAM]
+const USAGE: &str = "moc cc [OPTIONS] FILE.{c,cpp,s,S,ll,o,a}... [-o PROGRAM]
        moc cc [OPTIONS] CRATE/{Cargo.toml,src/main.rs} [FILE]... [-o PROGRAM]";
 
 const OPTIONS: &str = "\
 Options, as for cc:
   -o FILE                       the output (default: a.out)
   -c                            make objects, and do not link
-  -E, -S -emit-llvm             stop after the preprocessor, or at LLVM IR
+  -E, -S, -S -emit-llvm         stop after the preprocessor, at assembly language, or at LLVM IR
+  -mcmodel=large                put code and data in main storage too; for every file of a program
+  -mcache-size=N, -mstack-size=N, -moverlay-size=N
+                                that model's shares of the local store, such as 16K
   -O0 -O1 -O2 -O3 -Os -Oz       optimise (default: -O0)
   -I DIR, -D NAME[=VALUE], -U NAME, -include FILE, -std=STANDARD, -W..., -f..., -M...
                                 go to clang
-  -x LANGUAGE                   c, assembler, assembler-with-cpp, ir or none
+  -x LANGUAGE                   c, c++, assembler, assembler-with-cpp, ir or none
   -L DIR, -l NAME               link libNAME.a; the C library, libm and MPI need no flag
   -e SYMBOL, -u SYMBOL          start at SYMBOL; keep SYMBOL although it is unused
   -nostdlib                     link no start-up code, C library or MPI
+  -dumpversion, -dumpmachine    print the version, or the target
 
 Environment:
   MOC_CLANG                     the clang to run (default: clang-19)
@@ -36,7 +43,8 @@ Environment:
 
 Examples:
   moc cc -O2 ring.c -o ring.spu           then: moc run -n 8 ring.spu
-  moc cc -O2 -c a.c b.s                   objects, to link later";
+  moc cc -O2 -c a.c b.s                   objects, to link later
+  moc c++ -O2 -mcmodel=large big.cpp      C++ of any size; also called moc-c++, and moc cc moc-cc";
 
 /// Compile and link a program for SPEs
 #[derive(clap::Args)]
@@ -51,24 +59,54 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
-pub fn main(args: Args) -> Result<ExitCode> {
+/// `is_cxx` is for `moc c++`, which takes C's files for C++.
+pub fn main(args: Args, is_cxx: bool) -> Result<ExitCode> {
     // Clap knows `--help` only before the first word that it does not know.
     if args.words.iter().any(|word| word == "--help") {
         <Args as clap::Args>::augment_args(clap::Command::new("cc")).print_help()?;
     } else {
-        build(args.words)?;
+        let invocation = Invocation::parse(args.words)?;
+        run(&if is_cxx {
+            invocation.as_cxx()
+        } else {
+            invocation
+        })?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
 /// Does what `moc cc WORDS` does.
 pub fn build(words: Vec<OsString>) -> Result<()> {
-    let invocation = Invocation::parse(words)?;
+    run(&Invocation::parse(words)?)
+}
+
+/// Builds a program of one source. Without a model, it takes the small one if the program fits.
+pub fn build_program(source: &Path, model: Option<&str>, program: &Path) -> Result<()> {
+    let build_in = |model| {
+        let model = format!("-mcmodel={model}").into();
+        build(vec![
+            "-O2".into(),
+            model,
+            source.into(),
+            "-o".into(),
+            program.into(),
+        ])
+    };
+    match build_in(model.unwrap_or("small")) {
+        Err(error) if model.is_none() && error.to_string().contains(LARGE_MODEL_ADVICE) => {
+            build_in("large")
+        }
+        outcome => outcome,
+    }
+}
+
+fn run(invocation: &Invocation) -> Result<()> {
     let headers = crate::scratch::Scratch::new()?;
     unpack_headers(headers.path()).context("cannot write to the temporary directory")?;
     let sysroot = Sysroot {
         include_dirs: &[headers.path().into()],
         kernel: &kernel()?,
+        cxx_library: CXX_LIBRARY,
     };
     Ok(invocation.run(&sysroot)?)
 }

@@ -37,6 +37,9 @@ const NOT_LOADED: u8 = 127;
 #[command(name = "moc", version, after_help = EXAMPLES)]
 enum Command {
     Cc(cc::Args),
+    /// The same, taking .c files for C++ too
+    #[command(name = "c++")]
+    Cxx(cc::Args),
     // `dispatch` takes the words of these three as they are, since they follow MPI's conventions.
     Run,
     /// Compile and link a C program for this computer; also called mpicc
@@ -89,6 +92,7 @@ fn main() -> ExitCode {
 
 fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
     let (command, rest) = match (name, words.split_first()) {
+        ("moc-cc" | "moc-c++", _) => (name, &words[..]),
         ("mpicc" | "mpicxx" | "mpiexec" | "mpirun", _) | (_, None) => (name, &words[..]),
         (_, Some((first, rest))) => (first.to_str().unwrap_or_default(), rest),
     };
@@ -101,7 +105,10 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
             Some(word)
         }
     };
-    let arguments = env::args_os().filter_map(respelt);
+    let mut arguments: Vec<_> = env::args_os().filter_map(respelt).collect();
+    if let "moc-cc" | "moc-c++" = name {
+        arguments.splice(..1, name.split('-').map(OsString::from));
+    }
     match command {
         "mpicc" if !asks_us => mpicc::main(mpicc::Language::C, rest.into()),
         "mpicxx" if !asks_us => mpicc::main(mpicc::Language::Cxx, rest.into()),
@@ -111,7 +118,8 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
         _ => match Command::from_arg_matches(&interface().get_matches_from(arguments))? {
             Command::Analyze(args) => analyze::main(&args),
             Command::Calls(args) => analyze::calls(&args),
-            Command::Cc(args) => cc::main(args),
+            Command::Cc(args) => cc::main(args, false),
+            Command::Cxx(args) => cc::main(args, true),
             Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),
             Command::Timing(args) => listing::timing(&args),

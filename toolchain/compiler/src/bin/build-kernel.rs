@@ -1,4 +1,5 @@
-//! Builds the SPU kernel's archive, or checks that it is current. `mk/kernel.mk` runs it, at the
+//! Builds the SPU kernel's archive or the C++ library's, or checks that the first is current.
+//! `mk/kernel.mk` runs it, at the
 //! top of the repository.
 
 use std::error::Error;
@@ -6,6 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
+use moc_compiler::driver::cxx;
 use moc_compiler::driver::kernel::Tree;
 use moc_compiler::object::Archive;
 
@@ -15,8 +17,11 @@ fn main() -> ExitCode {
     let tree = Tree(&root);
     let outcome = match &words[..] {
         [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
+        [flag, llvm, archive] if flag == "--c++" => {
+            build_cxx(&tree, llvm.as_ref(), archive.as_ref())
+        }
         [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),
-        _ => Err("usage: build-kernel TARGET_DIR ARCHIVE, or build-kernel --check ARCHIVE".into()),
+        _ => Err("usage: build-kernel {TARGET_DIR | --check | --c++ LLVM_SOURCE} ARCHIVE".into()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -34,6 +39,13 @@ fn build(tree: &Tree, target_dir: &Path, archive: &Path) -> Result<(), Box<dyn E
         fs::write(archive, bytes)?;
     }
     Ok(())
+}
+
+fn build_cxx(tree: &Tree, llvm: &Path, archive: &Path) -> Result<(), Box<dyn Error>> {
+    Ok(fs::write(
+        archive,
+        cxx::build_library(tree, llvm)?.to_bytes(),
+    )?)
 }
 
 fn check(tree: &Tree, archive: &Path) -> Result<(), Box<dyn Error>> {

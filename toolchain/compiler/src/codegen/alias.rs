@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use super::far::Far;
 use crate::ir::Table;
 use crate::ir::legal::{
     self, Access, Aliasing, Binding, Classes, Constant, SlotId, SymbolId, Value,
@@ -101,10 +102,11 @@ impl Place {
 pub struct Globals {
     objects: HashMap<SymbolId, Object>,
     aligned: Table<SymbolId, bool>,
+    far: Table<SymbolId, bool>,
 }
 
 impl Globals {
-    pub fn of(module: &legal::Module) -> Self {
+    pub fn of(module: &legal::Module, far: Option<&Far>) -> Self {
         let mut objects = HashMap::new();
         let mut aligned = module.symbols.filled(false);
         for data in &module.data {
@@ -119,7 +121,17 @@ impl Globals {
                 objects.insert(data.symbol, Object::Variable(data.symbol));
             }
         }
-        Self { objects, aligned }
+        let is_far = |symbol| far.is_some_and(|far| far.is_far(symbol));
+        Self {
+            objects,
+            aligned,
+            far: module.symbols.ids().map(is_far).collect(),
+        }
+    }
+
+    /// Whether a variable may be in main storage.
+    pub fn is_far(&self, symbol: SymbolId) -> bool {
+        self.far[symbol]
     }
 
     /// A number that is congruent to an address modulo 16, if one is known before linking.

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use moc_isa::{Features, Immediate, Instruction, Op};
 
+use super::Model;
 use super::layout::Line;
 use super::mir::{BlockId, Function, Goal, Imm, Inst, Opcode, SymbolId};
 use super::routines::Routine;
 use crate::ir::{Table, legal};
 use crate::object::{
-    self, Binding, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind,
-    Symbol, SymbolKind,
+    self, Binding, FAR_PREFIX, Object, Place, Relocation, RelocationKind, Section, SectionId,
+    SectionKind, Symbol, SymbolKind,
 };
 
 /// A fast function starts at a fetch pair, so that it knows which instructions can issue together.
@@ -24,6 +25,8 @@ const HINT_REACH: std::ops::Range<i32> = -1024..1024;
 pub struct Emitter<'a> {
     module: &'a legal::Module,
     object: Object,
+    /// What starts the name of a section that the program has not named.
+    prefix: &'static str,
     pool: HashMap<u128, object::SymbolId>,
 }
 
@@ -36,10 +39,15 @@ struct Addresses {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(module: &'a legal::Module) -> Self {
+    pub fn new(module: &'a legal::Module, model: Model) -> Self {
         Self {
             module,
             object: Object::new(),
+            prefix: if model == Model::Large {
+                FAR_PREFIX
+            } else {
+                ""
+            },
             pool: HashMap::new(),
         }
     }
@@ -71,7 +79,8 @@ impl<'a> Emitter<'a> {
         lines: &[Line],
     ) -> Result<(), String> {
         let name = &self.module.symbols[source.symbol].name;
-        let section_name = (source.section.clone()).unwrap_or_else(|| format!(".text.{name}"));
+        let section_name =
+            (source.section.clone()).unwrap_or_else(|| format!("{}.text.{name}", self.prefix));
         let section = Section::new(
             section_name,
             SectionKind::Text,
@@ -138,6 +147,8 @@ impl<'a> Emitter<'a> {
         }
         if let Some((symbol, addend)) = reference {
             let kind = match instruction.op.spec().immediate() {
+                _ if instruction.op == Op::Ilhu => RelocationKind::Addr16Hi,
+                _ if instruction.op == Op::Iohl => RelocationKind::Addr16Lo,
                 Some(Immediate::Absolute) => RelocationKind::Addr16,
                 Some(Immediate::Relative) => RelocationKind::Rel16,
                 _ => RelocationKind::Addr18,
@@ -165,6 +176,12 @@ impl<'a> Emitter<'a> {
                 .relocations
                 .push(pointer(table.size(), code, target as i32));
             table.bytes.extend([0; 4]);
+        }
+        // The kernel moves an overlay's tables a quadword at a time.
+        if self.prefix == FAR_PREFIX {
+            table
+                .bytes
+                .resize(table.bytes.len().next_multiple_of(16), 0);
         }
         let table = self.object.add_section(table);
         self.object.add_section_symbol(table)
@@ -211,10 +228,11 @@ impl<'a> Emitter<'a> {
             _ => (".data", SectionKind::Data),
         };
         let name = &self.module.symbols[data.symbol].name;
-        let name = (data.section.clone()).unwrap_or_else(|| format!("{prefix}.{name}"));
+        let name =
+            (data.section.clone()).unwrap_or_else(|| format!("{}{prefix}.{name}", self.prefix));
         let mut section = Section::new(name, kind, data.align.max(1));
-        section.bytes = data.bytes.clone();
-        section.bytes.resize(data.size as usize, 0);
+        section.bytes = vec![0; data.size as usize];
+        (section.bytes.iter_mut().zip(&data.bytes)).for_each(|(to, from)| *to = *from);
         for field in &data.pointers {
             let target = self.symbol(field.target);
             (section.relocations).push(pointer(field.offset, target, field.addend));

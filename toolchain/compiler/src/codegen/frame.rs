@@ -33,7 +33,13 @@ struct Plan {
 }
 
 impl Plan {
-    fn of(function: &Function, flow: &Flow, start: BlockId, calls: bool) -> Self {
+    fn of(
+        function: &Function,
+        flow: &Flow,
+        start: BlockId,
+        calls: bool,
+        clobbered: RegSet,
+    ) -> Self {
         let frame = function.frame.clone();
         let mut written = function.written(flow);
         written.insert(frame.base());
@@ -42,7 +48,11 @@ impl Plan {
             saves.push((abi::LINK, abi::LINK_OFFSET));
         }
         let mut top = frame.variadic_area();
-        for reg in written.within(RegSet::CALLEE_SAVED).iter() {
+        let mut saved = written.within(RegSet::CALLEE_SAVED);
+        if frame.preserves_all {
+            saved |= clobbered.without([abi::argument(0)].into_iter().collect());
+        }
+        for reg in saved.iter() {
             top += QUADWORD;
             saves.push((reg, -top));
         }
@@ -144,20 +154,22 @@ impl Plan {
     }
 }
 
-/// Adds the prologue and the epilogues to a function whose registers are allocated.
-pub fn build_frame(function: &mut Function, flow: &Flow) {
+/// Adds the prologue and the epilogues to a function whose registers are allocated. It and its
+/// callees write the volatile registers `clobbered`.
+pub fn build_frame(function: &mut Function, flow: &Flow, clobbered: RegSet) {
     let blocks = || flow.order.iter().map(|&id| (id, &function.blocks[id]));
     let has_slots = function.frame.size > abi::FRAME_HEADER;
     let needing = blocks().filter(|(_, block)| needs_frame(block, has_slots));
     let latest = (needing.map(|(id, _)| id)).reduce(|a, b| flow.common_dominator(a, b));
     let start = match latest {
         _ if function.frame.inspected || function.frame.dynamic => function.entry,
+        _ if function.frame.preserves_all => function.entry,
         Some(latest) => start_of_frame(function, flow, latest),
         None => return,
     };
     let framed = blocks().filter(|&(id, _)| flow.dominates(start, id));
     let calls = framed.into_iter().any(|(_, block)| calls(block, true));
-    let plan = Plan::of(function, flow, start, calls);
+    let plan = Plan::of(function, flow, start, calls, clobbered);
 
     function.blocks[start].body.splice(..0, plan.prologue());
     let mut epilogues = HashMap::new();

@@ -54,7 +54,7 @@ pub enum Opcode {
     SyncChannels,
     /// `hbrp`.
     Prefetch,
-    /// Four copies of a word that takes two instructions to make.
+    /// Four copies of a word or an address that takes two instructions to make.
     Word,
     /// Defines a register without setting it.
     Undefined,
@@ -403,6 +403,8 @@ pub struct Frame {
     pub dynamic: bool,
     /// The body reads the back chain or the saved link.
     pub inspected: bool,
+    /// The function saves every register that it or its callees write, but that of its result.
+    pub preserves_all: bool,
     /// In a variadic function, how many argument registers hold named parameters.
     pub named_arguments: Option<usize>,
     /// The slots whose addresses get into registers.

@@ -6,6 +6,7 @@ mod allocate;
 mod check;
 mod emit;
 mod estimate;
+mod far;
 mod fetch;
 mod flow;
 mod frame;
@@ -28,6 +29,7 @@ use alias::Globals;
 use allocate::Clobbers;
 use check::Checker;
 use emit::Emitter;
+use far::Far;
 pub(crate) use flow::Flow;
 use mir::{Function, Goal};
 pub(crate) use select::{Wanted, is_pure, wanted_operands};
@@ -36,34 +38,77 @@ use crate::ir::Error;
 use crate::ir::legal::{self, Binding, Constant, Op};
 use crate::object::Object;
 
+/// What a message says of a program that is too large for the small model.
+pub const LARGE_MODEL_ADVICE: &str = "-mcmodel=large puts code and data in main storage";
+
+/// Where a program's code and data may be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Model {
+    /// In the local store.
+    #[default]
+    Small,
+    /// In main storage too.
+    Large,
+}
+
+/// What the IR of a module does not say about the code that is wanted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub model: Model,
+    /// Functions with mangled names return structures as C++ needs them to.
+    pub is_cxx: bool,
+    /// The module's own variables stay in the local store, where its DMA can reach them.
+    pub keeps_variables: bool,
+    /// Fail if the checker finds a fault in a schedule or an allocation of registers.
+    pub is_checked: bool,
+}
+
+impl Options {
+    pub fn for_cxx(model: Model) -> Self {
+        Self {
+            model,
+            is_cxx: true,
+            ..Self::default()
+        }
+    }
+}
+
 /// Compiles the text of an LLVM module. Each function's attributes say how far to optimise it.
 pub fn compile(ir_text: &str) -> Result<Object, Error> {
-    generate(crate::legalize::lower(ir_text)?, false)
+    compile_with(ir_text, Options::default())
 }
 
-/// The same, but fails if the checker finds a fault in a schedule or an allocation of registers.
-pub fn compile_checked(ir_text: &str) -> Result<Object, Error> {
-    generate(crate::legalize::lower(ir_text)?, true)
-}
-
-/// Generates the code and data of a module.
-fn generate(mut module: legal::Module, is_checked: bool) -> Result<Object, Error> {
-    let globals = Globals::of(&module);
+/// The same, with other options than the usual ones.
+pub fn compile_with(ir_text: &str, options: Options) -> Result<Object, Error> {
+    let mut module = crate::legalize::lower(ir_text, options)?;
+    let is_large = options.model == Model::Large;
+    let far = is_large.then(|| Far::new(&mut module, options.keeps_variables));
+    let globals = Globals::of(&module, far.as_ref());
     for function in &mut module.functions {
-        prepare::prepare(function, &globals);
+        let far = far.as_ref().filter(|_| Far::applies_to(function));
+        far.inspect(|far| far.begin(function));
+        prepare::prepare(function, &globals, far);
+        let name = &module.symbols[function.symbol].name;
+        let translated = far.map_or(Ok(()), |far| far.translate(function));
+        translated.map_err(|error| error.within("function", name))?;
     }
 
     let module = &module;
     let mut clobbers = module.symbols.filled(RegSet::VOLATILE);
+    for routine in far.iter().flat_map(|far| far.routines) {
+        clobbers[routine] = RegSet::default();
+    }
     let mut goals = module.symbols.filled(Goal::Speed);
     (module.functions.iter()).for_each(|function| goals[function.symbol] = function.goal);
-    let mut emitter = Emitter::new(module);
+    let mut emitter = Emitter::new(module, options.model);
     for source in callees_first(module) {
         let symbol = &module.symbols[source.symbol];
         let failure = |message| Error::in_function(&symbol.name, message);
         let mut function = select::select(source, &globals).map_err(failure)?;
+        function.frame.preserves_all = far::PRESERVING.contains(&symbol.name.as_str());
         estimate::estimate_branches(&mut function, &goals);
-        let (lines, clobbered) = finish(&mut function, &clobbers, is_checked).map_err(failure)?;
+        let (lines, clobbered) =
+            finish(&mut function, &clobbers, options.is_checked).map_err(failure)?;
         (emitter.function(source, &function, &lines)).map_err(failure)?;
         // The linker may put another function in the place of a weak one.
         if symbol.binding != Binding::Weak {
@@ -104,7 +149,7 @@ fn finish(
     let clobbered = allocate::allocate(function, &flow, clobbers);
     verify(&checker, function, "register allocation")?;
 
-    frame::build_frame(function, &flow);
+    frame::build_frame(function, &flow, clobbered);
     layout::straighten(function);
     if optimises {
         tails::merge_traps(function);

@@ -34,6 +34,12 @@ impl Writer {
                 let low = Inst::spu(Op::Iohl, &[result], Imm::Number(word & 0xffff));
                 (self.insts).extend([high, low].map(|half| half.defining(result)));
             }
+            (Opcode::Word, address) => {
+                let result = inst.results[0];
+                let high = Inst::spu(Op::Ilhu, &[], address);
+                let low = Inst::spu(Op::Iohl, &[result], address);
+                (self.insts).extend([high, low].map(|half| half.defining(result)));
+            }
             _ => self.insts.push(inst),
         }
     }

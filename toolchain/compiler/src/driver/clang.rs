@@ -1,4 +1,4 @@
-//! C to LLVM IR.
+//! C and C++ to LLVM IR.
 //!
 //! Clang has no SPU target. 32-bit PowerPC has the same data layout and the `vector` keyword, so
 //! clang compiles for that, with the SPU's predefined macros in the place of PowerPC's.
@@ -10,7 +10,7 @@ use std::process::{Command, Output, Stdio};
 use std::{env, thread};
 
 use super::entry::SPE_MAIN;
-use super::{Error, Language, Source};
+use super::{Error, Language, Source, cxx};
 
 const DEFAULT_PROGRAM: &str = "clang-19";
 
@@ -96,8 +96,15 @@ impl Clang<'_> {
 
     /// Clang for the SPE, with no input and no action yet.
     pub fn command(&self) -> Command {
+        self.command_for(Language::C)
+    }
+
+    fn command_for(&self, language: Language) -> Command {
         let mut command = Command::new(program());
         command.args(TARGET_FLAGS);
+        if language == Language::Cxx {
+            command.args(cxx::flags(self.include_dirs));
+        }
         command.args(
             POWERPC_MACROS
                 .split_whitespace()
@@ -112,9 +119,10 @@ impl Clang<'_> {
     }
 
     fn run(&self, source: &Source, action: &[&str]) -> Result<Output, Error> {
-        let mut command = self.command();
+        let mut command = self.command_for(source.language);
         let language = match source.language {
             Language::C => "c",
+            Language::Cxx => "c++",
             Language::Assembly | Language::AssemblyWithCpp => "assembler-with-cpp",
             Language::Ir => "ir",
         };
@@ -156,6 +164,11 @@ fn conclude(source: &Source, output: Output) -> Result<String, Error> {
     eprint!("{}", String::from_utf8_lossy(&output.stderr));
     if output.status.success() {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else if source.language == Language::Cxx
+        && cxx::header_dir().is_none()
+        && String::from_utf8_lossy(&output.stderr).contains("file not found")
+    {
+        Err(Error::NoCxxHeaders(source.path.to_owned()))
     } else {
         Err(Error::Rejected {
             path: source.path.to_owned(),

@@ -15,7 +15,12 @@ const ENVIRONMENT_MAIN: &str = "__moc_main_envp";
 
 /// Adds the marker, if any, that the `main` of `ir` calls for.
 pub(super) fn describe_main(ir: &str, object: &mut Object) {
-    if let Some(renamed) = object.find_symbol(SPE_MAIN) {
+    // C++ mangles the name.
+    let mangled = format!("_Z{}{SPE_MAIN}", SPE_MAIN.len());
+    let renamed = object
+        .symbols()
+        .find(|(_, it)| it.name == SPE_MAIN || it.name.starts_with(&mangled));
+    if let Some(renamed) = renamed.map(|(id, _)| id) {
         object[renamed].name = "main".to_owned();
         if object[renamed].is_exported() {
             add_marker(object, SPE_MAIN);

@@ -22,6 +22,17 @@ pub enum Error {
          clang-19), or name another clang in MOC_CLANG"
     )]
     OldClang(String),
+    #[error(
+        "cannot compile {}, and clang has no C++ headers: install libc++ 19 (on Debian: apt-get \
+         install libc++-19-dev)", .0.display()
+    )]
+    NoCxxHeaders(PathBuf),
+    #[error(
+        "{large} has -mcmodel=large, and {small} does not: compile all of a program in one model"
+    )]
+    MixedModels { large: String, small: String },
+    #[error("-mcache-size, -moverlay-size and -mstack-size need -mcmodel=large")]
+    SizesInSmallModel,
     /// Clang has printed its own diagnostics.
     #[error("cannot compile {}{}", path.display(),
         if status.code() == Some(1) { String::new() } else { format!(": clang ended with {status}") })]

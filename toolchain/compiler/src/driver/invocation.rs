@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::model::LARGE_FLAGS;
+use crate::codegen::Model;
 use crate::link;
 
 /// Flags for clang whose value may be the next word.
@@ -37,7 +39,13 @@ const FOR_CLANG: [&str; 10] = [
 
 /// Beginnings of flags that ask for what is always so, or that tune spu-gcc and do not change a
 /// program's meaning.
-const IGNORED: [&str; 14] = [
+const IGNORED: [&str; 20] = [
+    "-fPIC",
+    "-fpie",
+    "-fPIE",
+    "-no-pie",
+    "-rdynamic",
+    "-stdlib=libc++",
     "-g",
     "-static",
     "-pipe",
@@ -55,7 +63,11 @@ const IGNORED: [&str; 14] = [
 ];
 
 /// The same for the linker.
-const IGNORED_BY_LINKER: [&str; 8] = [
+const IGNORED_BY_LINKER: [&str; 12] = [
+    "--as-needed",
+    "--no-as-needed",
+    "-Bstatic",
+    "--no-undefined",
     "--gc-sections",
     "--start-group",
     "--end-group",
@@ -75,6 +87,8 @@ pub enum Stage {
     Check,
     /// `-S -emit-llvm`
     EmitIr,
+    /// `-S`
+    EmitAssembly,
     /// `-c`
     Compile,
     #[default]
@@ -85,6 +99,7 @@ pub enum Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     C,
+    Cxx,
     Assembly,
     AssemblyWithCpp,
     Ir,
@@ -95,6 +110,7 @@ impl Language {
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()? {
             "c" | "i" => Some(Self::C),
+            "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" => Some(Self::Cxx),
             "s" => Some(Self::Assembly),
             "S" => Some(Self::AssemblyWithCpp),
             "ll" => Some(Self::Ir),
@@ -124,16 +140,18 @@ pub enum UsageError {
     Unknown(String),
     #[error("`{0}` needs a value")]
     NoValue(String),
-    #[error("-x takes c, assembler, assembler-with-cpp, ir or none, not `{0}`")]
+    #[error("-x takes c, c++, assembler, assembler-with-cpp, ir or none, not `{0}`")]
     Language(String),
-    #[error("{}: only C, assembly language and LLVM IR can be compiled", .0.display())]
+    #[error("{}: only C, C++, assembly language and LLVM IR can be compiled", .0.display())]
     NotSource(PathBuf),
     #[error("{}: Rust is built a crate at a time, and linked: name its Cargo.toml, without -c", .0.display())]
     RustFile(PathBuf),
     #[error("-o names one file, and each of the {0} sources would make its own")]
     ManyOutputs(usize),
-    #[error("-S needs -emit-llvm. To see the instructions, build the program and use `moc disasm`")]
-    NoAssemblyOutput,
+    #[error("-mcmodel is small or large, not `{0}`")]
+    Model(String),
+    #[error("`{0}` needs a number of bytes that a local store has, such as 16384 or 16K")]
+    Size(String),
     #[error("an SPE has no shared libraries: use -c, and `ar` to make an archive")]
     Shared,
 }
@@ -148,6 +166,10 @@ pub struct Invocation {
     pub library_dirs: Vec<PathBuf>,
     pub link: link::Options,
     pub links_kernel: bool,
+    /// The model that it names. A link takes that of the objects otherwise.
+    pub model: Option<Model>,
+    /// What to print in place of any work, for an option that asks about the compiler.
+    pub answer: Option<&'static str>,
 }
 
 impl Invocation {
@@ -158,10 +180,6 @@ impl Invocation {
             ..Self::default()
         };
         let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
-        let has = |flag| words.iter().any(|word| word == flag);
-        if has("-S") && !has("-emit-llvm") {
-            return Err(UsageError::NoAssemblyOutput);
-        }
         let (mut rest, mut language) = (&words[..], None);
         while let Some(word) = rest.split_off_first() {
             if word == "-" || !word.as_bytes().starts_with(b"-") {
@@ -172,11 +190,23 @@ impl Invocation {
                 this.option(word, &mut rest)?;
             }
         }
+        if this.model == Some(Model::Large) {
+            this.clang_flags.splice(..0, LARGE_FLAGS.map(Into::into));
+        }
         let sources = this
             .inputs
             .iter()
             .filter(|input| matches!(input, Input::Source(..)));
         match (this.stage, sources.count(), this.inputs.first()) {
+            _ if this.answer.is_some() => Ok(this),
+            (_, _, None) if words.iter().any(|word| word == "-v") => Ok(Self {
+                answer: Some(concat!(
+                    "moc cc ",
+                    env!("CARGO_PKG_VERSION"),
+                    " for spu-unknown-elf"
+                )),
+                ..this
+            }),
             (_, _, None) => Err(UsageError::NoInput),
             (Stage::Link, ..) => Ok(this),
             (_, 0, Some(Input::Binary(path))) => Err(UsageError::NotSource(path.clone())),
@@ -184,6 +214,17 @@ impl Invocation {
             (_, count @ 2.., _) if this.output.is_some() => Err(UsageError::ManyOutputs(count)),
             _ => Ok(this),
         }
+    }
+
+    /// Takes the sources of C for C++, as `c++` does.
+    #[must_use]
+    pub fn as_cxx(mut self) -> Self {
+        for input in &mut self.inputs {
+            if let Input::Source(_, language @ Language::C) = input {
+                *language = Language::Cxx;
+            }
+        }
+        self
     }
 
     fn add_input(&mut self, path: PathBuf, language: Option<Language>) -> Result<(), UsageError> {
@@ -195,11 +236,7 @@ impl Invocation {
                 None if path.ends_with("Cargo.toml") || extension == Some("rs") => {
                     Input::Crate(path)
                 }
-                None if matches!(
-                    extension,
-                    Some("cc" | "cpp" | "cxx" | "C" | "h" | "f" | "f90")
-                ) =>
-                {
+                None if matches!(extension, Some("h" | "hpp" | "f" | "f90")) => {
                     return Err(UsageError::NotSource(path));
                 }
                 None => Input::Binary(path),
@@ -212,7 +249,10 @@ impl Invocation {
         let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         match &*text {
             "-c" => self.stop_at(Stage::Compile),
-            "-S" | "-emit-llvm" => self.stop_at(Stage::EmitIr),
+            "-S" => self.stop_at(Stage::EmitAssembly),
+            "-emit-llvm" => self.stop_at(Stage::EmitIr),
+            "-dumpversion" | "-dumpfullversion" => self.answer = Some(env!("CARGO_PKG_VERSION")),
+            "-dumpmachine" => self.answer = Some("spu-unknown-elf"),
             "-fsyntax-only" => self.stop_at(Stage::Check),
             "-E" => self.stop_at(Stage::Preprocess),
             // The system headers exist only while the driver runs, so no rule may name them.
@@ -226,6 +266,15 @@ impl Invocation {
             "-shared" => return Err(UsageError::Shared),
             "-s" => {}
             _ if begins(&IGNORED) => {}
+            _ if begins(&[
+                "-mcmodel=",
+                "-mcache-size=",
+                "-moverlay-size=",
+                "-mstack-size=",
+            ]) =>
+            {
+                self.model_option(&text)?;
+            }
             _ if begins(&["-Wl,"]) => {
                 let words: Vec<OsString> = text.split(',').skip(1).map(Into::into).collect();
                 let mut rest = &words[..];
@@ -244,6 +293,29 @@ impl Invocation {
                 }
                 self.linker_option(word, rest)?;
             }
+        }
+        Ok(())
+    }
+
+    fn model_option(&mut self, option: &str) -> Result<(), UsageError> {
+        let (name, value) = option.split_once('=').unwrap_or_default();
+        let size = || {
+            let digits = value.strip_suffix(['K', 'k']);
+            let (digits, unit) = digits.map_or((value, 1), |digits| (digits, 1024));
+            let bytes = digits
+                .parse::<u32>()
+                .ok()
+                .and_then(|it| it.checked_mul(unit));
+            let bytes = bytes.filter(|&bytes| bytes < moc_isa::LOCAL_STORE_SIZE);
+            bytes.ok_or_else(|| UsageError::Size(name.to_owned()))
+        };
+        match (name, value) {
+            ("-mcmodel", "small") => self.model = Some(Model::Small),
+            ("-mcmodel", "large") => self.model = Some(Model::Large),
+            ("-mcmodel", _) => return Err(UsageError::Model(value.to_owned())),
+            ("-mcache-size", _) => self.link.sizes.cache = Some(size()?),
+            ("-moverlay-size", _) => self.link.sizes.overlays = Some(size()?),
+            _ => self.link.sizes.stack = Some(size()?),
         }
         Ok(())
     }
@@ -320,6 +392,7 @@ fn value<'a, 'b: 'a>(
 fn named_language(name: &str) -> Result<Option<Language>, UsageError> {
     match name {
         "c" => Ok(Some(Language::C)),
+        "c++" => Ok(Some(Language::Cxx)),
         "assembler" => Ok(Some(Language::Assembly)),
         "assembler-with-cpp" => Ok(Some(Language::AssemblyWithCpp)),
         "ir" => Ok(Some(Language::Ir)),

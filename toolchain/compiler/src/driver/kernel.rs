@@ -1,6 +1,7 @@
 //! Building the kernel's archive from the sources of this repository.
 //!
-//! The C interface, with `spu-kernel` under it, becomes one member, and each C or assembly file another. The same
+//! The C interface, with `spu-kernel` under it, becomes one member, and each C or assembly file another,
+//! once for each code model. The same
 //! sources and compilers give the same bytes in any directory. A last member records a fingerprint
 //! of the sources, by which a stale archive is recognised without building anything.
 
@@ -11,7 +12,9 @@ use std::path::{Path, PathBuf};
 use super::clang::Clang;
 use super::package::Part;
 use super::rust::RustBuild;
-use super::{Error, Language, Source, read};
+use super::{Error, Language, Source, model, read};
+use crate::codegen::{Model, Options};
+use crate::large;
 use crate::object::{Archive, Binding, Module, Object, Section, SectionKind, Symbol, SymbolKind};
 
 /// The archive's name, in `spu-kernel/`.
@@ -19,6 +22,17 @@ pub const FILE_NAME: &str = "libmoc-spu.a";
 
 const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "api/c/include"];
 const MEMBER_DIRS: [&str; 2] = ["spu-kernel/asm", "spu-kernel/c"];
+/// The members that only the large model has, and what they are told of it.
+const LARGE_DIR: &str = "spu-kernel/large";
+const LARGE_CONSTANTS: [(&str, u32); 7] = [
+    ("LOCAL_BITS", large::LOCAL_BITS),
+    ("LINE_BITS", large::LINE_BITS),
+    ("MOST_SLOTS", large::MOST_SLOTS),
+    ("WINDOW_BITS", large::WINDOW_BITS),
+    ("FAR_START", large::FAR_START),
+    ("OVERLAY_UNIT", large::OVERLAY_UNIT),
+    ("OVERLAY_SIZE_BITS", large::OVERLAY_SIZE_BITS),
+];
 
 /// The crates that the kernel is made from, or made with.
 const CRATES: [&str; 7] = [
@@ -62,37 +76,23 @@ impl Tree<'_> {
     pub fn build(&self, target_dir: &Path) -> Result<Archive, Error> {
         let fingerprint = self.fingerprint()?;
         let manifest = &self.0.join("api/c/Cargo.toml");
-        let mut object = RustBuild {
+        let variants = [Model::Small, Model::Large].map(|model| Options {
+            model,
+            keeps_variables: true,
+            ..Options::default()
+        });
+        let objects = RustBuild {
             manifest,
             part: Part::Library,
             target_dir,
             opt_level: "s",
         }
-        .compile()?;
-        bind_calls_inside(&mut object);
-        let mut members = vec![Module {
-            name: "kernel.o".to_owned(),
-            object,
-        }];
-
-        let flags = ["-Os", "-Wall", "-Wextra", "-ffreestanding"].map(Into::into);
-        let clang = Clang {
-            include_dirs: &self.include_dirs(),
-            flags: &flags,
-        };
-        for path in self.files(MEMBER_DIRS)? {
-            if let Some(language) = Language::of(&path) {
-                let name = path
-                    .with_extension("o")
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_owned();
-                let object = Source::open(&path, language)?.compile(&clang)?;
-                members.push(Module {
-                    name: name.display().to_string(),
-                    object,
-                });
-            }
+        .compile(variants)?;
+        let mut members = Vec::new();
+        for (mut object, options) in objects.into_iter().zip(variants) {
+            bind_calls_inside(&mut object);
+            members.push(member(Path::new("kernel"), options.model, object));
+            members.extend(self.compile_members(options)?);
         }
         members
             .iter_mut()
@@ -106,6 +106,32 @@ impl Tree<'_> {
             object,
         });
         Ok(Archive { members })
+    }
+
+    /// The members that are written in C or assembly language.
+    fn compile_members(&self, options: Options) -> Result<Vec<Module>, Error> {
+        let mut flags = Vec::from(["-Os", "-Wall", "-Wextra", "-ffreestanding"].map(Into::into));
+        let mut paths = self.files(MEMBER_DIRS)?;
+        if options.model == Model::Large {
+            paths.extend(self.files([LARGE_DIR])?);
+            flags.extend(model::LARGE_FLAGS.map(Into::into));
+            flags.extend(LARGE_CONSTANTS.map(|(name, value)| format!("-D{name}={value}").into()));
+        }
+        let clang = Clang {
+            include_dirs: &self.include_dirs(),
+            flags: &flags,
+        };
+        let compile = |path: &PathBuf, language| {
+            let source = Source {
+                options,
+                ..Source::open(path, language)?
+            };
+            Ok(member(path, options.model, source.compile(&clang)?))
+        };
+        (paths
+            .iter()
+            .filter_map(|path| Some(compile(path, Language::of(path)?))))
+        .collect()
     }
 
     /// Whether `archive` was built from these very sources.
@@ -123,7 +149,14 @@ impl Tree<'_> {
     fn fingerprint(&self) -> Result<[u8; 16], Error> {
         let parts = |name| ["Cargo.toml", "build.rs", "src"].map(|part| format!("{name}/{part}"));
         let mut files = self.files(CRATES.into_iter().flat_map(parts))?;
-        files.extend(self.files(INCLUDE_DIRS.into_iter().chain(MEMBER_DIRS))?);
+        files.extend(
+            self.files(
+                INCLUDE_DIRS
+                    .into_iter()
+                    .chain(MEMBER_DIRS)
+                    .chain([LARGE_DIR]),
+            )?,
+        );
         let mut hash: u128 = 0x6c62272e_07bb0142_62b82175_6295c58d;
         for path in files {
             let name = path
@@ -139,7 +172,10 @@ impl Tree<'_> {
     }
 
     /// The files at or below `roots`, by name, without the hidden ones and backups of editors.
-    fn files(&self, roots: impl IntoIterator<Item: AsRef<Path>>) -> Result<Vec<PathBuf>, Error> {
+    pub(super) fn files(
+        &self,
+        roots: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Vec<PathBuf>, Error> {
         let mut pending: Vec<_> = roots.into_iter().map(|root| self.0.join(root)).collect();
         let mut files = Vec::new();
         while let Some(path) = pending.pop() {
@@ -157,8 +193,18 @@ impl Tree<'_> {
     }
 }
 
+/// The member that is made from the source `path`.
+pub(super) fn member(path: &Path, model: Model, object: Object) -> Module {
+    let stem = path.file_stem().unwrap_or_default().display();
+    let name = match model {
+        Model::Small => format!("{stem}.o"),
+        Model::Large => format!("{stem}-large.o"),
+    };
+    Module { name, object }
+}
+
 /// Lets a program define any of the object's names itself, as a profiler does with `MPI_Send`.
-fn weaken(object: &mut Object) {
+pub(super) fn weaken(object: &mut Object) {
     let exported = object.symbols().filter(|(_, symbol)| symbol.is_exported());
     for id in exported.map(|(id, _)| id).collect::<Vec<_>>() {
         object[id].binding = Binding::Weak;

@@ -1,10 +1,12 @@
 //! The compiler driver: from the files and flags of a command line to objects and executables.
 
 pub mod clang;
+pub mod cxx;
 mod entry;
 mod error;
 mod invocation;
 pub mod kernel;
+mod model;
 mod names;
 mod package;
 pub mod rust;
@@ -18,11 +20,14 @@ pub use error::Error;
 pub use invocation::{Input, Invocation, Language, Stage, UsageError};
 use rust::RustBuild;
 
-use crate::object::{Archive, Module, Object};
+use crate::codegen::{Model, Options};
+use crate::object::{Archive, Listing, Module, Object};
 use crate::{assemble, codegen, link};
 
 /// Libraries that `-l` may name although no such file exists, because the kernel holds them.
-const IN_KERNEL: [&str; 6] = ["c", "m", "gcc", "moc", "mpi", "mpi_abi"];
+const IN_KERNEL: [&str; 11] = [
+    "c", "m", "rt", "gcc", "moc", "mpi", "mpi_abi", "c++", "c++abi", "stdc++", "supc++",
+];
 
 /// The loader reads the kernel's layout version here, and no code refers to it.
 const LAYOUT_SYMBOL: &str = "__moc_layout";
@@ -33,12 +38,17 @@ pub struct Sysroot<'a> {
     pub include_dirs: &'a [PathBuf],
     /// The kernel's archive, as it stands in its file.
     pub kernel: &'a [u8],
+    /// The same for the C++ library.
+    pub cxx_library: &'a [u8],
 }
 
 impl Invocation {
     /// Does what the command line asks.
     pub fn run(&self, sysroot: &Sysroot) -> Result<(), Error> {
         let include_dirs = sysroot.include_dirs;
+        if let Some(answer) = self.answer {
+            return write(Path::new("-"), format!("{answer}\n").as_bytes());
+        }
         if self.stage == Stage::Link {
             let output = self.output.as_deref().unwrap_or(Path::new("a.out"));
             self.protect_inputs(output)?;
@@ -52,10 +62,10 @@ impl Invocation {
             let Input::Source(path, language) = input else {
                 continue;
             };
-            let extension = if self.stage == Stage::EmitIr {
-                "ll"
-            } else {
-                "o"
+            let extension = match self.stage {
+                Stage::EmitIr => "ll",
+                Stage::EmitAssembly => "s",
+                _ => "o",
             };
             let output = self.output.clone().unwrap_or_else(|| match self.stage {
                 Stage::Preprocess | Stage::Check => "-".into(),
@@ -67,11 +77,12 @@ impl Invocation {
                 include_dirs,
                 flags: &flags,
             };
-            let source = Source::open(path, *language)?;
+            let source = self.source(path, *language)?;
             let bytes = match self.stage {
                 Stage::Preprocess => clang.preprocess(&source)?.into_bytes(),
                 Stage::Check => clang.emit_ir(&source).map(|_| Vec::new())?,
                 Stage::EmitIr => clang.emit_ir(&source)?.into_bytes(),
+                Stage::EmitAssembly => Listing(&source.compile(&clang)?).to_string().into_bytes(),
                 Stage::Compile | Stage::Link => source.compile(&clang)?.to_elf(),
             };
             write(&output, &bytes)?;
@@ -79,12 +90,18 @@ impl Invocation {
         Ok(())
     }
 
+    fn source<'a>(&self, path: &'a Path, language: Language) -> Result<Source<'a>, Error> {
+        let mut source = Source::open(path, language)?;
+        source.options.model = self.model.unwrap_or_default();
+        Ok(source)
+    }
+
     fn link(&self, clang: &Clang, sysroot: &Sysroot) -> Result<Vec<u8>, Error> {
         let (mut objects, mut archives) = (Vec::new(), Vec::new());
         for input in &self.inputs {
             let path = match input {
                 Input::Source(path, language) => {
-                    let object = Source::open(path, *language)?.compile(clang)?;
+                    let object = self.source(path, *language)?.compile(clang)?;
                     objects.push(Module {
                         name: path.display().to_string(),
                         object,
@@ -112,8 +129,24 @@ impl Invocation {
             }
         }
         let mut options = self.link.clone();
+        let modules = || {
+            objects
+                .iter()
+                .chain(archives.iter().flat_map(|it| &it.members))
+        };
+        options.model = model::common(self.model, modules())?;
+        if options.model == Model::Small && options.sizes != link::Sizes::default() {
+            return Err(Error::SizesInSmallModel);
+        }
         if self.links_kernel {
-            archives.push(read_archive(kernel::FILE_NAME, sysroot.kernel)?);
+            let cxx = modules()
+                .any(cxx::is_used_by)
+                .then_some((cxx::FILE_NAME, sysroot.cxx_library));
+            for (name, bytes) in cxx.into_iter().chain([(kernel::FILE_NAME, sysroot.kernel)]) {
+                let mut archive = read_archive(name, bytes)?;
+                archive.members.retain(|it| model::of(it) == options.model);
+                archives.push(archive);
+            }
             // A program with start-up code of its own does not keep the kernel's conventions.
             let exports = |Module { object, .. }: &Module| {
                 object
@@ -130,13 +163,18 @@ impl Invocation {
     fn compile_crate(&self, file: &Path) -> Result<Object, Error> {
         let selection = package::select(file)?;
         let opt_level = self.rust_opt_level();
-        RustBuild {
+        let options = Options {
+            model: self.model.unwrap_or_default(),
+            ..Options::default()
+        };
+        let [object] = RustBuild {
             manifest: &selection.manifest,
             part: selection.part,
             target_dir: &selection.target_dir.join(format!("spu-O{opt_level}")),
             opt_level,
         }
-        .compile()
+        .compile([options])?;
+        Ok(object)
     }
 
     fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
@@ -172,6 +210,7 @@ pub struct Source<'a> {
     language: Language,
     /// The text of standard input, if the path is `-`.
     piped: Option<Vec<u8>>,
+    options: Options,
 }
 
 impl<'a> Source<'a> {
@@ -189,45 +228,46 @@ impl<'a> Source<'a> {
             path,
             language,
             piped,
+            options: Options {
+                is_cxx: language == Language::Cxx,
+                ..Options::default()
+            },
         })
     }
 
     /// Takes the file all the way to an object.
     pub fn compile(&self, clang: &Clang) -> Result<Object, Error> {
         let text = match self.language {
-            Language::C => clang.emit_ir(self)?,
+            Language::C | Language::Cxx => clang.emit_ir(self)?,
             Language::AssemblyWithCpp => clang.preprocess(self)?,
             Language::Assembly | Language::Ir => {
                 let bytes = self.piped.clone().map_or_else(|| read(self.path), Ok)?;
                 String::from_utf8_lossy(&bytes).into_owned()
             }
         };
-        match self.language {
-            Language::C | Language::Ir => compile_ir(self.path, &text),
+        let mut object = match self.language {
+            Language::C | Language::Cxx | Language::Ir => {
+                compile_ir(self.path, &text, self.options)?
+            }
             Language::Assembly | Language::AssemblyWithCpp => {
                 let file = self.path.display().to_string();
-                Ok(assemble::assemble_file(
-                    &file,
-                    &text,
-                    &clang.user_include_dirs(),
-                )?)
+                assemble::assemble_file(&file, &text, &clang.user_include_dirs())?
             }
-        }
+        };
+        model::mark(&mut object, self.options.model);
+        Ok(object)
     }
 }
 
-fn compile_ir(path: &Path, ir: &str) -> Result<Object, Error> {
+fn compile_ir(path: &Path, ir: &str, mut options: Options) -> Result<Object, Error> {
     let failure = |cause| Error::Compile {
         path: path.to_owned(),
         cause,
     };
-    let is_checked = std::env::var_os("MOC_CHECK_CODE").is_some_and(|value| value == "1");
-    let compile = if is_checked {
-        codegen::compile_checked
-    } else {
-        codegen::compile
-    };
-    let mut object = compile(ir).map_err(failure)?;
+    options.is_checked = std::env::var_os("MOC_CHECK_CODE").is_some_and(|value| value == "1");
+    // IR that is compiled by itself has no other sign of its language.
+    options.is_cxx |= ir.contains("!\"Simple C++ TBAA\"");
+    let mut object = codegen::compile_with(ir, options).map_err(failure)?;
     entry::describe_main(ir, &mut object);
     entry::add_requested_constructors(ir, &mut object);
     Ok(object)

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::object::{Binding, Object};
+use crate::object::{Binding, FAR_PREFIX, Object};
 
 /// Renames the local symbols of `object`, and the sections that are named after them.
 pub(super) fn simplify(object: &mut Object) {
@@ -19,12 +19,12 @@ pub(super) fn simplify(object: &mut Object) {
         renamed.insert(std::mem::replace(&mut object[id].name, name.clone()), name);
     }
     for id in object.sections().map(|(id, _)| id).collect::<Vec<_>>() {
-        let parts = object[id]
-            .name
-            .get(1..)
-            .and_then(|name| name.split_once('.'));
-        if let Some((kind, Some(name))) = parts.map(|(kind, name)| (kind, renamed.get(name))) {
-            object[id].name = format!(".{kind}.{name}");
+        let section = &object[id].name;
+        let own = section.strip_prefix(FAR_PREFIX).unwrap_or(section).get(1..);
+        if let Some((_, old)) = own.and_then(|name| name.split_once('.'))
+            && let Some(new) = renamed.get(old)
+        {
+            object[id].name = format!("{}{new}", &section[..section.len() - old.len()]);
         }
     }
 }

@@ -12,7 +12,8 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use super::package::Part;
-use super::{Error, compile_ir, names, read};
+use super::{Error, compile_ir, model, names, read};
+use crate::codegen::Options;
 use crate::object::Object;
 
 const RUSTC_FLAGS: [&str; 9] = [
@@ -58,12 +59,16 @@ pub struct RustBuild<'a> {
 }
 
 impl RustBuild<'_> {
-    /// Builds the crate, with all that it depends on, into one object.
-    pub fn compile(&self) -> Result<Object, Error> {
+    /// Builds the crate, with all that it depends on, into one object for each of `variants`.
+    pub fn compile<const N: usize>(&self, variants: [Options; N]) -> Result<[Object; N], Error> {
         let ir = read(&self.emit_ir()?)?;
-        let mut object = compile_ir(self.manifest, &String::from_utf8_lossy(&ir))?;
-        names::simplify(&mut object);
-        Ok(object)
+        let mut objects = variants.map(|_| Object::new());
+        for (object, options) in objects.iter_mut().zip(variants) {
+            *object = compile_ir(self.manifest, &String::from_utf8_lossy(&ir), options)?;
+            names::simplify(object);
+            model::mark(object, options.model);
+        }
+        Ok(objects)
     }
 
     /// Returns the file that holds the crate's IR.

@@ -58,6 +58,8 @@ pub struct Symbol {
     pub name: String,
     /// Who else can see and replace it.
     pub binding: Binding,
+    /// For a variable, the size with which it is declared or defined.
+    pub size: Option<u32>,
 }
 
 /// The ELF binding of a symbol.

@@ -6,9 +6,10 @@
 use super::function::Lowerer;
 use super::shape::{Held, Shape, check_holdable, check_type, stored_size};
 use super::words::Facts;
+use crate::codegen::{Model, Options};
 use crate::ir::legal::BinaryOp::*;
 use crate::ir::legal::{Op, Terminator, Ty, Value};
-use crate::ir::llvm::{Argument, Attributes, Flags, GlobalKind, Instruction, Operand};
+use crate::ir::llvm::{Argument, Attributes, Flags, Global, GlobalKind, Instruction, Operand};
 use crate::ir::{Error, Result, Type};
 
 /// The registers for arguments or results.
@@ -21,12 +22,19 @@ const STACK_ARGUMENTS: u32 = 32;
 /// of the next argument, and the caller's stack pointer, at which the saved registers end.
 const LIST_STATE: i32 = 4;
 
+/// Whether a function builds a structure where its caller's `sret` pointer says. One of C++ must,
+/// since an object may hold its own address. A callee without a name is in the caller's language.
+pub fn returns_in_place(flags: Flags, function: Option<&Global>, options: Options) -> bool {
+    let is_mangled = |it: &Global| it.name.starts_with("_Z");
+    flags.contains(Flags::OWN_CONVENTION) || options.is_cxx && function.is_none_or(is_mangled)
+}
+
 /// The size of the result that an `sret` pointer stands for, if it travels in registers.
-fn result_in_registers(attributes: &Attributes, convention: Flags) -> Option<usize> {
+fn result_in_registers(attributes: &Attributes, is_in_place: bool) -> Option<usize> {
     let size = attributes
         .struct_result
         .filter(|&size| size <= LARGEST_IN_REGISTERS)?;
-    (!convention.contains(Flags::OWN_CONVENTION)).then_some(size as usize)
+    (!is_in_place).then_some(size as usize)
 }
 
 /// How many registers are skipped so that a structure does not lie partly on the stack.
@@ -62,7 +70,7 @@ impl Lowerer<'_> {
         {
             check_holdable(&operand.ty)?;
             let align = attributes.align.unwrap_or(1);
-            let value = if let Some(size) = result_in_registers(attributes, self.convention) {
+            let value = if let Some(size) = result_in_registers(attributes, self.returns_in_place) {
                 let place = self.local_variable(size as u32, align);
                 self.result_place = Some((place, size));
                 Held::new(&Type::WORD, place)
@@ -126,16 +134,21 @@ impl Lowerer<'_> {
             .map(|arg| self.value(&arg.operand))
             .collect::<Result<Vec<_>>>()?;
         let (ty, flags) = (&instruction.ty, instruction.attributes.flags);
-        let mut all_flags = flags;
+        let (mut all_flags, mut named) = (flags, None);
+        let options = self.builder.symbols.options;
         if let &Operand::Global(id) = callee {
             let global = &self.source.globals[id];
             all_flags |= global.attributes.flags;
+            named = Some(global);
             if let GlobalKind::Function(None) = global.kind {
                 if global.name.starts_with("llvm.") {
                     return self.intrinsic(&global.name, instruction, args, &values);
                 } else if let Some(name) = global.name.strip_prefix("__spu_") {
                     let mnemonic = name.split_once("__").map_or(name, |(mnemonic, _)| mnemonic);
                     return self.instruction_call(mnemonic, ty, args, &values);
+                } else if global.name == "__moc_is_large" {
+                    let is_large = self.builder.word((options.model == Model::Large).into());
+                    return Ok(Held::new(&Type::WORD, is_large));
                 } else if let ("__moc_va_arg", [list, size]) = (&*global.name, &values[..]) {
                     return self
                         .next_argument(list.expect(&Type::WORD)?, size.expect(&Type::WORD)?);
@@ -156,12 +169,16 @@ impl Lowerer<'_> {
         self.builder.function.blocks[self.builder.block].is_cold |= all_flags.contains(Flags::COLD);
         let callee = self.operand(&Type::WORD, callee)?.registers[0];
 
+        let is_in_place = returns_in_place(flags, named, options);
         let builder = &mut self.builder;
         let (mut registers, mut result_place) = (Vec::new(), None);
         let mut tail = flags.contains(Flags::TAIL) && self.result_place.is_none();
         for (Argument { attributes, .. }, value) in args.iter().zip(&values) {
             let align = attributes.align.unwrap_or(1);
-            match (result_in_registers(attributes, flags), attributes.by_value) {
+            match (
+                result_in_registers(attributes, is_in_place),
+                attributes.by_value,
+            ) {
                 (Some(size), _) => {
                     result_place = Some((
                         builder.address(value.expect(&Type::WORD)?, align, false),

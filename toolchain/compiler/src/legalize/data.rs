@@ -8,6 +8,7 @@ use super::bytes::Byte;
 use super::function::Lowerer;
 use super::shape::{check_type, stored_size};
 use super::symbols::{Extent, Symbols};
+use crate::codegen::{LARGE_MODEL_ADVICE, Model};
 use crate::ir::legal::{self, Alias, Binding, Constant, Data, Pointer, SymbolId};
 use crate::ir::llvm::{GlobalKind, Module, Operand};
 use crate::ir::{Error, Result, Type};
@@ -41,12 +42,10 @@ pub fn lower(
             _ if global.attributes.section.as_deref() == Some("llvm.metadata") => {}
             _ => {
                 let (extent, size) = (Extent::of(global), ty.size());
-                if size.max(extent.align) > LARGEST_VARIABLE {
-                    return Err(Error::new(format!(
-                        "it takes {} bytes, and the local store holds {LOCAL_STORE_SIZE}",
-                        size.max(extent.align)
-                    )));
-                }
+                check_size(
+                    size.max(extent.align),
+                    lowerer.builder.symbols.options.model,
+                )?;
                 let mut data = Data {
                     symbol: id,
                     section: global.attributes.section.as_deref().map(str::to_owned),
@@ -66,6 +65,18 @@ pub fn lower(
         _ => {}
     }
     Ok(())
+}
+
+fn check_size(size: u32, model: Model) -> Result<()> {
+    match model {
+        Model::Small if size > LARGEST_VARIABLE => Err(Error::new(format!(
+            "it takes {size} bytes, and the local store holds {LOCAL_STORE_SIZE}; {LARGE_MODEL_ADVICE}"
+        ))),
+        Model::Large if size > i32::MAX.cast_unsigned() => {
+            Err(Error::new("it takes 2 GiB or more"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn write(data: &mut Data, offset: u32, bytes: &[u8]) {

@@ -8,11 +8,10 @@ use crate::ir::cfg::{self, Dominators};
 use crate::ir::legal::{BlockId, Function, Op, Terminator, Value};
 use crate::ir::{Error, Id, Result, Table};
 
-pub fn finish(mut function: Function) -> Result<Function> {
-    sort_blocks(&mut function);
-    remove_unused(&mut function);
-    check_dominance(&function)?;
-    Ok(function)
+pub fn finish(function: &mut Function) -> Result<()> {
+    sort_blocks(function);
+    remove_unused(function);
+    check_dominance(function)
 }
 
 fn successors(function: &Function) -> Table<BlockId, Vec<BlockId>> {

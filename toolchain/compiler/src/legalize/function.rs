@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::aliases::Aliases;
 use super::builder::Builder;
+use super::call::returns_in_place;
 use super::control::percent_of_first;
 use super::finish::finish;
 use super::memory::Address;
@@ -27,6 +28,8 @@ pub struct Lowerer<'a> {
     pub label: Label,
     /// [`Flags::OWN_CONVENTION`], if the function has it.
     pub convention: Flags,
+    /// Whether it returns a structure through the caller's pointer, whatever its size.
+    pub returns_in_place: bool,
     /// The address and size of a structure that is loaded into registers on return.
     pub result_place: Option<(Value, usize)>,
     /// The addresses of the variables that share a slot.
@@ -53,12 +56,13 @@ pub fn lower(
     }
     lowerer.receive_parameters(&function.params, &calls.aligns)?;
     lowerer.body(function)?;
-    finish(legal::Function {
+    let mut lowered = legal::Function {
         section: attributes.section.as_deref().map(str::to_owned),
         align: attributes.align.unwrap_or(1),
         renewed_classes: lowerer.aliases.renewed(&lowerer.builder.function),
         ..lowerer.builder.function
-    })
+    };
+    finish(&mut lowered).map(|()| lowered)
 }
 
 impl<'a> Lowerer<'a> {
@@ -76,6 +80,7 @@ impl<'a> Lowerer<'a> {
         };
         Self {
             source,
+            returns_in_place: returns_in_place(flags, Some(&source.globals[id]), symbols.options),
             builder: Builder::new(symbols, id, goal),
             blocks: Table::default(),
             label: Label::new(0),

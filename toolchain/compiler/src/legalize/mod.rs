@@ -36,19 +36,21 @@ mod symbols;
 mod vector;
 mod words;
 
+use crate::codegen::Options;
 use crate::ir::llvm::GlobalKind;
 use crate::ir::{Error, Result, legal, parse};
+pub(crate) use finish::finish;
 use symbols::Symbols;
 
 /// Reads the text of an LLVM module, and expresses it in what the SPU has.
-pub fn lower(ir_text: &str) -> Result<legal::Module> {
+pub fn lower(ir_text: &str, options: Options) -> Result<legal::Module> {
     let source = parse(ir_text)?;
     if !source.assembly.trim().is_empty() {
         return Err(Error::new(
             "cannot compile `asm` outside a function: put it in a .s file",
         ));
     }
-    let mut symbols = Symbols::of(&source);
+    let mut symbols = Symbols::of(&source, options);
     let mut module = legal::Module::default();
     let is_function = |&id: &_| matches!(source.globals[id].kind, GlobalKind::Function(Some(_)));
     let functions = callers::callers_first(&source)

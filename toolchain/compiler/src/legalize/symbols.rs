@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::callers::Callers;
+use crate::codegen::Options;
 use crate::ir::Table;
 use crate::ir::legal::{Binding, Symbol, SymbolId};
 use crate::ir::llvm::{Global, GlobalKind, Module};
@@ -51,18 +52,23 @@ pub struct Symbols {
     /// Only for the definitions that the linker cannot replace.
     extents: HashMap<SymbolId, Extent>,
     pub callers: Callers,
+    pub options: Options,
 }
 
 impl Symbols {
-    pub fn of(source: &Module) -> Self {
+    pub fn of(source: &Module, options: Options) -> Self {
         let mut symbols = Self {
             table: Table::default(),
             by_name: HashMap::new(),
             extents: HashMap::new(),
             callers: Callers::new(source),
+            options,
         };
         for global in source.globals.values() {
             let id = symbols.named(&global.name, global.binding);
+            if let GlobalKind::Variable { ty, .. } = &global.kind {
+                symbols.table[id].size = Some(ty.size());
+            }
             let is_defined = matches!(
                 global.kind,
                 GlobalKind::Variable {
@@ -83,6 +89,7 @@ impl Symbols {
             self.table.push(Symbol {
                 name: name.clone(),
                 binding,
+                size: None,
             })
         };
         *self.by_name.entry(name.to_owned()).or_insert_with_key(add)

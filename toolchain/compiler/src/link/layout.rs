@@ -3,20 +3,25 @@
 //! From the bottom: the interrupt handler or an empty line, code, constants, variables with the
 //! tables of constructors and destructors, and zeroed variables up to `_end`. The heap grows up
 //! from there, and the stack down from `__stack`.
+//!
+//! The large model adds the stubs of overlays after the code, and the overlays' area and the cache
+//! before `_end`. What it keeps in main storage has the addresses from [`FAR_START`] on.
 
 use std::collections::{BTreeSet, HashMap};
 
 use moc_isa::LOCAL_STORE_SIZE;
 
+use super::far::{self, Plan};
 use super::resolve::{Program, SectionRef};
 use super::{LinkError, MINIMUM_STACK};
+use crate::large::{FAR_START, LINE, OVERLAY_HEADER, OVERLAY_UNIT};
 use crate::object::{Section, SectionKind};
 
 const QUADWORD: u64 = 16;
 
 /// This many bytes at address 0 hold nothing but an interrupt handler. No function or variable
 /// then equals `NULL`, and a call through a null pointer stops at once.
-const NULL_GUARD: u64 = 128;
+pub(super) const NULL_GUARD: u64 = 128;
 
 /// Where the ABI's start-up code expects the stack to begin.
 const STACK_TOP: u32 = LOCAL_STORE_SIZE - 16;
@@ -33,6 +38,16 @@ const ROOTS: [&str; 5] = [".interrupt", ".init", ".fini", ".init_array", ".fini_
 /// A constructor in this section is kept, and runs, only if something refers to its entry. So the
 /// kernel prepares at start-up for a call that a program links, and for no other.
 const CONSTRUCTOR_IF_USED: &str = ".init_array.if_used";
+
+/// The output sections that the linker fills itself, or leaves empty for the kernel.
+pub(super) const STUBS: &str = ".stubs";
+const OVERLAY_AREA: &str = ".overlays";
+const CACHE: &str = ".cache";
+
+/// Whether `section` takes room when the program runs.
+pub(super) fn is_loaded(section: &Section) -> bool {
+    destination(section).region != Region::NotLoaded
+}
 
 /// Whether `section` is kept although nothing refers to it.
 pub(super) fn is_root(section: &Section) -> bool {
@@ -57,7 +72,25 @@ enum Region {
     Constants,
     Variables,
     Zeroed,
+    Overlays,
+    FarVariables,
+    FarZeroed,
     NotLoaded,
+}
+
+/// Where a section goes that the plan takes out of the local store.
+fn far_destination(id: SectionRef, section: &Section, plan: &Plan) -> Option<Destination<'static>> {
+    let (region, name) = match section.kind {
+        _ if plan.overlays.contains_key(&id) => (Region::Overlays, ".far.text"),
+        _ if !plan.variables.contains(&id) => return None,
+        SectionKind::Zeroed => (Region::FarZeroed, ".far.bss"),
+        _ => (Region::FarVariables, ".far.data"),
+    };
+    Some(Destination {
+        region,
+        name,
+        priority: None,
+    })
 }
 
 fn destination(section: &Section) -> Destination<'_> {
@@ -135,6 +168,10 @@ impl<'a> Boundary<'a> {
             "_edata" | "edata" | "__bss_start" => Self::EndOfData,
             "_end" | "end" => Self::EndOfProgram,
             "__stack" => Self::StackTop,
+            "__moc_cache_start" => Self::Start(CACHE),
+            "__moc_cache_end" => Self::End(CACHE),
+            "__moc_overlays_start" => Self::Start(OVERLAY_AREA),
+            "__moc_overlays_end" => Self::End(OVERLAY_AREA),
             "__init_array_start" => Self::Start(".init_array"),
             "__init_array_end" => Self::End(".init_array"),
             "__fini_array_start" => Self::Start(".fini_array"),
@@ -181,28 +218,64 @@ pub(super) struct Placement {
 pub(super) struct Layout<'a> {
     pub outputs: Vec<Output<'a>>,
     placements: HashMap<SectionRef, Placement>,
+    pub plan: Plan,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(program: &'a Program, live: &BTreeSet<SectionRef>) -> Result<Self, LinkError> {
+    pub fn new(
+        program: &'a Program,
+        live: &BTreeSet<SectionRef>,
+        plan: Plan,
+    ) -> Result<Self, LinkError> {
         let live = live.iter().map(|&id| (id, program.section(id)));
-        let mut inputs: Vec<_> = live.map(|(id, s)| (destination(s), id, s)).collect();
+        let to = |id, section| far_destination(id, section, &plan).unwrap_or(destination(section));
+        let mut inputs: Vec<_> = live.map(|(id, s)| (to(id, s), id, s)).collect();
         inputs.sort_by_key(|&(destination, ..)| destination);
 
         let mut layout = Self {
             outputs: Vec::new(),
             placements: HashMap::new(),
+            plan,
         };
+        let mut stubs = Some(far::STUB * layout.plan.overlays.len() as u32);
         let place = |to: Destination<'a>| (to.region, to.name);
         for group in inputs.chunk_by(|a, b| place(a.0) == place(b.0)) {
             let members: Vec<_> = group
                 .iter()
                 .map(|&(_, id, section)| (id, section))
                 .collect();
+            if let Some(size) = stubs.take_if(|_| group[0].0.region > Region::Code) {
+                layout.reserve(STUBS, Region::Code, size, QUADWORD as u32);
+            }
             layout.add_output(group[0].0, &members);
         }
+        layout.reserve(
+            OVERLAY_AREA,
+            Region::Zeroed,
+            layout.plan.overlay_bytes,
+            OVERLAY_UNIT,
+        );
+        layout.reserve(CACHE, Region::Zeroed, layout.plan.cache_bytes, LINE);
         layout.check_size(program)?;
         Ok(layout)
+    }
+
+    /// Adds a section without members at the end of a region, unless it would be empty.
+    fn reserve(&mut self, name: &'a str, region: Region, size: u32, align: u32) {
+        let address = self.end_of(region).next_multiple_of(align.into());
+        self.outputs.extend((size > 0).then_some(Output {
+            name,
+            kind: if region == Region::Code {
+                SectionKind::Text
+            } else {
+                SectionKind::Zeroed
+            },
+            align,
+            region,
+            address,
+            end: address + u64::from(size),
+            members: Vec::new(),
+        }));
     }
 
     fn add_output(&mut self, to: Destination<'a>, members: &[(SectionRef, &Section)]) {
@@ -218,7 +291,7 @@ impl<'a> Layout<'a> {
         let mut output = Output {
             name: to.name,
             kind: match to.region {
-                Region::Variables => SectionKind::Data,
+                Region::Variables | Region::FarVariables => SectionKind::Data,
                 _ => members[0].1.kind,
             },
             align,
@@ -233,8 +306,13 @@ impl<'a> Layout<'a> {
         for &(id, section) in members {
             let mut append = || {
                 let align = if packed { 4 } else { section.align.into() };
-                let address = output.end.next_multiple_of(align);
-                output.end = address + section.bytes.len() as u64;
+                let mut address = output.end.next_multiple_of(align);
+                if to.region == Region::Overlays {
+                    address = output.end + u64::from(OVERLAY_HEADER);
+                    output.end += u64::from(far::overlay_size(section));
+                } else {
+                    output.end = address + section.bytes.len() as u64;
+                }
                 output.members.push(id);
                 address
             };
@@ -254,10 +332,14 @@ impl<'a> Layout<'a> {
     fn end_of(&self, region: Region) -> u64 {
         let below = self.outputs.iter().filter(|each| each.region <= region);
         let ends = below.map(|output| output.address + output.size());
-        ends.fold(NULL_GUARD, u64::max)
+        let is_far = region >= Region::Overlays;
+        ends.fold(if is_far { FAR_START.into() } else { NULL_GUARD }, u64::max)
     }
 
     fn check_size(&self, program: &Program) -> Result<(), LinkError> {
+        if self.end_of(Region::FarZeroed) > u64::from(u32::MAX - FAR_START) {
+            return Err(LinkError::BeyondPointers);
+        }
         let (code, end) = (self.end_of(Region::Code), self.end_of(Region::Zeroed));
         let needed = end + u64::from(MINIMUM_STACK);
         if needed <= LOCAL_STORE_SIZE.into() {
@@ -266,7 +348,7 @@ impl<'a> Layout<'a> {
         let placed = |symbol| program.home(symbol).and_then(|home| self.placement(home));
         let linked = program
             .definitions()
-            .filter(|&(id, _)| placed(id).is_some());
+            .filter(|&(id, _)| placed(id).is_some_and(|it| it.address < FAR_START.into()));
         let sized =
             linked.filter(|(_, symbol)| symbol.size >= NOTABLE_SIZE && !symbol.is_private_label());
         let mut largest: Vec<_> = sized.map(|(_, s)| (s.name.clone(), s.size)).collect();
@@ -277,12 +359,19 @@ impl<'a> Layout<'a> {
             code,
             data: end - code,
             largest,
+            is_large: self.plan.cache_bytes > 0,
         })
     }
 
     /// Where `section` went, unless it was dropped.
     pub fn placement(&self, section: SectionRef) -> Option<Placement> {
         self.placements.get(&section).copied()
+    }
+
+    /// The address of the stub that stands for `section`, if that is an overlay.
+    pub fn stub(&self, section: SectionRef) -> Option<u32> {
+        let number = self.plan.overlays.get(&section)?;
+        Some(self.address_of(Boundary::Start(STUBS)) + number * far::STUB)
     }
 
     /// The address of `boundary`. A section that does not exist starts and ends at 0.

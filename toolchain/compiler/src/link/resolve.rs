@@ -179,6 +179,12 @@ impl Program {
         }
     }
 
+    /// The section to which a relocation of `section` refers.
+    pub fn target(&self, section: SectionRef, relocation: &Relocation) -> Option<SectionRef> {
+        let (module, id) = (section.module, relocation.symbol);
+        self.home(self.definition(SymbolRef { module, id })?)
+    }
+
     pub fn symbol(&self, symbol: SymbolRef) -> &Symbol {
         &self.modules[symbol.module].object[symbol.id]
     }

@@ -4,6 +4,7 @@
 //! ELF object holds and nothing more, so writing one to a file and reading it back loses nothing.
 
 mod archive;
+mod listing;
 mod read;
 mod relocation;
 mod write;
@@ -12,9 +13,13 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 pub use archive::{Archive, Module};
+pub use listing::Listing;
 pub use read::ReadError;
 pub use relocation::{Relocation, RelocationError, RelocationKind};
 pub use write::Executable;
+
+/// Starts the name of a section that the linker may put in main storage.
+pub const FAR_PREFIX: &str = ".far";
 
 /// The position of a section in its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

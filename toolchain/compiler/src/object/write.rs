@@ -10,6 +10,7 @@ use ::object::write::elf::{
 use ::object::{Endianness, elf};
 
 use super::{Binding, Object, Place, Section, SectionKind, Symbol, SymbolKind};
+use crate::large::{FAR_SEGMENT, FAR_START};
 
 /// Loaders copy segments by DMA, so a segment's offset in the file agrees with its address in the
 /// low four bits. The linker aligns every section to a quadword, and so does the file.
@@ -20,7 +21,7 @@ const FILE_ALIGN: usize = 16;
 pub struct Executable {
     /// Its sections and symbols.
     pub contents: Object,
-    /// The local-store address of each section; 0 for those that are not loaded.
+    /// The address of each section; 0 for those that are not loaded.
     pub addresses: Vec<u32>,
     /// Where it starts.
     pub entry: u32,
@@ -152,6 +153,11 @@ fn write_headers(writer: &mut Writer, program: Option<&Executable>, plans: &[Sec
             SectionKind::Other => (elf::PT_NULL, 0),
         };
         let loaded = p_type == elf::PT_LOAD;
+        let p_type = if plan.address < FAR_START {
+            p_type
+        } else {
+            FAR_SEGMENT
+        };
         writer.write_program_header(&ProgramHeader {
             p_type,
             p_flags,

@@ -68,6 +68,7 @@ fn compile_program(dir: &Path) {
     let sysroot = Sysroot {
         include_dirs: &tree().include_dirs(),
         kernel: &[],
+        cxx_library: &[],
     };
     Invocation::parse(words).unwrap().run(&sysroot).unwrap();
 }

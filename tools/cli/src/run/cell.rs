@@ -37,6 +37,9 @@ pub struct Options {
     /// Fail if the job is still running after this many cycles
     #[arg(long, value_name = "N")]
     max_cycles: Option<u64>,
+    /// Compile sources in this code model. The default is small if the code and the variables fit
+    #[arg(long, value_name = "MODEL", value_parser = ["small", "large"])]
+    mcmodel: Option<String>,
 }
 
 impl Options {
@@ -95,7 +98,7 @@ pub fn describe(
     } in spu.iter_mut()
     {
         if program.kind == Kind::Source {
-            *program = compile(&program.path)?;
+            *program = compile(&program.path, options.mcmodel.as_deref())?;
         }
         spes.extend(ranks.clone().map(|rank| SpeSpec {
             rank,
@@ -110,6 +113,7 @@ pub fn describe(
         stats,
         seed,
         max_cycles,
+        mcmodel: _,
     } = options;
     let machine = machine.map(anchor).transpose()?;
     Ok(CellSpec {
@@ -141,16 +145,11 @@ fn anchor(machine: String) -> io::Result<String> {
 }
 
 /// The executable lives only as an open file, so no end of the job can leave it behind.
-fn compile(source: &Path) -> Result<Program> {
+fn compile(source: &Path, model: Option<&str>) -> Result<Program> {
     let directory = crate::scratch::Scratch::new()?;
     let executable = directory.path().join("program");
     let source = source.strip_prefix(env::current_dir()?).unwrap_or(source);
-    crate::cc::build(vec![
-        "-O2".into(),
-        source.into(),
-        "-o".into(),
-        executable.clone().into(),
-    ])?;
+    crate::cc::build_program(source, model, &executable)?;
     let file = File::open(executable)?;
     let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into();
     Ok(Program {

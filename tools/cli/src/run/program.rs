@@ -13,7 +13,7 @@ use object::elf::{EM_386, EM_SPU, ET_DYN, ET_EXEC, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef, elf};
 
-const SOURCE_EXTENSIONS: [&str; 5] = ["c", "s", "S", "ll", "rs"];
+const SOURCE_EXTENSIONS: [&str; 8] = ["c", "cpp", "cc", "cxx", "s", "S", "ll", "rs"];
 
 const DAMAGED: &str = "not a program: the executable is cut short or damaged";
 
@@ -121,7 +121,7 @@ fn classify(path: &Path) -> Result<Kind> {
         Ok(Kind::Source)
     } else {
         bail!(
-            "not a program: expected an executable, a script with #!, or a .c, .s, .S, .ll or .rs file"
+            "not a program: expected an executable, a script with #!, or a .c, .cpp, .s, .S, .ll or .rs file"
         )
     }
 }

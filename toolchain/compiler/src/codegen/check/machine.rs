@@ -196,6 +196,8 @@ fn arithmetic(inst: &Inst, sources: &[Symbolic]) -> Option<Symbolic> {
         (Spu(Op::Sf), _, &[a, b]) => b.wrapping_sub(a),
         (Spu(Op::Ori | Op::Rotqbyi), Imm::Number(0), &[source]) => source,
         (Spu(Op::Ilhu), Imm::Number(high), _) => (high << 16) as Symbolic,
+        (Spu(Op::Ilhu), imm @ Imm::Symbol(..), _) => mix(imm),
+        (Spu(Op::Iohl), imm @ Imm::Symbol(..), &[high]) => address(imm, &[high ^ mix(imm)]),
         (Spu(Op::Iohl), Imm::Number(low), &[high]) => high | low as Symbolic,
         _ => return None,
     })

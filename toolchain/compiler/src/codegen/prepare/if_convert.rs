@@ -8,6 +8,7 @@
 use moc_isa::Class;
 
 use super::Extend;
+use crate::codegen::far::Far;
 use crate::codegen::select::{count_entries, is_pure};
 use crate::ir::Table;
 use crate::ir::legal::{
@@ -23,10 +24,11 @@ const SMALL_BUDGET: u32 = 6;
 /// The most for a branch that the program expects to go one way.
 const BIASED_BUDGET: u32 = 2;
 
-pub fn convert_branches(function: &mut Function) {
+pub fn convert_branches(function: &mut Function, far: Option<&Far>) {
     let mut converter = Converter {
         entries: count_entries(function),
         scratch: None,
+        far,
         function,
     };
     // Inner branches come later in the order, and must be gone before an outer one can go.
@@ -46,6 +48,7 @@ struct Converter<'a> {
     entries: Table<BlockId, u32>,
     /// Takes the stores that should not happen.
     scratch: Option<SlotId>,
+    far: Option<&'a Far>,
 }
 
 /// All ones where something holds, or, if `complemented`, where it does not.
@@ -216,6 +219,14 @@ impl Converter<'_> {
             Op::Reinterpret(_) => Some(0),
             Op::Binary(BinaryOp::Mul, ..) => Some(5),
             Op::Binary(..) | Op::Select { .. } => Some(1),
+            // An address in main storage can fault.
+            Op::Load(access) | Op::Store(access, _)
+                if self
+                    .far
+                    .is_some_and(|far| !far.is_local(self.function, access)) =>
+            {
+                None
+            }
             Op::Load(access) if !access.volatile => Some(3),
             Op::Store(access, _) if !access.volatile && goal == Goal::Speed => Some(6),
             Op::Spu(mnemonic, _) => match moc_isa::Op::from_mnemonic(mnemonic)? {

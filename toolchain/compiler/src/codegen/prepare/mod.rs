@@ -8,10 +8,13 @@ mod linear;
 mod positions;
 
 use super::alias::Globals;
+use super::far::Far;
 use super::flow::Flow;
 use crate::ir::legal::{BinaryOp, BlockId, Constant, Definition, Function, Goal, Op, Ty, Value};
+pub(super) use linear::{Linear, Terms};
+pub(super) use positions::access_of;
 
-pub fn prepare(function: &mut Function, globals: &Globals) {
+pub fn prepare(function: &mut Function, globals: &Globals, far: Option<&Far>) {
     if function.goal == Goal::Unoptimised {
         return;
     }
@@ -25,11 +28,11 @@ pub fn prepare(function: &mut Function, globals: &Globals) {
     if function.goal == Goal::Speed {
         induction::reduce_strength(function, &flow);
     }
-    if_convert::convert_branches(function);
+    if_convert::convert_branches(function, far);
 }
 
 /// Adds values to a function.
-trait Extend {
+pub(super) trait Extend {
     /// A value that stands in no block.
     fn detached(&mut self, op: Op) -> Value;
     /// Adds an operation at the end of `block`.
@@ -41,6 +44,15 @@ trait Extend {
 
     fn append_binary(&mut self, block: BlockId, op: BinaryOp, a: Value, b: Value) -> Value {
         self.append(block, Ty::Word, Op::Binary(op, a, b))
+    }
+
+    /// `op` on a word and a number. Adding zero or shifting by it adds nothing to the block.
+    fn append_number(&mut self, block: BlockId, op: BinaryOp, a: Value, number: u32) -> Value {
+        if number == 0 && matches!(op, BinaryOp::Add | BinaryOp::LShr) {
+            return a;
+        }
+        let b = self.word(number);
+        self.append_binary(block, op, a, b)
     }
 }
 

@@ -228,6 +228,9 @@ impl<'a> Selector<'a> {
     }
 
     fn address_of(&mut self, symbol: mir::SymbolId, offset: i32) -> Reg {
+        if self.globals.is_far(symbol) {
+            return self.define(Inst::new(Opcode::Word, &[], Imm::Symbol(symbol, offset)));
+        }
         // `ila` takes 18 bits, which an address outside its object need not fit.
         const NEAR: std::ops::Range<i32> = 0..0x4000;
         let folded = if NEAR.contains(&offset) { offset } else { 0 };

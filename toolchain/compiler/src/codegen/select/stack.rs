@@ -3,6 +3,7 @@
 use moc_isa::Op as Spu;
 
 use super::Selector;
+use crate::codegen::LARGE_MODEL_ADVICE;
 use crate::codegen::abi::{self, ARGUMENT_REGISTERS, FRAME_HEADER, QUADWORD};
 use crate::codegen::alias::Place;
 use crate::codegen::frame::FIRST_WORD;
@@ -46,7 +47,8 @@ pub fn lay_out(function: &legal::Function) -> Result<Layout, String> {
     let total: u64 = function.slots.values().map(|&size| u64::from(size)).sum();
     if total > LARGEST_FRAME {
         return Err(format!(
-            "its local variables take {total} bytes, and the local store holds {LARGEST_FRAME}"
+            "its local variables take {total} bytes, and the local store holds {LARGEST_FRAME}; \
+             {LARGE_MODEL_ADVICE}"
         ));
     }
     let mut by_size: Vec<_> = function.slots.iter().collect();

@@ -1,10 +1,19 @@
-# A jmp_buf is 50 quadwords: the link, the stack pointer, and $80 to $127.
+// A jmp_buf is 50 quadwords: the link, the stack pointer, and $80 to $127.
+// In the large model, large/jumps.c stands between it and this code.
+
+#ifdef __MOC_LARGE__
+#define longjmp __moc_local_longjmp
+#endif
 
         .section .text.setjmp,"ax",@progbits
         .align 3
         .weak setjmp
         .type setjmp,@function
 setjmp:
+#ifdef __MOC_LARGE__
+        ori     $4,$3,0
+        ila     $3,__moc_jump_registers
+#endif
         stqd    $0,0($3)
         stqd    $1,16($3)
         stqd $80,32($3); stqd $81,48($3); stqd $82,64($3); stqd $83,80($3)
@@ -19,8 +28,13 @@ setjmp:
         stqd $116,608($3); stqd $117,624($3); stqd $118,640($3); stqd $119,656($3)
         stqd $120,672($3); stqd $121,688($3); stqd $122,704($3); stqd $123,720($3)
         stqd $124,736($3); stqd $125,752($3); stqd $126,768($3); stqd $127,784($3)
+#ifdef __MOC_LARGE__
+        ori     $3,$4,0
+        br      __moc_keep_registers
+#else
         il      $3,0
         bi      $0
+#endif
         .size setjmp,.-setjmp
 
         .section .text.longjmp,"ax",@progbits
@@ -29,7 +43,7 @@ setjmp:
         .type longjmp,@function
 longjmp:
         lqd     $0,0($3)
-        # The heap may have moved since setjmp, so $1 is moved rather than reloaded.
+        // The heap may have moved since setjmp, so $1 is moved rather than reloaded.
         lqd     $5,16($3)
         sf      $5,$1,$5
         ila     $6,0x10203
@@ -48,6 +62,6 @@ longjmp:
         lqd $120,672($3); lqd $121,688($3); lqd $122,704($3); lqd $123,720($3)
         lqd $124,736($3); lqd $125,752($3); lqd $126,768($3); lqd $127,784($3)
         ceqi    $5,$4,0
-        sf      $3,$5,$4                # zero becomes one
+        sf      $3,$5,$4                // zero becomes one
         bi      $0
         .size longjmp,.-longjmp

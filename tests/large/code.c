@@ -1,0 +1,45 @@
+/* More code than a local store holds, which calls itself in every way. */
+#include <setjmp.h>
+
+#include "check.h"
+
+typedef unsigned Step(unsigned value, int depth);
+enum { STEPS = 64 };
+static Step *const steps[STEPS];
+static jmp_buf escape;
+static int escapes;
+
+#define TWICE(x) x x
+#define MIX(n) TWICE(TWICE(TWICE(TWICE(TWICE(TWICE(TWICE(value = (value ^ value >> 7) * (2 * n + 40503);)))))))
+
+/* The switch is a jump table, and each of its arms a call that other overlays come between. */
+#define STEP(n) \
+    OPAQUE unsigned step##n(unsigned value, int depth) { \
+        MIX(0##n) \
+        if (!depth && escapes) longjmp(escape, value | 1); \
+        if (!depth) return value; \
+        switch (value % 5) { \
+        case 0: return steps[value / 5 % STEPS](value, depth - 1); \
+        case 1: return step##n(value, depth - 1) + 1; \
+        case 2: return steps[(0##n + 9) % STEPS](value, depth - 1) ^ value; \
+        case 3: return step00(value, depth - 1) * 3; \
+        default: return step77(value + 1, depth - 1) - depth; \
+        } \
+    }
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define ALL(X) EIGHT(X, 0) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3) EIGHT(X, 4) EIGHT(X, 5) EIGHT(X, 6) EIGHT(X, 7)
+#define NAME(n) step##n,
+
+Step step00, step77;
+ALL(STEP)
+static Step *const steps[STEPS] = {ALL(NAME)};
+
+int main(void) {
+    CHECK(steps[escapes + 63] == step77);
+    for (int i = 0; i < STEPS; i++) printf("%u\n", steps[i](i + 1, 150));
+    escapes = 1;
+    switch (setjmp(escape)) {
+    case 0: step00(1, 300), CHECK(0);
+    default: puts("escaped");
+    }
+}
