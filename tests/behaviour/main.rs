@@ -96,7 +96,7 @@ fn on_every_engine(source: &Path, seeds: u32) {
         } else {
             Layout::Spes
         };
-        engines_agree(seed % 2 == 1, |options| {
+        engines_agree(layout, seed % 2 == 1, |options| {
             simulated_job(layout, options, source, seed)
         });
     }

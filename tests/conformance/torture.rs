@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Completion, Failed, Trial};
-use moc_tests::{Run, engines_agree, moc, target};
+use moc_tests::{Layout, Run, engines_agree, moc, target};
 
 use crate::build_and_run;
 
@@ -92,7 +92,7 @@ fn compare_engines(source: &Path, is_observed: bool) -> Result<(), Failed> {
         .arg(&program)
         .run()
         .succeeds();
-    engines_agree(is_observed, |options| {
+    engines_agree(Layout::Spes, is_observed, |options| {
         let mut job = moc(&format!("run {options}"));
         job.arg(&program).current_dir(&scratch);
         job

@@ -80,7 +80,7 @@ fn the_profile_counts_the_library_under_the_call_and_a_callback_under_its_own_na
 #[test]
 fn every_engine_runs_a_job_to_the_same_cycle() {
     for (layout, is_observed) in [(Layout::Spes, true), (Layout::Mixed, false)] {
-        engines_agree(is_observed, |options| {
+        engines_agree(layout, is_observed, |options| {
             layout.job(options, 4, "examples/lu.c", "24")
         });
     }

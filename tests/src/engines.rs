@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::Run;
+use crate::{Layout, Run};
 
 /// With this the simulator logs a digest of an SPE's registers and local store at each `stop`.
 const DIGESTS: &str = "moc_ppu_host::machine::simulator=trace";
@@ -11,16 +11,18 @@ const DIGESTS: &str = "moc_ppu_host::machine::simulator=trace";
 /// Checks that a job does just the same on every engine. `job` is given options for `moc run`.
 /// Observers take other paths through the simulator, so they can be left out.
 #[track_caller]
-pub fn engines_agree(is_observed: bool, job: impl Fn(&str) -> Command) {
+pub fn engines_agree(layout: Layout, is_observed: bool, job: impl Fn(&str) -> Command) {
     let scratch = tempfile::tempdir().unwrap();
     let [stats, trace] = ["stats", "trace"].map(|name| scratch.path().join(name));
     let mut options = format!("--stats {}", stats.display());
     if is_observed {
         options += &format!(" --profile --trace {}", trace.display());
     }
+    // A PPU rank's own addresses get into the SPEs' queues, and differ from run to run.
+    let log = if layout == Layout::Spes { DIGESTS } else { "" };
     let run = |engine| {
         let mut job = job(&options);
-        let outcome = job.env("MOC_SIM", engine).env("MOC_LOG", DIGESTS).run();
+        let outcome = job.env("MOC_SIM", engine).env("MOC_LOG", log).run();
         let results = [
             ("status", outcome.status.to_string()),
             ("output", outcome.stdout.clone()),
@@ -31,7 +33,11 @@ pub fn engines_agree(is_observed: bool, job: impl Fn(&str) -> Command) {
         (results, outcome)
     };
     let (expected, outcome) = run("interpret");
-    assert!(outcome.stderr.contains("digest="), "{outcome}");
+    outcome.succeeds();
+    assert!(
+        log.is_empty() || outcome.stderr.contains("digest="),
+        "{outcome}"
+    );
     for engine in ["", "eager"] {
         let (actual, outcome) = run(engine);
         for ((name, actual), (_, expected)) in actual.iter().zip(&expected) {
