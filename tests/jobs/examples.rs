@@ -78,6 +78,20 @@ fn each_step_of_the_tutorial_is_faster_and_keeps_the_result() {
     }
 }
 
+#[test]
+fn two_buffers_make_the_tutorials_transfers_faster_and_keep_the_result() {
+    for (source, ranks) in [("examples/dma.c", 1), ("examples/irecv.c", 2)] {
+        let cycles = |options, argument| -> u32 {
+            let outcome = Layout::Spes.job(options, ranks, source, argument).run();
+            let cycles = outcome.succeeds().strip_prefix("energy 18350080, in ");
+            let cycles = cycles.and_then(|it| it.strip_suffix(" cycles a block\n")?.parse().ok());
+            cycles.unwrap_or_else(|| panic!("{outcome}"))
+        };
+        assert!(cycles("", "overlap") < cycles("", ""), "{source}");
+        cycles("--check --seed 1", "overlap");
+    }
+}
+
 /// Runs one of MPICH's examples on 4 processes and on 8 SPEs.
 fn mpich_example(name: &str, check: impl Fn(u32, &Outcome)) {
     let roots = [PathBuf::from("/"), target().join("mpich-doc")];
