@@ -137,6 +137,12 @@ impl Memory {
             .is_some()
     }
 
+    /// How far `address` is from the start of the last allocation at or below it.
+    pub fn distance_into_block(&self, address: EffAddr) -> Option<u64> {
+        let (&start, _) = self.blocks.range(..=address).next_back()?;
+        Some(address - start)
+    }
+
     pub fn bytes(&self, address: EffAddr, size: usize) -> Result<&[u8], Unmapped> {
         let (&start, block) = self
             .blocks

@@ -99,6 +99,8 @@ pub struct Program {
     /// The local store's first contents, up to the end of the last segment.
     image: Vec<u8>,
     far_segments: Vec<FarSegment>,
+    /// The instructions that look a pointer up in the software cache, in order.
+    lookups: Vec<u32>,
     entry: LsAddr,
     code: Vec<Range<LsAddr>>,
     symbols: HashMap<String, LsAddr>,
@@ -210,6 +212,12 @@ impl Program {
             self.code = code;
         }
 
+        if let Some((_, section)) = sections.section_by_name(BE, large::LOOKUP_SECTION.as_bytes()) {
+            let words = section.data(BE, file)?.as_chunks().0;
+            self.lookups = words.iter().map(|&it| u32::from_be_bytes(it)).collect();
+            self.lookups.sort_unstable();
+        }
+
         let table = sections.symbols(BE, file, elf::SHT_SYMTAB)?;
         for symbol in table.iter().filter(|symbol| !symbol.is_undefined(BE)) {
             let name = String::from_utf8_lossy(table.symbol_name(BE, symbol)?).into_owned();
@@ -275,6 +283,36 @@ impl Program {
     /// What it has in main storage.
     pub fn far_segments(&self) -> &[FarSegment] {
         &self.far_segments
+    }
+
+    /// The look-ups in the software cache among some of its addresses, local or far.
+    pub(crate) fn lookups(&self, within: Range<u32>) -> &[u32] {
+        let [start, end] =
+            [within.start, within.end].map(|at| self.lookups.partition_point(|&it| it < at));
+        &self.lookups[start..end]
+    }
+
+    /// The addresses between two symbols, if it has both.
+    pub(crate) fn between(&self, start: &str, end: &str) -> Range<u32> {
+        let [start, end] =
+            [start, end].map(|it| self.symbol(it).map_or(0, |it| it.0.min(LOCAL_STORE_SIZE)));
+        start..end
+    }
+
+    /// The stub and the far addresses of the overlay that starts so far into its main storage.
+    pub(crate) fn overlay_at(&self, distance: u64) -> Option<(LsAddr, Range<u32>)> {
+        let code = self.far_segments.first()?;
+        let header = code
+            .contents
+            .get(usize::try_from(distance).ok()?..)?
+            .as_chunks()
+            .0;
+        let [stub, size] = header.first_chunk()?.map(u32::from_be_bytes);
+        let place = self.image.get(stub as usize + 4..)?.first_chunk()?;
+        let named = u64::from(u32::from_be_bytes(*place) >> large::OVERLAY_SIZE_BITS);
+        let start = code.range.start + distance as u32;
+        (named * u64::from(large::OVERLAY_UNIT) == distance)
+            .then(|| (LsAddr(stub), start..start.saturating_add(size)))
     }
 
     /// Where its instructions are.

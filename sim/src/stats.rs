@@ -197,6 +197,19 @@ pub struct FunctionStats {
     pub cycles: Cycles,
     /// Its instructions issued.
     pub instructions: u64,
+    /// In the large model: its look-ups in the software cache that needed no DMA,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_hits: u64,
+    /// the lines and tiles that were fetched for its others,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_misses: u64,
+    /// and how often it was loaded as an overlay.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub overlay_loads: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// The counts of the bus. A load is a share of the greatest possible, from 0 to 1.

@@ -3,7 +3,10 @@
  * Compiled code looks only at two tables of recent translations, which the compiler's
  * codegen/far/lookup.rs describes. A line enters the one for writing only once it is marked dirty.
  * Behind them a hash table finds every line. A miss beside a cached line is taken for a walk through
- * an array, and the line beyond is fetched ahead. */
+ * an array, and the line beyond is fetched ahead.
+ *
+ * A slot may hold a tile in place of a line: a copy of a narrow piece of each of some rows, for a
+ * loop that reads down a column. No line between a tile's ends is dirty. */
 #include "resident.h"
 
 enum { ENTRIES = 1 << (LOCAL_BITS - LINE_BITS) };
@@ -18,6 +21,13 @@ struct QUADWORD slot {
 };
 enum { CLEAN = 0, DIRTY = 1 };
 
+struct QUADWORD tile {
+    uint32_t start, step; /* of its rows in main storage; the step is 0 if the slot has no tile */
+    uint32_t rows, end;
+};
+/* A row has this many bytes in a tile, and as many more as its step is off a quadword. */
+enum { ROW = 64, MOST_ROWS = LINE / ROW };
+
 extern char __moc_cache_start[], __moc_cache_end[];
 __attribute__((noreturn)) void __moc_bad_pointer(uint32_t pointer);
 
@@ -30,6 +40,11 @@ static struct slot *buckets[ENTRIES];
 static struct slot *hand = __moc_cache_slots + MOST_SLOTS - 1;
 /* The local address of a slot that must not be taken, or 0. */
 uint32_t __moc_cache_pinned;
+static struct tile tiles[MOST_SLOTS];
+/* All tiles lie within these bytes. */
+static struct QUADWORD {
+    uint32_t start, end;
+} tiled;
 /* For each tag group, the line that it may still be writing back, or 0. */
 static union {
     uint32_t line[TAGS];
@@ -59,10 +74,22 @@ INLINE void await_group(uint32_t group) {
     leaving.line[group] = 0;
 }
 
-/* Waits for all of the cache's DMA. */
-RESIDENT __attribute__((noinline)) void __moc_cache_settle(void) {
+RESIDENT __attribute__((noinline)) static void __moc_cache_await_all(void) {
     await(ALL_TAGS);
     leaving.lines[0] = leaving.lines[1] = spu_splats(0u);
+}
+
+INLINE int overlaps(uint32_t line, uint32_t start, uint32_t end) { return (line + LINE > start) & (line < end); }
+
+RESIDENT __attribute__((noinline)) static void __moc_cache_drop_tiles(void) {
+    for (int i = 0; i < MOST_SLOTS; i++) tiles[i] = (struct tile){0};
+    tiled.start = tiled.end = 0;
+}
+
+/* Makes the cache ready for another party to write to main storage. */
+RESIDENT __attribute__((noinline)) void __moc_cache_settle(void) {
+    __moc_cache_await_all();
+    if (RARELY(tiled.end)) __moc_cache_drop_tiles();
 }
 
 INLINE void start_write_back(struct slot slot) {
@@ -87,6 +114,7 @@ INLINE struct slot *take_slot(uint32_t kept, uint32_t *data) {
         *data = (uint32_t)__moc_cache_start + (slot - __moc_cache_slots) * LINE;
     } while (RARELY((*data == kept) | (*data == __moc_cache_pinned)));
     hand = slot;
+    tiles[slot - __moc_cache_slots] = (struct tile){0};
     struct slot old = *slot;
     if (!RARELY(!old.line)) forget(slot);
     if (old.state == DIRTY) {
@@ -101,7 +129,7 @@ INLINE struct slot *take_slot(uint32_t kept, uint32_t *data) {
 /* Starts to bring a line in. */
 INLINE struct slot *start_fetch(uint32_t line, int32_t state, uint32_t kept) {
     vec_uint4 same = spu_or(spu_cmpeq(leaving.lines[0], line), spu_cmpeq(leaving.lines[1], line));
-    if (RARELY(spu_extract(spu_orx(same), 0))) __moc_cache_settle();
+    if (RARELY(spu_extract(spu_orx(same), 0))) __moc_cache_await_all();
     uint32_t data;
     struct slot *slot = take_slot(kept, &data), **bucket = &buckets[entry_of(line)];
     /* FENCE(slot): without it the new line may overwrite the old one before that has left. */
@@ -110,7 +138,7 @@ INLINE struct slot *start_fetch(uint32_t line, int32_t state, uint32_t kept) {
     return *bucket = slot;
 }
 
-RESIDENT __attribute__((noinline)) static struct slot *demand(uint32_t pointer) {
+RESIDENT __attribute__((noinline)) static struct slot *__moc_cache_demand(uint32_t pointer) {
     uint32_t line = pointer & -LINE;
     if (RARELY(!is_mapped(line))) __moc_bad_pointer(pointer);
     int32_t step = find(line - LINE) ? LINE : find(line + LINE) ? -LINE : CLEAN;
@@ -124,7 +152,7 @@ INLINE uint32_t miss(uint32_t pointer, int writes) {
     uint32_t line = pointer & -LINE, entry = entry_of(pointer), translation = 0;
     if (!RARELY(!is_far(pointer))) {
         struct slot *slot = find(line);
-        if (RARELY(!slot)) slot = demand(pointer);
+        if (RARELY(!slot)) slot = __moc_cache_demand(pointer);
         uint32_t data = slot->data, state = slot->state;
         if (__builtin_expect(state > DIRTY, 1)) {
             uint32_t beyond = line + state;
@@ -133,6 +161,7 @@ INLINE uint32_t miss(uint32_t pointer, int writes) {
             state = CLEAN;
         }
         slot->state = state | writes;
+        if (writes && RARELY(overlaps(line, tiled.start, tiled.end))) __moc_cache_drop_tiles();
         translation = line ^ data;
     }
     __moc_cache_readable[entry] = spu_promote(translation, 0);
@@ -144,6 +173,76 @@ INLINE uint32_t miss(uint32_t pointer, int writes) {
 RESIDENT uint32_t __moc_cache_read_miss(uint32_t pointer) { return miss(pointer, CLEAN); }
 RESIDENT uint32_t __moc_cache_write_miss(uint32_t pointer) { return miss(pointer, DIRTY); }
 
+/* Shorter columns and steps are read from lines, and so are those of a matrix that is being written. */
+enum { FEWEST_ROWS = 8, SHORTEST_STEP = 256 };
+
+/* The answers of __moc_cache_tile, as the compiler's codegen/far/strips.rs reads them. */
+#define DECLINED ((vec_uint4){~0u, 0, 0, 127})
+
+INLINE vec_uint4 answer(uint32_t index, uint32_t pointer) {
+    struct tile tile = tiles[index];
+    uint32_t first = (uint32_t)__moc_cache_start + index * LINE + pointer - (tile.start & -16);
+    return (vec_uint4){first, ROW + tile.step % 16, tile.rows - 1, 0};
+}
+
+INLINE int serves(struct tile tile, uint32_t pointer, uint32_t step) {
+    return (tile.step == step) & (pointer - tile.start < (step % 16 ? ROW - 16 : ROW));
+}
+
+static uint32_t latest_tile;
+
+/* Looks through all tiles, and gathers a new one with a DMA list if none serves. */
+RESIDENT __attribute__((noinline)) static vec_uint4 __moc_cache_find_tile(uint32_t pointer, uint32_t step, uint32_t rest) {
+    /* For how many calls to decline without looking again. */
+    static uint32_t pause;
+    static vec_uint4 list[MOST_ROWS / 2];
+    if (!is_far(pointer)) return (vec_uint4){pointer, step, rest, 0};
+    if ((int32_t)step < SHORTEST_STEP || (pause && pause--)) return DECLINED;
+    uint32_t count = slots_end() - __moc_cache_slots;
+    for (uint32_t i = 0, at = latest_tile; i < count; i++) {
+        at = at + 1 < count ? at + 1 : 0;
+        if (RARELY(serves(tiles[at], pointer, step))) return answer(latest_tile = at, pointer);
+    }
+
+    uint32_t skew = step % 16, most = skew ? (LINE - 16) / (ROW + 15) : MOST_ROWS;
+    struct tile tile = {skew ? pointer : pointer & -ROW, step, rest < most ? rest + 1 : most, 0};
+    uint32_t last = tile.start + (tile.rows - 1) * step;
+    uint64_t from = effective_address(tile.start), to = from + (last - tile.start) + ROW + 16;
+    tile.end = last + ROW + 16;
+    /* A loop that ends early may never reach the later rows. */
+    if (tile.rows < FEWEST_ROWS || step >> 26 || !is_mapped(tile.start) || tile.end < tile.start ||
+        tile.end > __moc_windows[pointer >> WINDOW_BITS].end || mfc_ea2h(from) != mfc_ea2h(to)) {
+        return DECLINED;
+    }
+    FOR_EACH_SLOT(slot) {
+        if (RARELY((slot->state == DIRTY) & overlaps(slot->line, tile.start, tile.end))) return pause = 8, DECLINED;
+    }
+
+    uint32_t data;
+    struct slot *slot = take_slot(0, &data);
+    *slot = (struct slot){0};
+    /* Each element is a size and an address. A row reaches to the quadword in which the next starts. */
+    vec_uint4 row = spu_splats(mfc_ea2l(from)) + (vec_uint4){0, 0, step, step};
+    for (uint32_t i = 0; i < MOST_ROWS / 2; i++, row += 2 * step) {
+        list[i] = spu_sel(row & -16, ((row & 15) + ROW + skew) & -16, (vec_uint4){~0u, 0, ~0u, 0});
+    }
+    __moc_cache_await_all();
+    transfer(MFC_GETL_CMD, data, mfc_hl2ea(mfc_ea2h(from), list), 8 * tile.rows, FIRST_TAG);
+    tiles[latest_tile = slot - __moc_cache_slots] = tile;
+    if (!tiled.end || tile.start < tiled.start) tiled.start = tile.start;
+    if (tile.end > tiled.end) tiled.end = tile.end;
+    await(1 << FIRST_TAG);
+    return answer(latest_tile, pointer);
+}
+
+/* Gives a local copy of the elements from `pointer` on, of which `rest` more are wanted. Tiles are
+ * mostly wanted in the order in which they were gathered. */
+RESIDENT vec_uint4 __moc_cache_tile(uint32_t pointer, uint32_t step, uint32_t rest) {
+    uint32_t next = (latest_tile + 1) % MOST_SLOTS;
+    if (RARELY(!serves(tiles[next], pointer, step) | !step)) return __moc_cache_find_tile(pointer, step, rest);
+    return answer(latest_tile = next, pointer);
+}
+
 /* Brings main storage up to date, and gives the effective address of a far pointer. */
 RESIDENT uint64_t __moc_cache_publish(uint32_t pointer) {
     if (!is_mapped(pointer)) __moc_bad_pointer(pointer);
@@ -154,7 +253,7 @@ RESIDENT uint64_t __moc_cache_publish(uint32_t pointer) {
             __moc_cache_writable[entry_of(slot->line)] = spu_splats(0u);
         }
     }
-    __moc_cache_settle();
+    __moc_cache_await_all();
     return effective_address(pointer);
 }
 

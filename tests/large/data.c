@@ -52,6 +52,27 @@ static void loops(void) {
     free(line), free(odd);
 }
 
+/* Columns at every alignment, of a matrix that changes between the walks and during them. */
+OPAQUE int column(const int *a, int step, int n) {
+    int sum = 0;
+    for (int i = 0; i < n; i++) sum += a[i * step];
+    return sum;
+}
+OPAQUE void spread(int *row, const int *a, int step, int n) { for (int i = 0; i < n; i++) row[i] = a[i * step]; }
+
+static void columns(void) {
+    for (int step = 256; step < 261; step++) {
+        for (int i = 0; i < 70 * step; i++) zeros[i] = i;
+        for (int j = 0; j < 40; j++) {
+            if (j % 8 == 7) zeros[33 * step + j] += 5;
+            if (j == 20) sscanf("0", "%d", &zeros[j]);
+            CHECK(column(zeros + j, step, 70) == 70 * j + 35 * 69 * step + 5 * (j % 8 == 7) - j * (j == 20));
+        }
+        spread(zeros + 50 * step, zeros + 45, step, 70);
+        CHECK(at(zeros, 50 * step + 50) == 45 * step + 45 && at(zeros, 50 * step + 69) == 69 * step + 45);
+    }
+}
+
 static void blocks(void) {
     enum { SIZE = 12000 };
     unsigned char *bytes = malloc(SIZE), *model = malloc(SIZE), *copy = malloc(SIZE);
@@ -126,6 +147,6 @@ static void library(void) {
 }
 
 int main(void) {
-    variables(), loops(), blocks(), frames(), library(), heap();
+    variables(), loops(), columns(), blocks(), frames(), library(), heap();
     puts("passed");
 }

@@ -153,3 +153,24 @@ fn a_compiler_with_a_name_of_one_word_lists_what_it_can_assemble() {
     }
     assert_eq!(cc("-dumpmachine".into()).succeeds(), "spu-unknown-elf\n");
 }
+
+#[test]
+fn a_profile_counts_hits_misses_and_loads_by_function() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut job = moc("run --profile --stats");
+    let outcome = job.arg(file.path()).arg(built("profiled.c", TINY)).run();
+    let stats: serde_json::Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    let functions = stats["spes"][0]["functions"].as_array().unwrap();
+    let counts = |name: &str| {
+        let function = functions.iter().find(|it| it["name"] == name).unwrap();
+        ["cache_hits", "cache_misses", "overlay_loads"].map(|it| function[it].as_u64().unwrap_or(0))
+    };
+    assert_eq!(counts("stays"), [5000, 0, 1]);
+    assert_eq!(counts("roams")[1..], [100, 1]);
+    for heading in ["cache hits", "cache misses", "overlay loads"] {
+        assert!(
+            outcome.stderr.contains(&format!("{heading} by function")),
+            "{outcome}"
+        );
+    }
+}

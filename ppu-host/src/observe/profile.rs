@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use moc_sim::{Bucket, CommandStats, SpeStats, Stats};
+use moc_sim::{Bucket, CommandStats, FunctionStats, SpeStats, Stats};
 
 /// How many functions are listed. The statistics file has them all.
 const FUNCTIONS_SHOWN: usize = 12;
@@ -12,11 +12,21 @@ const LABEL_WIDTH: usize = 28;
 /// More ranks than this go on in another table.
 const COLUMNS: usize = 8;
 
+type Count = fn(&FunctionStats) -> u64;
+
+/// All but the first are zero in the small model.
+const BY_FUNCTION: [(&str, Count); 4] = [
+    ("cycles", |it| it.cycles.0),
+    ("cache hits", |it| it.cache_hits),
+    ("cache misses", |it| it.cache_misses),
+    ("overlay loads", |it| it.overlay_loads),
+];
+
 struct Table<'a, 'f> {
     f: &'a mut Formatter<'f>,
     spes: &'a [SpeStats],
-    /// The functions that are listed.
-    functions: &'a [&'a str],
+    /// The functions that are listed under each heading.
+    functions: &'a [Vec<&'a str>],
     width: usize,
 }
 
@@ -57,14 +67,16 @@ impl Table<'_, '_> {
     }
 
     fn functions(&mut self) -> fmt::Result {
-        if !self.functions.is_empty() {
-            writeln!(self.f, "cycles by function")?;
-        }
-        for &name in self.functions {
-            self.counts(&format!("  {name}"), |spe| {
-                let function = spe.functions.iter().find(|function| function.name == name);
-                function.map_or(0, |function| function.cycles.0)
-            })?;
+        for ((heading, count), names) in BY_FUNCTION.iter().zip(self.functions) {
+            if !names.is_empty() {
+                writeln!(self.f, "{heading} by function")?;
+            }
+            for &name in names {
+                self.counts(&format!("  {name}"), |spe| {
+                    let function = spe.functions.iter().find(|function| function.name == name);
+                    function.map_or(0, count)
+                })?;
+            }
         }
         Ok(())
     }
@@ -94,13 +106,13 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-/// The functions that take the most cycles on all SPEs together.
-fn costliest(spes: &[SpeStats]) -> Vec<&str> {
+/// The functions with the highest counts on all SPEs together.
+fn costliest(spes: &[SpeStats], count: Count) -> Vec<&str> {
     let mut totals = BTreeMap::<&str, u64>::new();
     for function in spes.iter().flat_map(|spe| &spe.functions) {
-        *totals.entry(&function.name).or_default() += function.cycles.0;
+        *totals.entry(&function.name).or_default() += count(function);
     }
-    let mut totals: Vec<_> = totals.into_iter().collect();
+    let mut totals: Vec<_> = totals.into_iter().filter(|it| it.1 > 0).collect();
     totals.sort_by_key(|&(_, cycles)| Reverse(cycles));
     let names = totals.into_iter().map(|(name, _)| name);
     names.take(FUNCTIONS_SHOWN).collect()
@@ -112,7 +124,10 @@ pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
     let digits = spes
         .iter()
         .map(|spe| spe.cycles.0.max(spe.instructions).to_string().len());
-    let (width, functions) = (digits.fold(7, usize::max), &costliest(spes));
+    let (width, functions) = (
+        digits.fold(7, usize::max),
+        &BY_FUNCTION.map(|(_, count)| costliest(spes, count)),
+    );
     for (number, (spes, ranks)) in spes.chunks(COLUMNS).zip(ranks.chunks(COLUMNS)).enumerate() {
         if number > 0 {
             writeln!(f)?;

@@ -10,13 +10,14 @@ pub use self::trace::{BusMeter, Call, Deed, Diary, EndedCommand, Observation, Wa
 
 use std::ops::Range;
 
+use crate::memory::Memory;
 use crate::spu::pipeline::Pipeline;
 use crate::spu::quad::Quad;
 use crate::spu::registers::Registers;
 use crate::spu::store::LocalStore;
 use crate::spu::{Access, Charge, Observer, Spu, wrap_pc};
 use crate::stats::FunctionStats;
-use crate::{Cycles, LsAddr, Options, Program, SpeId};
+use crate::{Command, Cycles, LsAddr, Options, Program, SpeId};
 
 /// A mistake that the hardware would let pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +52,9 @@ impl Watcher {
         if let Some(profile) = &mut self.profile {
             *profile = Profile::new(program, &spu.pipeline);
         }
+        if let Some(diary) = &mut self.diary {
+            diary.overlay_return = program.symbol("__moc_overlay_return").map(|it| it.0);
+        }
     }
 
     pub fn watch_calls(&mut self, watchpoints: Vec<Watchpoint>, library: &[Range<LsAddr>]) {
@@ -59,6 +63,13 @@ impl Watcher {
         }
         if let Some(profile) = &mut self.profile {
             profile.set_library(library);
+        }
+    }
+
+    /// The SPU has given its MFC a command.
+    pub fn enqueued(&mut self, command: &Command, spu: &Spu, program: &Program, memory: &Memory) {
+        if let Some(profile) = &mut self.profile {
+            profile.enqueued(command, spu, program, memory);
         }
     }
 
@@ -143,7 +154,7 @@ impl Observer for Watcher {
     }
 
     fn counts_together(&self, pc: u32, other: u32) -> bool {
-        (self.profile.as_ref()).is_none_or(|profile| profile.stretch(pc) == profile.stretch(other))
+        (self.profile.as_ref()).is_none_or(|profile| profile.account(pc) == profile.account(other))
     }
 
     fn watches(&self, target: u32) -> bool {

@@ -5,17 +5,22 @@
 //! any delay that it causes afterwards, so a missed branch pays for its own miss.
 //!
 //! While a watched call is in progress, that call is charged with whatever runs of its library.
+//!
+//! In the large model an overlay counts as its stub. Each look-up in the software cache is a move of
+//! its own, and so is counted; a miss is a get into the cache, and a load one into the overlays' area.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, Range};
 
 use moc_isa::LOCAL_STORE_SIZE;
 
-use crate::spu::Charge;
+use crate::memory::Memory;
 use crate::spu::pipeline::Pipeline;
+use crate::spu::registers::RegIndex;
+use crate::spu::{Charge, Spu};
 use crate::stats::FunctionStats;
-use crate::{Cycles, LsAddr, Program};
+use crate::{Command, Cycles, LsAddr, Program, opcode};
 
 /// The name under which code outside every function is counted.
 const UNNAMED: &str = "(unnamed)";
@@ -24,6 +29,9 @@ const UNNAMED: &str = "(unnamed)";
 struct Counts {
     cycles: Cycles,
     instructions: u64,
+    lookups: u64,
+    misses: u64,
+    loads: u64,
 }
 
 impl Counts {
@@ -32,6 +40,7 @@ impl Counts {
         Counts {
             cycles: pipeline.frontier() - earlier.cycles,
             instructions: pipeline.instructions() - earlier.instructions,
+            ..Counts::default()
         }
     }
 }
@@ -40,7 +49,17 @@ impl AddAssign for Counts {
     fn add_assign(&mut self, more: Counts) {
         self.cycles += more.cycles;
         self.instructions += more.instructions;
+        self.lookups += more.lookups;
+        self.misses += more.misses;
+        self.loads += more.loads;
     }
+}
+
+/// Who is charged with some instructions.
+#[derive(Clone, Copy, Default)]
+struct Payer {
+    stretch: usize,
+    is_lookup: bool,
 }
 
 /// Who pays for what is still to be charged. Its indices are those of [`Profile::stretches`].
@@ -49,7 +68,7 @@ struct Position {
     /// How much of what the pipeline has counted is in the totals, or is nobody's.
     charged: Counts,
     /// Who is charged with the rest.
-    payer: usize,
+    payer: Payer,
     /// The innermost watched call in progress.
     call: Option<usize>,
 }
@@ -62,6 +81,11 @@ pub struct Profile {
     /// The stretch of each word.
     stretch_at: Vec<u16>,
     library: Vec<Range<u32>>,
+    cache: Range<u32>,
+    overlay_area: Range<u32>,
+    /// For the stretch of a stub, where its overlay was loaded last.
+    overlays: BTreeMap<usize, Range<u32>>,
+    lookups: BTreeSet<u32>,
     /// By stretch.
     totals: Vec<Counts>,
     position: Position,
@@ -76,9 +100,18 @@ impl Profile {
     pub fn new(program: &Program, pipeline: &Pipeline) -> Profile {
         let ranges = program.functions().iter().map(|it| &it.range);
         let bounds = ranges.flat_map(|it| [it.start, it.end].map(|it| it.0.next_multiple_of(4)));
-        let mut profile = Profile::default();
+        let mut profile = Profile {
+            cache: program.between("__moc_cache_start", "__moc_cache_end"),
+            overlay_area: program.between("__moc_overlays_start", "__moc_overlays_end"),
+            lookups: program
+                .lookups(0..LOCAL_STORE_SIZE)
+                .iter()
+                .copied()
+                .collect(),
+            ..Profile::default()
+        };
         let mut start = 0;
-        for end in bounds.chain([LOCAL_STORE_SIZE]) {
+        for end in bounds.chain([profile.overlay_area.start & !3, LOCAL_STORE_SIZE]) {
             if end > start {
                 let number = profile.stretches.len() as u16;
                 profile.stretch_at.resize(end as usize / 4, number);
@@ -101,18 +134,71 @@ impl Profile {
         self.position.call = call.map(|address| self.stretch(address));
     }
 
+    /// A number that two instructions share only if they always have the same payer.
+    pub fn account(&self, pc: u32) -> usize {
+        2 * self.stretch(pc) + usize::from(self.lookups.contains(&pc))
+    }
+
     /// The number of the function, or of the gap, that holds `pc`.
-    pub fn stretch(&self, pc: u32) -> usize {
+    fn stretch(&self, pc: u32) -> usize {
         self.stretch_at[pc as usize / 4].into()
     }
 
     /// Who pays for the instruction at `pc`, and the addresses around it that have the same payer.
-    fn payer(&self, pc: u32) -> (usize, &Range<u32>) {
-        let in_library = |call| Some((call, self.library.iter().find(|it| it.contains(&pc))?));
-        self.position.call.and_then(in_library).unwrap_or_else(|| {
-            let stretch = self.stretch(pc);
-            (stretch, &self.stretches[stretch])
-        })
+    fn payer(&self, pc: u32) -> (Payer, Range<u32>) {
+        let own = self.stretch(pc);
+        let overlay = self.overlays.get(&own).filter(|it| it.contains(&pc));
+        let known_as = overlay.map_or(pc, |_| self.stretches[own].start);
+        let in_library =
+            |call| Some((call, self.library.iter().find(|it| it.contains(&known_as))?));
+        let (stretch, around) =
+            (self.position.call.and_then(in_library)).unwrap_or((own, &self.stretches[own]));
+        let mut around = overlay.unwrap_or(around).clone();
+        if let Some(&before) = self.lookups.range(..=pc).next_back() {
+            around.start = around.start.max(before + 4);
+        }
+        if let Some(&after) = self.lookups.range(pc..).next() {
+            around.end = around.end.min(after);
+        }
+        let is_lookup = self.lookups.contains(&pc);
+        (
+            Payer { stretch, is_lookup },
+            if is_lookup { pc..pc + 4 } else { around },
+        )
+    }
+
+    /// Takes note of a command that the SPU has given, if it is a miss or loads an overlay.
+    pub fn enqueued(&mut self, command: &Command, spu: &Spu, program: &Program, memory: &Memory) {
+        let local = command.local.0;
+        if command.opcode & opcode::GET == 0 {
+        } else if self.cache.contains(&local) {
+            let word = |address: u32| spu.store.word((address % LOCAL_STORE_SIZE) & !15);
+            let stack = spu.registers[RegIndex::STACK].preferred();
+            let frames = std::iter::successors(Some(word(stack)), |&frame| Some(word(frame)));
+            // The cache's own routines have at most two frames.
+            let mut calls = frames
+                .take(2)
+                .map(|frame| word(frame.wrapping_add(16)).wrapping_sub(4));
+            if let Some(call) = calls.find(|call| self.lookups.contains(call)) {
+                let payer = self.payer(call).0;
+                self.totals[payer.stretch].misses += 1;
+            }
+        } else if self.overlay_area.contains(&local)
+            && let Some(distance) = memory.distance_into_block(command.effective)
+            && let Some((stub, far)) = program.overlay_at(distance)
+        {
+            let near = local..local.saturating_add(far.len() as u32).min(LOCAL_STORE_SIZE);
+            let stretch = self.stretch(stub.0);
+            self.totals[stretch].loads += 1;
+            self.stretch_at[near.start as usize / 4..near.end as usize / 4].fill(stretch as u16);
+            self.lookups
+                .extract_if(near.clone(), |_| true)
+                .for_each(drop);
+            let lookups = program.lookups(far.clone()).iter();
+            self.lookups
+                .extend(lookups.map(|it| it - far.start + local));
+            self.overlays.insert(stretch, near);
+        }
     }
 
     /// The next instruction is at `pc`. Gives the addresses that the SPU can go on to unreported.
@@ -120,7 +206,6 @@ impl Profile {
         let Position { payer, charged, .. } = self.position;
         self.charge(payer, Counts::since(charged, pipeline));
         let (payer, addresses) = self.payer(pc);
-        let addresses = addresses.clone();
         self.position.payer = payer;
         addresses
     }
@@ -136,12 +221,15 @@ impl Profile {
             let counts = Counts {
                 cycles: Cycles(u64::from(charge.cycles) * times),
                 instructions: u64::from(charge.instructions) * times,
+                ..Counts::default()
             };
             self.charge(self.payer(charge.pc).0, counts);
         }
     }
 
-    fn charge(&mut self, payer: usize, counts: Counts) {
+    fn charge(&mut self, payer: Payer, mut counts: Counts) {
+        counts.lookups = u64::from(payer.is_lookup) * counts.instructions;
+        let payer = payer.stretch;
         if self.checkpoint.is_some() {
             self.undo.push((payer, self.totals[payer]));
         }
@@ -172,10 +260,10 @@ impl Profile {
     /// The functions that have run, the costliest first.
     pub fn functions(&self, program: &Program, pipeline: &Pipeline) -> Vec<FunctionStats> {
         let mut totals = self.totals.clone();
-        totals[self.position.payer] += Counts::since(self.position.charged, pipeline);
+        totals[self.position.payer.stretch] += Counts::since(self.position.charged, pipeline);
         let mut by_name = BTreeMap::<String, Counts>::new();
         for (stretch, counts) in self.stretches.iter().zip(totals) {
-            if counts.instructions > 0 {
+            if counts.instructions > 0 || counts.loads > 0 {
                 let function = program.function(LsAddr(stretch.start));
                 let name = function.map_or_else(|| UNNAMED.into(), |it| it.title());
                 *by_name.entry(name).or_default() += counts;
@@ -185,6 +273,9 @@ impl Profile {
             name,
             cycles: counts.cycles,
             instructions: counts.instructions,
+            cache_hits: counts.lookups.saturating_sub(counts.misses),
+            cache_misses: counts.misses,
+            overlay_loads: counts.loads,
         });
         let mut functions: Vec<_> = named.collect();
         functions.sort_by_key(|function| Reverse(function.cycles));

@@ -96,6 +96,8 @@ pub struct Diary {
     /// For each word of the local store: one more than the number of its watchpoint, or zero.
     watched: Box<[u16; WORDS]>,
     frames: Vec<Frame>,
+    /// Where a call returns if its caller is an overlay that has left meanwhile.
+    pub overlay_return: Option<u32>,
     /// The number of deeds, and the frames, at the last checkpoint.
     checkpoint: (usize, Vec<Frame>),
 }
@@ -107,6 +109,7 @@ impl Diary {
             watchpoints: Vec::new(),
             watched: bytemuck::zeroed_box(),
             frames: Vec::new(),
+            overlay_return: None,
             checkpoint: Default::default(),
         }
     }
@@ -179,7 +182,8 @@ impl Diary {
         // A function that ends in a jump to another returns together with it. `longjmp` leaves
         // calls by raising the stack.
         let is_over = |frame: &mut Frame| {
-            (frame.return_address, frame.stack) == (to, stack) || frame.stack < stack
+            let returns = to == frame.return_address || Some(to) == self.overlay_return;
+            returns && frame.stack == stack || frame.stack < stack
         };
         while store.slot(from).is_indirect() && self.frames.pop_if(is_over).is_some() {
             self.deeds.push((now, Deed::Returned));

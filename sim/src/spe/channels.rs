@@ -193,6 +193,9 @@ impl Spe {
         }
         let id = self.mfc.enqueue(checked, Queue::Spu, now, around.spec);
         self.note_enqueued(now);
+        if let Some(watcher) = &mut self.watcher {
+            watcher.enqueued(&checked.command, &self.spu, &self.program, around.memory);
+        }
         if let Some(hazards) = self
             .watcher
             .as_mut()

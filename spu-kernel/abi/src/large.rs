@@ -17,6 +17,9 @@ pub const LINE_BITS: u32 = 11;
 pub const MOST_SLOTS: u32 = 64;
 pub const FEWEST_SLOTS: u32 = 4;
 
+/// A variable or an allocation of this size starts a line.
+pub const BULK: u32 = 8 * LINE;
+
 /// The pointers of one window. An entry is a quadword: the 64-bit number that is added to a pointer
 /// to give its effective address, the first pointer of its region, and the one after the last. A
 /// region is one allocation of main storage, and may fill several windows.
@@ -36,3 +39,6 @@ pub const OVERLAY_HEADER: u32 = 16;
 /// A stub is a branch and a word. That has the overlay's size in these low bits, and its distance
 /// from [`FAR_START`] above them, both in units.
 pub const OVERLAY_SIZE_BITS: u32 = 11;
+
+/// The section of an executable that lists the instructions which are look-ups, a word for each.
+pub const LOOKUP_SECTION: &str = ".moc.lookups";

@@ -12,7 +12,7 @@
 use core::ptr::null_mut;
 
 use moc_spe_abi::assist::Fatal;
-use moc_spe_abi::large::LINE;
+use moc_spe_abi::large::{BULK, LINE};
 
 use super::regions;
 use crate::assist;
@@ -24,9 +24,6 @@ const LARGEST_REQUEST: usize = isize::MAX as usize - (1 << 20);
 const SMALLEST_REGION: usize = 1 << 20;
 /// One free region up to this size is kept for the next request.
 const LARGEST_SPARE: usize = 16 << 20;
-/// A block of this size starts a line of the bus, where DMA is fastest.
-const BULK: usize = 16 * 1024;
-const BUS_LINE: usize = 128;
 /// How many blocks of a request's own list are tried, if a list of larger ones has any.
 const TRIES: usize = 4;
 
@@ -165,7 +162,11 @@ fn block_size(bytes: usize) -> Option<usize> {
 #[inline(never)]
 fn obtain(bytes: usize, align: usize) -> Option<(*mut u8, bool)> {
     let size = block_size(bytes)?;
-    let slack = align.max(if bytes < BULK { GRAIN } else { BUS_LINE }) - GRAIN;
+    let slack = align.max(if bytes < BULK as usize {
+        GRAIN
+    } else {
+        LINE as usize
+    }) - GRAIN;
     let needed = Some(size + slack).filter(|&it| it <= LARGEST_REQUEST)?;
     // SAFETY: the SPU has one thread, and each step keeps the heap's invariants.
     unsafe {

@@ -17,7 +17,7 @@ unsafe extern "C" {
     #[cfg_attr(spu, unsafe(ffi_const))]
     safe fn __moc_is_large() -> u32;
 
-    /// Waits for all of the cache's DMA.
+    /// Makes the cache ready for the host to read and write.
     #[link_name = "__moc_cache_settle"]
     pub safe fn settle();
     /// Brings main storage up to date, and gives the effective address of a far pointer.

@@ -121,6 +121,8 @@ impl Globals {
                 objects.insert(data.symbol, Object::Variable(data.symbol));
             }
         }
+        let tables = far.into_iter().flat_map(|far| far.tables);
+        objects.extend(tables.map(|table| (table, Object::Variable(table))));
         let is_far = |symbol| far.is_some_and(|far| far.is_far(symbol));
         Self {
             objects,

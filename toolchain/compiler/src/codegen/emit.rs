@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use moc_isa::{Features, Immediate, Instruction, Op};
 
-use super::Model;
+use super::alias;
+use super::far::Far;
 use super::layout::Line;
 use super::mir::{BlockId, Function, Goal, Imm, Inst, Opcode, SymbolId};
 use super::routines::Routine;
@@ -27,6 +28,8 @@ pub struct Emitter<'a> {
     object: Object,
     /// What starts the name of a section that the program has not named.
     prefix: &'static str,
+    /// The software cache's tables.
+    tables: Vec<SymbolId>,
     pool: HashMap<u128, object::SymbolId>,
 }
 
@@ -39,15 +42,12 @@ struct Addresses {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(module: &'a legal::Module, model: Model) -> Self {
+    pub fn new(module: &'a legal::Module, far: Option<&Far>) -> Self {
         Self {
             module,
             object: Object::new(),
-            prefix: if model == Model::Large {
-                FAR_PREFIX
-            } else {
-                ""
-            },
+            prefix: if far.is_some() { FAR_PREFIX } else { "" },
+            tables: far.into_iter().flat_map(|far| far.tables).collect(),
             pool: HashMap::new(),
         }
     }
@@ -144,6 +144,19 @@ impl<'a> Emitter<'a> {
             // A table that is not there belonged to a block that turned out to be unreachable.
             Imm::Table(block) => reference = at.tables.get(&block).map(|&table| (table, 0)),
             Imm::Routine(routine, offset) => reference = Some((self.routine(routine)?, offset)),
+        }
+        // The linker lists the look-ups, for profiles. It knows those that are calls by their target.
+        if let Some(alias::Place {
+            object: alias::Object::Variable(table),
+            ..
+        }) = line.inst.place()
+            && self.tables.contains(&table)
+        {
+            let symbol = self.symbol(table);
+            (self.object[section].relocations).push(Relocation {
+                kind: RelocationKind::None,
+                ..pointer(here, symbol, 0)
+            });
         }
         if let Some((symbol, addend)) = reference {
             let kind = match instruction.op.spec().immediate() {

@@ -100,7 +100,7 @@ pub fn compile_with(ir_text: &str, options: Options) -> Result<Object, Error> {
     }
     let mut goals = module.symbols.filled(Goal::Speed);
     (module.functions.iter()).for_each(|function| goals[function.symbol] = function.goal);
-    let mut emitter = Emitter::new(module, options.model);
+    let mut emitter = Emitter::new(module, far.as_ref());
     for source in callees_first(module) {
         let symbol = &module.symbols[source.symbol];
         let failure = |message| Error::in_function(&symbol.name, message);

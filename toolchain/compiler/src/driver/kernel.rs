@@ -117,11 +117,15 @@ impl Tree<'_> {
             flags.extend(model::LARGE_FLAGS.map(Into::into));
             flags.extend(LARGE_CONSTANTS.map(|(name, value)| format!("-D{name}={value}").into()));
         }
-        let clang = Clang {
-            include_dirs: &self.include_dirs(),
-            flags: &flags,
-        };
+        let include_dirs = &self.include_dirs();
         let compile = |path: &PathBuf, language| {
+            // The cache's speed is that of every program.
+            let is_hot = path.ends_with("large/cache.c");
+            let flags = [&flags[..], &["-O2".into()][..is_hot.into()]].concat();
+            let clang = Clang {
+                include_dirs,
+                flags: &flags,
+            };
             let source = Source {
                 options,
                 ..Source::open(path, language)?

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::layout::{Boundary, Layout, Output, STUBS};
 use super::resolve::{Program, SectionRef, SymbolRef};
 use super::{LinkError, far};
-use crate::large::{FAR_START, OVERLAY_HEADER};
+use crate::large::{FAR_START, LOOKUP_SECTION, OVERLAY_HEADER};
 use crate::object::{
     Binding, Executable, Object, Place, RelocationKind, Section, SectionId, SectionKind, Symbol,
     SymbolKind,
@@ -41,7 +41,9 @@ pub(super) fn executable(
         sections.push(contents.add_section(emitter.section(output)?));
     }
     emitter.list_symbols(&mut contents, &sections);
+    let lookups = (layout.plan.cache_bytes > 0).then(|| contents.add_section(emitter.lookups()));
     let addresses = layout.outputs.iter().map(|output| output.address as u32);
+    let addresses = addresses.chain(lookups.map(|_| 0));
     Ok(Executable {
         contents,
         addresses: addresses.collect(),
@@ -110,6 +112,44 @@ impl Emitter<'_> {
             }
         }
         Ok(section)
+    }
+
+    /// The addresses of the instructions that look a pointer up in the software cache.
+    fn lookups(&self) -> Section {
+        let mut section = Section::new(LOOKUP_SECTION, SectionKind::Other, 4);
+        for &member in self
+            .layout
+            .outputs
+            .iter()
+            .flat_map(|output| &output.members)
+        {
+            let start = self
+                .layout
+                .placement(member)
+                .expect("members are placed")
+                .address as u32;
+            for relocation in &self.program.section(member).relocations {
+                let symbol = self.program.symbol(SymbolRef {
+                    module: member.module,
+                    id: relocation.symbol,
+                });
+                let is_lookup = match &*symbol.name {
+                    "__moc_cache_readable" | "__moc_cache_writable" => {
+                        relocation.kind == RelocationKind::None
+                    }
+                    "__moc_cache_read" | "__moc_cache_write" | "__moc_cache_tile" => far::is_call(
+                        &self.program.section(member).bytes[relocation.offset as usize..],
+                    ),
+                    _ => false,
+                };
+                if is_lookup {
+                    section
+                        .bytes
+                        .extend((start + relocation.offset).to_be_bytes());
+                }
+            }
+        }
+        section
     }
 
     fn write_stubs(&self, bytes: &mut [u8]) {

@@ -154,6 +154,14 @@ pub(super) fn made_absolute(word: u32) -> Option<u32> {
     Instruction { op, ..instruction }.encode().ok()
 }
 
+/// Whether `code` starts with a call, and not with the hint for one.
+pub(super) fn is_call(code: &[u8]) -> bool {
+    let first = code
+        .first_chunk()
+        .and_then(|&it| Instruction::decode(u32::from_be_bytes(it)));
+    first.is_some_and(|it| it.op == Op::Brsl)
+}
+
 /// The stub of the overlay that starts `distance` bytes into main storage.
 pub(super) fn stub(loader: u32, distance: u32, size: u32) -> [u32; 2] {
     let call = Instruction {

@@ -14,7 +14,7 @@ use moc_isa::LOCAL_STORE_SIZE;
 use super::far::{self, Plan};
 use super::resolve::{Program, SectionRef};
 use super::{LinkError, MINIMUM_STACK};
-use crate::large::{FAR_START, LINE, OVERLAY_HEADER, OVERLAY_UNIT};
+use crate::large::{BULK, FAR_START, LINE, OVERLAY_HEADER, OVERLAY_UNIT};
 use crate::object::{Section, SectionKind};
 
 const QUADWORD: u64 = 16;
@@ -306,7 +306,14 @@ impl<'a> Layout<'a> {
         for &(id, section) in members {
             let mut append = || {
                 let align = if packed { 4 } else { section.align.into() };
-                let mut address = output.end.next_multiple_of(align);
+                // Arrays that a loop walks together then reach the ends of their lines together.
+                let is_bulk =
+                    to.region >= Region::FarVariables && section.size() >= BULK && !packed;
+                let mut address = output.end.next_multiple_of(if is_bulk {
+                    align.max(LINE.into())
+                } else {
+                    align
+                });
                 if to.region == Region::Overlays {
                     address = output.end + u64::from(OVERLAY_HEADER);
                     output.end += u64::from(far::overlay_size(section));

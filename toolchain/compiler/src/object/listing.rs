@@ -101,19 +101,21 @@ impl Listing<'_> {
         bytes: &[u8],
         relocation: Option<&Relocation>,
     ) -> Result<usize, fmt::Error> {
-        let target = relocation.map(|it| {
-            let addend = (it.addend != 0).then(|| format!("{:+}", it.addend));
-            let half = match it.kind {
-                RelocationKind::Addr16Hi => "@h",
-                RelocationKind::Addr16Lo => "@l",
-                _ => "",
-            };
-            format!(
-                "{}{}{half}",
-                self.name(it.symbol),
-                addend.unwrap_or_default()
-            )
-        });
+        let target = relocation
+            .filter(|it| it.kind != RelocationKind::None)
+            .map(|it| {
+                let addend = (it.addend != 0).then(|| format!("{:+}", it.addend));
+                let half = match it.kind {
+                    RelocationKind::Addr16Hi => "@h",
+                    RelocationKind::Addr16Lo => "@l",
+                    _ => "",
+                };
+                format!(
+                    "{}{}{half}",
+                    self.name(it.symbol),
+                    addend.unwrap_or_default()
+                )
+            });
         let word = bytes.first_chunk().filter(|_| kind == SectionKind::Text);
         let instruction = word.and_then(|&word| Instruction::decode(u32::from_be_bytes(word)));
         match (

@@ -14,7 +14,7 @@ use super::{Far, Mode, call, parameter, quadword_at};
 use crate::codegen::prepare::{Extend, access_of};
 use crate::ir::legal::BinaryOp::*;
 use crate::ir::legal::{
-    Access, Block, BlockId, Constant, Edge, Function, Op, Terminator, Ty, Value,
+    Access, Aliasing, Block, BlockId, Constant, Edge, Function, Op, Terminator, Ty, Value,
 };
 use crate::large::{LINE_BITS, LOCAL_BITS, LOCAL_END};
 
@@ -99,6 +99,10 @@ pub(super) fn probe(
     let entry = Access {
         size: 4,
         position: Some(0),
+        aliasing: Aliasing {
+            object: Some(table),
+            ..Aliasing::UNKNOWN
+        },
         ..quadword_at(place)
     };
     let entry = function.append(block, Ty::Word, Op::Load(entry));

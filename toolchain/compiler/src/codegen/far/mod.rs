@@ -6,6 +6,7 @@
 
 mod frames;
 mod lookup;
+mod streams;
 mod strips;
 
 use super::prepare::Extend;
@@ -41,8 +42,9 @@ pub struct Far {
     /// The variables that the linker may put in main storage.
     is_far: Table<SymbolId, bool>,
     /// By [`Mode`]: the translations that need no call, and the routines that translate any address.
-    tables: [SymbolId; 2],
+    pub tables: [SymbolId; 2],
     pub routines: [SymbolId; 2],
+    tile: SymbolId,
     frames: frames::Routines,
 }
 
@@ -62,6 +64,7 @@ impl Far {
         };
         let tables = ["__moc_cache_readable", "__moc_cache_writable"].map(&mut named);
         let routines = ["__moc_cache_read", "__moc_cache_write"].map(&mut named);
+        let tile = named("__moc_cache_tile");
         let frames = frames::Routines::new(named);
 
         // A declaration gives no size to an array that it leaves open.
@@ -80,6 +83,7 @@ impl Far {
             is_far,
             tables,
             routines,
+            tile,
             frames,
         }
     }

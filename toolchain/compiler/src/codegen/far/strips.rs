@@ -1,31 +1,32 @@
 //! Strip mining: a loop that walks arrays looks each up once for a line, and not for an element.
 //!
-//! A loop of one block whose far addresses all move by constant steps becomes four blocks:
+//! A loop of one block whose far addresses all move by steady steps becomes these:
 //!
 //! ```text
-//! head:   look up each array; if one is missing or straddles two lines, go to `single`
-//! strip:  iterations without look-ups, until the loop ends or an array reaches the end of its line
-//! single: one iteration with look-ups, which bring the missing lines in
+//! head:   look up each stream; if one is missing or straddles two lines, go to `plain`
+//! strip:  iterations without look-ups, until the loop ends or a stream reaches the end of its line
+//! plain:  one iteration with look-ups, which bring the missing lines in
 //! tail:   the loop's own branch, back to `head` or out
 //! ```
 //!
 //! A strip calls nothing, so no line can leave the cache under it, and it can be pipelined.
+//!
+//! A column would need a line for each element. The head asks the kernel for a *tile* instead: a
+//! narrow piece of each of the next rows, which serves the next columns too. If the kernel declines,
+//! `plain` does many iterations.
 
 use std::collections::{HashMap, HashSet};
 
 use super::lookup::{Lookup, branch_on_hit, probe};
-use super::{Far, Mode, parameter};
+use super::streams::{Column, Stream, Walk};
+use super::{Far, call, parameter};
 use crate::codegen::flow::Flow;
-use crate::codegen::prepare::{Extend, Linear, Terms, access_of};
+use crate::codegen::prepare::{Extend, Linear, access_of};
 use crate::ir::Table;
 use crate::ir::legal::BinaryOp::*;
 use crate::ir::legal::{Block, BlockId, Edge, Function, Goal, Op, Terminator, Ty, Value};
 use crate::large::{LINE, LINE_BITS};
 
-/// The longest step of an array, and the greatest distance between its accesses in one iteration.
-const REACH: u32 = LINE / 8;
-/// With more arrays than this, one of them is nearly always at the end of a line.
-const MOST_STREAMS: usize = 24;
 /// A loop with more far accesses than this calls for each, and so does such a function outside loops.
 const MOST_INLINE_IN_LOOP: usize = 48;
 const MOST_INLINE_ELSEWHERE: usize = 4;
@@ -33,30 +34,23 @@ const MOST_INLINE_ELSEWHERE: usize = 4;
 /// How each block's addresses are still to be translated.
 pub type Plan = Table<BlockId, Lookup>;
 
-/// Accesses that lie near each other, and move together.
-struct Stream {
-    /// Their addresses are this sum, plus numbers from `low` to `high`.
-    terms: Terms,
-    low: i32,
-    high: i32,
-    step: i32,
-    mode: Mode,
-    members: Vec<Value>,
-}
-
 pub fn split_loops(function: &mut Function, far: &Far) -> Plan {
     if function.goal != Goal::Speed {
         return function.blocks.filled(Lookup::Called);
     }
     let mut plan = choose_lookups(function, far);
     for block in function.blocks.ids() {
-        if let Some(streams) = streams_of(function, far, block) {
-            split(function, far, block, &streams);
-            plan[block] = Lookup::None;
-            // In the order in which `split` adds them: single, tail, the strip's start, the strip.
-            for lookup in [Lookup::Called, Lookup::None, Lookup::None, Lookup::None] {
-                plan.push(lookup);
+        if let Some(walk) = Walk::of(function, far, block) {
+            let plain = split(function, far, block, &walk);
+            while plan.len() < function.blocks.len() {
+                plan.push(Lookup::None);
             }
+            plan[plain] = if walk.column.is_some() {
+                plan[block]
+            } else {
+                Lookup::Called
+            };
+            plan[block] = Lookup::None;
         }
     }
     plan
@@ -91,135 +85,152 @@ fn choose_lookups(function: &Function, far: &Far) -> Plan {
     function.blocks.iter().map(choice).collect()
 }
 
-/// The edge by which `block` repeats, if it is a whole loop, and whether a condition that holds takes it.
-fn back_edge(function: &Function, block: BlockId) -> Option<(&Edge, bool)> {
-    let Terminator::Branch { nonzero, zero, .. } = &function.blocks[block].terminator else {
-        return None;
-    };
-    match [nonzero, zero].map(|edge| edge.block == block) {
-        [true, false] => Some((nonzero, true)),
-        [false, true] => Some((zero, false)),
-        _ => None,
-    }
+fn edge(block: BlockId, args: Vec<Value>) -> Edge {
+    Edge { block, args }
 }
 
-/// The streams of a loop that can be split.
-fn streams_of(function: &Function, far: &Far, id: BlockId) -> Option<Vec<Stream>> {
-    let (block, (back, _)) = (&function.blocks[id], back_edge(function, id)?);
-    let inside: HashSet<_> = block.params.iter().chain(&block.body).copied().collect();
-    let linear = |value| Linear::of(function, value, |part| inside.contains(&part));
-    let step_of = |term: Value| {
-        if !inside.contains(&term) {
-            return Some(0);
-        }
-        let mut next = linear(back.args[block.params.iter().position(|&it| it == term)?]);
-        next.add(term, u32::MAX);
-        next.terms.is_empty().then_some(next.number)
-    };
-
-    let mut streams: Vec<Stream> = Vec::new();
-    for &value in &block.body {
-        if let Op::Call(_) = function.values[value].op {
-            return None;
-        }
-        let Some((access, mode)) = far.access(function, value) else {
-            continue;
-        };
-        let Linear { terms, number } = linear(access.base);
-        let at = access.offset.wrapping_add_unsigned(number);
-        let step = terms.iter().try_fold(0i32, |sum, (&term, &factor)| {
-            Some(sum.wrapping_add_unsigned(step_of(term)?.wrapping_mul(factor)))
-        })?;
-        let is_near = |it: &&mut Stream| {
-            it.terms == terms && it.high.max(at).abs_diff(it.low.min(at)) < REACH
-        };
-        if step.unsigned_abs() > REACH {
-            return None;
-        } else if let Some(stream) = streams.iter_mut().find(is_near) {
-            (stream.low, stream.high) = (stream.low.min(at), stream.high.max(at));
-            stream.mode = stream.mode.max(mode);
-            stream.members.push(value);
-        } else if streams.len() == MOST_STREAMS {
-            return None;
-        } else {
-            streams.push(Stream {
-                terms,
-                low: at,
-                high: at,
-                step,
-                mode,
-                members: vec![value],
-            });
-        }
-    }
-    (!streams.is_empty()).then_some(streams)
-}
-
-/// Turns the loop `head` into the four blocks, and one that starts a strip.
-fn split(function: &mut Function, far: &Far, head: BlockId, streams: &[Stream]) {
-    let (back, repeats_if_nonzero) = back_edge(function, head).expect("it is a loop");
-    let (next, original) = (back.args.clone(), function.blocks[head].clone());
-    let Terminator::Branch { condition, .. } = original.terminator else {
-        unreachable!("it has a back edge");
-    };
-    let [single, tail, start, strip] = [(); 4].map(|()| function.blocks.push(Block::default()));
-    let edge = |block, args| Edge { block, args };
-
-    function.blocks[head].body.clear();
-    let firsts = new_parameters(function, head, &original.params);
-    let (probed, moves, count) = survey(function, far, [head, start], streams, &firsts);
-    let edges = [edge(start, Vec::new()), edge(single, Vec::new())];
-    branch_on_hit(function, head, probed, edges, 20);
-
-    // The rest of the function goes on using the loop's values, which are now the tail's parameters.
+/// Turns the loop `head` into its several blocks, and gives `plain`.
+fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> BlockId {
+    let original = std::mem::take(&mut function.blocks[head]);
+    let [plain, tail, start, strip] = [(); 4].map(|()| function.blocks.push(Block::default()));
+    // The rest of the function goes on using the loop's values, which become the tail's parameters.
     let defined = original.params.iter().chain(&original.body).copied();
     let results: Vec<_> = defined
         .filter(|&it| function.values[it].ty.is_some())
         .collect();
-    let renamed = |names: &Names, values: &[Value]| -> Vec<_> {
-        values.iter().map(|&value| name(names, value)).collect()
+    let copier = Copier {
+        original: &original,
+        walk,
+        tail,
+        results: &results,
     };
 
-    let names = copy(
-        function,
-        single,
-        &original.body,
-        firsts.clone(),
-        &HashMap::new(),
-    );
-    function.blocks[single].terminator = Terminator::Jump(edge(tail, renamed(&names, &results)));
+    let firsts = new_parameters(function, head, &original.params);
+    let first_values = renamed(&firsts, &original.params);
+    let tile =
+        (walk.column.as_ref()).map(|column| ask_for_tile(function, far, head, column, &firsts));
+    let (probed, mut moves, count) =
+        survey(function, far, [head, start], &walk.streams, &firsts, tile);
 
-    let args = [renamed(&firsts, &original.params), vec![count]].concat();
-    function.blocks[start].terminator = Terminator::Jump(edge(strip, args));
-    let names = new_parameters(function, strip, &original.params);
-    let left = parameter(function, Ty::Word);
-    function.blocks[strip].params.push(left);
-    let names = copy(function, strip, &original.body, names, &moves);
-    let mut ends = name(&names, condition);
-    if repeats_if_nonzero {
-        ends = function.append_number(strip, Eq, ends, 0);
+    let mut args = first_values.clone();
+    let names = match tile {
+        Some(tile) => {
+            args.push(tile.declined_for);
+            new_parameters(function, plain, &original.params)
+        }
+        None => firsts.clone(),
+    };
+    let names = copier.copy(function, plain, names, &Moves::new());
+    if tile.is_some() {
+        copier.repeat(function, plain, &names, None);
+    } else {
+        args.clear();
+        function.blocks[plain].terminator = Terminator::Jump(edge(tail, renamed(&names, &results)));
     }
-    let is_last = function.append_number(strip, Eq, left, 0);
-    let left = function.append_number(strip, Add, left, u32::MAX);
-    function.blocks[strip].terminator = Terminator::Branch {
-        condition: function.append_binary(strip, Or, ends, is_last),
-        nonzero: edge(tail, renamed(&names, &results)),
-        zero: edge(strip, [renamed(&names, &next), vec![left]].concat()),
-        percent_nonzero: Some(5),
-    };
+    branch_on_hit(
+        function,
+        head,
+        probed,
+        [edge(start, Vec::new()), edge(plain, args)],
+        20,
+    );
+
+    let mut names = new_parameters(function, strip, &original.params);
+    for (value, address) in &walk.positions {
+        let address = at_start(address, &firsts).append(function, start);
+        names.insert(*value, function.append_number(start, And, address, 15));
+    }
+    let mut args = first_values;
+    let row = walk.column.as_ref().zip(tile).map(|(column, tile)| {
+        let row = parameter(function, Ty::Word);
+        function.blocks[strip].params.push(row);
+        moves.insert(column.load, Move::To(row));
+        args.push(tile.first);
+        (row, tile.step)
+    });
+    args.push(count);
+    function.blocks[start].terminator = Terminator::Jump(edge(strip, args));
+    let names = copier.copy(function, strip, names, &moves);
+    let next_row = row.map(|(row, step)| function.append_binary(strip, Add, row, step));
+    copier.repeat(function, strip, &names, next_row);
 
     for &value in &results {
         function.values[value].op = Op::Parameter;
     }
     function.blocks[tail].params = results;
     function.blocks[tail].terminator = original.terminator;
+    plain
 }
+
+/// The kernel's answer about a column.
+#[derive(Clone, Copy)]
+struct Tile {
+    /// The local address of the present element. It is not one if the kernel has declined.
+    first: Value,
+    step: Value,
+    /// How many elements follow in the tile.
+    rest: Value,
+    /// How many more iterations go without a tile after this one.
+    declined_for: Value,
+}
+
+fn ask_for_tile(
+    function: &mut Function,
+    far: &Far,
+    head: BlockId,
+    column: &Column,
+    firsts: &Names,
+) -> Tile {
+    let args = [&column.address, &column.step, &column.rest]
+        .map(|it| at_start(it, firsts).append(function, head));
+    let answer = parameter(function, Ty::Quad);
+    let call = call(function, far.tile, &args, &[answer]);
+    function.blocks[head].body.push(call);
+    let [first, step, rest, declined_for] = [0, 4, 8, 12].map(|bytes| {
+        let op = match bytes {
+            0 => Op::Reinterpret(answer),
+            _ => Op::Spu("rotqbyi".into(), vec![answer, function.word(bytes)]),
+        };
+        function.append(head, Ty::Word, op)
+    });
+    Tile {
+        first,
+        step,
+        rest,
+        declined_for,
+    }
+}
+
+/// Where an access of a strip finds its bytes.
+#[derive(Clone, Copy)]
+enum Move {
+    By(Value),
+    To(Value),
+}
+
+type Moves = HashMap<Value, Move>;
 
 /// The values that stand for the loop's own in a copy of it.
 type Names = HashMap<Value, Value>;
 
 fn name(names: &Names, value: Value) -> Value {
     names.get(&value).copied().unwrap_or(value)
+}
+
+fn renamed(names: &Names, values: &[Value]) -> Vec<Value> {
+    values.iter().map(|&value| name(names, value)).collect()
+}
+
+/// A sum of the loop's parameters, as one of the head's.
+fn at_start(sum: &Linear, firsts: &Names) -> Linear {
+    let terms = sum
+        .terms
+        .iter()
+        .map(|(&term, &by)| (name(firsts, term), by));
+    Linear {
+        terms: terms.collect(),
+        number: sum.number,
+    }
 }
 
 /// Gives `block` a parameter for each of `originals`.
@@ -238,18 +249,16 @@ fn survey(
     [head, start]: [BlockId; 2],
     streams: &[Stream],
     firsts: &Names,
-) -> (Value, HashMap<Value, Value>, Value) {
-    let (mut all, mut count, mut moves) = (None, None, HashMap::new());
+    tile: Option<Tile>,
+) -> (Value, Moves, Value) {
+    let (mut all, mut count) = tile.map(|it| (it.first, it.rest)).unzip();
+    let mut moves = Moves::new();
     for stream in streams {
-        let terms = stream
-            .terms
-            .iter()
-            .map(|(&term, &by)| (name(firsts, term), by));
         let lowest = Linear {
-            terms: terms.collect(),
+            terms: stream.terms.clone(),
             number: stream.low.cast_unsigned(),
         };
-        let pointer = lowest.append(function, head);
+        let pointer = at_start(&lowest, firsts).append(function, head);
         let local = probe(function, far, head, pointer, stream.mode);
         let below = function.append_number(head, And, pointer, LINE - 1);
         let highest = function.word(LINE - 1 - stream.high.abs_diff(stream.low));
@@ -259,7 +268,12 @@ fn survey(
         all = Some(all.map_or(both, |all| function.append_binary(head, Or, all, both)));
 
         let distance = function.append_binary(start, Sub, local, pointer);
-        moves.extend(stream.members.iter().map(|&member| (member, distance)));
+        moves.extend(
+            stream
+                .members
+                .iter()
+                .map(|&member| (member, Move::By(distance))),
+        );
         if stream.step != 0 {
             let room = if stream.step > 0 { above } else { below };
             let steps = divide(function, start, room, stream.step.unsigned_abs());
@@ -271,7 +285,7 @@ fn survey(
         }
     }
     let count = count.unwrap_or_else(|| function.word(u32::MAX));
-    (all.expect("there is a stream"), moves, count)
+    (all.expect("there is a stream or a column"), moves, count)
 }
 
 /// `bytes / step` or a little less, for fewer bytes than a line has.
@@ -284,26 +298,65 @@ fn divide(function: &mut Function, block: BlockId, bytes: Value, step: u32) -> V
     function.append_number(block, LShr, scaled, SCALE)
 }
 
-/// Copies `body` to the end of `block`, and adds to the address of each access that `moves` lists.
-fn copy(
-    function: &mut Function,
-    block: BlockId,
-    body: &[Value],
-    mut names: Names,
-    moves: &HashMap<Value, Value>,
-) -> Names {
-    let mut sums = HashMap::new();
-    for &value in body {
-        let mut definition = function.values[value].clone();
-        (definition.op).for_each_operand_mut(|operand| *operand = name(&names, *operand));
-        if let (Some(&distance), Some(access)) = (moves.get(&value), access_of(&mut definition.op))
-        {
-            let sum = || function.append_binary(block, Add, access.base, distance);
-            access.base = *sums.entry((access.base, distance)).or_insert_with(sum);
+/// Makes copies of a loop.
+struct Copier<'a> {
+    original: &'a Block,
+    walk: &'a Walk,
+    tail: BlockId,
+    results: &'a [Value],
+}
+
+impl Copier<'_> {
+    /// Copies the operations that `names` does not have yet to the end of `block`.
+    fn copy(
+        &self,
+        function: &mut Function,
+        block: BlockId,
+        mut names: Names,
+        moves: &Moves,
+    ) -> Names {
+        let mut sums = HashMap::new();
+        for &value in &self.original.body {
+            if names.contains_key(&value) {
+                continue;
+            }
+            let mut definition = function.values[value].clone();
+            (definition.op).for_each_operand_mut(|operand| *operand = name(&names, *operand));
+            match (moves.get(&value), access_of(&mut definition.op)) {
+                (Some(&Move::By(distance)), Some(access)) => {
+                    let sum = || function.append_binary(block, Add, access.base, distance);
+                    access.base = *sums.entry((access.base, distance)).or_insert_with(sum);
+                }
+                (Some(&Move::To(address)), Some(access)) => {
+                    (access.base, access.offset) = (address, 0)
+                }
+                _ => {}
+            }
+            let copy = function.values.push(definition);
+            function.blocks[block].body.push(copy);
+            names.insert(value, copy);
         }
-        let copy = function.values.push(definition);
-        function.blocks[block].body.push(copy);
-        names.insert(value, copy);
+        names
     }
-    names
+
+    /// Makes a copy a loop of its own. Its last parameter is how often it may still repeat, and
+    /// `extra` is the next value of one before that.
+    fn repeat(&self, function: &mut Function, block: BlockId, names: &Names, extra: Option<Value>) {
+        let left = parameter(function, Ty::Word);
+        function.blocks[block].params.push(left);
+        let mut ends = name(names, self.walk.condition);
+        if self.walk.repeats_if_nonzero {
+            ends = function.append_number(block, Eq, ends, 0);
+        }
+        let is_last = function.append_number(block, Eq, left, 0);
+        let mut next = renamed(names, &self.walk.next);
+        next.extend(extra);
+        next.push(function.append_number(block, Add, left, u32::MAX));
+        function.blocks[block].terminator = Terminator::Branch {
+            condition: function.append_binary(block, Or, ends, is_last),
+            nonzero: edge(self.tail, renamed(names, self.results)),
+            zero: edge(block, next),
+            percent_nonzero: Some(5),
+        };
+    }
 }

@@ -52,6 +52,12 @@ impl Linear {
         }
     }
 
+    pub fn plus(mut self, other: Self) -> Self {
+        (other.terms.into_iter()).for_each(|(term, factor)| self.add(term, factor));
+        self.number = self.number.wrapping_add(other.number);
+        self
+    }
+
     pub fn times(mut self, factor: u32) -> Self {
         self.terms
             .values_mut()
