@@ -22,8 +22,7 @@ struct QUADWORD slot {
 enum { CLEAN = 0, DIRTY = 1 };
 
 struct QUADWORD tile {
-    uint32_t start, step; /* of its rows in main storage; the step is 0 if the slot has no tile */
-    uint32_t rows, end;
+    uint32_t start, end, step, rows; /* in main storage */
 };
 /* A row has this many bytes in a tile, and as many more as its step is off a quadword. */
 enum { ROW = 64, MOST_ROWS = LINE / ROW };
@@ -36,10 +35,15 @@ struct window __moc_windows[1 << (32 - WINDOW_BITS)];
 struct slot __moc_cache_slots[MOST_SLOTS];
 
 static struct slot *buckets[ENTRIES];
-/* The slot that was taken last. */
-static struct slot *hand = __moc_cache_slots + MOST_SLOTS - 1;
+/* The local address of the slot that was taken last. */
+static uint32_t hand;
 /* The local address of a slot that must not be taken, or 0. */
 uint32_t __moc_cache_pinned;
+/* For each slot the start of its tile, or 0; and the rest of what is known about it. */
+static union {
+    uint32_t of[MOST_SLOTS];
+    vec_uint4 all[MOST_SLOTS / 4];
+} tile_starts;
 static struct tile tiles[MOST_SLOTS];
 /* All tiles lie within these bytes. */
 static struct QUADWORD {
@@ -63,9 +67,13 @@ INLINE struct slot *slots_end(void) {
 
 #define FOR_EACH_SLOT(slot) for (struct slot *slot = __moc_cache_slots; slot < slots_end(); slot++)
 
+/* A bucket seldom has two lines, so the first is tried without a branch on whether there is one. */
 INLINE struct slot *find(uint32_t line) {
+    static const struct slot none;
     struct slot *slot = buckets[entry_of(line)];
-    while (RARELY(slot && slot->line != line)) slot = slot->next;
+    const struct slot *first = slot ? slot : &none;
+    if (!RARELY((first->line != line) & (first->next != NULL))) return first->line == line ? slot : NULL;
+    while (slot && slot->line != line) slot = slot->next;
     return slot;
 }
 
@@ -82,7 +90,7 @@ RESIDENT __attribute__((noinline)) static void __moc_cache_await_all(void) {
 INLINE int overlaps(uint32_t line, uint32_t start, uint32_t end) { return (line + LINE > start) & (line < end); }
 
 RESIDENT __attribute__((noinline)) static void __moc_cache_drop_tiles(void) {
-    for (int i = 0; i < MOST_SLOTS; i++) tiles[i] = (struct tile){0};
+    for (int i = 0; i < MOST_SLOTS / 4; i++) tile_starts.all[i] = spu_splats(0u);
     tiled.start = tiled.end = 0;
 }
 
@@ -101,20 +109,21 @@ INLINE void start_write_back(struct slot slot) {
 INLINE void forget(struct slot *slot) {
     uint32_t entry = entry_of(slot->line);
     struct slot **link = &buckets[entry];
-    while (RARELY(*link != slot)) link = &(*link)->next;
+    if (RARELY(*link != slot)) {
+        do link = &(*link)->next; while (*link != slot);
+    }
     *link = slot->next;
     __moc_cache_readable[entry] = __moc_cache_writable[entry] = spu_splats(0u);
 }
 
 /* Empties the next slot, other than the one at `kept`. Its old line may still be on its way out. */
 INLINE struct slot *take_slot(uint32_t kept, uint32_t *data) {
-    struct slot *slot = hand;
-    do {
-        slot = slot + 1 < slots_end() ? slot + 1 : __moc_cache_slots;
-        *data = (uint32_t)__moc_cache_start + (slot - __moc_cache_slots) * LINE;
-    } while (RARELY((*data == kept) | (*data == __moc_cache_pinned)));
-    hand = slot;
-    tiles[slot - __moc_cache_slots] = (struct tile){0};
+    uint32_t start = (uint32_t)__moc_cache_start, end = (uint32_t)__moc_cache_end, at = hand;
+    do at = at + LINE - start < end - start ? at + LINE : start;
+    while (RARELY((at == kept) | (at == __moc_cache_pinned)));
+    uint32_t index = ((*data = hand = at) - start) / LINE;
+    struct slot *slot = &__moc_cache_slots[index];
+    if (RARELY(tiled.end)) tile_starts.of[index] = 0;
     struct slot old = *slot;
     if (!RARELY(!old.line)) forget(slot);
     if (old.state == DIRTY) {
@@ -164,7 +173,9 @@ INLINE uint32_t miss(uint32_t pointer, int writes) {
         if (writes && RARELY(overlaps(line, tiled.start, tiled.end))) __moc_cache_drop_tiles();
         translation = line ^ data;
     }
-    __moc_cache_readable[entry] = spu_promote(translation, 0);
+    /* A loop that writes one array and reads another may need this entry for both. */
+    uint32_t other = writes ? spu_extract(__moc_cache_readable[entry], 0) : 0;
+    __moc_cache_readable[entry] = spu_promote(other ? other : translation, 0);
     if (writes) __moc_cache_writable[entry] = spu_promote(translation, 0);
     return pointer ^ translation;
 }
@@ -174,7 +185,7 @@ RESIDENT uint32_t __moc_cache_read_miss(uint32_t pointer) { return miss(pointer,
 RESIDENT uint32_t __moc_cache_write_miss(uint32_t pointer) { return miss(pointer, DIRTY); }
 
 /* Shorter columns and steps are read from lines, and so are those of a matrix that is being written. */
-enum { FEWEST_ROWS = 8, SHORTEST_STEP = 256 };
+enum { FEWEST_ROWS = 8, SHORTEST_STEP = 256, LONGEST_STEP = 1 << 26 };
 
 /* The answers of __moc_cache_tile, as the compiler's codegen/far/strips.rs reads them. */
 #define DECLINED ((vec_uint4){~0u, 0, 0, 127})
@@ -185,38 +196,46 @@ INLINE vec_uint4 answer(uint32_t index, uint32_t pointer) {
     return (vec_uint4){first, ROW + tile.step % 16, tile.rows - 1, 0};
 }
 
-INLINE int serves(struct tile tile, uint32_t pointer, uint32_t step) {
-    return (tile.step == step) & (pointer - tile.start < (step % 16 ? ROW - 16 : ROW));
+/* Where the tile for `pointer` starts. A row that is off its quadwords has up to 15 bytes fewer. */
+INLINE uint32_t tile_start(uint32_t pointer, uint32_t step) { return pointer & (step % 16 ? -ROW / 2 : -ROW); }
+
+/* One more than the number of the slot whose tile starts there, or 0. */
+INLINE uint32_t find_tile(uint32_t start) {
+    vec_uint4 found = spu_splats(0u), numbers = {1, 2, 3, 4};
+#pragma unroll
+    for (int i = 0; i < MOST_SLOTS / 4; i++, numbers = spu_add(numbers, 4)) {
+        found = spu_sel(found, numbers, spu_cmpeq(tile_starts.all[i], start));
+    }
+    return spu_extract(spu_orx(found), 0);
 }
 
-static uint32_t latest_tile;
+INLINE int has_dirty_line(uint32_t start, uint32_t end) {
+    /* Words 0 and 3 of a slot are its line and its state. Each is tested against a range. */
+    vec_uint4 lows = {start - LINE + 1, 0, 0, DIRTY}, widths = {end - start + LINE - 1, 0, 0, 1}, any = {0};
+#pragma unroll 8
+    for (int i = 0; i < MOST_SLOTS; i++) {
+        vec_uint4 within = spu_cmpgt(widths, *(vec_uint4 *)&__moc_cache_slots[i] - lows);
+        any |= within & spu_rlqwbyte(within, 12);
+    }
+    return spu_extract(any, 0) != 0;
+}
 
-/* Looks through all tiles, and gathers a new one with a DMA list if none serves. */
-RESIDENT __attribute__((noinline)) static vec_uint4 __moc_cache_find_tile(uint32_t pointer, uint32_t step, uint32_t rest) {
+/* Gathers a tile with a DMA list, in the place of the one in slot `old`, counted from 1. */
+RESIDENT __attribute__((noinline)) static vec_uint4 __moc_cache_gather(uint32_t pointer, uint32_t step, uint32_t rest, uint32_t old) {
     /* For how many calls to decline without looking again. */
     static uint32_t pause;
     static vec_uint4 list[MOST_ROWS / 2];
-    if (!is_far(pointer)) return (vec_uint4){pointer, step, rest, 0};
-    if ((int32_t)step < SHORTEST_STEP || (pause && pause--)) return DECLINED;
-    uint32_t count = slots_end() - __moc_cache_slots;
-    for (uint32_t i = 0, at = latest_tile; i < count; i++) {
-        at = at + 1 < count ? at + 1 : 0;
-        if (RARELY(serves(tiles[at], pointer, step))) return answer(latest_tile = at, pointer);
-    }
-
+    if (pause && pause--) return DECLINED;
     uint32_t skew = step % 16, most = skew ? (LINE - 16) / (ROW + 15) : MOST_ROWS;
-    struct tile tile = {skew ? pointer : pointer & -ROW, step, rest < most ? rest + 1 : most, 0};
-    uint32_t last = tile.start + (tile.rows - 1) * step;
-    uint64_t from = effective_address(tile.start), to = from + (last - tile.start) + ROW + 16;
-    tile.end = last + ROW + 16;
-    /* A loop that ends early may never reach the later rows. */
-    if (tile.rows < FEWEST_ROWS || step >> 26 || !is_mapped(tile.start) || tile.end < tile.start ||
+    struct tile tile = {.start = tile_start(pointer, step), .step = step, .rows = rest < most ? rest + 1 : most};
+    tile.end = tile.start + (tile.rows - 1) * step + ROW + 16;
+    uint64_t from = effective_address(tile.start), to = from + (tile.end - tile.start);
+    /* A list's elements share the high word of their addresses. */
+    if (tile.rows < FEWEST_ROWS || !is_mapped(tile.start) || tile.end < tile.start ||
         tile.end > __moc_windows[pointer >> WINDOW_BITS].end || mfc_ea2h(from) != mfc_ea2h(to)) {
         return DECLINED;
     }
-    FOR_EACH_SLOT(slot) {
-        if (RARELY((slot->state == DIRTY) & overlaps(slot->line, tile.start, tile.end))) return pause = 8, DECLINED;
-    }
+    if (has_dirty_line(tile.start, tile.end)) return pause = 8, DECLINED;
 
     uint32_t data;
     struct slot *slot = take_slot(0, &data);
@@ -228,19 +247,22 @@ RESIDENT __attribute__((noinline)) static vec_uint4 __moc_cache_find_tile(uint32
     }
     __moc_cache_await_all();
     transfer(MFC_GETL_CMD, data, mfc_hl2ea(mfc_ea2h(from), list), 8 * tile.rows, FIRST_TAG);
-    tiles[latest_tile = slot - __moc_cache_slots] = tile;
+    uint32_t index = slot - __moc_cache_slots;
+    if (old) tile_starts.of[old - 1] = 0;
+    tiles[index] = tile, tile_starts.of[index] = tile.start;
     if (!tiled.end || tile.start < tiled.start) tiled.start = tile.start;
     if (tile.end > tiled.end) tiled.end = tile.end;
     await(1 << FIRST_TAG);
-    return answer(latest_tile, pointer);
+    return answer(index, pointer);
 }
 
-/* Gives a local copy of the elements from `pointer` on, of which `rest` more are wanted. Tiles are
- * mostly wanted in the order in which they were gathered. */
+/* Gives a local copy of the elements from `pointer` on, of which `rest` more are wanted. */
 RESIDENT vec_uint4 __moc_cache_tile(uint32_t pointer, uint32_t step, uint32_t rest) {
-    uint32_t next = (latest_tile + 1) % MOST_SLOTS;
-    if (RARELY(!serves(tiles[next], pointer, step) | !step)) return __moc_cache_find_tile(pointer, step, rest);
-    return answer(latest_tile = next, pointer);
+    if (RARELY(!is_far(pointer))) return (vec_uint4){pointer, step, rest, 0};
+    if (RARELY(step - SHORTEST_STEP > LONGEST_STEP)) return DECLINED;
+    uint32_t number = find_tile(tile_start(pointer, step));
+    if (RARELY(!number || tiles[number - 1].step != step)) return __moc_cache_gather(pointer, step, rest, number);
+    return answer(number - 1, pointer);
 }
 
 /* Brings main storage up to date, and gives the effective address of a far pointer. */

@@ -60,3 +60,43 @@ __moc_overlay_call:
         sync
         bi      $78
         .size __moc_overlay_call,.-__moc_overlay_call
+
+        .section .text.__moc_deep_call,"ax",@progbits
+        .align 3
+        .globl __moc_deep_call
+        .type __moc_deep_call,@function
+// Takes the place of a call of the function in __moc_deep_target, and makes that call from as high in
+// the stack as it can. Each frame here has 64 bytes. The lower ones keep $3, and the upper one what
+// __moc_stack_out has given.
+__moc_deep_call:
+        stqd    $0,16($1)
+        stqd    $1,-64($1)
+        ai      $1,$1,-64
+        stqd    $3,32($1)
+        ai      $3,$1,64
+        brsl    $0,__moc_stack_out
+        ori     $77,$3,0
+        lqd     $3,32($1)
+        ilhu    $79,0x0405
+        iohl    $79,0x0607
+        shufb   $78,$77,$77,$79         // the size, in every word
+        a       $1,$1,$78
+        ai      $79,$1,64
+        stqd    $79,0($1)
+        stqd    $77,32($1)
+        stqd    $78,48($1)
+        lqa     $79,__moc_deep_target
+        bisl    $0,$79
+        lqd     $77,32($1)
+        lqd     $78,48($1)
+        ai      $79,$1,64
+        sf      $1,$78,$1
+        stqd    $79,0($1)               // until the frames between are back
+        stqd    $3,32($1)
+        ori     $3,$77,0
+        brsl    $0,__moc_stack_in
+        lqd     $3,32($1)
+        lqd     $0,80($1)
+        ai      $1,$1,64
+        bi      $0
+        .size __moc_deep_call,.-__moc_deep_call

@@ -4,7 +4,6 @@
 
 #include "resident.h"
 
-vec_uint4 __moc_overlay_link(vec_uint4 link);
 __attribute__((noreturn)) void __moc_local_longjmp(vec_uint4 *registers, int value);
 
 vec_uint4 __moc_jump_registers[sizeof(jmp_buf) / 16];

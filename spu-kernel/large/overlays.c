@@ -17,12 +17,6 @@ struct QUADWORD overlay {
     uint32_t table_bytes;
 };
 
-/* A frame of the stack. The link is that of the function which this frame's function has called. */
-struct frame {
-    struct frame *caller;
-    vec_uint4 link;
-};
-
 extern char __moc_overlays_start[], __moc_overlays_end[], __moc_overlay_call[], __moc_overlay_return[];
 
 /* The instructions `bra 0` and `brasl $78,0`, and the place of their target. */

@@ -18,6 +18,14 @@ struct QUADWORD window {
     uint32_t start, end;
 };
 
+/* A frame of the stack. The link is that of the function which this frame's function has called. */
+struct frame {
+    struct frame *caller;
+    vec_uint4 link;
+};
+
+vec_uint4 __moc_overlay_link(vec_uint4 link);
+
 extern struct window __moc_windows[1 << (32 - WINDOW_BITS)];
 
 INLINE int is_far(uint32_t pointer) { return pointer >> LOCAL_BITS != 0; }

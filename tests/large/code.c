@@ -36,10 +36,10 @@ static Step *const steps[STEPS] = {ALL(NAME)};
 
 int main(void) {
     CHECK(steps[escapes + 63] == step77);
-    for (int i = 0; i < STEPS; i++) printf("%u\n", steps[i](i + 1, 150));
+    for (int i = 0; i < STEPS; i++) printf("%u\n", steps[i](i + 1, i % 16 ? 100 : 3000));
     escapes = 1;
     switch (setjmp(escape)) {
-    case 0: step00(1, 300), CHECK(0);
+    case 0: step00(1, 3000), CHECK(0);
     default: puts("escaped");
     }
 }

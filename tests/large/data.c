@@ -119,7 +119,21 @@ OPAQUE int descend(int depth, int jumps) {
     return (depth ? descend(depth - 1, jumps) : 0) + at(fixed, 99999) + at(sized, depth);
 }
 
+/* Far deeper than the local stack: directly, in turns, through a pointer, and with a variable in use. */
+OPAQUE double ping(int depth, int *above);
+OPAQUE double pong(int depth, int *above) { return ping(depth - 1, above) + 0.5; }
+double ping(int depth, int *above) {
+    int own = *above + 1;
+    if (depth > 0) return pong(depth, &own) + (own == *above + 1);
+    return own + strtod("0", NULL);
+}
+static unsigned (*volatile again)(unsigned);
+static unsigned hashed(unsigned depth) { return depth ? again(depth - 1) % 1000003 + 1 : 0; }
+
 static void frames(void) {
+    int zero = 0;
+    again = hashed;
+    CHECK(ping(5000, &zero) == 5001 + 7500 && again(20000) == 20000);
     CHECK(descend(20, 0) == 420);
     /* Were the frames that longjmp leaves not freed, main storage would run out. */
     for (volatile int round = 0; round < 100; round++) {

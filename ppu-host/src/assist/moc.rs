@@ -252,6 +252,7 @@ fn fatal_cause(store: &mut Store, [reason, a, b, c]: [u32; 4]) -> CallResult<Str
              list MOC_LOCAL"
         ),
         Some(Fatal::OutOfMainStorage) => out_of_main_storage(a),
+        Some(Fatal::StackFull) => "stack overflow: the local store is full".into(),
         Some(Fatal::Thrown) => {
             let what = if b == 0 {
                 String::new()

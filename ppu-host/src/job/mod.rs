@@ -395,10 +395,17 @@ impl CellJob {
 
     /// An error that names the rank on `spe`.
     pub(crate) fn rank_error(&self, spe: SpeId, mut cause: String, status: u8) -> CellError {
+        let is_large = FarMemory::of(&self.spes[spe.0].program).is_some();
+        if cause.starts_with("stack overflow") && loader::has_kernel(&self.spes[spe.0].program) {
+            cause += match is_large {
+                true => "; -mstack-size gives the stack more",
+                false => "; -mcmodel=large puts large frames and deep recursion in main storage",
+            };
+        }
         if let Some(size) = self.spes[spe.0].refused {
-            let (memory, advice) = match FarMemory::of(&self.spes[spe.0].program) {
-                Some(_) => ("main storage", ""),
-                None => (
+            let (memory, advice) = match is_large {
+                true => ("main storage", ""),
+                false => (
                     "local store",
                     "; -mcmodel=large puts the heap in main storage",
                 ),

@@ -210,6 +210,8 @@ pub enum Fatal {
     OutOfMainStorage = 9,
     /// `(type, what)`: C++ threw an exception of this mangled type. `what` may be null.
     Thrown = 10,
+    /// `()`: a recursion has filled the stack with frames that cannot go to main storage.
+    StackFull = 11,
 }
 
 impl Fatal {
@@ -227,6 +229,7 @@ impl Fatal {
             FarDma,
             OutOfMainStorage,
             Thrown,
+            StackFull,
         ]
         .into_iter()
         .find(|&reason| reason as u32 == number)

@@ -42,3 +42,7 @@ pub const OVERLAY_SIZE_BITS: u32 = 11;
 
 /// The section of an executable that lists the instructions which are look-ups, a word for each.
 pub const LOOKUP_SECTION: &str = ".moc.lookups";
+
+/// With less than this left of the stack, a recursion goes on in main storage. It is enough for a
+/// call of the C library or of MPI.
+pub const STACK_MARGIN: u32 = 10 * 1024;

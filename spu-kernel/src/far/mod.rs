@@ -57,3 +57,8 @@ extern "C" fn __moc_bad_pointer(pointer: u32) -> ! {
 extern "C" fn __moc_far_dma(pointer: u32) -> ! {
     assist::die(Fatal::FarDma, pointer, 0, 0)
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn __moc_stack_full() -> ! {
+    assist::die(Fatal::StackFull, 0, 0, 0)
+}

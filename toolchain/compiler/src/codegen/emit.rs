@@ -7,7 +7,7 @@ use moc_isa::{Features, Immediate, Instruction, Op};
 use super::alias;
 use super::far::Far;
 use super::layout::Line;
-use super::mir::{BlockId, Function, Goal, Imm, Inst, Opcode, SymbolId};
+use super::mir::{BlockId, Effect, Function, Goal, Imm, Inst, Opcode, SymbolId};
 use super::routines::Routine;
 use crate::ir::{Table, legal};
 use crate::object::{
@@ -146,10 +146,10 @@ impl<'a> Emitter<'a> {
             Imm::Routine(routine, offset) => reference = Some((self.routine(routine)?, offset)),
         }
         // The linker lists the look-ups, for profiles. It knows those that are calls by their target.
-        if let Some(alias::Place {
+        if let Effect::Load(alias::Place {
             object: alias::Object::Variable(table),
             ..
-        }) = line.inst.place()
+        }) = line.inst.effect
             && self.tables.contains(&table)
         {
             let symbol = self.symbol(table);

@@ -86,9 +86,9 @@ pub fn compile_with(ir_text: &str, options: Options) -> Result<Object, Error> {
     let globals = Globals::of(&module, far.as_ref());
     for function in &mut module.functions {
         let far = far.as_ref().filter(|_| Far::applies_to(function));
-        far.inspect(|far| far.begin(function));
-        prepare::prepare(function, &globals, far);
         let name = &module.symbols[function.symbol].name;
+        far.inspect(|far| far.begin(function, name));
+        prepare::prepare(function, &globals, far);
         let translated = far.map_or(Ok(()), |far| far.translate(function));
         translated.map_err(|error| error.within("function", name))?;
     }

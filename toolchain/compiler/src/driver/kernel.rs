@@ -24,7 +24,8 @@ const INCLUDE_DIRS: [&str; 2] = ["spu-kernel/include", "api/c/include"];
 const MEMBER_DIRS: [&str; 2] = ["spu-kernel/asm", "spu-kernel/c"];
 /// The members that only the large model has, and what they are told of it.
 const LARGE_DIR: &str = "spu-kernel/large";
-const LARGE_CONSTANTS: [(&str, u32); 7] = [
+const LARGE_CONSTANTS: [(&str, u32); 8] = [
+    ("STACK_MARGIN", large::STACK_MARGIN),
     ("LOCAL_BITS", large::LOCAL_BITS),
     ("LINE_BITS", large::LINE_BITS),
     ("MOST_SLOTS", large::MOST_SLOTS),

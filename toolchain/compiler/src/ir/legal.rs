@@ -241,6 +241,8 @@ pub enum Op {
     StackAllocate(Value),
     /// A word from which [`Op::StackRestore`] can undo later allocations.
     StackSave,
+    /// The bytes that the stack has left, with or without this function's frame.
+    StackRoom,
     /// Frees what was allocated since the [`Op::StackSave`].
     StackRestore(Value),
     /// The address of the first unnamed argument. A function that uses this stores the argument
@@ -455,6 +457,7 @@ macro_rules! operands {
             | Op::Parameter
             | Op::Barrier
             | Op::StackSave
+            | Op::StackRoom
             | Op::VariadicArguments
             | Op::CallerStack
             | Op::ReturnAddress => {}

@@ -15,7 +15,7 @@ use super::{LinkError, Sizes};
 use crate::large::{
     FEWEST_SLOTS, LINE, LOCAL_END, MOST_SLOTS, OVERLAY_HEADER, OVERLAY_SIZE_BITS, OVERLAY_UNIT,
 };
-use crate::object::{FAR_PREFIX, RelocationKind, Section, SectionKind};
+use crate::object::{FAR_PREFIX, MOVABLE_PREFIX, RelocationKind, Section, SectionKind};
 
 /// The kernel's routine to which the stub of an absent overlay branches, and its link register.
 pub(super) const LOADER: &str = "__moc_overlay_call";
@@ -38,6 +38,8 @@ pub(super) struct Plan {
     pub variables: BTreeSet<SectionRef>,
     /// Each with the number of its stub.
     pub overlays: BTreeMap<SectionRef, u32>,
+    /// The number from which on the stubs are those of functions with movable frames.
+    pub first_movable: u32,
     pub cache_bytes: u32,
     pub overlay_bytes: u32,
 }
@@ -108,15 +110,21 @@ impl Plan {
         if largest > left.min(LARGEST_OVERLAY) {
             let name = culprit.map_or("", |id| &program.section(id).name);
             return Err(LinkError::NoRoomForOverlay {
-                function: name.trim_start_matches(".far.text.").to_owned(),
+                function: name
+                    .trim_start_matches(".far.text.")
+                    .trim_start_matches(MOVABLE_PREFIX)
+                    .to_owned(),
                 size: largest,
                 room: left.min(LARGEST_OVERLAY),
             });
         }
         let wanted = sizes.overlays.unwrap_or(left) / OVERLAY_UNIT * OVERLAY_UNIT;
+        let is_movable = |&id: &SectionRef| program.section(id).name.starts_with(MOVABLE_PREFIX);
+        let (movable, fixed): (Vec<_>, Vec<_>) = overlays.iter().copied().partition(is_movable);
         Ok(Self {
             variables,
-            overlays: overlays.iter().copied().zip(0..).collect(),
+            first_movable: fixed.len() as u32,
+            overlays: fixed.into_iter().chain(movable).zip(0..).collect(),
             cache_bytes,
             overlay_bytes: wanted.clamp(largest, left),
         })

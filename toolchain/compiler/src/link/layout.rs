@@ -15,7 +15,7 @@ use super::far::{self, Plan};
 use super::resolve::{Program, SectionRef};
 use super::{LinkError, MINIMUM_STACK};
 use crate::large::{BULK, FAR_START, LINE, OVERLAY_HEADER, OVERLAY_UNIT};
-use crate::object::{Section, SectionKind};
+use crate::object::{MOVABLE_PREFIX, Section, SectionKind};
 
 const QUADWORD: u64 = 16;
 
@@ -42,6 +42,8 @@ const CONSTRUCTOR_IF_USED: &str = ".init_array.if_used";
 /// The output sections that the linker fills itself, or leaves empty for the kernel.
 pub(super) const STUBS: &str = ".stubs";
 const OVERLAY_AREA: &str = ".overlays";
+/// The functions whose frames can be moved.
+const MOVABLE: &str = ".text.movable";
 const CACHE: &str = ".cache";
 
 /// Whether `section` takes room when the program runs.
@@ -98,6 +100,7 @@ fn destination(section: &Section) -> Destination<'_> {
     let (region, usual) = match section.kind {
         SectionKind::Text if own == ".interrupt" => (Region::Interrupt, own),
         SectionKind::Text if own == ".init" || own == ".fini" => (Region::Code, own),
+        SectionKind::Text if own.starts_with(MOVABLE_PREFIX) => (Region::Code, MOVABLE),
         SectionKind::Text => (Region::Code, ".text"),
         SectionKind::ReadOnly => (Region::Constants, ".rodata"),
         SectionKind::Data => (Region::Variables, ".data"),
@@ -159,6 +162,8 @@ pub(super) enum Boundary<'a> {
     EndOfData,
     EndOfProgram,
     StackTop,
+    /// The first stub of a function whose frame can be moved. The others come before it.
+    MovableStubs,
 }
 
 impl<'a> Boundary<'a> {
@@ -168,6 +173,9 @@ impl<'a> Boundary<'a> {
             "_edata" | "edata" | "__bss_start" => Self::EndOfData,
             "_end" | "end" => Self::EndOfProgram,
             "__stack" => Self::StackTop,
+            "__moc_movable_start" => Self::Start(MOVABLE),
+            "__moc_movable_end" => Self::End(MOVABLE),
+            "__moc_movable_stubs" => Self::MovableStubs,
             "__moc_cache_start" => Self::Start(CACHE),
             "__moc_cache_end" => Self::End(CACHE),
             "__moc_overlays_start" => Self::Start(OVERLAY_AREA),
@@ -390,6 +398,9 @@ impl<'a> Layout<'a> {
             Boundary::EndOfCode => self.end_of(Region::Code),
             Boundary::EndOfData => self.end_of(Region::Variables),
             Boundary::EndOfProgram => self.end_of(Region::Zeroed),
+            Boundary::MovableStubs => (self.address_of(Boundary::Start(STUBS))
+                + far::STUB * self.plan.first_movable)
+                .into(),
             Boundary::StackTop => STACK_TOP.into(),
         }) as u32
     }

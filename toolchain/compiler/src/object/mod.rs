@@ -21,6 +21,9 @@ pub use write::Executable;
 /// Starts the name of a section that the linker may put in main storage.
 pub const FAR_PREFIX: &str = ".far";
 
+/// The same for a function into whose frame no pointer leads.
+pub const MOVABLE_PREFIX: &str = ".far.movable.";
+
 /// The position of a section in its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SectionId(u32);

@@ -3,10 +3,12 @@
 //! They go on a second stack, which the kernel keeps in main storage. So does whatever is allocated
 //! as the function runs, since its size is not known.
 
+use std::collections::HashSet;
+
 use super::{call, parameter};
 use crate::codegen::prepare::Extend;
 use crate::ir::legal::{
-    BinaryOp, BlockId, Constant, Function, Op, SymbolId, Terminator, Ty, Value,
+    BinaryOp, BlockId, Constant, Function, Op, SlotId, SymbolId, Terminator, Ty, Value,
 };
 
 /// The most bytes of variables that a frame keeps in the local store.
@@ -33,7 +35,8 @@ impl Routines {
     }
 }
 
-pub fn move_large_variables(function: &mut Function, routines: &Routines) {
+/// Moves the largest variables, and those that are `unwanted`.
+pub fn move_variables(function: &mut Function, routines: &Routines, unwanted: &HashSet<SlotId>) {
     let mut pushes = false;
     for block in function.blocks.ids() {
         for value in std::mem::take(&mut function.blocks[block].body) {
@@ -49,9 +52,9 @@ pub fn move_large_variables(function: &mut Function, routines: &Routines) {
         .collect();
     slots.sort_unstable();
     let mut total = 0;
-    slots.retain(|&(size, _)| {
+    slots.retain(|&(size, slot)| {
         total += u64::from(size);
-        total > LARGEST_LOCAL_FRAME
+        total > LARGEST_LOCAL_FRAME || unwanted.contains(&slot)
     });
     if slots.is_empty() && !pushes {
         return;

@@ -28,7 +28,7 @@ pub enum Lookup {
 }
 
 pub fn insert_lookups(function: &mut Function, far: &Far, plan: &Plan) {
-    for (start, &lookup) in plan.iter().filter(|(_, it)| **it != Lookup::None) {
+    for (start, &lookup) in plan.lookups.iter().filter(|(_, it)| **it != Lookup::None) {
         let body = std::mem::take(&mut function.blocks[start].body);
         let (mut block, mut rest) = (start, &body[..]);
         while let Some(&value) = rest.first() {
@@ -38,6 +38,11 @@ pub fn insert_lookups(function: &mut Function, far: &Far, plan: &Plan) {
                 continue;
             };
             let (run, mode) = run_in_quadword(function, far, &first, rest);
+            let mode = if plan.as_writes.contains(&value) {
+                Mode::Write
+            } else {
+                mode
+            };
             let pointer = function.append_number(block, Add, first.base, first.offset as u32);
             let local = match lookup {
                 Lookup::Inline => translate_inline(function, far, &mut block, pointer, mode),

@@ -3,9 +3,11 @@
 //! Legal IR is rewritten so that every load and store that is left is one of the local store.
 //! [`frames`] moves large local variables to main storage before the other passes, and after them
 //! [`strips`] gives loops a copy without look-ups, and [`lookup`] translates all other addresses.
+//! [`recursion`] lets the stack go on in main storage.
 
 mod frames;
 mod lookup;
+mod recursion;
 mod streams;
 mod strips;
 
@@ -15,6 +17,7 @@ use crate::ir::legal::{
     self, Access, Aliasing, BinaryOp, Binding, Call, Constant, Definition, Function, Op, Symbol,
     SymbolId, Ty, Value,
 };
+use crate::object::MOVABLE_PREFIX;
 
 /// A larger variable may be in main storage.
 const LARGEST_LOCAL_VARIABLE: u32 = 256;
@@ -24,7 +27,9 @@ const RESIDENT: &str = ".text.resident";
 
 /// The kernel's functions that interrupt a program wherever it may be, and so change no register
 /// but that of their result.
-pub const PRESERVING: [&str; 3] = [
+pub const PRESERVING: [&str; 5] = [
+    "__moc_stack_out",
+    "__moc_stack_in",
     "__moc_cache_read_miss",
     "__moc_cache_write_miss",
     "__moc_overlay_load",
@@ -46,6 +51,10 @@ pub struct Far {
     pub routines: [SymbolId; 2],
     tile: SymbolId,
     frames: frames::Routines,
+    /// The functions that call themselves, perhaps through others of the module.
+    recurs: Table<SymbolId, bool>,
+    /// What [`recursion::guard`] needs. The kernel does without.
+    deep_call: Option<[SymbolId; 2]>,
 }
 
 impl Far {
@@ -65,6 +74,7 @@ impl Far {
         let tables = ["__moc_cache_readable", "__moc_cache_writable"].map(&mut named);
         let routines = ["__moc_cache_read", "__moc_cache_write"].map(&mut named);
         let tile = named("__moc_cache_tile");
+        let deep_call = ["__moc_deep_call", "__moc_deep_target"].map(&mut named);
         let frames = frames::Routines::new(named);
 
         // A declaration gives no size to an array that it leaves open.
@@ -85,6 +95,8 @@ impl Far {
             routines,
             tile,
             frames,
+            recurs: recursion::find_cycles(module),
+            deep_call: (!keeps_variables).then_some(deep_call),
         }
     }
 
@@ -118,10 +130,16 @@ impl Far {
         (!self.is_local(function, &access)).then_some((access, mode))
     }
 
-    /// The pass that comes before all others.
-    pub fn begin(&self, function: &mut Function) {
+    /// The passes that come before all others.
+    pub fn begin(&self, function: &mut Function, name: &str) {
         expose_intrinsics(function);
-        frames::move_large_variables(function, &self.frames);
+        let is_open = self.deep_call.is_some() && function.section.is_none();
+        let exposed =
+            (is_open && self.recurs[function.symbol]).then(|| recursion::exposed_slots(function));
+        frames::move_variables(function, &self.frames, &exposed.unwrap_or_default());
+        if is_open && recursion::is_movable(function) {
+            function.section = Some(format!("{MOVABLE_PREFIX}{name}"));
+        }
     }
 
     /// The passes that come after all others.
@@ -129,6 +147,12 @@ impl Far {
         crate::legalize::finish(function)?;
         let plan = strips::split_loops(function, self);
         lookup::insert_lookups(function, self, &plan);
+        if let Some(routine) = self.deep_call
+            && (function.section.as_deref()).is_some_and(|it| it.starts_with(MOVABLE_PREFIX))
+            && (self.recurs[function.symbol] || recursion::calls_indirectly(function))
+        {
+            recursion::guard(function, routine);
+        }
         crate::legalize::finish(function)
     }
 }

@@ -20,7 +20,8 @@ pub struct Stream {
     pub high: i32,
     pub step: i32,
     pub mode: Mode,
-    pub members: Vec<Value>,
+    /// Each with its own number.
+    pub members: Vec<(Value, i32)>,
 }
 
 /// A load whose step is long or unknown, as down a column of a matrix.
@@ -115,7 +116,7 @@ impl Walk {
         if let Some(stream) = self.streams.iter_mut().find(is_near) {
             (stream.low, stream.high) = (stream.low.min(at), stream.high.max(at));
             stream.mode = stream.mode.max(mode);
-            stream.members.push(value);
+            stream.members.push((value, at));
         } else {
             self.streams.push(Stream {
                 terms: address.terms,
@@ -123,7 +124,7 @@ impl Walk {
                 high: at,
                 step: step.number.cast_signed(),
                 mode,
-                members: vec![value],
+                members: vec![(value, at)],
             });
         }
         (self.streams.len() <= MOST_STREAMS).then_some(())

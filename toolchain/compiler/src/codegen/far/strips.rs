@@ -19,7 +19,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::lookup::{Lookup, branch_on_hit, probe};
 use super::streams::{Column, Stream, Walk};
-use super::{Far, call, parameter};
+use super::{Far, Mode, call, parameter};
 use crate::codegen::flow::Flow;
 use crate::codegen::prepare::{Extend, Linear, access_of};
 use crate::ir::Table;
@@ -31,33 +31,39 @@ use crate::large::{LINE, LINE_BITS};
 const MOST_INLINE_IN_LOOP: usize = 48;
 const MOST_INLINE_ELSEWHERE: usize = 4;
 
-/// How each block's addresses are still to be translated.
-pub type Plan = Table<BlockId, Lookup>;
+/// How the addresses are still to be translated.
+pub struct Plan {
+    pub lookups: Table<BlockId, Lookup>,
+    /// Loads whose line is about to be written.
+    pub as_writes: HashSet<Value>,
+}
 
 pub fn split_loops(function: &mut Function, far: &Far) -> Plan {
+    let mut plan = Plan {
+        lookups: function.blocks.filled(Lookup::Called),
+        as_writes: HashSet::new(),
+    };
     if function.goal != Goal::Speed {
-        return function.blocks.filled(Lookup::Called);
+        return plan;
     }
-    let mut plan = choose_lookups(function, far);
+    plan.lookups = choose_lookups(function, far);
     for block in function.blocks.ids() {
         if let Some(walk) = Walk::of(function, far, block) {
-            let plain = split(function, far, block, &walk);
-            while plan.len() < function.blocks.len() {
-                plan.push(Lookup::None);
+            let (plain, names) = split(function, far, block, &walk);
+            let written = walk.streams.iter().filter(|it| it.mode == Mode::Write);
+            (plan.as_writes).extend(written.flat_map(|it| &it.members).map(|it| names[&it.0]));
+            while plan.lookups.len() < function.blocks.len() {
+                plan.lookups.push(Lookup::None);
             }
-            plan[plain] = if walk.column.is_some() {
-                plan[block]
-            } else {
-                Lookup::Called
-            };
-            plan[block] = Lookup::None;
+            let usual = std::mem::replace(&mut plan.lookups[block], Lookup::None);
+            plan.lookups[plain] = walk.column.map_or(Lookup::Called, |_| usual);
         }
     }
     plan
 }
 
 /// A look-up in line takes four times the space of a call, and half its time.
-fn choose_lookups(function: &Function, far: &Far) -> Plan {
+fn choose_lookups(function: &Function, far: &Far) -> Table<BlockId, Lookup> {
     let flow = Flow::of_legal(function);
     let mut counts = HashMap::<_, usize>::new();
     let mut calls = HashSet::new();
@@ -89,8 +95,8 @@ fn edge(block: BlockId, args: Vec<Value>) -> Edge {
     Edge { block, args }
 }
 
-/// Turns the loop `head` into its several blocks, and gives `plain`.
-fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> BlockId {
+/// Turns the loop `head` into its several blocks, and gives `plain` with its names.
+fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> (BlockId, Names) {
     let original = std::mem::take(&mut function.blocks[head]);
     let [plain, tail, start, strip] = [(); 4].map(|()| function.blocks.push(Block::default()));
     // The rest of the function goes on using the loop's values, which become the tail's parameters.
@@ -109,7 +115,7 @@ fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> Bloc
     let first_values = renamed(&firsts, &original.params);
     let tile =
         (walk.column.as_ref()).map(|column| ask_for_tile(function, far, head, column, &firsts));
-    let (probed, mut moves, count) =
+    let (probed, mut cursors, count) =
         survey(function, far, [head, start], &walk.streams, &firsts, tile);
 
     let mut args = first_values.clone();
@@ -120,12 +126,13 @@ fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> Bloc
         }
         None => firsts.clone(),
     };
-    let names = copier.copy(function, plain, names, &Moves::new());
+    let plain_names = copier.copy(function, plain, names, &Moves::new());
     if tile.is_some() {
-        copier.repeat(function, plain, &names, None);
+        copier.repeat(function, plain, &plain_names, &[]);
     } else {
         args.clear();
-        function.blocks[plain].terminator = Terminator::Jump(edge(tail, renamed(&names, &results)));
+        function.blocks[plain].terminator =
+            Terminator::Jump(edge(tail, renamed(&plain_names, &results)));
     }
     branch_on_hit(
         function,
@@ -140,26 +147,41 @@ fn split(function: &mut Function, far: &Far, head: BlockId, walk: &Walk) -> Bloc
         let address = at_start(address, &firsts).append(function, start);
         names.insert(*value, function.append_number(start, And, address, 15));
     }
-    let mut args = first_values;
-    let row = walk.column.as_ref().zip(tile).map(|(column, tile)| {
-        let row = parameter(function, Ty::Word);
-        function.blocks[strip].params.push(row);
-        moves.insert(column.load, Move::To(row));
-        args.push(tile.first);
-        (row, tile.step)
-    });
+    cursors.extend(walk.column.as_ref().zip(tile).map(|(column, tile)| Cursor {
+        first: tile.first,
+        step: tile.step,
+        members: vec![(column.load, 0)],
+        counter: None,
+    }));
+    let (mut args, mut moves, mut next) = (first_values, Moves::new(), Vec::new());
+    for cursor in cursors {
+        let local = parameter(function, Ty::Word);
+        function.blocks[strip].params.push(local);
+        args.push(cursor.first);
+        next.push(function.append_binary(strip, Add, local, cursor.step));
+        moves.extend(
+            cursor
+                .members
+                .iter()
+                .map(|&(access, offset)| (access, (local, offset))),
+        );
+        // The loop then needs no counter of its own for the far address.
+        if let Some(counter) = cursor.counter.filter(|it| firsts.contains_key(it)) {
+            let distance = function.append_binary(start, Sub, firsts[&counter], cursor.first);
+            names.insert(counter, function.append_binary(strip, Add, local, distance));
+        }
+    }
     args.push(count);
     function.blocks[start].terminator = Terminator::Jump(edge(strip, args));
     let names = copier.copy(function, strip, names, &moves);
-    let next_row = row.map(|(row, step)| function.append_binary(strip, Add, row, step));
-    copier.repeat(function, strip, &names, next_row);
+    copier.repeat(function, strip, &names, &next);
 
     for &value in &results {
         function.values[value].op = Op::Parameter;
     }
     function.blocks[tail].params = results;
     function.blocks[tail].terminator = original.terminator;
-    plain
+    (plain, plain_names)
 }
 
 /// The kernel's answer about a column.
@@ -201,14 +223,18 @@ fn ask_for_tile(
     }
 }
 
-/// Where an access of a strip finds its bytes.
-#[derive(Clone, Copy)]
-enum Move {
-    By(Value),
-    To(Value),
+/// A local address that moves with a strip's iterations.
+struct Cursor {
+    first: Value,
+    step: Value,
+    /// The accesses that it serves, each with its offset.
+    members: Vec<(Value, i32)>,
+    /// A value from which it always has the same distance.
+    counter: Option<Value>,
 }
 
-type Moves = HashMap<Value, Move>;
+/// The base and the offset that each access has in a strip.
+type Moves = HashMap<Value, (Value, i32)>;
 
 /// The values that stand for the loop's own in a copy of it.
 type Names = HashMap<Value, Value>;
@@ -242,7 +268,7 @@ fn new_parameters(function: &mut Function, block: BlockId, originals: &[Value]) 
 }
 
 /// Looks the streams up in `head`. Gives a word that is a local address if a strip can start; and
-/// from `start` on, what moves each access to its slot, and how many iterations may follow the first.
+/// from `start` on, their cursors, and how many iterations may follow the first.
 fn survey(
     function: &mut Function,
     far: &Far,
@@ -250,9 +276,9 @@ fn survey(
     streams: &[Stream],
     firsts: &Names,
     tile: Option<Tile>,
-) -> (Value, Moves, Value) {
+) -> (Value, Vec<Cursor>, Value) {
     let (mut all, mut count) = tile.map(|it| (it.first, it.rest)).unzip();
-    let mut moves = Moves::new();
+    let mut cursors = Vec::new();
     for stream in streams {
         let lowest = Linear {
             terms: stream.terms.clone(),
@@ -267,13 +293,20 @@ fn survey(
         let both = function.append_binary(head, Or, local, above);
         all = Some(all.map_or(both, |all| function.append_binary(head, Or, all, both)));
 
-        let distance = function.append_binary(start, Sub, local, pointer);
-        moves.extend(
-            stream
-                .members
-                .iter()
-                .map(|&member| (member, Move::By(distance))),
-        );
+        let members = stream.members.iter();
+        let only_term = stream
+            .terms
+            .iter()
+            .next()
+            .filter(|_| stream.terms.len() == 1);
+        cursors.push(Cursor {
+            first: local,
+            step: function.word(stream.step.cast_unsigned()),
+            members: members
+                .map(|&(it, at)| (it, at.wrapping_sub(stream.low)))
+                .collect(),
+            counter: only_term.filter(|it| *it.1 == 1).map(|it| *it.0),
+        });
         if stream.step != 0 {
             let room = if stream.step > 0 { above } else { below };
             let steps = divide(function, start, room, stream.step.unsigned_abs());
@@ -285,7 +318,7 @@ fn survey(
         }
     }
     let count = count.unwrap_or_else(|| function.word(u32::MAX));
-    (all.expect("there is a stream or a column"), moves, count)
+    (all.expect("there is a stream or a column"), cursors, count)
 }
 
 /// `bytes / step` or a little less, for fewer bytes than a line has.
@@ -315,22 +348,15 @@ impl Copier<'_> {
         mut names: Names,
         moves: &Moves,
     ) -> Names {
-        let mut sums = HashMap::new();
         for &value in &self.original.body {
             if names.contains_key(&value) {
                 continue;
             }
             let mut definition = function.values[value].clone();
             (definition.op).for_each_operand_mut(|operand| *operand = name(&names, *operand));
-            match (moves.get(&value), access_of(&mut definition.op)) {
-                (Some(&Move::By(distance)), Some(access)) => {
-                    let sum = || function.append_binary(block, Add, access.base, distance);
-                    access.base = *sums.entry((access.base, distance)).or_insert_with(sum);
-                }
-                (Some(&Move::To(address)), Some(access)) => {
-                    (access.base, access.offset) = (address, 0)
-                }
-                _ => {}
+            if let (Some(&moved), Some(access)) = (moves.get(&value), access_of(&mut definition.op))
+            {
+                (access.base, access.offset) = moved;
             }
             let copy = function.values.push(definition);
             function.blocks[block].body.push(copy);
@@ -340,8 +366,8 @@ impl Copier<'_> {
     }
 
     /// Makes a copy a loop of its own. Its last parameter is how often it may still repeat, and
-    /// `extra` is the next value of one before that.
-    fn repeat(&self, function: &mut Function, block: BlockId, names: &Names, extra: Option<Value>) {
+    /// `extra` are the next values of some before that.
+    fn repeat(&self, function: &mut Function, block: BlockId, names: &Names, extra: &[Value]) {
         let left = parameter(function, Ty::Word);
         function.blocks[block].params.push(left);
         let mut ends = name(names, self.walk.condition);

@@ -118,6 +118,7 @@ impl<'a> Selector<'a> {
             Op::VolatileSpu(mnemonic, operands) => return self.intrinsic(mnemonic, operands, true),
             Op::Load(access) => self.load(access),
             &Op::StackAllocate(size) => self.allocate_stack(size),
+            Op::StackRoom => self.spu_imm(Spu::Rotqbyi, super::abi::STACK, 4),
             Op::StackSave => self.save_stack(),
             Op::VariadicArguments => self.variadic_arguments(),
             Op::CallerStack => self.caller_stack(),
