@@ -159,6 +159,8 @@ RESIDENT __attribute__((noinline)) static struct slot *__moc_cache_demand(uint32
 /* Gives the local address of a pointer that the table lacks, and enters it there. */
 INLINE uint32_t miss(uint32_t pointer, int writes) {
     uint32_t line = pointer & -LINE, entry = entry_of(pointer), translation = 0;
+    /* An unaligned load reads the next quadword too, and the arguments end with the local store. */
+    if (RARELY(!writes && pointer >> 4 == 1 << (LOCAL_BITS - 4))) return pointer % 16;
     if (!RARELY(!is_far(pointer))) {
         struct slot *slot = find(line);
         if (RARELY(!slot)) slot = __moc_cache_demand(pointer);

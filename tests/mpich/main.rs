@@ -175,9 +175,9 @@ fn main() {
                 let is_left_out = is_left_out(machine, &test)
                     || gigabytes.is_some_and(|it| it > free_gigabytes());
                 let is_large = include_str!("large.txt").lines().any(|it| it == test.name);
-                let machine = match machine {
-                    Machine::Spe if is_large => Machine::LargeSpe,
-                    _ => machine,
+                let (machine, name) = match machine {
+                    Machine::Spe if is_large => (Machine::LargeSpe, name + " (large model)"),
+                    _ => (machine, name),
                 };
                 let run = move || {
                     machine.run(&test);
