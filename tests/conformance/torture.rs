@@ -15,6 +15,9 @@ const SAMPLE: usize = 64;
 /// `STACK_SIZE` for small machines.
 const FLAGS: &str = "-w -fgnu89-inline -fwrapv -DSTACK_SIZE=65536";
 
+/// These call `tmpnam`, and so differ from run to run.
+const NEVER_THE_SAME: [&str; 3] = ["fprintf-2", "printf-2", "user-printf"];
+
 pub fn trials() -> Vec<Trial> {
     let Ok(files) = fs::read_dir(target().join("torture/execute")) else {
         let skip = || {
@@ -40,7 +43,7 @@ pub fn trials() -> Vec<Trial> {
     }
     for (index, source) in sources.into_iter().enumerate() {
         let name = source.file_stem().unwrap().display().to_string();
-        if exception(&name, "-O2").is_none() {
+        if exception(&name, "-O2").is_none() && !NEVER_THE_SAME.contains(&&*name) {
             let run = move || compare_engines(&source, index % 2 == 1);
             trials.push(Trial::test(format!("engines::{name}"), run).with_ignored_flag(true));
         }
