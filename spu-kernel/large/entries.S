@@ -32,9 +32,21 @@
 
         .section .text.__moc_overlay_call,"ax",@progbits
         .align 3
-        .globl __moc_overlay_return, __moc_overlay_call
+        .globl __moc_overlay_jump, __moc_overlay_return, __moc_overlay_call
+        .type __moc_overlay_jump,@function
         .type __moc_overlay_return,@function
         .type __moc_overlay_call,@function
+// A branch to offset $79 in another part of a long function. $78 is that part, or its stub.
+__moc_overlay_jump:
+        ila     $75,__moc_stubs_start
+        ila     $76,__moc_stubs_end
+        sf      $76,$75,$76
+        sf      $75,$75,$78
+        clgt    $75,$76,$75
+        a       $76,$78,$79
+        biz     $75,$76
+        br      1f
+        .size __moc_overlay_jump,.-__moc_overlay_jump
 // A return to an overlay that has left. Words 1 and 2 of the link are its stub and the place in it.
 __moc_overlay_return:
         rotqbyi $78,$0,4

@@ -34,7 +34,28 @@ Step step00, step77;
 ALL(STEP)
 static Step *const steps[STEPS] = {ALL(NAME)};
 
+/* One function of many overlays, with a loop and a switch whose arms lie far apart. Its other switch
+ * never changes, so the compiler would like to read its table only once. */
+#define ARM(n) case 0##n: MIX(0##n) value += steps[0##n](value, 0); if (value % 3) break;
+OPAQUE unsigned lengthy(unsigned value, int way) {
+    for (int i = 0; i < 300; i++) {
+        switch (value % STEPS) { EIGHT(ARM, 0) EIGHT(ARM, 1) EIGHT(ARM, 2) EIGHT(ARM, 7) }
+        value = value * 5 + i;
+    }
+    for (int i = 0; i < 30; i++) {
+        switch (way) {
+        case 0: value = step00(value, 9); break;
+        case 1: value = step11(value, 60); break;
+        case 2: value = step22(value, 7); break;
+        case 3: value = step33(value, 6); break;
+        case 4: value = step44(value, 5); break;
+        }
+    }
+    return value;
+}
+
 int main(void) {
+    printf("%u\n", lengthy(1, escapes + 1));
     CHECK(steps[escapes + 63] == step77);
     for (int i = 0; i < STEPS; i++) printf("%u\n", steps[i](i + 1, i % 16 ? 100 : 3000));
     escapes = 1;

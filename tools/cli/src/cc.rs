@@ -26,7 +26,7 @@ Options, as for cc:
   -c                            make objects, and do not link
   -E, -S, -S -emit-llvm         stop after the preprocessor, at assembly language, or at LLVM IR
   -mcmodel=large                put code and data in main storage too; for every file of a program
-  -mcache-size=N, -mstack-size=N, -moverlay-size=N
+  -mcache-size=N, -mstack-size=N, -moverlay-size=N, -mlocal-data=N
                                 that model's shares of the local store, such as 16K
   -O0 -O1 -O2 -O3 -Os -Oz       optimise (default: -O0)
   -I DIR, -D NAME[=VALUE], -U NAME, -include FILE, -std=STANDARD, -W..., -f..., -M...

@@ -103,6 +103,7 @@ pub struct Globals {
     objects: HashMap<SymbolId, Object>,
     aligned: Table<SymbolId, bool>,
     far: Table<SymbolId, bool>,
+    pub has_overlays: bool,
 }
 
 impl Globals {
@@ -127,6 +128,7 @@ impl Globals {
         Self {
             objects,
             aligned,
+            has_overlays: far.is_some(),
             far: module.symbols.ids().map(is_far).collect(),
         }
     }

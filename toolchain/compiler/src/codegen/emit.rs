@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use moc_isa::{Features, Immediate, Instruction, Op};
 
-use super::alias;
-use super::far::Far;
+use super::far::{Far, parts};
 use super::layout::Line;
-use super::mir::{BlockId, Effect, Function, Goal, Imm, Inst, Opcode, SymbolId};
+use super::mir::{Block, BlockId, Effect, Function, Goal, Imm, Inst, Opcode, SymbolId};
 use super::routines::Routine;
-use crate::ir::{Table, legal};
+use super::{abi, alias};
+use crate::ir::legal;
 use crate::object::{
     self, Binding, FAR_PREFIX, Object, Place, Relocation, RelocationKind, Section, SectionId,
     SectionKind, Symbol, SymbolKind,
@@ -33,12 +33,99 @@ pub struct Emitter<'a> {
     pool: HashMap<u128, object::SymbolId>,
 }
 
-/// The addresses inside one function.
-struct Addresses {
-    labels: Table<BlockId, u32>,
+/// The addresses inside one function, or one part of it.
+struct Addresses<'a> {
+    /// A block in another part has that of its veneer.
+    labels: HashMap<BlockId, u32>,
     /// The branches that have hints, by the hint's number.
     hinted: HashMap<usize, u32>,
-    tables: HashMap<BlockId, object::SymbolId>,
+    tables: &'a HashMap<BlockId, object::SymbolId>,
+}
+
+/// A part of a function. Most functions are one.
+struct Part<'a> {
+    lines: &'a [Line],
+    section: SectionId,
+    labels: HashMap<BlockId, u32>,
+    hinted: HashMap<usize, u32>,
+    /// The number of the part, and the place in it, to which each veneer leads.
+    veneers: Vec<(usize, u32)>,
+    /// With its veneers.
+    size: u32,
+}
+
+impl<'a> Part<'a> {
+    const VENEER: u32 = 3 * INSTRUCTION;
+
+    fn new(lines: &'a [Line], section: SectionId) -> Self {
+        let (mut labels, mut hinted, mut size) = (HashMap::new(), HashMap::new(), 0);
+        for line in lines {
+            if let (Opcode::Label, Imm::Block(block)) = (line.inst.opcode, line.inst.imm) {
+                labels.insert(block, size);
+            }
+            if let Some(hint) = line.hint.filter(|_| line.taken > 0.0) {
+                hinted.insert(hint, size);
+            }
+            size += line.inst.class().map_or(0, |_| INSTRUCTION);
+        }
+        Self {
+            lines,
+            section,
+            labels,
+            hinted,
+            veneers: Vec::new(),
+            size,
+        }
+    }
+
+    /// Returns its address.
+    fn add_veneer(&mut self, target: (usize, u32)) -> u32 {
+        self.veneers.push(target);
+        self.size += Self::VENEER;
+        self.size - Self::VENEER
+    }
+
+    /// The jumps through tables in this part, by their tables.
+    fn table_jumps(
+        &self,
+        function: &'a Function,
+    ) -> impl Iterator<Item = (BlockId, &'a Block)> + use<'a> {
+        let jumps = self
+            .lines
+            .iter()
+            .filter(|line| line.inst.op() == Some(Op::Bi));
+        let blocks = jumps.map(|line| &function.blocks[line.block]);
+        blocks.filter_map(|block| match block.exit.imm {
+            Imm::Table(id) => Some((id, block)),
+            _ => None,
+        })
+    }
+}
+
+/// Gives each part the veneers that it needs. The first is the way on to the next part.
+fn connect(function: &Function, parts: &mut [Part]) {
+    let labels = parts.iter().enumerate().flat_map(|(number, part)| {
+        (part.labels.iter()).map(move |(&block, &at)| (block, (number, at)))
+    });
+    let (homes, count): (HashMap<_, _>, _) = (labels.collect(), parts.len());
+    for (number, part) in parts.iter_mut().enumerate() {
+        if number + 1 < count {
+            part.add_veneer((number + 1, 0));
+        }
+        let direct = part.lines.iter().filter_map(|line| match line.inst.imm {
+            Imm::Block(block) => Some(block),
+            _ => None,
+        });
+        let listed = part
+            .table_jumps(function)
+            .flat_map(|(_, block)| &block.edges);
+        for block in direct.chain(listed.map(|edge| edge.target)) {
+            if let (false, Some(&home)) = (part.labels.contains_key(&block), homes.get(&block)) {
+                let veneer = part.add_veneer(home);
+                part.labels.insert(block, veneer);
+            }
+        }
+    }
 }
 
 impl<'a> Emitter<'a> {
@@ -90,47 +177,103 @@ impl<'a> Emitter<'a> {
                 INSTRUCTION
             }),
         );
-        let section = self.object.add_section(section);
-
-        let mut addresses = Addresses {
-            labels: function.blocks.filled(0),
-            hinted: HashMap::new(),
-            tables: HashMap::new(),
+        let pieces = if function.frame.is_cut {
+            parts::cut(lines)
+        } else {
+            vec![lines]
         };
-        let mut size = 0;
-        for line in lines {
-            if let (Opcode::Label, Imm::Block(block)) = (line.inst.opcode, line.inst.imm) {
-                addresses.labels[block] = size;
+        let part = |lines| Part::new(lines, self.object.add_section(section.clone()));
+        let mut parts: Vec<_> = pieces.into_iter().map(part).collect();
+        connect(function, &mut parts);
+
+        let mut tables = HashMap::new();
+        for part in &parts {
+            for (id, block) in part.table_jumps(function) {
+                let targets = block.edges.iter().map(|edge| part.labels[&edge.target]);
+                tables.insert(id, self.jump_table(name, part.section, targets));
             }
-            if let Some(hint) = line.hint.filter(|_| line.taken > 0.0) {
-                addresses.hinted.insert(hint, size);
-            }
-            size += line.inst.class().map_or(0, |_| 4);
         }
-        for line in lines
-            .iter()
-            .filter(|line| line.inst.opcode == Opcode::Label)
+        let starts = parts.iter().enumerate().filter(|_| function.frame.is_cut);
+        let starts: Vec<_> = starts
+            .map(|(number, part)| self.name_part(name, number, part))
+            .collect();
+        let (section, size) = (parts[0].section, parts[0].size);
+        for Part {
+            lines,
+            section,
+            labels,
+            hinted,
+            veneers,
+            ..
+        } in parts
         {
-            let block = &function.blocks[line.block];
-            if let Imm::Table(id) = block.exit.imm {
-                let targets = block.edges.iter().map(|edge| addresses.labels[edge.target]);
-                let table = self.jump_table(name, section, targets);
-                addresses.tables.insert(id, table);
+            let addresses = Addresses {
+                labels,
+                hinted,
+                tables: &tables,
+            };
+            for line in lines.iter().filter(|line| line.inst.class().is_some()) {
+                self.line(section, line, &addresses)?;
             }
-        }
-        for line in lines.iter().filter(|line| line.inst.class().is_some()) {
-            self.line(section, line, &addresses)?;
+            for (number, offset) in veneers {
+                self.veneer(section, starts[number], offset)?;
+            }
         }
         self.define(source.symbol, SymbolKind::Function, section, 0, size);
         Ok(())
+    }
+
+    fn name_part(&mut self, function: &str, number: usize, part: &Part) -> object::SymbolId {
+        self.object.add_symbol(Symbol {
+            name: format!("{function}.part.{number}"),
+            binding: Binding::Local,
+            kind: SymbolKind::Function,
+            place: Place::Section {
+                section: part.section,
+                offset: 0,
+            },
+            size: part.size,
+        })
+    }
+
+    /// Adds a jump to `offset` in another part.
+    fn veneer(
+        &mut self,
+        section: SectionId,
+        part: object::SymbolId,
+        offset: u32,
+    ) -> Result<(), String> {
+        let (jump, here) = (
+            self.object.symbol("__moc_overlay_jump"),
+            self.object[section].size(),
+        );
+        let code = [
+            Inst::spu(Op::Ila, &[], Imm::None).defining(abi::OFFSET_SCRATCH),
+            Inst::spu(Op::Ila, &[], Imm::Number(offset.cast_signed())).defining(abi::CYCLE_SCRATCH),
+            Inst::spu(Op::Br, &[], Imm::None),
+        ];
+        let section = &mut self.object[section];
+        let references = [
+            (0, RelocationKind::Addr18, part),
+            (2, RelocationKind::Rel16, jump),
+        ];
+        section
+            .relocations
+            .extend(references.map(|(index, kind, symbol)| Relocation {
+                kind,
+                ..pointer(here + index * INSTRUCTION, symbol, 0)
+            }));
+        code.iter()
+            .try_for_each(|inst| append(section, instruction(inst)))
     }
 
     fn line(&mut self, section: SectionId, line: &Line, at: &Addresses) -> Result<(), String> {
         let here = self.object[section].size();
         let mut instruction = instruction(&line.inst);
         if let Some(hint) = line.hint.filter(|_| line.taken == 0.0) {
-            instruction.hinted_branch = at.hinted[&hint] as i32 - here as i32;
-            // Padding may have pushed the branch out of reach.
+            // Padding may have pushed the branch out of reach, or it may be in another part.
+            let branch = at.hinted.get(&hint);
+            instruction.hinted_branch = branch.map_or(i32::MAX, |&it| it as i32 - here as i32);
             if !HINT_REACH.contains(&instruction.hinted_branch) {
                 return append(&mut self.object[section], Instruction::new(Op::Lnop));
             }
@@ -138,7 +281,9 @@ impl<'a> Emitter<'a> {
         let mut reference = None;
         match line.inst.imm {
             Imm::None | Imm::Number(_) => {}
-            Imm::Block(block) => instruction.imm = at.labels[block] as i32 - here as i32,
+            Imm::Block(block) => {
+                instruction.imm = at.labels.get(&block).map_or(0, |&it| it as i32) - here as i32;
+            }
             Imm::Symbol(symbol, offset) => reference = Some((self.symbol(symbol), offset)),
             Imm::Pool(quad) => reference = Some((self.constant(quad), 0)),
             // A table that is not there belonged to a block that turned out to be unreachable.

@@ -56,7 +56,11 @@ impl Plan {
             top += QUADWORD;
             saves.push((reg, -top));
         }
-        let moves = calls || frame.inspected || frame.dynamic || frame.size > abi::FRAME_HEADER;
+        let moves = calls
+            || frame.is_cut
+            || frame.inspected
+            || frame.dynamic
+            || frame.size > abi::FRAME_HEADER;
         let size = if moves { frame.size + top } else { 0 };
         let regular = [abi::LINK].into_iter().chain(RegSet::CALLEE_SAVED.iter());
         let is_regular = saves

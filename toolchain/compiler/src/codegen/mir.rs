@@ -403,6 +403,8 @@ pub struct Frame {
     pub dynamic: bool,
     /// The body reads the back chain or the saved link.
     pub inspected: bool,
+    /// The function may be cut into parts, between which the red zone does not last.
+    pub is_cut: bool,
     /// The function saves every register that it or its callees write, but that of its result.
     pub preserves_all: bool,
     /// In a variadic function, how many argument registers hold named parameters.

@@ -59,6 +59,8 @@ pub struct Options {
     pub is_cxx: bool,
     /// The module's own variables stay in the local store, where its DMA can reach them.
     pub keeps_variables: bool,
+    /// In the large model, so many bytes of its other variables stay too, the smallest first.
+    pub local_bytes: u32,
     /// Fail if the checker finds a fault in a schedule or an allocation of registers.
     pub is_checked: bool,
 }
@@ -82,7 +84,7 @@ pub fn compile(ir_text: &str) -> Result<Object, Error> {
 pub fn compile_with(ir_text: &str, options: Options) -> Result<Object, Error> {
     let mut module = crate::legalize::lower(ir_text, options)?;
     let is_large = options.model == Model::Large;
-    let far = is_large.then(|| Far::new(&mut module, options.keeps_variables));
+    let far = is_large.then(|| Far::new(&mut module, options));
     let globals = Globals::of(&module, far.as_ref());
     for function in &mut module.functions {
         let far = far.as_ref().filter(|_| Far::applies_to(function));
@@ -106,6 +108,8 @@ pub fn compile_with(ir_text: &str, options: Options) -> Result<Object, Error> {
         let failure = |message| Error::in_function(&symbol.name, message);
         let mut function = select::select(source, &globals).map_err(failure)?;
         function.frame.preserves_all = far::PRESERVING.contains(&symbol.name.as_str());
+        function.frame.is_cut =
+            far.is_some() && Far::applies_to(source) && far::parts::is_long(&function);
         estimate::estimate_branches(&mut function, &goals);
         let (lines, clobbered) =
             finish(&mut function, &clobbers, options.is_checked).map_err(failure)?;

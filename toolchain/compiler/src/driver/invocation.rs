@@ -168,6 +168,8 @@ pub struct Invocation {
     pub links_kernel: bool,
     /// The model that it names. A link takes that of the objects otherwise.
     pub model: Option<Model>,
+    /// `-mlocal-data`
+    pub local_data: Option<u32>,
     /// What to print in place of any work, for an option that asks about the compiler.
     pub answer: Option<&'static str>,
 }
@@ -268,6 +270,7 @@ impl Invocation {
             _ if begins(&IGNORED) => {}
             _ if begins(&[
                 "-mcmodel=",
+                "-mlocal-data=",
                 "-mcache-size=",
                 "-moverlay-size=",
                 "-mstack-size=",
@@ -313,6 +316,7 @@ impl Invocation {
             ("-mcmodel", "small") => self.model = Some(Model::Small),
             ("-mcmodel", "large") => self.model = Some(Model::Large),
             ("-mcmodel", _) => return Err(UsageError::Model(value.to_owned())),
+            ("-mlocal-data", _) => self.local_data = Some(size()?),
             ("-mcache-size", _) => self.link.sizes.cache = Some(size()?),
             ("-moverlay-size", _) => self.link.sizes.overlays = Some(size()?),
             _ => self.link.sizes.stack = Some(size()?),
@@ -340,6 +344,22 @@ impl Invocation {
 
     fn stop_at(&mut self, stage: Stage) {
         self.stage = self.stage.min(stage);
+    }
+
+    /// How many bytes of one source's larger variables stay in the local store. A command that
+    /// names all the sources of a program can share out more than one that sees only some.
+    pub(super) fn local_bytes(&self) -> u32 {
+        const FOR_PROGRAM: u32 = 48 * 1024;
+        const FOR_OBJECT: u32 = 1024;
+        let is_source = |input: &&Input| matches!(input, Input::Source(..));
+        let is_whole = self.stage == Stage::Link
+            && !self.inputs.iter().any(|it| matches!(it, Input::Binary(_)));
+        self.local_data.unwrap_or(
+            match is_whole && self.link.sizes == link::Sizes::default() {
+                true => FOR_PROGRAM / self.inputs.iter().filter(is_source).count().max(1) as u32,
+                false => FOR_OBJECT,
+            },
+        )
     }
 
     /// Cargo's `opt-level`. Rust without optimisation would not fit in a local store.

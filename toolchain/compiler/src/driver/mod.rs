@@ -93,6 +93,7 @@ impl Invocation {
     fn source<'a>(&self, path: &'a Path, language: Language) -> Result<Source<'a>, Error> {
         let mut source = Source::open(path, language)?;
         source.options.model = self.model.unwrap_or_default();
+        source.options.local_bytes = self.local_bytes();
         Ok(source)
     }
 

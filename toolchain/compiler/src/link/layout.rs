@@ -175,6 +175,8 @@ impl<'a> Boundary<'a> {
             "__stack" => Self::StackTop,
             "__moc_movable_start" => Self::Start(MOVABLE),
             "__moc_movable_end" => Self::End(MOVABLE),
+            "__moc_stubs_start" => Self::Start(STUBS),
+            "__moc_stubs_end" => Self::End(STUBS),
             "__moc_movable_stubs" => Self::MovableStubs,
             "__moc_cache_start" => Self::Start(CACHE),
             "__moc_cache_end" => Self::End(CACHE),

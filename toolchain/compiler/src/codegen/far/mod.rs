@@ -7,10 +7,12 @@
 
 mod frames;
 mod lookup;
+pub mod parts;
 mod recursion;
 mod streams;
 mod strips;
 
+use super::Options;
 use super::prepare::Extend;
 use crate::ir::Table;
 use crate::ir::legal::{
@@ -58,8 +60,8 @@ pub struct Far {
 }
 
 impl Far {
-    /// With `keeps_variables`, all that the module defines stay in the local store.
-    pub fn new(module: &mut legal::Module, keeps_variables: bool) -> Self {
+    pub fn new(module: &mut legal::Module, options: Options) -> Self {
+        let keeps_variables = options.keeps_variables;
         let mut named = |name: &str| {
             let found = module.symbols.iter().find(|(_, it)| it.name == name);
             let found = found.map(|(id, _)| id);
@@ -85,6 +87,17 @@ impl Far {
             let is_text = !data.writable && data.align < 4;
             is_far[data.symbol] =
                 (is_far[data.symbol] || is_text) && data.section.is_none() && !keeps_variables;
+        }
+        let large = module
+            .data
+            .iter()
+            .filter(|it| is_far[it.symbol] && is_large(it.size));
+        let mut large: Vec<_> = large.map(|it| (it.size, it.symbol)).collect();
+        large.sort_unstable();
+        let mut total = 0u32;
+        for (size, symbol) in large {
+            total = total.saturating_add(size);
+            is_far[symbol] = total > options.local_bytes;
         }
         for alias in &module.aliases {
             is_far[alias.symbol] = is_far[alias.target];

@@ -96,7 +96,12 @@ impl<'a> Selector<'a> {
                 let index = self.reg(*index);
                 let offset = self.spu_imm(Spu::Shli, index, 2);
                 let table = self.define(Inst::spu(Spu::Ila, &[], Imm::Table(id)));
-                let entries = self.spu(Spu::Lqx, &[table, offset]);
+                let mut load = Inst::spu(Spu::Lqx, &[table, offset], Imm::None);
+                // An overlay's table changes when that moves, as it may during any call.
+                if self.globals.has_overlays {
+                    load.effect = Effect::Barrier;
+                }
+                let entries = self.define(load);
                 let target = self.spu(Spu::Rotqby, &[entries, offset]);
                 block.exit = Inst::new(Opcode::Table, &[target], Imm::Table(id));
                 let edge = |&target| Edge {
