@@ -31,7 +31,8 @@ const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtype
 const SPES: u32 = 8;
 /// A test on SPEs that takes longer is left out, to keep the run short.
 const MAX_CYCLES: u32 = 200_000_000;
-const MAX_LARGE_CYCLES: u32 = 4_000_000_000;
+/// Some of those in the large model sleep for seconds.
+const MAX_LARGE_CYCLES: u64 = 100_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Machine {

@@ -2,6 +2,7 @@
 //!
 //! It is a chain of blocks of the heap, so it has no limit of its own.
 
+use core::hint::cold_path;
 use core::ptr::null_mut;
 
 use moc_spe_abi::assist::Fatal;
@@ -20,8 +21,10 @@ struct Chunk {
     end: *mut u8,
 }
 
-/// The newest chunk and its first free byte, or null while the stack is empty.
+/// The newest chunk, its end and its first free byte, or null while the stack is empty. With these
+/// in the local store, most calls need no look-up.
 static mut NEWEST: *mut Chunk = null_mut();
+static mut END: *mut u8 = null_mut();
 static mut TOP: *mut u8 = null_mut();
 /// The chunk that was left last, so that a function in a loop does not allocate each time.
 static mut SPARE: *mut Chunk = null_mut();
@@ -37,10 +40,11 @@ extern "C" fn __moc_frame_mark() -> *mut u8 {
 extern "C" fn __moc_frame_push(size: usize) -> *mut u8 {
     // SAFETY: the SPU has one thread, and every chunk that is named is allocated.
     unsafe {
-        if NEWEST.is_null() || (*NEWEST).end.addr() - TOP.addr() < size {
+        if END.addr() - TOP.addr() <= size {
+            cold_path();
             let chunk = chunk_for(size);
             (*chunk).previous = NEWEST;
-            (NEWEST, TOP) = (chunk, chunk.add(1).cast());
+            (NEWEST, END, TOP) = (chunk, (*chunk).end, chunk.add(1).cast());
         }
         TOP = TOP.add(size);
         TOP.sub(size)
@@ -49,6 +53,7 @@ extern "C" fn __moc_frame_push(size: usize) -> *mut u8 {
 
 /// # Safety
 /// The SPU has one thread.
+#[inline(never)]
 unsafe fn chunk_for(size: usize) -> *mut Chunk {
     let bytes = size.saturating_add(size_of::<Chunk>()).max(CHUNK);
     // SAFETY: the spare chunk is allocated, and a new one has room for its start.
@@ -71,11 +76,14 @@ unsafe fn chunk_for(size: usize) -> *mut Chunk {
 unsafe extern "C" fn __moc_frame_release(mark: *mut u8) {
     // SAFETY: as the caller promises.
     unsafe {
-        while !NEWEST.is_null() && !(NEWEST.cast()..=(*NEWEST).end).contains(&mark) {
+        // A null mark is within the empty stack.
+        while !(NEWEST.cast()..=END).contains(&mark) {
+            cold_path();
             if !SPARE.is_null() {
                 heap::free(SPARE.cast());
             }
             (SPARE, NEWEST) = (NEWEST, (*NEWEST).previous);
+            END = NEWEST.as_ref().map_or(null_mut(), |chunk| chunk.end);
         }
         TOP = mark;
     }
