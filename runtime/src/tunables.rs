@@ -47,8 +47,8 @@ tunables! {
         /// Whether two ranks that answer each other's shortest messages use one cache line for both
         /// directions.
         fastbox = 1;
-        /// The bytes beyond which two ranks exchange a collective's data through staging buffers.
-        staging_beyond = 4096;
+        /// Whether two ranks may pipeline long payloads through buffers that go back and forth.
+        pipeline_buffers = 1;
         /// The bytes up to which a reduction is short, so that its steps matter more than its
         /// traffic.
         short_reduction = 2048;
@@ -57,6 +57,8 @@ tunables! {
         reduction_segment = 512 * 1024;
         /// The same in a job with SPEs, where they take room in a local store.
         spe_reduction_segment = 4096;
+        /// The bytes of a long broadcast that a rank passes on at a time.
+        broadcast_segment = 256 * 1024;
         /// The most ranks that do an allgather or an alltoall of short blocks each with all the
         /// others. More take a logarithmic number of steps, and so use few channels.
         direct_exchange_ranks = 16;
@@ -75,6 +77,8 @@ tunables! {
         single_copy = 1;
         /// Whether a sender that is waiting anyway does half of a single copy.
         cooperative_copy = 1;
+        /// Whether `MPI_Alloc_mem` gives blocks of 32 KiB to 4 GiB that other ranks can map.
+        mapped_memory = 1;
         /// Whether a payload of up to 128 KiB may travel in a shared buffer that its receiver then
         /// sends back.
         bounce_buffers = 1;

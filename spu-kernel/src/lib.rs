@@ -7,7 +7,14 @@
 #![no_std]
 #![cfg_attr(
     spu,
-    feature(c_variadic, core_float_math, ffi_const, repr_simd, simd_ffi)
+    feature(
+        c_variadic,
+        core_float_math,
+        ffi_const,
+        repr_simd,
+        simd_ffi,
+        stmt_expr_attributes
+    )
 )]
 
 pub mod assist;
@@ -18,5 +25,7 @@ mod libc;
 pub mod mfc;
 pub mod mpi;
 mod program;
+#[cfg_attr(not(spu), expect(dead_code, reason = "only an SPE's runtime calls it"))]
+mod reduce;
 pub mod spu;
 mod support;

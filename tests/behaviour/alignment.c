@@ -1,7 +1,7 @@
 /* Buffers at any alignment, with the bytes around them untouched. */
 #include "check.h"
 
-enum { LARGEST = 16500, GUARD = 32, QUADWORD = 16 };
+enum { LARGEST = 16500, GUARD = 32, QUADWORD = 16, BESIDE = 1035 };
 
 /* A size meets every `stride`th of the 256 pairs of alignments. */
 static const struct {
@@ -32,8 +32,28 @@ static void receiver(int peer)
         }
 }
 
+/* The receiver fetches the message while its sender copies into the rest of its last quadword. */
+static void send_beside_copies(int peer)
+{
+    MPI_Request request;
+    memcpy(buffer, pool, BESIDE);
+    OK(MPI_Isend(buffer, BESIDE, MPI_BYTE, peer, 0, WORLD, &request));
+    for (int i = 0; i < 50; i++) {
+        memcpy(buffer + BESIDE, pool + i, LARGEST - BESIDE);
+        __asm__ volatile("" ::: "memory");
+    }
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+}
+
+static void receive_beside_copies(int peer)
+{
+    OK(MPI_Recv(buffer, BESIDE, MPI_BYTE, peer, 0, WORLD, MPI_STATUS_IGNORE));
+    CHECK(memcmp(buffer, pool, BESIDE) == 0);
+}
+
 static void test(void)
 {
     fill_randomly(pool, sizeof pool);
     each_direction(sender, receiver);
+    each_direction(send_beside_copies, receive_beside_copies);
 }

@@ -70,9 +70,9 @@ fn the_profile_counts_the_library_under_the_call_and_a_callback_under_its_own_na
         .skip_while(|&it| it != "cycles by function");
     let rows = rows.skip(1).take_while(|it| it.starts_with("  "));
     let names: Vec<_> = rows.filter_map(|it| it.split_whitespace().next()).collect();
-    assert_eq!(
-        names[..3],
-        ["slow_sum", "MPI_Allreduce", "MPI_Init"],
+    assert_eq!(names[..2], ["slow_sum", "MPI_Allreduce"], "{outcome}");
+    assert!(
+        names[2..4].iter().all(|it| it.starts_with("MPI_")),
         "{outcome}"
     );
 }

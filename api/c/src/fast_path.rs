@@ -12,7 +12,6 @@ use core::ffi::c_int;
 use core::hint::cold_path;
 
 use moc_calls::{CallId, abi};
-use moc_runtime::datatype::{Buffer, Datatype};
 use moc_runtime::mpi::{Comm, Completion, Handle, Integer, Outcome, Source, plain_array};
 use moc_runtime::p2p::Mode;
 use moc_runtime::types::Data;
@@ -101,7 +100,7 @@ pub unsafe fn recv(
     }
 }
 
-/// A send that leaves at once needs no request. An SPE has no room for this one or the next.
+/// A send that leaves at once needs no request.
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
 pub unsafe fn isend(
@@ -114,33 +113,14 @@ pub unsafe fn isend(
     comm: Handle,
     request: *mut Handle,
 ) -> Option<Outcome> {
-    /// The call has begun and been charged for, so it does not go back to the general entry.
-    #[cold]
-    #[inline(never)]
-    unsafe fn start(
-        mpi: &Mpi,
-        (address, count, datatype): (*mut u8, isize, Handle),
-        dest: c_int,
-        tag: c_int,
-        comm: &Comm,
-    ) -> Outcome<Handle> {
-        let element = plain_array(address, count, datatype).expect("`begin` has seen to it");
-        // SAFETY: the caller vouches for the buffer.
-        mpi.isend(
-            unsafe { Buffer::new(address, count as usize, Datatype::Basic(element)) },
-            Some(dest as u32),
-            tag,
-            comm,
-        )
-    }
-    let is_valid = cfg!(not(spu)) & (tag >= 0);
     // SAFETY: the caller vouches for the buffer and the request.
     unsafe {
         let request = request.cast::<Cell<Handle>>().as_ref()?;
-        let (mpi, data, comm) = begin(call, (address, count, datatype), dest, is_valid, comm)?;
-        let started = match mpi.engine.try_send(data, comm.to(Some(dest as u32), tag)?) {
+        let (mpi, data, comm) = begin(call, (address, count, datatype), dest, tag >= 0, comm)?;
+        let to = comm.to(Some(dest as u32), tag)?;
+        let started = match mpi.engine.try_send_compactly(data, to) {
             true => Ok(Mpi::DONE),
-            false => start(mpi, (address, count.nearest(), datatype), dest, tag, comm),
+            false => mpi.isend_array(data, to, comm),
         };
         Some(started.map(|it| request.set(it)))
     }
@@ -158,7 +138,7 @@ pub unsafe fn irecv(
     comm: Handle,
     request: *mut Handle,
 ) -> Option<Outcome> {
-    let is_valid = cfg!(not(spu)) & ((tag >= 0) | (tag == abi::MPI_ANY_TAG));
+    let is_valid = (tag >= 0) | (tag == abi::MPI_ANY_TAG);
     // SAFETY: the caller vouches for the buffer and the request.
     unsafe {
         let request = request.cast::<Cell<Handle>>().as_ref()?;

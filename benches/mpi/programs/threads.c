@@ -1,8 +1,9 @@
-/* usage: threads THREADS self | pingpong | test | window
+/* usage: threads THREADS self | pingpong | test | window [apart]
  *
  * The microseconds for each message, while so many threads of each rank exchange ints: with their
  * own rank, or with their twins on the other one, by blocking calls, by polling with MPI_Test, or
- * 32 at a time. The share of the slowest thread goes to stderr. */
+ * 32 at a time. With `apart`, twins have a communicator of their own. The share of the slowest
+ * thread goes to stderr. */
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,16 +18,17 @@ static int rank;
 static char pattern;
 static atomic_int is_over;
 static long messages[MOST_THREADS];
+static MPI_Comm comms[MOST_THREADS];
 
 static void receive(int *values, int count, int tag)
 {
     MPI_Request requests[WINDOW];
     if (pattern == 'p') {
-        MPI_Recv(values, 1, MPI_INT, !rank, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(values, 1, MPI_INT, !rank, tag, comms[tag], MPI_STATUS_IGNORE);
         return;
     }
     for (int i = 0; i < count; i++)
-        MPI_Irecv(&values[i], 1, MPI_INT, !rank, tag, MPI_COMM_WORLD, &requests[i]);
+        MPI_Irecv(&values[i], 1, MPI_INT, !rank, tag, comms[tag], &requests[i]);
     for (int is_done = 0; pattern == 't' && !is_done;)
         MPI_Test(requests, &is_done, MPI_STATUS_IGNORE);
     if (pattern == 'w')
@@ -49,7 +51,7 @@ static void *exchange(void *counter)
             is_last = in[0];
         }
         for (int i = 0; i < count; i++)
-            MPI_Send(&is_last, 1, MPI_INT, !rank, tag, MPI_COMM_WORLD);
+            MPI_Send(&is_last, 1, MPI_INT, !rank, tag, comms[tag]);
         if (rank == 0)
             receive(in, count, tag);
     }
@@ -66,6 +68,11 @@ int main(int argc, char **argv)
     pattern = argv[2][0];
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 0; i < count; i++)
+        if (argc > 3)
+            MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        else
+            comms[i] = MPI_COMM_WORLD;
     MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     for (int i = 0; i < count; i++)

@@ -30,6 +30,8 @@ const TABLE: &[(Kind, u32, &str, &str, &[u32])] = { use Kind::*; &[
     (Slow,         2,   "A million unexpected 8 B messages, MiB",  "unexpected 1000000", ONCE),
     (Alone,        2,   "Windows of 8 B, 1 thread, µs a message",  "threads 1 window",   ONCE),
     (Alone,        2,   "Windows of 8 B, 16 threads, µs a message", "threads 16 window", ONCE),
+    (Native,       2,   "4 threads, own communicators, µs a message", "threads 4 pingpong apart", ONCE),
+    (Native,       2,   "The same in windows, µs a message",       "threads 4 window apart", ONCE),
     (NoSingleCopy, 2,   "Ping-pong without single copy, #, µs",    "pingpong #",         LARGE),
     (NoSingleCopy, 2,   "Stream without single copy, #, µs",       "stream #",           &[4 * MIB]),
     (Native,       2,   "Ping-pong, written and read, #, µs",      "pingpong # touched", LARGE),
@@ -43,9 +45,13 @@ const TABLE: &[(Kind, u32, &str, &str, &[u32])] = { use Kind::*; &[
     (Spes,         2, "SPE to SPE, #, MPI_Ssend, µs",                   "pingpong # ssend",      &[8]),
     (SpeBandwidth, 2, "SPE to SPE, #, aligned, GB/s",                   "pingpong #",            &[64 * KIB]),
     (SpeBandwidth, 2, "SPE to SPE, #, misaligned, GB/s",                "pingpong # misaligned", &[64 * KIB]),
+    (Spes,         2, "Exchange by requests, 2 SPEs, #, µs",            "exchange #",            &[KIB, 32 * KIB]),
+    (Spes,         2, "Hidden by an SPE's work, #, send first, %",      "overlap # send",        &[16 * KIB, 64 * KIB]),
+    (Spes,         2, "Hidden by an SPE's work, #, receive first, %",   "overlap # receive",     &[16 * KIB, 64 * KIB]),
     (Spes,         8, "Barrier, 8 SPEs, µs",                            "barrier",               ONCE),
     (Spes,         8, "Allreduce, #, 8 SPEs, µs",                       "allreduce #",           &[8]),
     (Spes,         8, "Largest malloc beside a ping-pong, 8 SPEs, KiB", "heap",                  ONCE),
+    (PpuBandwidth, 9, "PPU to 8 SPEs at once, #, GB/s",                 "fan_out #",             &[64 * KIB]),
     (Ppu,          2, "PPU get, #, and an empty reply, µs",             "pingpong # back",       &[156, 157]),
     (Ppu,          2, "PPU put, #, and an empty reply, µs",             "pingpong # out",        &[2210, 2211]),
 ]};
@@ -81,11 +87,16 @@ pub enum Kind {
     SpeBandwidth,
     /// Rank 0 is the PPU, in simulated time.
     Ppu,
+    /// The same in GB/s.
+    PpuBandwidth,
 }
 
 impl Kind {
     pub fn is_simulated(self) -> bool {
-        matches!(self, Self::Spes | Self::SpeBandwidth | Self::Ppu)
+        matches!(
+            self,
+            Self::Spes | Self::SpeBandwidth | Self::Ppu | Self::PpuBandwidth
+        )
     }
 
     pub fn depends_on_distance(self) -> bool {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::cases::gigabytes_a_second;
 use crate::mpi::{output, source};
-use crate::{heading, median, rounded, row};
+use crate::table::{heading, median, rounded, row};
 
 /// Each peer's name, the suffix of its commands, and its launcher's flags.
 const PEERS: [(&str, &str, &str); 2] = [

@@ -5,9 +5,12 @@
 //! and only those whose cores did not.
 
 mod cases;
+mod grid;
 mod hosts;
 mod mpi;
+mod patterns;
 mod plot;
+mod table;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +21,7 @@ use clap::Parser;
 use cases::{Case, Kind};
 use mpi::{Distance, Mpi, Sample};
 use plot::Plot;
+use table::{heading, median, ratio, rounded, row};
 
 #[derive(Parser)]
 struct Options {
@@ -28,12 +32,26 @@ struct Options {
     /// How often each MPI runs a case
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// Where to write latency.svg and bandwidth.svg
+    /// Where to write the plots
     #[arg(long, value_name = "DIR")]
     plots: PathBuf,
     /// Run the cases of two hosts instead
     #[arg(long)]
     hosts: bool,
+    /// Run the patterns of applications instead, on so many ranks
+    #[arg(long, value_name = "RANKS", value_delimiter = ',')]
+    patterns: Vec<u32>,
+    /// Run the grid of collectives instead, on so many simulated SPEs
+    #[arg(long, value_name = "SPES", value_delimiter = ',')]
+    grid: Vec<u32>,
+    /// One more peer: a directory with its mpicc and mpiexec
+    #[arg(long, value_name = "NAME=DIR", value_parser = named_directory)]
+    peer: Vec<(String, PathBuf)>,
+}
+
+fn named_directory(text: &str) -> Result<(String, PathBuf)> {
+    let (name, directory) = text.split_once('=').context("it has no `=`")?;
+    Ok((name.to_owned(), directory.into()))
 }
 
 fn main() -> Result<()> {
@@ -43,6 +61,9 @@ fn main() -> Result<()> {
         rounds,
         plots,
         hosts,
+        patterns,
+        grid,
+        peer,
     } = Options::parse();
     let is_chosen = |name: &str| {
         only.is_empty()
@@ -53,6 +74,13 @@ fn main() -> Result<()> {
     if hosts {
         return hosts::compare(&bin, rounds, is_chosen);
     }
+    if !grid.is_empty() {
+        return grid::compare(&bin, &grid, &plots, is_chosen);
+    }
+    let mut mpis = Mpi::installed(&bin, &peer);
+    if !patterns.is_empty() {
+        return patterns::compare(&mut mpis, &patterns, rounds, &plots, is_chosen);
+    }
     let (simulated, native): (Vec<_>, Vec<_>) = cases::all()
         .filter(|case| is_chosen(&case.name))
         .partition(|case| case.kind.is_simulated());
@@ -60,10 +88,9 @@ fn main() -> Result<()> {
         simulated.len() + native.len() > 0,
         "no case's name holds any of {only:?}"
     );
-    let mut mpis = Mpi::installed(&bin);
 
     if !native.is_empty() {
-        let names = mpis.iter().map(|mpi| mpi.name);
+        let names = mpis.iter().map(|mpi| &*mpi.name);
         heading(
             "Native, medians",
             names
@@ -128,13 +155,6 @@ fn compare(case: &Case, mpis: &mut [Mpi], rounds: u32) -> Result<Vec<f64>> {
     Ok(medians(None).flatten().collect())
 }
 
-/// The first figure over the least of the others, if there are others and none is missing.
-fn ratio(figures: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let figures: Vec<f64> = figures.collect::<Option<_>>()?;
-    let (ours, peers) = figures.split_first()?;
-    Some(ours / peers.iter().copied().reduce(f64::min)?)
-}
-
 /// Plots each MPI's microseconds at each size.
 fn draw(directory: &Path, mpis: &[Mpi], sweep: &[(u32, Vec<f64>)]) -> Result<()> {
     let draw = |file, title, figure: fn(u32, f64) -> f64| {
@@ -146,7 +166,7 @@ fn draw(directory: &Path, mpis: &[Mpi], sweep: &[(u32, Vec<f64>)]) -> Result<()>
         let lines = mpis
             .iter()
             .enumerate()
-            .map(|(index, mpi)| (mpi.name, line(index).collect()))
+            .map(|(index, mpi)| (&*mpi.name, line(index).collect()))
             .collect();
         let path = directory.join(file);
         fs::create_dir_all(directory)
@@ -163,34 +183,4 @@ fn draw(directory: &Path, mpis: &[Mpi], sweep: &[(u32, Vec<f64>)]) -> Result<()>
         "Ping-pong bandwidth, GB/s",
         cases::gigabytes_a_second,
     )
-}
-
-fn median(mut figures: Vec<f64>) -> Option<f64> {
-    figures.sort_by(f64::total_cmp);
-    let middle = figures.len().checked_sub(1)?;
-    Some(figures[middle / 2].midpoint(figures[middle.div_ceil(2)]))
-}
-
-/// At least three significant digits.
-fn rounded(figure: f64) -> String {
-    let decimals = (2.0 - figure.log10().floor()).clamp(0.0, 6.0) as usize;
-    format!("{figure:.decimals$}")
-}
-
-const NAME_WIDTH: usize = 48;
-const CELL_WIDTH: usize = 10;
-
-fn heading(title: &str, columns: Vec<&str>) {
-    let rule = format!("{:->CELL_WIDTH$}", ":");
-    println!();
-    row(title, columns.iter().map(|&column| column.to_owned()));
-    row(&"-".repeat(NAME_WIDTH), vec![rule; columns.len()]);
-}
-
-fn row(name: &str, cells: impl IntoIterator<Item = String>) {
-    let cells: String = cells
-        .into_iter()
-        .map(|cell| format!(" {cell:>CELL_WIDTH$} |"))
-        .collect();
-    println!("| {name:NAME_WIDTH$} |{cells}");
 }

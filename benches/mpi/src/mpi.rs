@@ -28,65 +28,107 @@ pub struct Sample {
     pub distance: Option<Distance>,
 }
 
+/// How to run one family of MPIs.
+#[derive(Clone, Copy)]
+struct Family {
+    /// What the name of a member starts with.
+    name: &'static str,
+    /// The launcher's flags for any job, for one whose ranks have a core each, and for any other.
+    flags: &'static str,
+    pinned: &'static str,
+    oversubscribed: &'static str,
+    without_single_copy: &'static [(&'static str, &'static str)],
+}
+
+const MOC: Family = Family {
+    name: "MOC",
+    flags: "",
+    pinned: "--bind-to hwthread",
+    oversubscribed: "",
+    without_single_copy: &[("MOC_SINGLE_COPY", "0")],
+};
+
+const PEERS: [Family; 2] = [
+    Family {
+        name: "Open MPI",
+        flags: "--allow-run-as-root --mca btl ^tcp",
+        pinned: "--use-hwthread-cpus --bind-to hwthread",
+        oversubscribed: "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1",
+        without_single_copy: &[
+            ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
+            ("OMPI_MCA_smsc", "^cma"),
+        ],
+    },
+    Family {
+        name: "MPICH",
+        flags: "",
+        pinned: "-bind-to hwthread",
+        oversubscribed: "",
+        without_single_copy: &[("UCX_TLS", "^cma"), ("MPIR_CVAR_CH4_CMA_ENABLE", "0")],
+    },
+];
+
 pub struct Mpi {
-    pub name: &'static str,
+    pub name: String,
+    /// Whether a waiting rank gives up its core. If not, a step of an oversubscribed job takes a
+    /// time slice.
+    pub yields: bool,
+    family: Family,
     compiler: PathBuf,
     launcher: PathBuf,
-    /// The launcher's best flags when each rank has a core, and when it has not.
-    flags: [&'static str; 2],
-    without_single_copy: &'static [(&'static str, &'static str)],
     /// Where its executables go.
     directory: PathBuf,
     built: BTreeSet<PathBuf>,
 }
 
+pub fn is_oversubscribed(ranks: u32) -> bool {
+    thread::available_parallelism().is_ok_and(|cores| ranks as usize > cores.get())
+}
+
 impl Mpi {
-    /// MOC, from `bin`, and then each peer that is installed under Debian's names.
-    pub fn installed(bin: &Path) -> Vec<Self> {
-        let mpi = |name: &'static str, compiler, launcher, flags, without_single_copy| Self {
-            name,
-            compiler,
-            launcher,
-            flags,
-            without_single_copy,
+    /// MOC, from `bin`; each peer that is installed under Debian's names; and those named.
+    pub fn installed(bin: &Path, more: &[(String, PathBuf)]) -> Vec<Self> {
+        let mpi = |name: &str, directory: &Path, suffix: &str| Self {
+            name: name.to_owned(),
+            yields: suffix != ".mpich",
+            family: (PEERS.into_iter().find(|it| name.starts_with(it.name))).unwrap_or(MOC),
+            compiler: directory.join(format!("mpicc{suffix}")),
+            launcher: directory.join(format!("mpiexec{suffix}")),
             directory: bin.join("bench").join(name.replace(' ', "")),
             built: BTreeSet::new(),
         };
-        let moc = mpi(
-            "MOC",
-            bin.join("mpicc"),
-            bin.join("mpiexec"),
-            ["", ""],
-            &[("MOC_SINGLE_COPY", "0")],
+        let debian = [("Open MPI", ".openmpi"), ("MPICH", ".mpich")]
+            .map(|(name, suffix)| mpi(name, Path::new(""), suffix));
+        let peers = (debian.into_iter())
+            .chain(more.iter().map(|(name, bin)| mpi(name, bin, "")))
+            .filter(|peer| output(peer.compiler().arg("--version")).is_ok());
+        [mpi(MOC.name, bin, "")].into_iter().chain(peers).collect()
+    }
+
+    /// All use the same C compiler, whichever they were built with.
+    fn compiler(&self) -> Command {
+        let mut command = Command::new(&self.compiler);
+        command.envs([("OMPI_CC", "cc"), ("MPICH_CC", "cc")]);
+        if self.compiler.is_absolute() {
+            command.env("LD_RUN_PATH", self.compiler.with_file_name("../lib"));
+        }
+        command
+    }
+
+    /// The launcher, with its best flags for so many ranks.
+    pub fn launcher(&self, ranks: u32, is_pinned: bool) -> Command {
+        let placement = match is_oversubscribed(ranks) {
+            true => self.family.oversubscribed,
+            false if is_pinned => self.family.pinned,
+            false => "",
+        };
+        let mut command = Command::new(&self.launcher);
+        command.args(
+            [self.family.flags, placement]
+                .iter()
+                .flat_map(|it| it.split_whitespace()),
         );
-        let peers = [
-            mpi(
-                "Open MPI",
-                "mpicc.openmpi".into(),
-                "mpiexec.openmpi".into(),
-                [
-                    "--allow-run-as-root --use-hwthread-cpus --bind-to hwthread",
-                    "--allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1",
-                ],
-                &[
-                    ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
-                    ("OMPI_MCA_smsc", "^cma"),
-                ],
-            ),
-            mpi(
-                "MPICH",
-                "mpicc.mpich".into(),
-                "mpiexec.mpich".into(),
-                ["-bind-to hwthread", ""],
-                &[("UCX_TLS", "^cma"), ("MPIR_CVAR_CH4_CMA_ENABLE", "0")],
-            ),
-        ];
-        let is_installed =
-            |peer: &Self| output(Command::new(&peer.compiler).arg("--version")).is_ok();
-        [moc]
-            .into_iter()
-            .chain(peers.into_iter().filter(is_installed))
-            .collect()
+        command
     }
 
     /// Runs a case once.
@@ -95,11 +137,9 @@ impl Mpi {
         let program = words.next().unwrap_or_default();
         let arguments: Vec<_> = words.collect();
 
-        let is_oversubscribed = case.ranks as usize > thread::available_parallelism()?.get();
-        let mut job = Command::new(&self.launcher);
-        job.args(self.flags[usize::from(is_oversubscribed)].split_whitespace());
+        let mut job = self.launcher(case.ranks, self.family.name != MOC.name);
         let mut ranks = case.ranks;
-        if case.kind == Kind::Ppu {
+        if matches!(case.kind, Kind::Ppu | Kind::PpuBandwidth) {
             job.arg(self.build(program, "ppu", &["-DSIMULATED"])?)
                 .args(&arguments)
                 .arg(":");
@@ -114,10 +154,10 @@ impl Mpi {
             .arg(executable)
             .args(&arguments);
         if case.kind == Kind::NoSingleCopy {
-            job.envs(self.without_single_copy.iter().copied());
+            job.envs(self.family.without_single_copy.iter().copied());
         }
 
-        if case.ranks == 2 && !is_oversubscribed && case.kind.depends_on_distance() {
+        if case.ranks == 2 && !is_oversubscribed(2) && case.kind.depends_on_distance() {
             let line = self.directory.join("line");
             fs::write(&line, [0; size_of::<u64>()])?;
             job.env("BENCH_LINE", line);
@@ -129,7 +169,9 @@ impl Mpi {
         let numbers: Result<Vec<f64>, _> = text.split_whitespace().map(str::parse).collect();
         let (figure, distance) = match (case.kind, numbers.as_deref()) {
             (Kind::Launch, _) => (milliseconds, None),
-            (Kind::SpeBandwidth, Ok(&[time])) => (gigabytes_a_second(case.bytes, time), None),
+            (Kind::SpeBandwidth | Kind::PpuBandwidth, Ok(&[time])) => {
+                (gigabytes_a_second(case.bytes, time), None)
+            }
             (_, Ok(&[figure])) => (figure, None),
             (_, Ok(&[figure, before, after])) => {
                 let [before, after] = [before, after].map(|nanoseconds| match nanoseconds {
@@ -143,13 +185,12 @@ impl Mpi {
         Ok(Sample { figure, distance })
     }
 
-    fn build(&mut self, program: &str, extension: &str, flags: &[&str]) -> Result<PathBuf> {
+    pub fn build(&mut self, program: &str, extension: &str, flags: &[&str]) -> Result<PathBuf> {
         let executable = self.directory.join(program).with_extension(extension);
         if self.built.insert(executable.clone()) {
             fs::create_dir_all(&self.directory)?;
-            let mut compiler = Command::new(&self.compiler);
             output(
-                compiler
+                self.compiler()
                     .args(["-O2", "-pthread"])
                     .args(flags)
                     .arg(source(program))

@@ -50,8 +50,14 @@ impl Placement {
 
     /// The place of member `me` in a collective of these ranks. See [`Tree::across`].
     pub fn tree(&self, ranks: impl Iterator<Item = Rank>, me: u32, root: u32) -> Option<Tree> {
-        let hosts: Vec<_> = ranks.map(|rank| self.host_of(rank).0).collect();
-        Tree::across(&hosts, me, root)
+        let describe = |rank| {
+            (
+                self.host_of(rank).0,
+                self.spes.binary_search(&rank.0).is_ok(),
+            )
+        };
+        let (hosts, is_spe): (Vec<_>, Vec<_>) = ranks.map(describe).unzip();
+        Tree::across(&hosts, |member| is_spe[member as usize], me, root)
     }
 
     pub fn ranks_of(&self, Host(host): Host) -> Range<u32> {

@@ -8,7 +8,7 @@
 //! | `shim` | atomics, shared memory and system calls; the tests put loom in their place |
 //! | `wait` | sleeping and waking, deadlock detection, and the lock of a rank's threads |
 //! | `transfer` | copying a payload straight from one process to another |
-//! | `pair` | what two ranks share besides their channels: fastbox, bounce and staging buffers |
+//! | `pair` | what two ranks share besides their channels: fastbox, bounce and pipeline buffers |
 //! | `segment` | where the segments lie in the job's file, and how they are mapped |
 //! | [`native`], [`hosts`] | the fabrics |
 //! | `model` | the loom models of all the above; see `docs/loom.md` |

@@ -16,7 +16,7 @@ const PROXY_TAG: u8 = 0;
 
 /// Moves payloads, and counts them.
 pub(crate) struct Mover {
-    /// Main storage that mirrors a local store's addresses, so that both ends of every DMA are
+    /// Main storage that mirrors each local store's addresses, so that both ends of every DMA are
     /// aligned alike, wherever the host has put the program's buffer.
     staging: EffAddr,
 }
@@ -24,8 +24,17 @@ pub(crate) struct Mover {
 impl Mover {
     pub fn new(job: &mut CellJob) -> Result<Self, CellError> {
         Ok(Self {
-            staging: job.allocate(LOCAL_STORE_SIZE.into())?,
+            staging: job.allocate(u64::from(LOCAL_STORE_SIZE) * job.spec().spes.len() as u64)?,
         })
+    }
+
+    fn mirror(&self, spe: SpeId, at: LsAddr) -> EffAddr {
+        self.staging + (spe.0 as u64 * u64::from(LOCAL_STORE_SIZE) + u64::from(at.0))
+    }
+
+    /// Whether no DMA to or from a local store is under way.
+    pub fn is_idle(job: &mut CellJob, spe: SpeId) -> bool {
+        job.machine().proxy_idle_tags(spe) & 1 << PROXY_TAG != 0
     }
 
     /// Fetches a payload that an SPE's RTS names, as the SPE holds it.
@@ -63,12 +72,13 @@ impl Mover {
         let bytes = (skew + payload.len()).next_multiple_of(QUAD);
         // Commands are named from the SPE's side: it puts what the PPU gets.
         self.transfer(job, spe, opcode::PUT, LsAddr(from.0 - skew as u32), bytes)?;
-        Ok(job
-            .machine()
-            .read_main(self.staging + u64::from(from.0), payload)?)
+        while !Self::is_idle(job, spe) {
+            job.wait()?;
+        }
+        Ok(job.machine().read_main(self.mirror(spe, from), payload)?)
     }
 
-    /// Writes the whole quadwords of `payload` to a buffer in a local store, and the bytes before
+    /// Starts to write the whole quadwords of `payload` to a buffer in a local store, and the bytes before
     /// and after them to the starts of two quadwords at `ends_at`, for the SPE to merge.
     pub fn put(
         &self,
@@ -94,8 +104,7 @@ impl Mover {
             return Ok(());
         }
         job.counts.put.dma += 1;
-        job.machine()
-            .write_main(self.staging + u64::from(to.0), middle)?;
+        job.machine().write_main(self.mirror(spe, to), middle)?;
         self.transfer(job, spe, opcode::GET, to, middle.len())
     }
 
@@ -123,7 +132,7 @@ impl Mover {
         job.machine().write_mapped(spe, to, quads);
     }
 
-    /// Moves whole quadwords between a local store and the staging area, and waits for them.
+    /// Starts to move whole quadwords between a local store and the staging area.
     fn transfer(
         &self,
         job: &mut CellJob,
@@ -137,7 +146,7 @@ impl Mover {
                 start + done as u32,
                 LARGEST_TRANSFER.min(bytes - done) as u32,
             );
-            let effective = self.staging + u64::from(local.0);
+            let effective = self.mirror(spe, local);
             let command = Command {
                 opcode,
                 local,
@@ -153,9 +162,6 @@ impl Mover {
                     }
                 }
             }
-        }
-        while job.machine().proxy_idle_tags(spe) & 1 << PROXY_TAG == 0 {
-            job.wait()?;
         }
         Ok(())
     }

@@ -313,6 +313,10 @@ impl RemotePut for PpuFabric {
         let (spe, ends) = (self.remote(peer, head_and_tail)).expect("only an SPE sends a CTS");
         or_exit((self.mover).put(&mut self.job.lock(), spe, LsAddr(to), ends, payload));
     }
+
+    fn has_put(&mut self, peer: Rank) -> bool {
+        self.spes[peer.0 as usize].is_none_or(|(spe, _)| Mover::is_idle(&mut self.job.lock(), spe))
+    }
 }
 
 impl Backend for PpuFabric {

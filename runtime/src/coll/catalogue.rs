@@ -23,7 +23,7 @@ macro_rules! catalogue {
     )*};
     (@declare $(#[$doc:meta])* $name:ident) => { $(#[$doc])* pub struct $name; };
     (@declare $(#[$doc:meta])* $name:ident<$life:lifetime> { $($field:ident: $type:ty),* }) => {
-        $(#[$doc])* pub struct $name<$life> { $(pub $field: $type),* }
+        $(#[$doc])* #[cfg_attr(spu, repr(align(16)))] pub struct $name<$life> { $(pub $field: $type),* }
     };
 }
 
@@ -55,9 +55,12 @@ catalogue! { it;
     }
 
     Broadcast<'a> { buffer: &'a Buffer, root: Root } => {
+        let view = buffer.view();
         match root {
-            Root::Member(root) if !it.team.is_inter() => it.tree_broadcast(&it.best_tree(root), buffer.view()),
-            _ => it.inter_broadcast(buffer.view(), root),
+            Root::Me | Root::Neighbour => it.inter_broadcast(view, root),
+            _ if it.team.is_inter() => it.inter_broadcast(view, root),
+            Root::Member(root) if it.should_segment(view.bytes()) => it.segmented_broadcast(view, root)?,
+            Root::Member(root) => it.tree_broadcast(&it.broadcast_tree(root), view),
         }
     }
 
@@ -77,8 +80,7 @@ catalogue! { it;
         match () {
             _ if it.team.is_inter() => it.linear_alltoall(&blocks, &rooms),
             _ if let Some(hosts) = it.hosts() => it.two_level_allgather(&hosts, block, &rooms),
-            _ if it.should_forward(bytes) => it.bruck_allgather(block, &rooms)?,
-            _ if it.should_stage(bytes) => it.pairwise_alltoall(&blocks, &rooms),
+            _ if it.should_forward(bytes) || bytes.is_some() && it.is_cell() => it.bruck_allgather(block, &rooms)?,
             _ => it.linear_alltoall(&blocks, &rooms),
         }
     }
@@ -90,7 +92,6 @@ catalogue! { it;
             _ if it.team.is_inter() => it.linear_alltoall(blocks, &rooms),
             _ if it.should_forward(bytes) => it.bruck_alltoall(blocks, &rooms)?,
             _ if is_in_place => it.pairwise_alltoall_in_place(&rooms)?,
-            _ if it.should_stage(bytes) => it.pairwise_alltoall(blocks, &rooms),
             _ => it.linear_alltoall(blocks, &rooms),
         }
     }
@@ -122,7 +123,7 @@ catalogue! { it;
             _ if let Some(tree) = it.tree_for_one_result(op) => it.tree_allreduce(&tree, whole)?,
             // The rest combine the same operands in the same order, and so give the same bits.
             Some(..=INLINE_BYTES) if it.meets_in_one_step() => it.one_step_allreduce(whole)?,
-            Some(bytes) if !it.is_short(bytes) => it.halving_allreduce(whole)?,
+            _ if it.is_long(&whole) => it.halving_allreduce(whole)?,
             Some(_) if it.is_oversubscribed() => it.flat_allreduce(whole)?,
             _ => it.doubling_allreduce(whole)?,
         }
@@ -143,6 +144,7 @@ catalogue! { it;
         let whole = Reduction::new(operand, result, op);
         match () {
             _ if let Some(runs) = it.runs() => it.two_level_scan(&runs, whole, is_exclusive)?,
+            _ if it.should_chain(&whole) => it.chain_scan(whole, is_exclusive)?,
             _ => _ = it.doubling_scan(whole, is_exclusive)?,
         }
     }

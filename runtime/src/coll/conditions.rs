@@ -2,7 +2,7 @@
 //!
 //! All ranks must choose alike, so a choice rests only on what they know alike: the team, the job's
 //! placement, the operator and the number of elements. A size in bytes counts only where all ranks
-//! are native, since it may differ between a PPU and an SPE. A condition that never holds on an SPE
+//! are of one kind, since it may differ between a PPU and an SPE. A condition that never holds on an SPE
 //! says so at compile time, which keeps its algorithms out of the local store.
 
 use super::algorithm::Groups;
@@ -12,6 +12,7 @@ use crate::datatype::Format;
 use crate::p2p::{Transport, transport};
 use crate::tunables::Tunables;
 use crate::types::Tree;
+use crate::wire::INLINE_BYTES;
 
 impl<S: Steps> Round<'_, S> {
     #[inline(always)]
@@ -48,11 +49,10 @@ impl<S: Steps> Round<'_, S> {
         self.is_native() && is_many && bytes.is_some_and(|it| it <= self.tunables().short_block)
     }
 
-    /// Whether blocks of this size are worth staging, for which a rank needs its partner's attention.
+    /// Whether all the ranks of the job are SPEs, whose every message costs as much as kilobytes.
     #[inline(always)]
-    pub(super) fn should_stage(&self, bytes: Option<usize>) -> bool {
-        let is_long = bytes.is_some_and(|it| it > self.tunables().staging_beyond);
-        S::BLOCKS && self.is_native() && is_long && !self.is_oversubscribed()
+    pub(super) fn is_cell(&self) -> bool {
+        cfg!(spu) && self.steps.engine().job().placement.is_uniform
     }
 
     /// The size of a native reduction that may be done in parts.
@@ -61,9 +61,52 @@ impl<S: Steps> Round<'_, S> {
         (cfg!(not(spu)) && whole.element().is_some()).then(|| whole.operand.bytes())
     }
 
+    /// Whether a reduction among ranks of one kind may be done in parts, and its traffic matters more
+    /// than its steps.
     #[inline(always)]
-    pub(super) fn is_short(&self, bytes: usize) -> bool {
-        bytes <= self.tunables().short_reduction
+    pub(super) fn is_long(&self, whole: &Reduction) -> bool {
+        let short = match cfg!(spu) {
+            true => self.tunables().spe_reduction_segment,
+            false => self.tunables().short_reduction,
+        };
+        let bytes = whole.operand.bytes();
+        bytes > short.max(INLINE_BYTES)
+            && whole.element().is_some()
+            && self.steps.engine().job().placement.is_uniform
+    }
+
+    /// Whether a scan along the chain takes no more steps than one by doubling, or the ranks take
+    /// turns, so that its lesser work matters more.
+    #[inline(always)]
+    pub(super) fn should_chain(&self, whole: &Reduction) -> bool {
+        let segments = 1 + whole.operand.bytes() / self.segment_bytes(whole);
+        let doublings = self.team.distances().count();
+        self.team.size as usize + segments <= doublings * segments + 2
+            || self.is_oversubscribed() && self.is_long(whole)
+    }
+
+    /// With fewer ranks on a host than this, a binomial tree's root sends no more than a binary one's.
+    #[inline(always)]
+    pub(super) fn should_segment(&self, bytes: usize) -> bool {
+        let is_deep = self.team.size > if self.has_one_host() { 4 } else { 2 };
+        self.is_native()
+            && is_deep
+            && !self.is_oversubscribed()
+            && bytes / 2 >= self.tunables().broadcast_segment.max(INLINE_BYTES)
+    }
+
+    /// Among ranks that take turns, a root sends to all if they are few.
+    #[inline(always)]
+    pub(super) fn broadcast_tree(&self, root: u32) -> Tree {
+        let is_few = self.team.size as usize
+            <= self
+                .tunables()
+                .direct_exchange_ranks
+                .min(Tree::MOST_CHILDREN);
+        match self.is_oversubscribed() && self.has_one_host() && is_few {
+            true => Tree::flat(self.team.size, self.team.me, root),
+            false => self.best_tree(root),
+        }
     }
 
     /// The tree that enters each host once, if the team has several ranks on some of several hosts.
@@ -73,7 +116,8 @@ impl<S: Steps> Round<'_, S> {
         (!self.has_one_host()).then(|| transport!(engine.tree(self.team.communicator, root)))?
     }
 
-    #[inline(always)]
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
     pub(super) fn best_tree(&self, root: u32) -> Tree {
         (self.tree_across_hosts(root)).unwrap_or_else(|| self.team.binomial(root))
     }

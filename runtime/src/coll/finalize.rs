@@ -1,8 +1,9 @@
 //! The end of a rank: its last sends, and a barrier after which nothing more arrives.
 
+use super::Team;
+use super::blocking::run_compactly;
 use super::catalogue::FinalBarrier;
 use super::steps::Outcome;
-use super::{Team, run};
 use crate::p2p::{Engine, Handles, Transport, transport};
 use crate::types::{Communicator, Error};
 
@@ -15,7 +16,7 @@ pub fn finalize<T: Transport>(engine: &Engine<T>, handles: &Handles) -> Outcome 
     refuse_strays(engine)?;
     transport!(engine.flush());
     let everyone = Communicator::finalizing(engine.rank(), engine.job().size);
-    run(engine, Team::new(&everyone), 0, FinalBarrier)?;
+    run_compactly(engine, Team::new(&everyone), FinalBarrier)?;
     while transport!(engine.advance()) {}
     transport!(engine.flush());
     refuse_strays(engine)?;

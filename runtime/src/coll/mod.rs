@@ -15,11 +15,13 @@ mod background;
 mod blocking;
 mod catalogue;
 mod conditions;
+#[cfg(test)]
+mod costs;
+mod cursor;
 mod finalize;
 mod operands;
 mod round;
 mod schedule;
-mod staged;
 mod steps;
 mod team;
 #[cfg(test)]

@@ -4,8 +4,8 @@ use alloc::rc::Rc;
 
 use super::steps::{Outcome, Steps, in_order};
 use crate::datatype::{Buffer, Operator, View};
-use crate::p2p::{Engine, Transport};
-use crate::types::{Element, Error};
+use crate::p2p::{Engine, Stream, Transport};
+use crate::types::{Data, Element, Error};
 
 /// A block for each member of a team.
 #[derive(Clone, Copy)]
@@ -48,21 +48,57 @@ impl<'a> Blocks<'a> {
     #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
     pub(super) fn of(&self, member: u32) -> View<'a> {
+        match self.0 {
+            Layout::Strided(first, stride) if first.as_array().is_some() => {
+                Self::nth(first, stride, member)
+            }
+            _ => self.flattened(member),
+        }
+    }
+
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    #[cfg_attr(spu, cold)]
+    fn flattened(&self, member: u32) -> View<'a> {
         self.typed(member).flattened()
     }
 
     /// The same as items of its own datatype, for a reduction.
-    #[cfg_attr(not(spu), inline(always))]
+    #[inline(always)]
     pub(super) fn typed(&self, member: u32) -> View<'a> {
         match self.0 {
-            // SAFETY: whoever made the blocks has vouched for one like the first at each stride.
-            Layout::Strided(first, stride) => unsafe {
-                first.at(first
-                    .address()
-                    .wrapping_offset(stride.wrapping_mul(member as isize)))
-            },
+            Layout::Strided(first, stride) => Self::nth(first, stride, member),
             Layout::Listed(blocks) => blocks[member as usize].typed_view(),
         }
+    }
+
+    #[inline(always)]
+    fn nth(first: View<'a>, stride: isize, member: u32) -> View<'a> {
+        // SAFETY: whoever made the blocks has vouched for one like the first at each stride.
+        unsafe {
+            first.at(first
+                .address()
+                .wrapping_offset(stride.wrapping_mul(member as isize)))
+        }
+    }
+
+    /// The first `count` as one array, if they are that.
+    #[inline(always)]
+    pub(super) fn as_array(&self, count: u32) -> Option<View<'a>> {
+        let Layout::Strided(first, stride) = self.0 else {
+            return None;
+        };
+        let first = first
+            .flattened()
+            .as_array()
+            .filter(|it| it.bytes as isize == stride)?;
+        // SAFETY: whoever made the blocks has vouched for them all.
+        Some(unsafe {
+            View::of(Data {
+                bytes: first.bytes * count as usize,
+                ..first
+            })
+        })
     }
 
     /// The size of each of these and of those, if the call makes them all alike.
@@ -86,6 +122,7 @@ pub trait UserOperator {
 
 /// How a reduction combines two operands.
 #[derive(Clone, Copy)]
+#[cfg_attr(spu, repr(align(8)))]
 pub enum Op<'a> {
     Predefined(Operator),
     /// It is always applied in the order of the ranks, and to whole operands.
@@ -101,9 +138,16 @@ impl Op<'_> {
     /// A buffer as the operator needs it.
     #[inline(always)]
     pub(super) fn view(self, buffer: &Buffer) -> View<'_> {
-        match self {
-            Self::Predefined(_) => buffer.view(),
-            Self::User(_) => buffer.typed_view(),
+        self.shape(buffer.typed_view())
+    }
+
+    /// The same for a view of a buffer's own items.
+    #[inline(always)]
+    pub(super) fn shape(self, typed: View<'_>) -> View<'_> {
+        if self.is_predefined() {
+            typed.flattened()
+        } else {
+            typed
         }
     }
 
@@ -112,13 +156,17 @@ impl Op<'_> {
     #[cfg_attr(not(spu), inline(always))]
     pub(super) fn apply(self, engine: &Engine<impl Transport>, views: [View; 3]) -> Outcome {
         let (Self::Predefined(operator), Some(array)) = (self, views[2].as_array()) else {
+            #[cfg(spu)]
+            core::hint::cold_path();
             return self.apply_in_place(engine, views);
         };
         let (left, right, count) = (views[0].address(), views[1].address(), views[2].count());
         // SAFETY: whoever made the views has vouched for them, and they have one shape.
         unsafe {
-            let overflows =
-                engine.is_narrow() && operator.overflows(array.element, [left, right], count);
+            let overflows = engine.is_narrow() && {
+                core::hint::cold_path();
+                operator.overflows(array.element, [left, right], count)
+            };
             operator.combine(array.element, left, right, array.address, count);
             if overflows {
                 Err(Error::Overflow)
@@ -169,7 +217,8 @@ pub struct Reduction<'a> {
 }
 
 impl<'a> Reduction<'a> {
-    #[inline(always)]
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn new(operand: &'a Buffer, result: &'a Buffer, op: Op<'a>) -> Self {
         Self {
             operand: op.view(operand),
@@ -185,6 +234,22 @@ impl<'a> Reduction<'a> {
         steps.combine(self.op, left, right, self.result);
     }
 
+    /// The result as an array, and the stream that combines another rank's operand into it.
+    #[inline(always)]
+    pub(super) fn stream(&self, is_left: bool) -> Option<(Data, Stream)> {
+        let (Op::Predefined(operator), own) = (self.op, self.operand.address().cast_const()) else {
+            return None;
+        };
+        Some((
+            self.result.as_array()?,
+            Stream::Operand {
+                own,
+                operator,
+                is_left,
+            },
+        ))
+    }
+
     /// Its element, if it may be done in parts.
     #[inline(always)]
     pub fn element(&self) -> Option<Element> {
@@ -197,7 +262,8 @@ impl<'a> Reduction<'a> {
     }
 
     /// Up to `bytes` bytes of it from `start` on, if it may be done in parts.
-    #[inline(always)]
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
     pub fn part(&self, start: usize, bytes: usize) -> Self {
         Self {
             operand: self.operand.part(start, bytes),

@@ -1,10 +1,12 @@
 //! One rank's part in one collective: what algorithms are methods of.
 
-use super::steps::{Exchange, Outcome, Steps};
-use super::{Op, Team};
+use super::Team;
+use super::operands::Reduction;
+use super::steps::{Outcome, Steps};
 use crate::datatype::View;
 
 /// [`Steps`] with a team, whose members they name by their numbers.
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Round<'a, S> {
     pub(super) steps: &'a mut S,
     pub(super) team: Team<'a>,
@@ -41,20 +43,39 @@ impl<S: Steps> Round<'_, S> {
     /// Receives, and waits for that and for all before it.
     #[inline(always)]
     pub(super) fn receive_now(&mut self, view: View, from: u32) {
-        self.receive(view, from);
+        self.steps.receive_in_turn(view, self.team.at(from));
         self.steps.wait();
     }
 
-    /// Receives an operand into scratch memory, and combines `left` with it.
-    #[inline(always)]
-    pub(super) fn absorb(&mut self, op: Op, [left, scratch, result]: [View; 3], from: u32) {
-        self.receive_now(scratch, from);
-        self.steps.combine(op, left, scratch, result);
+    /// Combines another rank's operand with this one's, which may be the left one, and does not wait
+    /// for any send. The room is from [`room_to_absorb`](Self::room_to_absorb).
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    pub(super) fn absorb(&mut self, own: Reduction, is_left: bool, room: Option<View>, from: u32) {
+        let Some(room) = room.map(|it| it.part(0, own.operand.bytes())) else {
+            if self.steps.engine().can_stream() {
+                self.steps
+                    .receive_and_combine(own, is_left, self.team.at(from));
+            }
+            return;
+        };
+        self.steps.receive_in_turn(room, self.team.at(from));
+        own.combine_with(self.steps, is_left, room);
     }
 
-    /// An exchange of two views of one size.
     #[inline(always)]
-    pub(super) fn with<'v>(&self, partner: u32, views: [View<'v>; 2]) -> Exchange<'v> {
-        Exchange::even(self.team.at(partner), views)
+    pub(super) fn exchange(&mut self, outgoing: View, incoming: View, partner: u32) {
+        self.steps
+            .exchange(outgoing, incoming, self.team.at(partner));
+    }
+
+    #[inline(always)]
+    pub(super) fn announce(&mut self, bytes: usize, to: u32) {
+        self.steps.announce(bytes, self.team.at(to));
+    }
+
+    #[inline(always)]
+    pub(super) fn expect(&mut self, bytes: usize, from: u32) {
+        self.steps.expect(bytes, self.team.at(from));
     }
 }

@@ -1,28 +1,45 @@
 //! A collective's steps as a list, worked out before anything is sent.
 
+use alloc::boxed::Box;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+use super::operands::Reduction;
 use super::steps::{Arena, Outcome};
 use super::{Collective, Op, Round, Steps, Team, UserOperator};
 use crate::datatype::{Buffer, Operator, View};
 use crate::p2p::{Engine, Transport};
 use crate::types::{Error, Member};
 
-/// One of [`Steps`]. Its buffers keep their datatypes alive.
+/// A view whose datatype its schedule keeps alive.
+type Held = View<'static>;
+
+/// One of [`Steps`].
+#[derive(Clone, Copy)]
 pub(super) enum Step {
-    Send(Buffer, Member),
-    Receive(Buffer, Member),
+    Send(Held, Member),
+    Receive(Held, Member),
+    /// The result, and the address of this rank's operand.
+    ReceiveAndCombine {
+        result: Held,
+        own: *mut u8,
+        is_left: bool,
+        from: Member,
+    },
+    Announce(usize, Member),
+    Expect(usize, Member),
     Wait,
+    /// Waits only for the receive of the step before.
+    WaitForLast,
     Copy {
-        from: Buffer,
-        to: Buffer,
+        from: Held,
+        to: Held,
     },
     /// The addresses of the operands, whose shape is the result's.
     Combine {
         left: *mut u8,
         right: *mut u8,
-        result: Buffer,
+        result: Held,
     },
     StopIfFailed,
 }
@@ -36,7 +53,10 @@ enum OwnedOp {
 #[derive(Default)]
 pub(super) struct Schedule {
     pub steps: Vec<Step>,
+    pub is_mutual: bool,
     op: Option<OwnedOp>,
+    #[expect(clippy::vec_box, reason = "views point into the boxes")]
+    derived: Vec<Box<Buffer>>,
     scratch: Arena,
 }
 
@@ -79,21 +99,50 @@ struct Recorder<'a, T: 'static> {
 }
 
 impl<T> Recorder<'_, T> {
+    #[inline(always)]
+    fn hold(&mut self, view: View) -> Held {
+        // SAFETY: whoever made the view has vouched for its memory until the collective has ended.
+        view.as_array()
+            .map_or_else(|| self.hold_derived(view), |it| unsafe { View::of(it) })
+    }
+
+    #[cold]
     #[inline(never)]
+    fn hold_derived(&mut self, view: View) -> Held {
+        let buffer = self.schedule.derived.push_mut(Box::new(view.to_buffer()));
+        // SAFETY: the box stays where it is for as long as the steps.
+        unsafe { &*core::ptr::from_ref::<Buffer>(buffer) }.typed_view()
+    }
+
+    fn keep(&mut self, op: Op) {
+        self.schedule.op.get_or_insert_with(|| match op {
+            Op::Predefined(operator) => OwnedOp::Predefined(operator),
+            Op::User(operator) => OwnedOp::User(operator.clone()),
+        });
+    }
+
+    #[inline(always)]
     fn push(&mut self, step: Step) {
+        let steps = &self.schedule.steps;
+        if steps.len() < steps.capacity() || self.grow() {
+            self.schedule.steps.push(step);
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) -> bool {
         /// Most schedules have no more.
         const FIRST_STEPS: usize = 12;
         let steps = &mut self.schedule.steps;
-        match steps.try_reserve(if steps.is_empty() { FIRST_STEPS } else { 1 }) {
-            Ok(()) => steps.push(step),
-            Err(_) => self.is_whole = false,
-        }
+        self.is_whole &= steps
+            .try_reserve(if steps.is_empty() { FIRST_STEPS } else { 1 })
+            .is_ok();
+        self.is_whole
     }
 }
 
 impl<T: Transport> Steps for Recorder<'_, T> {
     type Transport = T;
-    const BLOCKS: bool = false;
 
     fn engine(&self) -> &Engine<T> {
         self.engine
@@ -101,36 +150,64 @@ impl<T: Transport> Steps for Recorder<'_, T> {
 
     #[inline(never)]
     fn send(&mut self, view: View, to: Member) {
-        self.push(Step::Send(view.to_buffer(), to));
+        let view = self.hold(view);
+        self.push(Step::Send(view, to));
     }
 
     #[inline(never)]
     fn receive(&mut self, view: View, from: Member) {
-        self.push(Step::Receive(view.to_buffer(), from));
+        let view = self.hold(view);
+        self.push(Step::Receive(view, from));
+    }
+
+    #[inline(never)]
+    fn receive_in_turn(&mut self, view: View, from: Member) {
+        self.receive(view, from);
+        self.push(Step::WaitForLast);
+    }
+
+    #[inline(never)]
+    fn receive_and_combine(&mut self, own: Reduction, is_left: bool, from: Member) {
+        self.keep(own.op);
+        let (result, own) = (self.hold(own.result), own.operand.address());
+        self.push(Step::ReceiveAndCombine {
+            result,
+            own,
+            is_left,
+            from,
+        });
+        self.push(Step::WaitForLast);
+    }
+
+    fn announce(&mut self, bytes: usize, to: Member) {
+        self.push(Step::Announce(bytes, to));
+    }
+
+    fn expect(&mut self, bytes: usize, from: Member) {
+        self.push(Step::Expect(bytes, from));
+        self.push(Step::WaitForLast);
     }
 
     #[inline(never)]
     fn wait(&mut self) {
+        if let Some(last @ (Step::Wait | Step::WaitForLast)) = self.schedule.steps.last_mut() {
+            return *last = Step::Wait;
+        }
         self.push(Step::Wait);
     }
 
     #[inline(never)]
     fn copy(&mut self, from: View, to: View) {
         if !from.is(to) {
-            self.push(Step::Copy {
-                from: from.to_buffer(),
-                to: to.to_buffer(),
-            });
+            let (from, to) = (self.hold(from), self.hold(to));
+            self.push(Step::Copy { from, to });
         }
     }
 
     #[inline(never)]
     fn combine(&mut self, op: Op, left: View, right: View, result: View) {
-        self.schedule.op.get_or_insert_with(|| match op {
-            Op::Predefined(operator) => OwnedOp::Predefined(operator),
-            Op::User(operator) => OwnedOp::User(operator.clone()),
-        });
-        let (left, right, result) = (left.address(), right.address(), result.to_buffer());
+        self.keep(op);
+        let (left, right, result) = (left.address(), right.address(), self.hold(result));
         self.push(Step::Combine {
             left,
             right,
@@ -140,6 +217,10 @@ impl<T: Transport> Steps for Recorder<'_, T> {
 
     fn scratch<'a>(&mut self, like: View<'a>) -> Outcome<View<'a>> {
         self.schedule.scratch.allocate(like)
+    }
+
+    fn expect_mutual_traffic(&mut self) {
+        self.schedule.is_mutual = true;
     }
 
     fn should_stop(&mut self) -> bool {

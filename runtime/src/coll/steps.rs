@@ -10,16 +10,6 @@ use crate::types::{Error, Member, memory};
 
 pub(super) type Outcome<T = ()> = Result<T, Error>;
 
-/// One rank's side of an exchange with another.
-#[derive(Clone, Copy)]
-pub struct Exchange<'a> {
-    pub partner: Member,
-    pub outgoing: View<'a>,
-    pub incoming: View<'a>,
-    /// A size from which both ranks have worked out those of the two views.
-    pub agreed_bytes: usize,
-}
-
 /// Takes a collective's steps at once, or records them.
 ///
 /// No step may depend on the data or on timing, since it may be taken later. A receive may wait for
@@ -27,13 +17,20 @@ pub struct Exchange<'a> {
 /// or a receive is in use until the next [`wait`](Self::wait), and the collective ends with one.
 pub trait Steps: Sized {
     type Transport: Transport;
-    /// Whether each step is taken at once.
-    const BLOCKS: bool;
 
     fn engine(&self) -> &Engine<Self::Transport>;
 
     fn send(&mut self, view: View, to: Member);
     fn receive(&mut self, view: View, from: Member);
+    /// A receive that ends before the next step begins.
+    fn receive_in_turn(&mut self, view: View, from: Member);
+    /// The same for another rank's operand, which is combined with this rank's as it comes. That may
+    /// be the left one, is an array, and has a predefined operator; and the engine can stream.
+    fn receive_and_combine(&mut self, own: Reduction, is_left: bool, from: Member);
+    /// Tells a rank the size of something that is about to be sent in parts.
+    fn announce(&mut self, bytes: usize, to: Member);
+    /// Receives that, and abandons the collective if it is another size.
+    fn expect(&mut self, bytes: usize, from: Member);
     /// Waits for all sends and receives.
     fn wait(&mut self);
     fn copy(&mut self, from: View, to: View);
@@ -57,44 +54,18 @@ pub trait Steps: Sized {
     #[inline(always)]
     fn expect_mutual_traffic(&mut self) {}
 
-    /// Sends, receives and waits. The partner does an exchange too.
+    /// Sends, receives and waits. The partner does the same.
     #[inline(always)]
-    fn exchange(&mut self, exchange: Exchange) {
-        exchange.by_messages(self);
-    }
-
-    /// Exchanges, and combines what has come with this rank's operand, which may be the left one. The
-    /// incoming view is only scratch.
-    #[inline(always)]
-    fn exchange_and_combine(&mut self, exchange: Exchange, own: Reduction, is_left: bool) {
-        self.exchange(exchange);
-        own.combine_with(self, is_left, exchange.incoming);
+    fn exchange(&mut self, outgoing: View, incoming: View, partner: Member) {
+        self.send(outgoing, partner);
+        self.receive_in_turn(incoming, partner);
+        self.wait();
     }
 }
 
 #[inline(always)]
 pub(super) fn in_order<T>(own: T, is_left: bool, other: T) -> (T, T) {
     if is_left { (own, other) } else { (other, own) }
-}
-
-impl<'a> Exchange<'a> {
-    /// Of two views of one size.
-    #[inline(always)]
-    pub(super) fn even(partner: Member, [outgoing, incoming]: [View<'a>; 2]) -> Self {
-        Self {
-            partner,
-            outgoing,
-            incoming,
-            agreed_bytes: outgoing.bytes(),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn by_messages(self, steps: &mut impl Steps) {
-        steps.send(self.outgoing, self.partner);
-        steps.receive(self.incoming, self.partner);
-        steps.wait();
-    }
 }
 
 /// The scratch memory of a collective: blocks that are freed together.

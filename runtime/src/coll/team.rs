@@ -3,6 +3,7 @@
 use crate::types::{
     Communicator, Context, Destination, Error, MatchBits, Member, Pattern, Rank, Status, Tree,
 };
+use crate::wire::{Envelope, Flag};
 
 /// The root of a collective, as one rank sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,7 @@ pub enum Root {
 
 /// The ranks that one rank exchanges a collective's data with. Algorithms number them from zero.
 #[derive(Clone, Copy)]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Team<'a> {
     pub(super) communicator: &'a Communicator,
     /// The members that take part, if not all do. Only the algorithms for several hosts use this.
@@ -164,17 +166,10 @@ impl Addressing {
         self.bits.is_collective()
     }
 
-    /// The same with more bits in its tag.
-    #[inline(always)]
-    pub fn marked(mut self, bits: i32) -> Self {
-        self.bits.tag |= bits;
-        self
-    }
-
     /// Tells the receivers of all later messages that their values have overflowed.
     pub fn note_overflow(&mut self) {
         if self.is_signed() {
-            *self = self.marked(MatchBits::collective_tag(OVERFLOWED, 0));
+            self.bits.tag |= MatchBits::collective_tag(OVERFLOWED, 0);
         }
     }
 
@@ -202,10 +197,17 @@ impl Addressing {
         (message.tag == self.bits.tag) & (message.bytes == expected) & message.error.is_none()
     }
 
-    /// What is wrong with a message from a member, of which this rank expected so many bytes.
+    /// The same by its envelope.
+    #[inline(always)]
+    pub fn accepts(&self, message: &Envelope, expected: usize) -> bool {
+        (message.bits().tag == self.bits.tag)
+            & (message.bytes() == expected)
+            & !message.has(Flag::Overflow)
+    }
+
+    /// What is wrong with a message from a rank, of which this rank expected so many bytes.
     #[cold]
-    pub fn disagreement(&self, from: Member, message: &Status, expected: usize) -> Option<Error> {
-        let peer = Rank(from.rank.into());
+    pub fn disagreement(&self, peer: Rank, message: &Status, expected: usize) -> Option<Error> {
         let [theirs, ours] = [message.tag, self.bits.tag].map(MatchBits::signature_in);
         let is_signed = self.is_signed() && ours != OVERFLOWED;
         let bytes = match message.error {
@@ -214,6 +216,8 @@ impl Addressing {
             _ if is_signed && theirs != ours => {
                 return Some(Error::Mismatch { peer, theirs, ours });
             }
+            // It is an announcement of that size.
+            Some(Error::Truncated { bytes, .. }) if bytes == expected => return None,
             Some(Error::Truncated { bytes, .. }) => bytes,
             None if message.bytes != expected => message.bytes,
             other => return other,

@@ -7,6 +7,7 @@ use core::cell::Cell;
 
 use super::*;
 use crate::datatype::{Block, Buffer, Datatype, Operator};
+use crate::fabric::Fabric;
 use crate::fabric::memory::{self, MemoryFabric};
 use crate::p2p::{Endpoint, Engine};
 use crate::types::{Communicator, Element, Error, Rank};
@@ -23,9 +24,11 @@ enum Form {
 const FORMS: [Form; 3] = [Form::Blocking, Form::NonBlocking, Form::Persistent];
 
 /// Each makes the catalogue choose other algorithms.
-const MACHINES: [fn(&mut MemoryFabric); 7] = [
+const MACHINES: [fn(&mut MemoryFabric); 9] = [
     |_| {},
     |it| it.refuses_gets = true,
+    |it| (it.refuses_gets, it.tunables.pipeline_buffers) = (it.rank().0 % 2 == 0, 0),
+    |it| (it.tunables.broadcast_segment, it.tunables.pipeline_buffers) = (3000, 0),
     |it| it.placement.is_uniform = false,
     |it| it.placement.is_oversubscribed = true,
     |it| (it.placement.is_oversubscribed, it.tunables.one_step_ranks) = (true, 0),
@@ -73,7 +76,8 @@ impl Member {
                 collective,
             )
             .unwrap()
-            .start(engine),
+            .start(engine)
+            .clone(),
             _ => start(
                 engine,
                 team,
@@ -87,6 +91,9 @@ impl Member {
     }
 
     fn wait(&self, running: &Running) -> Result<(), Error> {
+        if self.me.is_multiple_of(2) {
+            running.hasten(&self.engine);
+        }
         self.engine.wait_until(|| running.outcome().is_some());
         running.outcome().unwrap()
     }
@@ -183,7 +190,7 @@ fn reductions(
             let total = |ranks: core::ops::Range<u32>, index| {
                 ranks.map(|it| value(it, index)).reduce(function).unwrap()
             };
-            [0, 2, 100, 1301]
+            [0, 2, 282, 1301, 4201]
                 .into_iter()
                 .for_each(|count| test(member, op, count, &total));
         }
@@ -430,6 +437,38 @@ fn ranks_that_disagree_find_out_in_every_form() {
 }
 
 #[test]
+fn ranks_that_divide_a_long_operand_say_how_long_it_is() {
+    for (form, counts) in FORMS
+        .into_iter()
+        .flat_map(|it| [(it, [512, 1024]), (it, [9000, 9001])])
+    {
+        memory::run(memory::job(2), |fabric| {
+            let member = Member::new(fabric, form);
+            let (me, peer) = (member.me as usize, 1 - member.me);
+            let data = operand(member.me, counts[me]);
+            let (data, op) = (&array(&data), Op::Predefined(Operator::Sum));
+            let [bytes, expected] = [1 - me, me].map(|it| 4 * counts[it]);
+            assert_eq!(
+                member.try_run(
+                    1,
+                    Allreduce {
+                        operand: data,
+                        result: data,
+                        op
+                    }
+                ),
+                Err(Error::SizeMismatch {
+                    peer: Rank(peer),
+                    bytes,
+                    expected
+                })
+            );
+            run_tagged(&member.engine, Team::new(&member.world), i32::MAX, Barrier).unwrap();
+        });
+    }
+}
+
+#[test]
 fn more_collectives_may_be_under_way_than_there_are_sequence_numbers() {
     memory::run(memory::job(3), |fabric| {
         let member = Member::new(fabric, Form::NonBlocking);
@@ -475,11 +514,11 @@ fn persistent_collectives_start_in_any_order_and_keep_their_communicator() {
             .unwrap()
         });
         both.rotate_left(member.me as usize);
-        let running = both.map(|it| it.start(engine));
+        let running = both.map(|it| it.start(engine).clone());
         assert!(
             Rc::strong_count(&communicator) > 1 || running.iter().all(|it| it.outcome().is_some())
         );
-        running.iter().for_each(|it| member.wait(it).unwrap());
+        running.into_iter().for_each(|it| member.wait(&it).unwrap());
         assert_eq!(
             (data, Rc::strong_count(&communicator)),
             ([operand(0, 1), operand(2, 1)], 1)

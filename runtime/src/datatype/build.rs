@@ -61,7 +61,7 @@ impl Datatype {
         Some(Self::Derived(Rc::new(Derived {
             measures,
             blocks,
-            rows: OnceCell::new(),
+            dataloop: OnceCell::new(),
         })))
     }
 

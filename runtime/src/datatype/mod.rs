@@ -2,15 +2,16 @@
 //!
 //! Every constructor of MPI makes the same thing, a list of strided [`Block`]s of older datatypes.
 //! Making one costs as much as reading its arguments, and nothing is left to do at commit. A buffer
-//! whose elements lie in one piece is sent from where it is; any other is packed first, unless
-//! its receiver can gather its [`Rows`].
+//! whose elements lie in one piece is sent from where it is. Any other is packed by its `Dataloop`,
+//! unless its receiver can gather its rows.
 
 mod array;
 mod build;
+mod copy;
+mod dataloop;
 mod format;
 mod operator;
 mod pack;
-mod rows;
 mod view;
 
 use alloc::rc::Rc;
@@ -19,11 +20,12 @@ use core::cell::OnceCell;
 
 pub use array::{Axis, Share};
 pub use build::Block;
+use dataloop::Dataloop;
 pub use format::{Fit, Format};
-pub use operator::Operator;
+pub use operator::{Arrays, Operator};
 pub use view::View;
 
-use crate::types::{Data, Element, Error, Rows};
+use crate::types::{Data, Element, Error};
 
 /// The type of a buffer's items.
 #[derive(Clone, Debug)]
@@ -34,11 +36,11 @@ pub enum Datatype {
 
 /// The inside of a datatype that a program has made.
 #[derive(Debug)]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Derived {
     measures: Measures,
     blocks: Vec<Block>,
-    /// The rows of an item at address zero, once they have been looked for.
-    rows: OnceCell<Option<Rows>>,
+    dataloop: OnceCell<Dataloop>,
 }
 
 /// What is known of one item of a datatype without walking it.
@@ -105,6 +107,7 @@ impl Datatype {
 
 /// Some items in a program's memory.
 #[derive(Clone, Debug)]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Buffer {
     address: *mut u8,
     count: usize,

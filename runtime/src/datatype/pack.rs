@@ -1,78 +1,20 @@
-//! Walking a buffer's elements: to pack, unpack, count and combine them.
+//! Packing and unpacking a buffer, and walking its elements: to convert, count and combine them.
 
-use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 use core::slice;
 
+use super::copy::Direction;
 use super::{Buffer, Datatype, Fit, Format, Operator};
-use crate::fabric::Quad;
-use crate::types::{Element, Rows};
+use crate::types::{Data, Element, Rows};
 
 /// Rows of one element.
 #[derive(Clone, Copy)]
-pub(super) struct Pieces {
-    pub rows: Rows,
+struct Pieces {
+    rows: Rows,
     element: Element,
 }
 
-/// Copies `from`'s rows to as many that lie `stride` apart.
-///
-/// # Safety
-/// The rows of `from` are readable, those at `to` are writable, and they do not overlap.
-unsafe fn copy_rows(from: Rows, to: *mut u8, stride: isize) {
-    let to = Rows {
-        address: to,
-        stride,
-        ..from
-    };
-    // An SPU loads and stores only what is aligned, and a call of its `memcpy` takes as long as
-    // eight of each.
-    let places = from.address.addr() | to.address.addr() | (from.stride | stride) as usize;
-    let goes_by = |unit: usize| match cfg!(spu) {
-        true => (places | from.bytes).is_multiple_of(unit) && from.bytes <= 8 * unit,
-        false => from.bytes == unit,
-    };
-    // SAFETY: as the caller promises.
-    unsafe {
-        if goes_by(16) {
-            copy_columns::<MaybeUninit<Quad>>(from, to);
-        } else if goes_by(8) {
-            copy_columns::<MaybeUninit<u64>>(from, to);
-        } else if goes_by(4) {
-            copy_columns::<MaybeUninit<u32>>(from, to);
-        } else {
-            for row in 0..from.count {
-                to.row(row)
-                    .copy_from_nonoverlapping(from.row(row), from.bytes);
-            }
-        }
-    }
-}
-
-/// # Safety
-/// As for [`copy_rows`]. A row is whole `T`s, which on an SPU are aligned.
-#[inline(always)]
-unsafe fn copy_columns<T>(from: Rows, to: Rows) {
-    for column in 0..from.bytes / size_of::<T>() {
-        let [mut source, mut place] =
-            [from, to].map(|it| it.address.cast::<T>().wrapping_add(column));
-        for _ in 0..from.count {
-            // SAFETY: as the caller promises.
-            unsafe {
-                match cfg!(spu) {
-                    true => place.write(source.read()),
-                    false => place.write_unaligned(source.read_unaligned()),
-                }
-            }
-            source = source.wrapping_byte_offset(from.stride);
-            place = place.wrapping_byte_offset(to.stride);
-        }
-    }
-}
-
 struct Walk<'a> {
-    /// Whether a piece must consist of one element. If not, neighbours are merged as bytes.
-    by_element: bool,
     visit: &'a mut dyn FnMut(Pieces) -> ControlFlow<()>,
 }
 
@@ -102,9 +44,7 @@ impl Walk<'_> {
             Datatype::Derived(derived) => derived,
         };
         let measures = &derived.measures;
-        let element = measures
-            .element
-            .or((!self.by_element).then_some(Element::U8));
+        let element = measures.element;
         if let Some(element) = element.filter(|_| measures.are_dense(length)) {
             return (self.visit)(pieces(measures.start, length * measures.bytes, element));
         }
@@ -186,25 +126,19 @@ impl Datatype {
             datatype: self.clone(),
             ..Buffer::EMPTY
         }
-        .walk(true, is_last);
+        .walk(is_last);
     }
 }
 
 impl Buffer {
-    pub(super) fn walk(&self, by_element: bool, mut is_last: impl FnMut(Pieces) -> bool) {
+    fn walk(&self, mut is_last: impl FnMut(Pieces) -> bool) {
         let visit = &mut |pieces| match is_last(pieces) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         };
         if self.bytes() > 0 {
-            _ = Walk { by_element, visit }.rows(&self.datatype, self.address, self.count, 1, 0);
+            _ = Walk { visit }.rows(&self.datatype, self.address, self.count, 1, 0);
         }
-    }
-
-    /// The rows of a buffer that needs neither a walk nor conversion, but more than one copy.
-    fn as_gapped_rows(&self, format: Format) -> Option<Rows> {
-        let rows = (format == Format::Native).then(|| self.as_rows())??;
-        (rows.stride != rows.bytes as isize).then_some(rows)
     }
 
     /// The bytes that the buffer takes when it is packed.
@@ -213,85 +147,75 @@ impl Buffer {
             .saturating_mul(self.datatype.packed_bytes(format))
     }
 
+    /// Copies the part of its message that starts at `start` to `to`, in this machine's format.
+    ///
+    /// # Safety
+    /// The message has that part, and `to` is writable and apart from the buffer.
+    pub unsafe fn pack_part(&self, start: usize, to: Data) {
+        let range = start..start + to.bytes;
+        // SAFETY: as the caller promises.
+        unsafe { (self.dataloop()).copy(Direction::Pack, self.address, range, to.address) }
+    }
+
+    /// The other way.
+    ///
+    /// # Safety
+    /// The message has that part, and `from` is readable and apart from the buffer.
+    pub unsafe fn unpack_part(&self, start: usize, from: Data) {
+        let range = start..start + from.bytes;
+        // SAFETY: as the caller promises.
+        unsafe { (self.dataloop()).copy(Direction::Unpack, self.address, range, from.address) }
+    }
+
     /// Copies the elements to `to`, one after the other.
     ///
     /// # Safety
     /// `to` has room for [`packed_bytes`](Self::packed_bytes), apart from the buffer.
     pub unsafe fn pack(&self, format: Format, mut to: *mut u8) -> Fit {
-        if let Some(rows) = self.as_gapped_rows(format) {
-            // SAFETY: the rows are the buffer's, and when packed they fill the room at `to`.
-            unsafe { copy_rows(rows, to, rows.bytes as isize) };
-            return Fit::Exact;
-        }
         let mut fit = Fit::Exact;
+        if format == Format::Native {
+            // SAFETY: as the caller promises.
+            unsafe { self.pack_part(0, Data::raw(to, self.bytes())) };
+            return fit;
+        }
         // SAFETY: the pieces are the buffer's, and when packed they add up to the room at `to`.
-        self.walk(
-            format != Format::Native,
-            |Pieces { rows, element }| unsafe {
-                if format == Format::Native {
-                    copy_rows(rows, to, rows.bytes as isize);
-                    to = to.add(rows.total());
-                    return false;
-                }
-                let encoded = rows.bytes / element.size() * format.size(element);
-                for row in 0..rows.count {
-                    to.write_bytes(0, encoded);
-                    let piece = slice::from_raw_parts(rows.row(row), rows.bytes);
-                    let room = slice::from_raw_parts_mut(to, encoded);
-                    fit = fit.max(format.encode(element, piece, room));
-                    to = to.add(encoded);
-                }
-                false
-            },
-        );
+        self.walk(|Pieces { rows, element }| unsafe {
+            let encoded = rows.bytes / element.size() * format.size(element);
+            for row in 0..rows.count {
+                to.write_bytes(0, encoded);
+                let piece = slice::from_raw_parts(rows.row(row), rows.bytes);
+                let room = slice::from_raw_parts_mut(to, encoded);
+                fit = fit.max(format.encode(element, piece, room));
+                to = to.add(encoded);
+            }
+            false
+        });
         fit
     }
 
     /// Fills the buffer from the start of `packed`, as far as both go, and returns how much of its
     /// message that was.
     pub fn unpack(&self, format: Format, mut packed: &[u8]) -> (usize, Fit) {
-        let all = self.as_gapped_rows(format);
-        if let Some(rows) = all.filter(|rows| rows.total() <= packed.len()) {
-            // SAFETY: the rows are the buffer's, and `packed` has as many.
-            unsafe { copy_rows(rows.packed_at(packed), rows.address, rows.stride) };
-            return (rows.total(), Fit::Exact);
-        }
         let (mut filled, mut fit) = (0, Fit::Exact);
-        // SAFETY: the pieces are the buffer's, and no more is read than `packed` has.
-        self.walk(
-            format != Format::Native,
-            |Pieces { rows, element }| unsafe {
-                let (bytes, mut rest) = (rows.bytes, 0..rows.count);
-                if format == Format::Native {
-                    let whole = Rows {
-                        count: match rows.total() <= packed.len() {
-                            true => rows.count,
-                            false => packed.len() / bytes,
-                        },
-                        ..rows.packed_at(packed)
-                    };
-                    copy_rows(whole, rows.address, rows.stride);
-                    (packed, filled) = (&packed[whole.total()..], filled + whole.total());
-                    rest = whole.count..rows.count.min(whole.count + 1);
-                }
-                for row in rest {
-                    let element = element.basic();
-                    let size = format.size(element);
-                    let (taken, rest) =
-                        packed.split_at(packed.len().min(bytes / element.size() * size));
-                    let piece = slice::from_raw_parts_mut(rows.row(row), bytes);
-                    if format == Format::Native {
-                        piece[..taken.len()].copy_from_slice(taken);
-                        filled += taken.len();
-                    } else {
-                        fit = fit.max(format.decode(element, taken, piece));
-                        filled += taken.len() / size * element.size();
-                    }
-                    packed = rest;
-                }
-                packed.is_empty()
-            },
-        );
+        if format == Format::Native {
+            let from = Data::raw(packed.as_ptr().cast_mut(), packed.len().min(self.bytes()));
+            // SAFETY: both have that much.
+            unsafe { self.unpack_part(0, from) };
+            return (from.bytes, fit);
+        }
+        self.walk(|Pieces { rows, element }| {
+            let element = element.basic();
+            let size = format.size(element);
+            for row in 0..rows.count {
+                let (taken, rest) =
+                    packed.split_at(packed.len().min(rows.bytes / element.size() * size));
+                // SAFETY: the piece is the buffer's.
+                let piece = unsafe { slice::from_raw_parts_mut(rows.row(row), rows.bytes) };
+                fit = fit.max(format.decode(element, taken, piece));
+                (filled, packed) = (filled + taken.len() / size * element.size(), rest);
+            }
+            packed.is_empty()
+        });
         (filled, fit)
     }
 
@@ -299,7 +223,7 @@ impl Buffer {
     /// returns whether a result has [overflowed](Operator::overflows).
     pub(crate) fn combine(&self, operator: Operator, left: *const u8) -> bool {
         let mut overflows = false;
-        self.walk(true, |Pieces { rows, element }| {
+        self.walk(|Pieces { rows, element }| {
             for result in (0..rows.count).map(|row| rows.row(row)) {
                 let left = left.wrapping_add(result.addr().wrapping_sub(self.address.addr()));
                 let count = rows.bytes / element.size();

@@ -6,8 +6,9 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ptr::NonNull;
 
-use super::{Address, Offset};
+use super::{Address, Offset, Quad};
 use crate::types::{Communicator, Data, Element, Rank, Rows, Tree};
 
 macro_rules! capabilities {
@@ -29,10 +30,12 @@ capabilities! {
     prefetch: Prefetch,
     fastboxes: Fastboxes,
     bounce_buffers: BounceBuffers,
-    staging_buffers: StagingBuffers,
+    pipeline_buffers: PipelineBuffers,
+    mapped_memory: MappedMemory,
     cooperative_copy: CooperativeCopy,
     row_gather: RowGather,
     remote_put: RemotePut,
+    direct_put: DirectPut,
     conversion: Conversion,
     spill: Spill,
     hierarchy: Hierarchy,
@@ -101,33 +104,56 @@ pub trait Fastboxes {
 /// Shared buffers that carry a rendezvous payload, and are then the receiver's to send back.
 pub trait BounceBuffers {
     /// Sets one aside if there is one to spare, and returns the address that the RTS should give.
-    /// A get from there is never refused.
-    fn reserve(&mut self, peer: Rank, bytes: usize) -> Option<Address>;
+    /// A get from there is never refused. A payload in [`MappedMemory`] is its own bounce buffer.
+    fn reserve(&mut self, peer: Rank, payload: Data) -> Option<Address>;
     /// Copies the payload into it, once the RTS has left.
     ///
     /// # Safety
     /// [`reserve`](Self::reserve) has just returned the address, for the bytes that `from` has.
     unsafe fn fill(&mut self, peer: Rank, address: Address, from: *const u8);
+    /// In place of a get: shows the payload's first `bytes` where they lie, a piece at a time.
+    ///
+    /// # Safety
+    /// The address is a bounce buffer's, from an RTS of that rank, and has not been used yet.
+    unsafe fn empty(
+        &mut self,
+        peer: Rank,
+        address: Address,
+        bytes: usize,
+        take: &mut dyn FnMut(Data),
+    );
 }
 
-/// The two buffers through which a pair of ranks exchanges a collective's data.
-#[derive(Clone, Copy)]
-pub struct StagingPair {
-    /// In an order that both ranks agree on.
-    pub buffers: [*mut u8; 2],
-    /// The size of each.
-    pub bytes: usize,
+/// Memory for the program, from which other ranks can copy as from their own.
+pub trait MappedMemory {
+    /// A block that is aligned to a page, if that is worth it and can be had.
+    fn allocate(&mut self, bytes: usize) -> Option<NonNull<u8>>;
+    /// Returns false if the block is not from here.
+    fn free(&mut self, block: *mut u8) -> bool;
 }
 
-/// Coherent memory for the exchanges of collectives.
-pub trait StagingBuffers {
-    /// Those that this rank shares with `peer`, which then has them too.
-    fn staging_pair(&self, peer: Rank) -> Option<StagingPair>;
-    /// Copies part of a block of `whole` bytes, in the way that suits the caches for that size.
+/// How many [`PipelineBuffers`] a pair has.
+pub const PIPELINE_BUFFERS: u8 = 8;
+
+/// Coherent memory that two ranks share, for the chunks of long payloads in both directions.
+pub trait PipelineBuffers {
+    /// Whether this rank shares some with `peer`, which then says the same.
+    fn has_pipeline(&self, peer: Rank) -> bool;
+    /// One of them. Its size is a multiple of every element's.
+    fn buffer(&mut self, peer: Rank, index: u8) -> Data;
+    /// Copies part of a block, in the way that suits the caches if `unread` bytes are written before
+    /// any is read.
     ///
     /// # Safety
     /// As for [`core::ptr::copy_nonoverlapping`].
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, whole: usize);
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, unread: usize);
+    /// Prepares what this rank has read of a buffer for the other's next write. The bytes may be lost.
+    ///
+    /// # Safety
+    /// This rank holds the buffer.
+    unsafe fn spoil(&self, read: Data);
+    /// A whole payload has come from `peer`.
+    fn note_arrival(&mut self, peer: Rank, bytes: usize);
 }
 
 /// A sender that is waiting anyway can do a part of its receiver's get.
@@ -148,12 +174,33 @@ pub trait RowGather {
 
 /// A sender can write straight into its receiver's buffer.
 pub trait RemotePut {
-    /// Writes the whole quadwords of `payload` into `peer`'s buffer at `to`, and the bytes before and
+    /// Starts to write the whole quadwords of `payload` into `peer`'s buffer at `to`, and the bytes before and
     /// after them to the starts of the two quadwords at `head_and_tail` in its segment.
     ///
     /// # Safety
     /// `peer` has given that address in a CTS, with room for the payload, and the place is valid.
     unsafe fn put(&mut self, peer: Rank, to: u32, head_and_tail: Offset, payload: &[u8]);
+    /// Whether that has ended.
+    fn has_put(&mut self, peer: Rank) -> bool;
+}
+
+/// A sender can write a receiver's buffer without its core's help, and read its segment.
+pub trait DirectPut {
+    /// Where some of this rank's memory is, from its segment, if a put can reach it and all the ranks
+    /// of the job can put.
+    fn offset_of(&self, pointer: *const u8) -> Option<Offset>;
+    /// Starts to copy whole quadwords to such a place of `peer`'s. It counts as a write to `peer`.
+    ///
+    /// # Safety
+    /// `peer` has given that room, and the payload is unchanged until it has arrived.
+    unsafe fn start_put(&mut self, peer: Rank, to: Offset, payload: Data);
+    /// Reads a quadword of `peer`'s segment.
+    ///
+    /// # Safety
+    /// It is a valid place.
+    unsafe fn load_remote(&mut self, peer: Rank, at: Offset) -> Quad;
+    /// Lets other ranks see this one's stores before its later loads.
+    fn order_own_accesses(&self);
 }
 
 /// A payload in the form that an unlike rank needs.

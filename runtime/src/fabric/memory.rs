@@ -8,11 +8,12 @@ use alloc::collections::VecDeque;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
+use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
-use super::capability::{Hierarchy, Lock, Threads};
+use super::capability::{Hierarchy, Lock, PIPELINE_BUFFERS, PipelineBuffers, Threads};
 use super::{
     Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
     TransferId,
@@ -23,6 +24,9 @@ use crate::types::{Communicator, Data, Rank, Tree};
 use crate::wire::INLINE_BYTES;
 
 const MORE_STATUS_ENTRIES: u32 = 1 << 15;
+const CHUNK_BYTES: usize = 512;
+/// A larger job has no pipeline buffers.
+const MOST_PIPELINED: u32 = 8;
 /// How many tests a get takes.
 const GET_TESTS: u32 = 3;
 /// A rank that has found nothing to do for so long fails its test.
@@ -35,7 +39,11 @@ pub struct MemoryFabric {
     pub is_checked: bool,
     /// Whether it refuses every get, so that senders must pipeline.
     pub refuses_gets: bool,
+    /// How many bytes it has got.
+    pub bytes_got: usize,
     rank: Rank,
+    /// Those of each pair.
+    pipelines: Arc<[[AtomicU8; CHUNK_BYTES]]>,
     segments: Arc<[Mutex<Vec<u8>>]>,
     has_more_status_entries: bool,
     /// The source, the destination and the size of each get under way, oldest first.
@@ -51,6 +59,15 @@ pub fn job(ranks: u32) -> Vec<MemoryFabric> {
     let segments: Arc<[_]> = (0..ranks)
         .map(|_| Mutex::new(vec![0; bytes as usize]))
         .collect();
+    let buffers = 0..ranks * ranks * u32::from(PIPELINE_BUFFERS);
+    let buffers = buffers.take(if ranks <= MOST_PIPELINED {
+        usize::MAX
+    } else {
+        0
+    });
+    let pipelines: Arc<[_]> = buffers
+        .map(|_| [const { AtomicU8::new(0) }; CHUNK_BYTES])
+        .collect();
     let fabric = |rank| MemoryFabric {
         placement: Placement {
             is_uniform: true,
@@ -60,7 +77,9 @@ pub fn job(ranks: u32) -> Vec<MemoryFabric> {
         tunables: Tunables::DEFAULT,
         is_checked: false,
         refuses_gets: false,
+        bytes_got: 0,
         rank: Rank(rank),
+        pipelines: pipelines.clone(),
         segments: segments.clone(),
         has_more_status_entries: true,
         gets: VecDeque::new(),
@@ -184,6 +203,7 @@ impl Fabric for MemoryFabric {
         if self.refuses_gets {
             return Transfer::Refused;
         }
+        self.bytes_got += into.bytes;
         self.gets.push_back([
             from.0 as usize,
             into.address.expose_provenance(),
@@ -233,8 +253,32 @@ impl Fabric for MemoryFabric {
 }
 
 impl Capabilities for MemoryFabric {
-    crate::has!(hierarchy: Hierarchy);
-    crate::has!(threads: Threads);
+    crate::has!(hierarchy: Hierarchy, threads: Threads, pipeline_buffers: PipelineBuffers);
+}
+
+impl PipelineBuffers for MemoryFabric {
+    fn has_pipeline(&self, peer: Rank) -> bool {
+        peer != self.rank && self.tunables.pipeline_buffers != 0 && !self.pipelines.is_empty()
+    }
+
+    fn buffer(&mut self, peer: Rank, index: u8) -> Data {
+        let pair = peer.min(self.rank).0 * self.size() + peer.max(self.rank).0;
+        let buffer =
+            &self.pipelines[(pair * u32::from(PIPELINE_BUFFERS) + u32::from(index)) as usize];
+        Data::raw(buffer.as_ptr().cast_mut().cast(), CHUNK_BYTES)
+    }
+
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, _unread: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { to.copy_from_nonoverlapping(from, bytes) }
+    }
+
+    unsafe fn spoil(&self, read: Data) {
+        // SAFETY: as the caller promises.
+        unsafe { read.address.write_bytes(0xee, read.bytes) }
+    }
+
+    fn note_arrival(&mut self, _peer: Rank, _bytes: usize) {}
 }
 
 impl Threads for MemoryFabric {
@@ -274,7 +318,7 @@ impl Hierarchy for MemoryFabric {
     fn tree(&mut self, communicator: &Communicator, root: u32) -> Option<Tree> {
         let host = |member| self.placement.nodes[communicator.peer(member).0 as usize];
         let hosts: Vec<_> = (0..communicator.size()).map(host).collect();
-        Tree::across(&hosts, communicator.rank(), root)
+        Tree::across(&hosts, |_| false, communicator.rank(), root)
     }
 }
 

@@ -110,7 +110,7 @@ impl Index {
 
     pub fn new() -> Self {
         Self {
-            buckets: alloc::vec![null_mut(); Self::FIRST_BUCKETS],
+            buckets: [null_mut(); Self::FIRST_BUCKETS].into(),
             keys: 0,
         }
     }
@@ -209,7 +209,7 @@ impl Index {
         if buckets.try_reserve_exact(count).is_err() {
             return;
         }
-        buckets.resize(count, null_mut());
+        buckets.extend(core::iter::repeat_n(null_mut(), count));
         for mut first in core::mem::replace(&mut self.buckets, buckets) {
             while !first.is_null() {
                 // SAFETY: listed entries are live, and each key is moved once.

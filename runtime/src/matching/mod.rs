@@ -4,6 +4,7 @@
 //! message among the unexpected. An SPE keeps those in its local store as far as its budget goes,
 //! and the rest in main storage.
 
+mod budget;
 mod index;
 mod posted;
 mod spill;
@@ -12,13 +13,14 @@ mod unexpected;
 use alloc::boxed::Box;
 use core::ptr::NonNull;
 
+pub use budget::Budget;
 pub use index::{Entry, List};
 pub use posted::{Node, Posted};
 use spill::SpillList;
 use unexpected::{Message, Unexpected};
 
 use crate::fabric::{Address, Fabric, Offset};
-use crate::types::{Data, MatchBits, Pattern, Rank, memory};
+use crate::types::{Data, MatchBits, Pattern, Rank};
 use crate::wire::{Channel, Envelope, Flag, Kind};
 
 /// A message that has arrived.
@@ -61,37 +63,6 @@ impl MatchedMessage {
             Block::Local(message) => message.addr().get(),
             Block::Spilled { at, .. } => at.0 as usize | 1,
         }
-    }
-}
-
-/// How much memory a rank holds for messages, against its fabric's limit if it has one.
-#[derive(Default)]
-pub struct Budget {
-    spent: usize,
-}
-
-impl Budget {
-    /// Allocates, unless that would take the total beyond the limit.
-    #[inline]
-    pub fn allocate(&mut self, fabric: &mut impl Fabric, bytes: usize) -> Option<NonNull<u8>> {
-        if fabric
-            .spill()
-            .is_some_and(|it| bytes > it.budget() - self.spent)
-        {
-            return None;
-        }
-        let block = memory::allocate(bytes)?;
-        self.spent += bytes;
-        Some(block)
-    }
-
-    /// # Safety
-    /// `block` came from this budget with this size, and is not used again.
-    #[inline]
-    pub unsafe fn free(&mut self, block: NonNull<u8>, bytes: usize) {
-        self.spent -= bytes;
-        // SAFETY: as the caller promises.
-        unsafe { memory::free(block, bytes) }
     }
 }
 

@@ -80,7 +80,7 @@ impl Posted {
 
     /// Whether some receive may take a message that this pattern takes.
     #[inline]
-    pub(super) fn competes(&mut self, pattern: MatchBits) -> bool {
+    pub fn competes(&mut self, pattern: MatchBits) -> bool {
         !self.index.is_empty() && (pattern.has_wildcard() || self.oldest_pattern(pattern).is_some())
     }
 
@@ -89,6 +89,7 @@ impl Posted {
         self.index.for_each_key(|entry| visit(entry.cast()));
     }
 
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     fn oldest_pattern(&mut self, key: MatchBits) -> Option<MatchBits> {
         let (mut oldest, mut greatest_age) = (None, 0);

@@ -4,15 +4,15 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::Backend;
-use super::protocol::{Inbound, Outbound, StagingState};
+use super::protocol::{Inbound, Outbound, Readiness};
 use super::request::{Handle, Pool, Request, RequestList, State};
 use super::trace::Step;
 use crate::datatype::Format;
-use crate::fabric::Placement;
+use crate::fabric::{Placement, Quad};
 use crate::matching::{List, Matcher};
 use crate::tunables::Tunables;
 use crate::types::{Rank, Status};
-use crate::wire::{Channel, Consumer, Envelope, Kind, Producer, StatusArray};
+use crate::wire::{Channel, Consumer, Envelope, HeldBuffers, Kind, Producer, StatusArray};
 
 /// What does not change while a rank runs.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,8 @@ pub(super) struct Peer {
     pub holds_fastbox: bool,
     pub inbound: Inbound,
     pub outbound: Outbound,
-    pub staging: StagingState,
+    pub buffers: HeldBuffers,
+    pub readiness: Readiness,
 }
 
 /// Which messages it is an error to receive as another type.
@@ -74,6 +75,8 @@ pub struct Endpoint<F> {
     pub(super) matcher: Matcher,
     /// The receives whose gets are under way, oldest first.
     pub(super) gets: List,
+    /// On a host: room for a piece of a streamed payload.
+    pub(super) piece: Vec<Quad>,
     pub(super) pool: Pool,
     detached: Detached,
 }
@@ -108,6 +111,7 @@ impl<F: Backend> Endpoint<F> {
             ids: StatusArray::default(),
             matcher: Matcher::new(&mut fabric),
             gets: List::default(),
+            piece: Vec::new(),
             pool: Pool::default(),
             detached: Detached::default(),
             fabric,
@@ -181,6 +185,28 @@ impl<F: Backend> Endpoint<F> {
         }
     }
 
+    /// Whether an envelope waits in the queue from a rank.
+    #[inline(always)]
+    pub(super) fn has_arrival(&mut self, from: Rank) -> bool {
+        let (peer, mut channel) = self.channel(from);
+        peer.consumer.peek(&mut channel).is_some()
+    }
+
+    /// How many channels are in use.
+    #[inline(always)]
+    pub(super) fn polled_count(&mut self) -> usize {
+        self.fabric
+            .doorbell()
+            .map_or(self.peers.len(), |_| self.polled.len())
+    }
+
+    #[inline(always)]
+    pub(super) fn polled_rank(&mut self, index: usize) -> Rank {
+        self.fabric
+            .doorbell()
+            .map_or(Rank(index as u32), |_| self.polled[index])
+    }
+
     /// Visits each channel once, does whatever needs no waiting, and returns whether there was any.
     #[inline(never)]
     pub fn advance(&mut self) -> bool {
@@ -193,26 +219,19 @@ impl<F: Backend> Endpoint<F> {
         if self.gets.first().is_some() {
             progressed |= self.complete_gets();
         }
-        let has_doorbell = self.fabric.doorbell().is_some();
-        let channels = if has_doorbell {
-            self.polled.len()
-        } else {
-            self.peers.len()
-        };
-        for index in 0..channels {
-            let rank = if has_doorbell {
-                self.polled[index]
-            } else {
-                Rank(index as u32)
-            };
-            let (peer, mut channel) = self.channel(rank);
-            if peer.consumer.peek(&mut channel).is_some() {
+        for index in 0..self.polled_count() {
+            let rank = self.polled_rank(index);
+            if self.has_arrival(rank) {
                 progressed |= self.drain(rank);
             }
             if self.peer(rank).sends_under_way > 0 {
                 progressed |= self.clear_backlog(rank);
                 // Every receiver can get from an SPE, so none sends it a CTS.
                 progressed |= cfg!(not(spu)) && self.answer_cts(rank);
+            }
+            if cfg!(not(spu)) && self.peer(rank).inbound.polls_left > 0 {
+                self.await_chunk(rank);
+                progressed = true;
             }
         }
         self.fabric.trace(Step::Found(progressed));
@@ -287,7 +306,7 @@ impl<F: Backend> Endpoint<F> {
     ///
     /// # Safety
     /// The request is from this endpoint's pool and has ended. It is not used again.
-    #[cfg_attr(not(spu), inline(always))]
+    #[inline(always)]
     pub(super) unsafe fn finish(&mut self, handle: Handle) -> Status {
         self.fabric.trace(Step::Finished(handle.into()));
         // SAFETY: as the caller promises.
@@ -311,6 +330,7 @@ impl<F: Backend> Endpoint<F> {
     }
 
     /// Frees the detached requests that have ended, and returns whether a send is left.
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     pub(super) fn sweep(&mut self) -> bool {
         let (mut rest, mut is_sending) = (core::mem::take(&mut self.detached).list, false);

@@ -30,8 +30,7 @@ pub use backend::Backend;
 pub use endpoint::{Endpoint, Job};
 pub use engine::Engine;
 pub(crate) use engine::transport;
-pub(crate) use packing::Packed;
-pub use protocol::{EAGER_BYTES, Mode};
+pub use protocol::{EAGER_BYTES, Mode, Offer, Stream};
 #[cfg(not(spu))]
 pub use relay::Transit;
 pub(crate) use request::RequestList;

@@ -1,4 +1,5 @@
-//! Buffers that are not arrays travel as a packed copy, unless the receiver gathers their rows.
+//! Buffers that are not arrays travel as a packed copy, unless they are streamed, or the receiver
+//! gathers their rows.
 //!
 //! A copy of one element's type is sent as an array of it, and converted on the way like any other.
 //! One of several types is sent as bytes, in the format that every rank of the job can read. Where
@@ -8,11 +9,11 @@ use alloc::boxed::Box;
 use core::slice;
 
 use super::engine::{Begin, transport};
-use super::protocol::Mode;
+use super::protocol::{Mode, Stream};
 use super::request::{Copied, Descriptor, Handle, Request, Temporary};
 use super::{Engine, Transport};
 use crate::datatype::{Buffer, Fit, Format, Operator, Scratch, View};
-use crate::types::{Data, Destination, Element, Error, Pattern, Status};
+use crate::types::{Data, Destination, Element, Error, Pattern, Status, memory};
 use crate::wire::{Flag, Remarks};
 
 type Outcome<T = ()> = Result<T, Error>;
@@ -46,15 +47,26 @@ impl<T: Transport> Table<T> {
         receive: |engine, view, from| {
             receive_after(engine, view, from, &|| Ok(Request::DONE)).unwrap_or_else(Status::failed)
         },
-        new_receive: |engine, view, from| Packed::room(engine, view)?.new_receive(engine, from),
+        new_receive: |engine, view, from| match streamed(engine, view) {
+            Some((data, stream)) => transport!(engine.new_streamed_receive(data, from, stream)),
+            None => Packed::room(engine, view)?.new_receive(engine, from),
+        },
         exchange: |engine, outgoing, to, view, from| {
             receive_after(engine, view, from, &|| {
                 engine.start_send(outgoing, to, Mode::Standard)
             })
         },
         copy: |from, to| {
-            let packed = Packed::filled(from)?;
-            (to.to_buffer()).unpack(Format::Native, packed.first(packed.data.bytes));
+            let bytes = from.bytes().min(to.bytes());
+            // SAFETY: whoever made the views has vouched for them, and both have that much.
+            unsafe {
+                match to.as_array() {
+                    Some(array) => from.to_buffer().pack_part(0, array.part(0, bytes)),
+                    None => to
+                        .to_buffer()
+                        .unpack_part(0, Packed::filled(from)?.data.part(0, bytes)),
+                }
+            }
             Ok(())
         },
         combine: |operator, left, right| right.to_buffer().combine(operator, left.address()),
@@ -62,10 +74,10 @@ impl<T: Transport> Table<T> {
 }
 
 /// A buffer as an array.
-pub(crate) struct Packed {
+struct Packed {
     buffer: Buffer,
     format: Format,
-    pub data: Data,
+    data: Data,
     /// `None` if the buffer's elements already lie as they must.
     room: Option<Scratch>,
     remarks: Remarks,
@@ -73,7 +85,7 @@ pub(crate) struct Packed {
 
 impl Packed {
     /// Makes room for a view's elements. Those of several types get this format.
-    pub fn new(view: View, mixed_format: Format) -> Outcome<Self> {
+    fn new(view: View, mixed_format: Format) -> Outcome<Self> {
         let buffer = view.to_buffer();
         let measures = buffer.datatype().measures();
         let format = measures.element.map_or(mixed_format, |_| Format::Native);
@@ -98,7 +110,7 @@ impl Packed {
     }
 
     /// The same in the native format, with the elements in it.
-    pub fn filled(view: View) -> Outcome<Self> {
+    fn filled(view: View) -> Outcome<Self> {
         Self::new(view, Format::Native).inspect(|it| _ = it.fill())
     }
 
@@ -133,7 +145,7 @@ impl Packed {
     }
 
     /// Unpacks so many bytes, and returns their length in this machine's format.
-    pub fn unpack_bytes(&self, bytes: usize) -> usize {
+    fn unpack_bytes(&self, bytes: usize) -> usize {
         match self.room {
             Some(_) => self.buffer.unpack(self.format, self.first(bytes)).0,
             None => bytes,
@@ -191,6 +203,25 @@ fn remarks<T: Transport>(engine: &Engine<T>, buffer: &Buffer) -> Remarks {
     }
 }
 
+/// A view as a stream and the description of its message, if that is better than a copy.
+#[cfg_attr(spu, expect(unused_variables))]
+fn streamed<T: Transport>(engine: &Engine<T>, view: View) -> Option<(Data, Stream)> {
+    #[cfg(not(spu))]
+    if view.bytes() > super::EAGER_BYTES && engine.can_stream() {
+        let (buffer, bytes) = (view.to_buffer(), view.bytes());
+        let measures = buffer.datatype().measures();
+        let data = Data {
+            bytes,
+            element: measures.element.unwrap_or(Element::Packed),
+            ..Data::EMPTY
+        };
+        let is_plain = remarks(engine, &buffer) == Remarks::default();
+        return (is_plain && !measures.are_dense(buffer.count()))
+            .then_some((data, Stream::Items(buffer)));
+    }
+    None
+}
+
 fn start_send<T: Transport>(
     engine: &Engine<T>,
     begin: Begin<T>,
@@ -198,14 +229,30 @@ fn start_send<T: Transport>(
     to: Destination,
     mode: Mode,
 ) -> Outcome<Request> {
-    // Only SPEs gather rows, and they all have one format.
-    if let Some(buffer) = cfg!(spu).then(|| view.to_buffer())
-        && let (Some(rows), Some(measures)) = (buffer.as_rows(), buffer.datatype().derived_measures())
-        && let contents = (measures.element.unwrap_or(Element::Packed), remarks(engine, &buffer))
+    // Only SPEs gather rows or spill, and they all have one format.
+    let on_spe = cfg!(spu).then(|| view.to_buffer()).and_then(|buffer| {
+        let element = buffer.datatype().derived_measures()?.element;
+        let contents = (element.unwrap_or(Element::Packed), remarks(engine, &buffer));
+        Some((buffer, contents))
+    });
+    if let Some((buffer, contents)) = &on_spe
+        && let Some(rows) = buffer.as_rows()
         // SAFETY: whoever made the view has vouched for its memory.
-        && let Some(send) = unsafe { engine.transport().start_rows(rows, contents, to, mode) }
+        && let Some(send) = unsafe { engine.transport().start_rows(rows, *contents, to, mode) }
     {
         return Ok(Request(Some(send)));
+    }
+    if let Some((data, stream)) = streamed(engine, view)
+        && mode != Mode::Buffered
+        && transport!(engine.has_pipeline(to.peer))
+    {
+        let prepare = |send: &mut Descriptor| send.temporary = Temporary::Stream(stream);
+        // SAFETY: only the stream is read, and whoever made the view has vouched for its memory.
+        return unsafe { engine.start_send_array(begin, data, to, mode, prepare) };
+    }
+    if let Some((buffer, contents)) = on_spe.filter(|_| !memory::can_spare(view.bytes())) {
+        let send = transport!(engine.start_spilled(&buffer, contents, to, mode));
+        return send.map(|it| Request(Some(it))).ok_or(Error::OutOfMemory);
     }
     let mut packed = Packed::new(view, engine.format())?;
     packed.remarks = remarks(engine, &packed.buffer);
@@ -235,28 +282,28 @@ fn receive_after<T: Transport>(
     from: Pattern,
     start_send: &dyn Fn() -> Outcome<Request>,
 ) -> Outcome<Status> {
-    let packed = Packed::room(engine, view)?;
-    let (status, send);
-    if packed.has_remarks() || cfg!(not(spu)) && packed.data.element == Element::HostPacked {
-        // Unpacking needs the envelope, which only a request keeps.
-        let receive = packed.new_receive(engine, from)?;
-        // SAFETY: the request is new and in a lasting place, and is posted or else given up.
-        unsafe {
-            send = start_send().inspect_err(|_| engine.transport().discard(receive))?;
-            engine.transport().post(receive, from);
-        }
-        status = engine.finish(Request(Some(receive)));
-    } else {
-        send = start_send()?;
-        // SAFETY: the room outlives the call.
-        let received = engine.receive_view(unsafe { View::of(packed.data) }, from);
-        status = Status {
-            bytes: packed.unpack_bytes(received.bytes),
-            ..received
-        };
+    // SAFETY: the request is new and in a lasting place, and is posted or else given up.
+    let by_request = |receive: Handle| unsafe {
+        let send = start_send().inspect_err(|_| engine.transport().discard(receive))?;
+        engine.transport().post(receive, from);
+        let status = engine.finish(Request(Some(receive)));
+        engine.finish(send);
+        Ok(status)
+    };
+    if let Some((data, stream)) = streamed(engine, view) {
+        return by_request(transport!(engine.new_streamed_receive(data, from, stream))?);
     }
+    let packed = Packed::room(engine, view)?;
+    // Unpacking these needs the envelope, which only a request keeps.
+    if packed.has_remarks() || cfg!(not(spu)) && packed.data.element == Element::HostPacked {
+        return by_request(packed.new_receive(engine, from)?);
+    }
+    let send = start_send()?;
+    // SAFETY: the room outlives the call.
+    let received = engine.receive_view(unsafe { View::of(packed.data) }, from);
+    let bytes = packed.unpack_bytes(received.bytes);
     engine.finish(send);
-    Ok(status)
+    Ok(Status { bytes, ..received })
 }
 
 impl<T: Transport> Engine<T> {
@@ -294,7 +341,7 @@ impl<T: Transport> Engine<T> {
             // SAFETY: whoever made the views has vouched for them, and no more is copied than both
             // have. A program's buffers may not overlap.
             (Some(from), Some(to)) => unsafe {
-                (self.transport()).copy(from.address, to.address, bytes.min(capacity), bytes);
+                (self.transport()).copy(from.address, to.address, bytes.min(capacity));
             },
             _ => (self.packing()?.copy)(from, to)?,
         }

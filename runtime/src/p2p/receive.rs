@@ -121,6 +121,10 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the receive.
         let receive = unsafe { handle.get() };
         (receive.envelope, receive.peer, receive.state) = (*envelope, peer, State::Matched);
+        if cfg!(not(spu)) {
+            receive.moved = 0;
+        }
+        self.withdraw_rtr(receive, false);
         if self.type_check != TypeCheck::None {
             receive.check_type(self.type_check);
         }
@@ -129,7 +133,10 @@ impl<F: Backend> Endpoint<F> {
         }
         // SAFETY: as the caller promises.
         unsafe {
-            let transfer = self.fetch(arrival, receive.data);
+            let transfer = match receive.stream() {
+                Some(_) => self.fetch_pieces(receive, arrival),
+                None => self.fetch(arrival, receive.data),
+            };
             self.follow(handle, transfer);
         }
     }
@@ -162,7 +169,7 @@ impl<F: Backend> Endpoint<F> {
                     let at = peer.consumer.payload(&channel, envelope);
                     channel.fabric.read(at, address, bytes);
                 }
-                _ if bytes == 0 => {}
+                _ if (bytes == 0) | cfg!(spu) & envelope.has(Flag::Put) => {}
                 _ => return peer.start_get(&mut channel, envelope, room),
             }
         }

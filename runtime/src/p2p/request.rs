@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use core::ptr::NonNull;
 
+use super::protocol::Stream;
 use crate::fabric::{Address, TransferId};
 use crate::matching::{Entry, Node};
 use crate::types::{Data, Error, MatchBits, Rank, Status, memory};
@@ -28,7 +29,7 @@ pub(super) enum State {
     CancelledSend,
 }
 
-/// A copy of a payload, which the request owns until it ends.
+/// A copy of a payload, which the request owns until it ends, or what takes the place of one.
 pub(super) enum Temporary {
     None,
     /// The request's data, taken from the budget.
@@ -38,6 +39,7 @@ pub(super) enum Temporary {
         bytes: usize,
     },
     Owned(Box<dyn Copied>),
+    Stream(Stream),
 }
 
 /// The memory of a packed or converted payload.
@@ -101,6 +103,7 @@ impl Descriptor {
         (State::Posted..State::Sent).contains(&self.state)
     }
 
+    #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
     pub fn status(&self) -> Status {
         if self.state != State::Received {
@@ -192,6 +195,13 @@ impl Request {
         self.inspect(Descriptor::is_receive).unwrap_or(false)
     }
 
+    /// The other rank, and the size of the buffer.
+    #[inline(always)]
+    pub(crate) fn peer_and_bytes(&self) -> (Rank, usize) {
+        self.inspect(|it| (it.peer, it.data.bytes))
+            .unwrap_or_default()
+    }
+
     #[inline(always)]
     pub(super) fn inspect<R>(&self, look: impl FnOnce(&Descriptor) -> R) -> Option<R> {
         // SAFETY: the descriptor is live while its one `Request` is.
@@ -204,11 +214,6 @@ impl Request {
 pub(crate) struct RequestList(Option<Handle>);
 
 impl RequestList {
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
     #[inline(always)]
     pub fn push(&mut self, request: Request) {
         if let Some(handle) = request.0 {
@@ -232,7 +237,7 @@ pub(super) struct Pool(RequestList);
 
 impl Pool {
     /// Makes a request in a lasting place.
-    #[cfg_attr(not(spu), inline(always))]
+    #[inline(always)]
     pub fn allocate(
         &mut self,
         state: State,

@@ -1,6 +1,6 @@
 //! The life of a send: from the choice of its protocol, through the backlog, to its end.
 
-use super::protocol::{EAGER_BYTES, Mode, Protocol};
+use super::protocol::{Mode, OVERLAPPED_FROM, Protocol};
 use super::request::{Descriptor, Handle, State, Temporary};
 use super::trace::Step;
 use super::{Backend, Endpoint};
@@ -40,6 +40,11 @@ impl<F: Backend> Endpoint<F> {
             let remarks = self.export(request);
             request.envelope = self.envelope_for(request);
             request.envelope.add(remarks);
+            if self.fabric.pipeline_buffers().is_some() {
+                request
+                    .envelope
+                    .set(Flag::Pipelined, request.stream().is_some());
+            }
             self.enqueue(handle, mode)
         }
     }
@@ -71,6 +76,30 @@ impl<F: Backend> Endpoint<F> {
         envelope
     }
 
+    /// Sends an envelope that has no payload, and whose fate nobody waits for.
+    pub(super) fn send_bare(&mut self, to: Rank, envelope: &Envelope) -> Result<(), Error> {
+        let peer = self.peer(to);
+        // SAFETY: there is no payload, and the request is new. It cannot fail, since it needs no ID.
+        unsafe {
+            if !(peer.is_open
+                && peer.backlog.first().is_none()
+                && self.push(to, envelope, Data::EMPTY.address))
+            {
+                let handle = self.new_send(
+                    Data::EMPTY,
+                    Destination {
+                        peer: to,
+                        bits: envelope.bits(),
+                    },
+                )?;
+                handle.get().envelope = *envelope;
+                _ = self.enqueue(handle, Mode::Standard);
+                self.detach(handle);
+            }
+        }
+        Ok(())
+    }
+
     /// Gives a request's envelope an ID if it needs one, and sends it after those that wait.
     ///
     /// # Safety
@@ -87,10 +116,7 @@ impl<F: Backend> Endpoint<F> {
                 return Err(Error::OutOfMemory);
             };
             envelope.track(id);
-            envelope.set(
-                Flag::Prompt,
-                (mode != Mode::Synchronous) & (envelope.bytes() <= EAGER_BYTES),
-            );
+            envelope.set(Flag::Prompt, mode.is_prompt::<F>(envelope.bytes()));
         }
         if !self.peer(to).is_open {
             self.connect(to);
@@ -118,7 +144,7 @@ impl<F: Backend> Endpoint<F> {
     ///
     /// # Safety
     /// If the envelope's kind uses the ring, `payload` is readable for its size, which fits there.
-    /// So it is for an RTS, on a fabric with bounce buffers.
+    /// So it is for an RTS, on a fabric with bounce buffers, or if it is the address in the RTS.
     #[cfg_attr(spu, inline(never))]
     pub(super) unsafe fn push(
         &mut self,
@@ -133,6 +159,14 @@ impl<F: Backend> Endpoint<F> {
         }
         // SAFETY: as the caller promises, and there is room.
         unsafe {
+            let is_long = (envelope.kind() == Kind::RTS) & (envelope.bytes() >= OVERLAPPED_FROM);
+            let envelope = &match channel.fabric.direct_put().is_some()
+                && is_long & envelope.bits().is_from_program()
+            {
+                true => self.put_if_ready(to, envelope, payload),
+                false => *envelope,
+            };
+            let (peer, mut channel) = self.channel(to);
             if !(envelope.kind() == Kind::RTS
                 && peer.push_by_bounce_buffer(&mut channel, envelope, payload))
             {

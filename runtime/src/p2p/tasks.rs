@@ -17,6 +17,16 @@ pub enum Progress {
 pub trait Task<T> {
     /// Does what needs no waiting. It may release the lock, but is never entered twice at once.
     fn advance(&self, engine: &Engine<T>) -> Progress;
+
+    /// The same for its first turn.
+    fn begin(&self, engine: &Engine<T>) -> Progress {
+        self.advance(engine)
+    }
+
+    /// The same for a caller that will wait for it, and so may spin for a moment.
+    fn hasten(&self, engine: &Engine<T>) -> Progress {
+        self.advance(engine)
+    }
 }
 
 pub(super) struct Tasks<T: 'static> {
@@ -45,7 +55,22 @@ impl<T: Transport> Engine<T> {
     pub fn spawn(&self, task: Rc<dyn Task<T>>) {
         self.tasks.count.update(|count| count + 1);
         self.tasks.turn.set(Some(Self::advance_each));
-        self.advance_one(task);
+        let progress = task.begin(self);
+        self.requeue(task, progress);
+    }
+
+    /// Gives a task that is about to be waited for a turn of its own, if it is the oldest or the newest.
+    pub(crate) fn hasten<U>(&self, task: &Rc<U>) {
+        let is_it = |it: &mut Rc<dyn Task<T>>| core::ptr::addr_eq(Rc::as_ptr(it), Rc::as_ptr(task));
+        let mut queue = self.tasks.queue.borrow_mut();
+        let found = queue
+            .pop_front_if(is_it)
+            .or_else(|| queue.pop_back_if(is_it));
+        drop(queue);
+        if let Some(task) = found {
+            let progress = task.hasten(self);
+            self.requeue(task, progress);
+        }
     }
 
     pub(crate) fn has_tasks(&self) -> bool {
@@ -62,15 +87,18 @@ impl<T: Transport> Engine<T> {
         let (mut has_moved, waiting) = (false, self.tasks.queue.borrow().len());
         for _ in 0..waiting {
             let task = self.tasks.queue.borrow_mut().pop_front();
-            has_moved |= task.is_some_and(|task| self.advance_one(task));
+            has_moved |= task.is_some_and(|task| {
+                let progress = task.advance(self);
+                self.requeue(task, progress)
+            });
         }
         has_moved
     }
 
+    /// Puts a task back unless it is done, and returns whether it has got anywhere.
     #[inline(never)]
-    fn advance_one(&self, task: Rc<dyn Task<T>>) -> bool {
+    fn requeue(&self, task: Rc<dyn Task<T>>, progress: Progress) -> bool {
         let Tasks { queue, count, turn } = &self.tasks;
-        let progress = task.advance(self);
         if progress != Progress::Done {
             queue.borrow_mut().push_back(task);
         } else if count.replace(count.get() - 1) == 1 {

@@ -241,3 +241,100 @@ fn a_matched_message_is_no_other_receives() {
     engine.finish(engine.start_matched(&bytes(&rooms[..1]), first).unwrap());
     assert_eq!(rooms, data);
 }
+
+/// Two ranks that take turns on one thread.
+fn pair() -> [TestEngine; 2] {
+    let mut fabrics = memory::job(2).into_iter();
+    core::array::from_fn(|_| Engine::new(Endpoint::new(fabrics.next().unwrap())))
+}
+
+fn bytes_got(engine: &TestEngine) -> usize {
+    // SAFETY: the closure does not use the engine.
+    unsafe { engine.with_transport(|it| it.fabric().bytes_got) }
+}
+
+#[test]
+fn payloads_that_cross_are_pipelined_and_a_receiver_gets_what_its_sender_leaves_undone() {
+    let engines = pair();
+    let (data, turns) = ([1, 2].map(|it| payload(it, 40_000)), [0, 1, 2, 3, 9, 200]);
+    for turns in turns.into_iter().chain(turns) {
+        let (rooms, before) = ([0, 0].map(|it| payload(it, 40_000)), bytes_got(&engines[0]));
+        let [(first_receive, first_send), (second_receive, second_send)] = [0, 1].map(|me| {
+            let (engine, other) = (&engines[me], 1 - me as u32);
+            let receive =
+                engine.start_receive(&bytes(&rooms[me]), engine.world().from(Some(other), None));
+            let send = engine.start_send(
+                &bytes(&data[me]),
+                engine.world().to(other, 1),
+                Mode::Standard,
+            );
+            (receive.unwrap(), send.unwrap())
+        });
+        (0..turns).for_each(|_| engines.iter().for_each(|it| _ = it.advance()));
+        // From here on, the other rank makes no call while one waits.
+        engines[0].finish(first_receive);
+        engines[1].finish(second_receive);
+        engines[0].finish(first_send);
+        engines[1].finish(second_send);
+        assert_eq!((&rooms[0], &rooms[1]), (&data[1], &data[0]));
+        let got = bytes_got(&engines[0]) - before;
+        assert!(match turns {
+            0 => got == 40_000,
+            9 => 0 < got && got < 40_000,
+            200 => got == 0,
+            _ => true,
+        });
+    }
+}
+
+#[test]
+fn long_strided_items_are_packed_and_unpacked_as_they_travel() {
+    let every = |stride: usize, cells: &[Cell<u8>]| {
+        let (rows, item) = (cells.len() / stride, Datatype::Basic(Element::U8));
+        let block = Block {
+            offset: 0,
+            rows,
+            stride: stride as isize,
+            length: 3,
+            item,
+        };
+        // SAFETY: the cells have those bytes, and outlive the requests.
+        unsafe {
+            Buffer::new(
+                cells.as_ptr().cast_mut().cast(),
+                1,
+                Datatype::of(vec![block]).unwrap(),
+            )
+        }
+    };
+    for (from, to, rows) in [
+        (5, 7, 9000),
+        (3, 7, 9000),
+        (5, 3, 9000),
+        (5, 7, 2),
+        (5, 7, 60),
+        (5, 7, 9001),
+    ] {
+        let (data, room) = (payload(1, from * rows), payload(0, to * 9000));
+        let mut expected = room.clone();
+        (expected.chunks_mut(to).zip(data.chunks(from)))
+            .for_each(|(a, b)| a[..3].clone_from_slice(&b[..3]));
+        let [sender, receiver] = pair();
+        let send = sender
+            .start_send(&every(from, &data), sender.world().to(1, 1), Mode::Standard)
+            .unwrap();
+        let receive = receiver
+            .start_receive(&every(to, &room), receiver.world().from(None, None))
+            .unwrap();
+        while !(sender.is_done(&send) && receiver.is_done(&receive)) {
+            _ = (sender.advance(), receiver.advance());
+        }
+        let status = receiver.finish(receive);
+        sender.finish(send);
+        assert_eq!(
+            (status.bytes, status.error.is_some()),
+            (3 * rows.min(9000), rows > 9000)
+        );
+        assert_eq!((room, bytes_got(&receiver)), (expected, 0));
+    }
+}

@@ -14,8 +14,6 @@ pub enum Step {
     Backlogged(Rank, Envelope, RequestId),
     /// A send is cancelled there.
     Withdrawn(RequestId),
-    /// So many bytes of a collective go to this rank through staging buffers. No SPE has those.
-    Staged(Rank, usize),
     /// A receive begins.
     Posted(RequestId),
     /// A message from this rank meets its receive.

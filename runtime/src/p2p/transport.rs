@@ -5,19 +5,21 @@
 //! are static, so a program links only the methods that it reaches.
 
 use alloc::boxed::Box;
+use core::ptr::NonNull;
 
 use super::endpoint::{Job, TypeCheck};
-use super::protocol::{Mode, StagingClaim};
+use super::protocol::{Mode, Offer, Stream};
 use super::request::Handle;
 use super::trace::Step;
 use super::wait_state::{Awaited, Handles, WaitEntry};
 use super::{Backend, Endpoint, MatchedMessage};
+use crate::datatype::Buffer;
 use crate::fabric::capability::Lock;
 use crate::tunables::Tunables;
 use crate::types::{
     Communicator, Data, Destination, Element, Error, MatchBits, Pattern, Rank, Rows, Status, Tree,
 };
-use crate::wire::{Envelope, Remarks};
+use crate::wire::{Envelope, MessageId, Remarks};
 
 /// One of two transports. The code of the first is inlined, and the second's is kept out of its way.
 pub enum Either<A, B> {
@@ -71,6 +73,8 @@ transport! { |endpoint|
     fn tree(communicator: &Communicator, root: u32) -> Option<Tree> =
         endpoint.fabric.hierarchy()?.tree(communicator, root);
     fn is_spe(rank: Rank) -> bool = endpoint.fabric.is_spe(rank);
+    fn allocate_mapped(bytes: usize) -> Option<NonNull<u8>> = endpoint.fabric.mapped_memory()?.allocate(bytes);
+    fn free_mapped(block: *mut u8) -> bool = endpoint.fabric.mapped_memory().is_some_and(|it| it.free(block));
     fn insists_on_types() -> bool = endpoint.type_check == TypeCheck::Strict;
     fn insist_on_types() = (endpoint.type_check, endpoint.ignores_types) = (TypeCheck::Strict, false);
     fn admit_threads() -> Option<Box<dyn Lock>> = {
@@ -81,18 +85,29 @@ transport! { |endpoint|
 
     fn try_send(data: Data, to: Destination) -> bool;
     fn try_send_mutual(data: Data, to: Destination) -> bool;
+    fn try_offer(data: Data, to: Destination, mode: Mode) -> Option<Offer>;
+    fn try_finish_offer(offer: Offer) -> bool;
+    fn end_offer(id: MessageId) -> bool;
     fn new_send(data: Data, to: Destination) -> Result<Handle, Error>;
     fn begin_send(send: Handle, mode: Mode) -> Result<(), Error>;
     fn begin_buffered(send: Handle) -> Result<(), Error>;
+    fn send_bare(to: Rank, envelope: &Envelope) -> Result<(), Error>;
     fn accept_rows();
     fn start_rows(rows: Rows, contents: (Element, Remarks), to: Destination, mode: Mode) -> Option<Handle>;
+    fn start_spilled(buffer: &Buffer, contents: (Element, Remarks), to: Destination, mode: Mode) -> Option<Handle>;
     fn require_free_id() -> Result<(), Error>;
 
     fn try_receive(data: Data, from: Pattern) -> Option<Envelope> = endpoint.try_receive::<false>(data, from);
     fn try_receive_typed(data: Data, from: Pattern) -> Option<Envelope> = endpoint.try_receive::<true>(data, from);
+    fn try_receive_compactly(data: Data, from: Pattern) -> Option<Envelope>;
+    fn linger_for(from: Rank) -> bool =
+        endpoint.ignores_types && !endpoint.matcher.has_unexpected() && endpoint.linger(|it| it.has_arrival(from));
+    fn has_arrival(from: Rank) -> bool;
     fn try_receive_mutual(data: Data, from: Pattern, tag: i32) -> bool;
     fn new_receive(data: Data, from: Pattern) -> Result<Handle, Error>;
+    fn new_streamed_receive(data: Data, from: Pattern, stream: Stream) -> Result<Handle, Error>;
     fn post(receive: Handle, from: Pattern);
+    fn post_ahead(receive: Handle, from: Pattern);
     fn discard(unposted: Handle) = {
         endpoint.free_temporary(unposted.get());
         endpoint.pool.free(unposted);
@@ -107,9 +122,9 @@ transport! { |endpoint|
     fn detach(request: Handle);
     fn sweep() -> bool;
 
-    fn claim_staging(peer: Rank) -> Option<StagingClaim>;
-    fn release_staging(peer: Rank, is_crossed: bool);
-    fn copy(from: *const u8, to: *mut u8, bytes: usize, whole: usize);
+    fn has_pipeline(peer: Rank) -> bool;
+    fn stop_awaiting_chunks();
+    fn copy(from: *const u8, to: *mut u8, bytes: usize);
 
     fn advance() -> bool;
     fn yield_now() = endpoint.fabric.yield_now();

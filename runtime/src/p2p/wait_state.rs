@@ -5,7 +5,7 @@
 use core::mem::MaybeUninit;
 
 use super::request::{Descriptor, Handle, Request};
-use super::{Backend, Endpoint};
+use super::{Backend, Endpoint, Offer};
 use crate::types::{MatchBits, Pattern, Rank};
 use crate::wire::Flag;
 
@@ -132,6 +132,16 @@ impl Awaited {
             from.peer,
             from.bits,
             0,
+        )))
+    }
+
+    #[inline(always)]
+    pub(super) fn offer(it: Offer) -> Self {
+        Self(Some(WaitEntry::new(
+            EntryKind::Sends,
+            it.to.peer,
+            it.to.bits,
+            it.bytes,
         )))
     }
 

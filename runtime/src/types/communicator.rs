@@ -10,7 +10,7 @@ use super::{Context, MatchBits, Rank};
 /// Only the receiver matches messages, so each member picks a context that is free for itself. The
 /// members tell each other, and never have to agree on one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
+#[repr(C, align(4))]
 pub struct Member {
     /// Its rank in the job.
     pub rank: u16,

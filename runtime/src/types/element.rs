@@ -25,11 +25,10 @@ macro_rules! elements {
     ($($name:ident: $type:ty, widest $widest:literal;)*) => {
         /// What a message is an array of. Its number travels in envelopes, so it may never change.
         ///
-        /// A host gives it a whole word. Structures with it then have no padding, whose copies would
-        /// straddle earlier stores and wait for them.
+        /// It has a whole word. Structures with it then have no padding, whose copies would straddle
+        /// earlier stores and wait for them on a host, and take several shuffles on an SPU.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[cfg_attr(spu, repr(u8))]
-        #[cfg_attr(not(spu), repr(usize))]
+        #[repr(usize)]
         pub enum Element { $($name),* }
 
         impl Element {
@@ -115,6 +114,15 @@ impl Element {
             Self::ComplexLongDouble => Some([Self::LongDouble; 2]),
             _ => Some([self.located_value()?, Self::I32]),
         }
+    }
+
+    /// Whether it is an integer without a sign.
+    pub const fn is_unsigned(self) -> bool {
+        use Element::*;
+        matches!(
+            self,
+            U8 | U16 | U32 | U64 | UnsignedLong | Packed | HostPacked
+        ) || matches!(self, Char) && c_char::MIN == 0
     }
 
     /// Whether it is packed data in either form.

@@ -4,8 +4,8 @@
 //!          31          30        29 to 16   15 to 0
 //! route    collective  private   context    source
 //!
-//!          31            30 to 11    10 to 0
-//! tag      announcement  signature   sequence number     (of a collective's message)
+//!          30 to 11    10 to 0
+//! tag      signature   sequence number     (of a collective's message)
 //! ```
 //!
 //! A communicator so has three kinds of traffic, which never meet. The program's has neither of the
@@ -41,8 +41,6 @@ impl MatchBits {
     pub(super) const ANY_TAG: i32 = -1;
     const COLLECTIVE: u32 = 1 << 31;
     const PRIVATE: u32 = (Context::COUNT as u32) << 16;
-    /// Marks a message that only gives the size of a payload that is about to be staged.
-    pub(crate) const ANNOUNCEMENT: i32 = i32::MIN;
     /// The bits that tell concurrent collectives apart. Blocking ones use zero.
     pub(crate) const SEQUENCE: i32 = 0x7ff;
 
@@ -73,7 +71,7 @@ impl MatchBits {
     /// The signature in the tag of a collective's message.
     #[inline(always)]
     pub(crate) const fn signature_in(tag: i32) -> u32 {
-        (tag & !Self::ANNOUNCEMENT) as u32 >> Self::SEQUENCE.count_ones()
+        tag as u32 >> Self::SEQUENCE.count_ones()
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Heap memory that may be refused. A rank on an SPE must go on when its program has taken it all.
 
 use alloc::alloc::{Layout, alloc, dealloc};
+use core::hint::black_box;
 use core::ptr::NonNull;
 
 /// A quadword, as DMA requires. It suits every element too.
@@ -14,6 +15,20 @@ fn layout(bytes: usize) -> Option<Layout> {
 pub fn allocate(bytes: usize) -> Option<NonNull<u8>> {
     // SAFETY: the layout's size is not zero.
     NonNull::new(unsafe { alloc(layout(bytes)?) })
+}
+
+/// Whether a copy that could go to main storage may be in the local store. A long one must leave
+/// more than as much again, for a receive's copy, which cannot.
+#[cfg_attr(spu, inline(never))]
+pub fn can_spare(bytes: usize) -> bool {
+    const SHORT: usize = 4096;
+    let more = bytes.saturating_mul(2).saturating_add(SHORT);
+    // SAFETY: the block has just been allocated with that size.
+    cfg!(not(spu))
+        || bytes <= SHORT
+        || black_box(allocate(more))
+            .map(|it| unsafe { free(it, more) })
+            .is_some()
 }
 
 /// # Safety

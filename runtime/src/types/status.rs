@@ -4,6 +4,7 @@ use super::{Element, Rank};
 
 /// Why an operation failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(spu, repr(u32, align(16)))]
 pub enum Error {
     /// A message of `bytes` met a buffer of `capacity`, which now holds its start.
     Truncated {

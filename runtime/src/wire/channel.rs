@@ -14,14 +14,34 @@ pub struct Channel<'a, F> {
 /// Clear to send: a receiver's request for the payload of an RTS.
 #[derive(Clone, Copy)]
 pub struct Cts {
-    /// Differs from that of the receiver's last one. It has 31 bits.
+    /// Differs from that of the receiver's last one. It has 30 bits.
     pub number: u32,
+    /// Whether it only ends that one, and asks for nothing.
+    pub is_withdrawal: bool,
     /// Whether the sender must wait for an acknowledgement even when it has sent everything.
     pub acknowledges_later: bool,
     pub id: MessageId,
     /// The receiver's buffer. Only a sender that puts needs it, and its receivers have 32 bits.
     pub address: u32,
     pub capacity: u32,
+}
+
+impl Cts {
+    /// The number that follows this one.
+    pub const fn after(number: u32) -> u32 {
+        (number + 1) % (1 << 30)
+    }
+
+    pub const fn withdrawal(number: u32) -> Self {
+        Self {
+            number,
+            is_withdrawal: true,
+            acknowledges_later: false,
+            id: MessageId::from_word(0),
+            address: 0,
+            capacity: 0,
+        }
+    }
 }
 
 /// The bytes of a buffer that lie before its first whole quadword and after its last.
@@ -86,7 +106,8 @@ impl<'a, F: Fabric> Channel<'a, F> {
 
     /// Replaces this rank's CTS at the peer.
     pub fn send_cts(&mut self, cts: Cts) {
-        let first = cts.number << 1 | u32::from(cts.acknowledges_later);
+        let first =
+            cts.number << 2 | u32::from(cts.is_withdrawal) << 1 | u32::from(cts.acknowledges_later);
         let quad = Quad([first, cts.id.to_word(), cts.address, cts.capacity]);
         let at = F::GEOMETRY.cts(self.fabric.rank());
         // SAFETY: the place is in this rank's channel at the peer.
@@ -100,7 +121,8 @@ impl<'a, F: Fabric> Channel<'a, F> {
         let Quad([first, id, address, capacity]) =
             unsafe { self.fabric.load(F::GEOMETRY.cts(self.peer)) };
         Cts {
-            number: first >> 1,
+            number: first >> 2,
+            is_withdrawal: first & 2 != 0,
             acknowledges_later: first & 1 != 0,
             id: MessageId::from_word(id),
             address,

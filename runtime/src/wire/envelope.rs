@@ -10,7 +10,7 @@
 
 use core::hint::cold_path;
 
-use super::MessageId;
+use super::{MessageId, PipelineBuffer};
 use crate::fabric::{Address, Quad};
 use crate::types::{Element, Error, MatchBits, Status};
 
@@ -29,6 +29,7 @@ impl Kind {
     /// Ready to send: a message whose payload stays with the sender until the receiver wants it.
     pub const RTS: Self = Self(2);
     /// The payload that a CTS asked for is now in the receiver's buffer, but for its head and tail.
+    /// Or its next part is in a pipeline buffer.
     pub const PUT_DONE: Self = Self(4);
     /// The next part of the payload that a CTS asked for, in the queue's ring.
     pub const CHUNK: Self = Self(5);
@@ -53,6 +54,8 @@ impl Kind {
 /// Something more about a message.
 #[derive(Clone, Copy)]
 pub(crate) enum Flag {
+    /// The payload of an RTS has been put where an RTR asked for it.
+    Put = 0x80,
     /// The sender waits for an acknowledgement in its status array.
     Tracked = 0x100,
     /// The receiver of an RTS should get the payload at once, even if no receive is posted.
@@ -65,6 +68,10 @@ pub(crate) enum Flag {
     Relayed = 0x1000,
     /// Set by a receiver that has kept the payload, and has told the sender so.
     Acknowledged = 0x2000,
+    /// The address in an RTS is a bounce buffer's.
+    Bounced = 0x4000,
+    /// An RTS has no address, since its payload is packed only when a CTS asks for it.
+    Pipelined = 0x8000,
 }
 
 /// What the conversion or packing of a payload has to tell its receiver.
@@ -97,6 +104,35 @@ impl Envelope {
         envelope
     }
 
+    /// That of a message which only tells a size. No receive has room for it.
+    #[inline(always)]
+    pub(crate) fn announcement(bits: MatchBits, bytes: usize) -> Self {
+        Self::new(Kind::INLINE, bits, Element::U8, bytes)
+    }
+
+    /// That of the part of a payload that starts at `position`, in answer to the CTS with this number.
+    pub(crate) fn chunk(kind: Kind, cts: u32, position: usize, bytes: usize) -> Self {
+        let mut envelope = Self::new(kind, MatchBits { route: cts, tag: 0 }, Element::U8, bytes);
+        envelope.set_address(Address(position as u64));
+        envelope
+    }
+
+    pub(crate) fn cts_number(&self) -> u32 {
+        self.bits().route
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.address().0 as usize
+    }
+
+    pub(crate) fn pipeline_buffer(&self) -> PipelineBuffer {
+        PipelineBuffer::from_word(self.0[0].0[3])
+    }
+
+    pub(crate) fn set_pipeline_buffer(&mut self, buffer: PipelineBuffer) {
+        self.0[0].0[3] = buffer.to_word();
+    }
+
     #[inline(always)]
     pub const fn kind(&self) -> Kind {
         Kind(self.0[0].0[0] & Kind::MASK)
@@ -126,6 +162,15 @@ impl Envelope {
     pub const fn bytes(&self) -> usize {
         let [high, low, ..] = self.0[1].0;
         (((high & 0xfff) as u64) << 32 | low as u64) as usize
+    }
+
+    /// The same, but zero for an [announcement](Self::announcement).
+    pub fn carried_bytes(&self) -> usize {
+        if self.kind() == Kind::INLINE && self.bytes() > INLINE_BYTES {
+            0
+        } else {
+            self.bytes()
+        }
     }
 
     #[inline(always)]
@@ -228,11 +273,11 @@ impl Envelope {
     /// Copies the start of the inline data out.
     ///
     /// # Safety
-    /// `to` is writable for `bytes`, which is at most [`INLINE_BYTES`].
+    /// `to` is writable for `bytes`.
     #[inline(always)]
     pub unsafe fn copy_out(&self, to: *mut u8, bytes: usize) {
         let words = [self.0[1].0[2], self.0[1].0[3]];
-        // SAFETY: each arm writes exactly `bytes` bytes, out of eight.
+        // SAFETY: no arm writes more than `bytes` bytes, or reads more than eight.
         unsafe {
             match bytes {
                 8 => to.cast::<[u32; 2]>().write_unaligned(words),
@@ -240,7 +285,7 @@ impl Envelope {
                 0 => {}
                 _ => {
                     cold_path();
-                    to.copy_from_nonoverlapping({ words }.as_ptr().cast(), bytes);
+                    to.copy_from_nonoverlapping({ words }.as_ptr().cast(), bytes.min(INLINE_BYTES));
                 }
             }
         }

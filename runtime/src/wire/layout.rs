@@ -31,11 +31,13 @@ impl Geometry {
     }
 
     /// The size of one channel.
+    #[inline(always)]
     pub const fn channel_bytes(&self) -> u32 {
         self.control_bytes() + self.queue_size * ENVELOPE_BYTES + self.ring_bytes
     }
 
     /// The size of a segment in a job of `ranks` ranks.
+    #[inline(always)]
     pub const fn segment_bytes(&self, ranks: u32) -> u32 {
         self.credit(Rank(ranks)).0 as u32
     }
@@ -60,6 +62,12 @@ impl Geometry {
         self.cts(peer).plus(Quad::BYTES)
     }
 
+    /// Which pipeline buffers `peer` has given back. A peer that has those never puts.
+    #[inline(always)]
+    pub(super) const fn given_back(&self, peer: Rank) -> Offset {
+        self.head_and_tail(peer)
+    }
+
     /// The place of `sender`'s envelope with this number.
     #[inline(always)]
     pub(super) const fn envelope(&self, sender: Rank, number: u32) -> Offset {
@@ -75,6 +83,7 @@ impl Geometry {
             .plus(self.queue_size * ENVELOPE_BYTES + position % self.ring_bytes)
     }
 
+    #[inline(always)]
     const fn control_bytes(&self) -> u32 {
         self.alignment + (3 * Quad::BYTES).next_multiple_of(self.alignment)
     }

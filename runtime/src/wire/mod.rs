@@ -8,12 +8,16 @@ mod channel;
 mod envelope;
 pub mod fastbox;
 mod layout;
+mod pipeline;
 mod queue;
+mod rtr;
 mod status_array;
 
 pub use channel::{Channel, Cts, head_and_tail};
 pub(crate) use envelope::Flag;
 pub use envelope::{Envelope, INLINE_BYTES, Kind, Remarks};
 pub use layout::MESSAGE_IDS;
+pub use pipeline::{HeldBuffers, PipelineBuffer};
 pub use queue::{Consumer, Producer};
+pub use rtr::Rtr;
 pub use status_array::{Acknowledgement, MessageId, StatusArray};

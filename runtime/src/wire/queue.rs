@@ -7,7 +7,7 @@
 
 use core::hint::cold_path;
 
-use super::{Channel, Envelope, fastbox};
+use super::{Channel, Envelope, Flag, fastbox};
 use crate::fabric::{Fabric, Geometry, Offset, Order, Quad};
 
 const SEQUENCE_SHIFT: u32 = 24;
@@ -78,7 +78,7 @@ pub struct Producer {
 impl Producer {
     /// The number of the next envelope.
     #[inline(always)]
-    pub(super) fn number(&self) -> u32 {
+    pub fn number(&self) -> u32 {
         self.sent.envelopes
     }
 
@@ -122,7 +122,7 @@ impl Producer {
         let (me, peer) = (channel.fabric.rank(), channel.peer());
         let place = |position: Position| F::GEOMETRY.eager(me, position.span::<F>(bytes).0);
         let number = |Quad([first, b, c, d]): Quad| Quad([first | sent.sequence::<F>(), b, c, d]);
-        let order = match kind.uses_ring() || !kind.is_message() {
+        let order = match kind.uses_ring() | !kind.is_message() | envelope.has(Flag::Put) {
             true => Order::AfterEarlier,
             false => Order::Any,
         };
@@ -179,6 +179,19 @@ impl Consumer {
             Quad([a ^ sequence, b, c, d]),
             Quad([e ^ sequence, f, g, h]),
         ]))
+    }
+
+    /// Whether the sender may be waiting for more than a receive: for room, or for a get that it has
+    /// been promised. It is a guess.
+    #[inline(always)]
+    pub fn may_hold_up_sender<F: Fabric>(&self, channel: &mut Channel<F>) -> bool {
+        let mut third = Self {
+            taken: self.taken,
+            credited: self.credited,
+        };
+        third.taken.envelopes = third.taken.envelopes.wrapping_add(2);
+        self.peek(channel)
+            .is_some_and(|it| it.has(Flag::Prompt) || third.peek(channel).is_some())
     }
 
     /// Where the payload of the oldest envelope is, if its kind uses the ring.

@@ -74,7 +74,7 @@ impl MessageId {
         }
     }
 
-    /// As the sender: what was noted for a message that is still outstanding.
+    /// As the sender: what was noted for a message, or zero once it has been acknowledged.
     ///
     /// # Safety
     /// The ID is this rank's.

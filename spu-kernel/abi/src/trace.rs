@@ -60,7 +60,6 @@ pub fn write<R: Registers>(step: Step) {
         Step::Sent(peer, _) => R::word::<SENT>(peer.0),
         Step::Backlogged(peer, ..) => R::word::<BACKLOGGED>(peer.0),
         Step::Withdrawn(request) => R::word::<WITHDRAWN>(request.0 as u32),
-        Step::Staged(..) => {}
         Step::Posted(request) => R::word::<POSTED>(request.0 as u32),
         Step::Matched(peer, ..) => R::word::<MATCHED>(peer.0),
         Step::HandedOver(_, request) => R::word::<HANDED_OVER>(request.0 as u32),

@@ -28,6 +28,26 @@ pub unsafe fn load_unaligned(address: *const u8) -> Quad {
     spu::shufb(load(first, 0), load(first, 1), realignment(address.addr()))
 }
 
+/// Stores the first 1 to 16 bytes of a quadword.
+#[inline(always)]
+pub unsafe fn store_unaligned(address: *mut u8, value: Quad, size: usize) {
+    let (
+        Span {
+            first,
+            last,
+            head,
+            tail,
+        },
+        value,
+    ) = (
+        Span::new(address, size),
+        spu::rotqby(value, address.addr().wrapping_neg() as u32),
+    );
+    let is_one = Quad::splat(u32::from(first == last).wrapping_neg());
+    merge(first, value, spu::selb(head, head & tail, is_one));
+    merge(last, value, spu::andc(tail, is_one));
+}
+
 /// The pattern that takes 16 bytes of two quadwords, from byte `offset % 16` on.
 #[inline(always)]
 fn realignment(offset: usize) -> Quad {
@@ -79,48 +99,79 @@ impl Span {
 #[unsafe(no_mangle)]
 #[inline(never)]
 #[unsafe(link_section = ".text.resident.memcpy")]
-unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+pub unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
     if far::is_far(to) | far::is_far(from) {
         return far::memmove(to, from, size);
     } else if size == 0 {
         return to;
     }
     let Span {
-        first: mut out,
+        first,
         last,
         head,
         tail,
     } = Span::new(to, size);
     let start = from.wrapping_sub(to.addr() % QUAD);
-    let (mut source, pattern) = (containing(start), realignment(start.addr()));
-    let mut held = load(source, 1);
-    let opening = spu::shufb(load(source, 0), held, pattern);
-    if out == last {
-        merge(out, opening, head & tail);
-        return to;
-    }
-    merge(out, opening, head);
-    (out, source) = (out.wrapping_add(1), source.wrapping_add(2));
-    while out.wrapping_add(4) <= last {
+    let (source, pattern) = (containing(start), realignment(start.addr()));
+    let get = #[cfg_attr(spu, inline(always))]
+    |at| {
+        let pair = source.wrapping_byte_add(at);
+        spu::shufb(load(pair, 0), load(pair, 1), pattern)
+    };
+    // The bytes beside the destination never change, not even for a moment: a DMA may be reading them.
+    let (end, is_two) = (
+        last.addr() - first.addr(),
+        Quad::splat(u32::from(first != last).wrapping_neg()),
+    );
+    let new_first = spu::selb(load(first, 0), get(0), head & (tail | is_two));
+    let new_last = spu::selb(load(last, 0), get(end), tail & (head | is_two));
+    let mut at = QUAD
+        + copy_sixteens(
+            first.wrapping_add(1),
+            source.wrapping_add(1),
+            pattern,
+            end.saturating_sub(QUAD),
+        );
+    while at < end {
+        // Beyond the last whole quadword, that is copied again.
+        let most = end - QUAD;
         let [a, b, c, d] = [
-            load(source, 0),
-            load(source, 1),
-            load(source, 2),
-            load(source, 3),
+            at,
+            (at + QUAD).min(most),
+            (at + 2 * QUAD).min(most),
+            (at + 3 * QUAD).min(most),
         ];
-        store(out, 0, spu::shufb(held, a, pattern));
-        store(out, 1, spu::shufb(a, b, pattern));
-        store(out, 2, spu::shufb(b, c, pattern));
-        store(out, 3, spu::shufb(c, d, pattern));
-        (held, out, source) = (d, out.wrapping_add(4), source.wrapping_add(4));
+        let values = [get(a), get(b), get(c), get(d)];
+        store(first.wrapping_byte_add(a), 0, values[0]);
+        store(first.wrapping_byte_add(b), 0, values[1]);
+        store(first.wrapping_byte_add(c), 0, values[2]);
+        store(first.wrapping_byte_add(d), 0, values[3]);
+        at += 4 * QUAD;
     }
-    while out != last {
-        let next = load(source, 0);
-        store(out, 0, spu::shufb(held, next, pattern));
-        (held, out, source) = (next, out.wrapping_add(1), source.wrapping_add(1));
-    }
-    merge(last, spu::shufb(held, load(source, 0), pattern), tail);
+    store(first, 0, new_first);
+    store(last, 0, new_last);
     to
+}
+
+/// Copies up to `bytes` in runs of sixteen quadwords, which keep the odd pipe busy, and returns how
+/// much that was.
+#[inline(always)]
+unsafe fn copy_sixteens(to: *mut Quad, from: *const Quad, pattern: Quad, bytes: usize) -> usize {
+    let mut at = 0;
+    while bytes - at >= 16 * QUAD {
+        let (to, from) = (to.wrapping_byte_add(at), from.wrapping_byte_add(at));
+        let mut held = load(from, 0);
+        macro_rules! run {
+            ($($index:literal $quad:ident)*) => {
+                $(let $quad = load(from, $index + 1);)*
+                $(let $quad = spu::shufb(core::mem::replace(&mut held, $quad), $quad, pattern);)*
+                $(store(to, $index, $quad);)*
+            };
+        }
+        run!(0 a 1 b 2 c 3 d 4 e 5 f 6 g 7 h 8 i 9 j 10 k 11 l 12 m 13 n 14 o 15 p);
+        at += 16 * QUAD;
+    }
+    at
 }
 
 #[unsafe(no_mangle)]

@@ -16,7 +16,7 @@ mod errno;
 mod host;
 mod integer;
 mod math;
-mod memory;
+pub(crate) mod memory;
 mod random;
 mod search;
 mod single;

@@ -8,7 +8,8 @@ use moc_runtime::fabric::Address;
 use moc_spe_abi::assist::Moc;
 use moc_spe_abi::large::LINE;
 
-use super::transfer::{self, BOUNCE_BYTES, QUAD, bounce};
+use super::bounce::{BOUNCE_BYTES, bounce, get_skewed};
+use super::transfer::{self, QUAD};
 use crate::spu::Quad;
 use crate::{assist, far};
 
@@ -29,7 +30,7 @@ pub unsafe fn get(from: Address, to: *mut u8, bytes: usize) {
             let skew = from.plus(start).0 as usize % QUAD;
             let first = Address(from.plus(start).0 - skew as u64);
             if start < end {
-                transfer::get_skewed(first, skew, to.add(start), end - start);
+                get_skewed(first, skew, to.add(start), end - start);
             }
         };
         if lines == 0 {

@@ -9,7 +9,8 @@ use moc_runtime::fabric::{Address, Fabric, Offset, Order, Quad};
 use moc_runtime::types::{Data, Rank, Rows};
 use moc_spe_abi::cell::Contact;
 
-use super::transfer::{BOUNCE_BYTES, QUAD, TAG, bounce, start, wait};
+use super::bounce::{BOUNCE_BYTES, bounce};
+use super::transfer::{QUAD, TAG, start, wait};
 use super::{MfcFabric, within};
 use crate::far::is_far;
 use crate::spu;

@@ -3,6 +3,7 @@
 //! The kernel shares the MFC with the program. It uses tags 28 to 31 and signal 2, and restores the
 //! tag mask.
 
+mod bounce;
 mod far;
 mod gather;
 mod main_storage;
@@ -13,7 +14,7 @@ mod transfer;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use moc_runtime::fabric::capability::{Hierarchy, Spill};
+use moc_runtime::fabric::capability::{DirectPut, Hierarchy, Spill};
 use moc_runtime::fabric::{
     Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
     TransferId,
@@ -100,6 +101,11 @@ impl MfcFabric {
     fn contact(&self, rank: Rank) -> Contact {
         // SAFETY: the host has written a contact for each rank of the job.
         unsafe { *self.contacts.add(rank.0 as usize) }
+    }
+
+    #[inline(always)]
+    fn offset(&self, local: *const u8) -> Offset {
+        Offset(local.expose_provenance() as i32 - self.segment.addr() as i32)
     }
 
     #[inline(always)]
@@ -223,7 +229,7 @@ impl Fabric for MfcFabric {
     fn more_status_entries(&mut self) -> Option<Range<Offset>> {
         let bytes = STATUS_BATCH * Quad::BYTES;
         let entries = heap::allocate(bytes as usize, size_of::<Quad>());
-        let start = Offset(entries.expose_provenance() as i32 - self.segment.addr() as i32);
+        let start = self.offset(entries);
         (!entries.is_null()).then_some(start..start.plus(bytes))
     }
 
@@ -232,8 +238,7 @@ impl Fabric for MfcFabric {
         if is_far(pointer) {
             return Address(publish(pointer));
         }
-        let at = Offset(pointer.expose_provenance() as i32 - self.segment.addr() as i32);
-        within(self.contact(self.rank).segment, at)
+        within(self.contact(self.rank).segment, self.offset(pointer))
     }
 
     #[inline(always)]
@@ -300,7 +305,13 @@ impl MfcFabric {
         (peer != self.ppu).then_some(())?;
         // SAFETY: as the caller promises, and the host has written a contact for each rank.
         unsafe {
-            transfer::start_get(from, to, bytes, self.contacts.add(peer.0 as usize).as_ref())
+            transfer::start_get(
+                from,
+                to,
+                bytes,
+                self.contacts.add(peer.0 as usize).as_ref(),
+                self.is_checked,
+            )
         };
         // The checker would take a program's loads beside the buffer for a race.
         let is_overlapped = bytes >= OVERLAPPED_FROM && !self.is_checked && !is_far(to);
@@ -325,7 +336,38 @@ impl MfcFabric {
 }
 
 impl Capabilities for MfcFabric {
-    moc_runtime::has!(row_gather: RowGather, spill: Spill, hierarchy: Hierarchy);
+    moc_runtime::has!(row_gather: RowGather, spill: Spill, hierarchy: Hierarchy, direct_put: DirectPut);
+}
+
+impl DirectPut for MfcFabric {
+    #[inline(always)]
+    fn offset_of(&self, pointer: *const u8) -> Option<Offset> {
+        (self.ppu.0 == cell::NO_PPU && !is_far(pointer)).then(|| self.offset(pointer))
+    }
+
+    #[inline(always)]
+    unsafe fn start_put(&mut self, peer: Rank, to: Offset, payload: Data) {
+        // SAFETY: as the caller promises.
+        unsafe { (self.outbox).put_in_place(within(self.contact(peer).segment, to), payload) }
+    }
+
+    unsafe fn load_remote(&mut self, peer: Rank, at: Offset) -> Quad {
+        let mut quad = Quad::default();
+        // SAFETY: as the caller promises, and both ends are aligned.
+        unsafe {
+            transfer::get_quadwords(
+                within(self.contact(peer).segment, at),
+                (&raw mut quad).cast(),
+                size_of::<Quad>(),
+            )
+        };
+        quad
+    }
+
+    #[inline(always)]
+    fn order_own_accesses(&self) {
+        spu::dsync();
+    }
 }
 
 impl Spill for MfcFabric {

@@ -6,6 +6,7 @@
 use core::mem::MaybeUninit;
 
 use moc_runtime::fabric::{Address, Order, Quad};
+use moc_runtime::types::Data;
 use moc_spe_abi::cell::WAKE;
 
 use crate::spu;
@@ -36,6 +37,20 @@ impl Outbox {
             staged.copy_from_nonoverlapping(from, bytes);
             dma::enqueue(Command::Put, staged, to.0, size as u32, TAG);
         }
+    }
+
+    /// Starts to put a long payload from where it lies.
+    ///
+    /// # Safety
+    /// It is whole quadwords, which are unchanged until they have arrived, and `to` is this rank's to write.
+    #[inline(always)]
+    pub unsafe fn put_in_place(&mut self, to: Address, payload: Data) {
+        // Or the next few envelopes might have to wait for it.
+        if self.used > STAGING_BYTES / 2 {
+            self.drain();
+        }
+        // SAFETY: as the caller promises.
+        unsafe { super::transfer::start(Command::Put, payload.address, to, payload.bytes, TAG) }
     }
 
     /// Starts to put quadwords.

@@ -1,83 +1,103 @@
 //! Moving payloads of any size and alignment, with DMA that knows only aligned quadwords.
 //!
 //! DMA writes only whole quadwords inside a program's buffer. The bytes before and after them come
-//! through a bounce buffer and are merged by the SPU, so that their neighbours are never touched.
-//! So does all of a payload whose two ends lie differently within their quadwords.
+//! through the stack and are merged by the SPU, so that their neighbours are never touched. If a
+//! payload's two ends lie differently within their quadwords, it lands a few bytes too far on, and
+//! the SPU moves each part back while the next comes.
 
 use core::mem::MaybeUninit;
 
-use moc_runtime::fabric::Address;
-use moc_runtime::wire::head_and_tail;
+use moc_runtime::fabric::{Address, Quad};
 use moc_spe_abi::cell::Contact;
 
 use super::{far, gather};
 use crate::far::is_far;
+use crate::libc::memory::memcpy;
 use crate::spu::dma::{self, Command, LARGEST_TRANSFER, Until};
 
 pub const QUAD: usize = 16;
-/// This and the next serve the two halves of the bounce buffer.
+/// That of what is waited for at once. The next is free for the same.
 pub const TAG: u32 = 28;
 /// That of the whole quadwords of a payload, which go straight into their buffer.
 const PAYLOAD_TAG: u32 = 30;
-/// What one half of the bounce buffer holds: enough to take as long to copy as to fetch.
-pub const BOUNCE_BYTES: usize = 1024;
-
-/// `memcpy` loads a quadword beyond either end, which must not be the other half, under DMA.
-const HALF_STRIDE: usize = BOUNCE_BYTES + 128;
-
-#[repr(align(128))]
-struct Bounce(MaybeUninit<[u8; HALF_STRIDE + BOUNCE_BYTES]>);
-
-static mut BOUNCE: Bounce = Bounce(MaybeUninit::uninit());
-
-pub fn bounce(half: usize) -> *mut u8 {
-    // SAFETY: this only takes the field's address.
-    unsafe { &raw mut BOUNCE.0 }
-        .cast::<u8>()
-        .wrapping_add(half * HALF_STRIDE)
-}
+/// The first part of a payload that must be moved. The later ones grow, each by as much as still lets
+/// it come while the last is moved.
+const FIRST_PART: usize = 2048;
 
 /// Starts to copy bytes into the local store. They are there once no gets are under way.
 ///
 /// # Safety
 /// `to` is writable and `from` is readable for `bytes`, or is `sender`'s description of as many in rows.
 #[inline(always)]
-pub unsafe fn start_get(from: Address, to: *mut u8, bytes: usize, sender: Option<&Contact>) {
-    if gather::names_rows(from) {
-        core::hint::cold_path();
-        // SAFETY: as the caller promises.
-        return unsafe { gather::installed()(from, to, bytes, sender) };
-    } else if is_far(to) {
-        // SAFETY: as the caller promises.
-        return unsafe { far::get(from, to, bytes) };
-    }
-    let skew = from.0 as usize % QUAD;
-    let first = Address(from.0 - skew as u64);
-    // SAFETY: as the caller promises. A quadword that holds a readable byte is readable.
+pub unsafe fn start_get(
+    from: Address,
+    to: *mut u8,
+    bytes: usize,
+    sender: Option<&Contact>,
+    is_checked: bool,
+) {
+    // SAFETY: as the caller promises.
     unsafe {
-        if skew != to.addr() % QUAD {
-            return get_skewed(first, skew, to, bytes);
+        if gather::names_rows(from) {
+            core::hint::cold_path();
+            gather::installed()(from, to, bytes, sender)
+        } else if is_far(to) {
+            far::get(from, to, bytes)
+        } else if (from.0 as usize | to.addr() | bytes).is_multiple_of(QUAD) {
+            start(Command::Get, to, from, bytes, PAYLOAD_TAG)
+        } else {
+            start_unaligned_get(from, to, bytes, is_checked)
         }
-        let (head, tail) = head_and_tail(to.addr(), bytes);
-        let whole = || {
+    }
+}
+
+/// A quadword that holds a readable byte is readable.
+#[inline(never)]
+unsafe fn start_unaligned_get(from: Address, to: *mut u8, bytes: usize, is_checked: bool) {
+    let (skew, shift) = (
+        from.0 as usize % QUAD,
+        (from.0 as usize).wrapping_sub(to.addr()) % QUAD,
+    );
+    let head = (skew.wrapping_neg() % QUAD).min(bytes);
+    let whole = (bytes - head).saturating_sub(shift) / QUAD * QUAD;
+    let (tail, mut ends) = (bytes - head - whole, MaybeUninit::<[Quad; 3]>::uninit());
+    let ends = ends.as_mut_ptr().cast::<u8>();
+    // SAFETY: as the caller promises. The head fits a quadword, and the tail two.
+    unsafe {
+        let (source, place) = (from.plus(head), to.add(head));
+        let fetch = |at: usize, end: usize| {
             start(
                 Command::Get,
-                to.add(head),
-                from.plus(head),
-                bytes - head - tail,
+                place.wrapping_add(shift + at),
+                source.plus(at),
+                end - at,
                 PAYLOAD_TAG,
             )
         };
-        if head | tail == 0 {
-            return whole();
+        start(Command::Get, ends, Address(from.0 - skew as u64), head, TAG);
+        start(Command::Get, ends.add(QUAD), source.plus(whole), tail, TAG);
+        // `memcpy` loads a quadword beyond its source, which the checker would take for a race.
+        let (mut moved, mut landed) = (
+            0,
+            if shift == 0 || is_checked {
+                whole
+            } else {
+                whole.min(FIRST_PART)
+            },
+        );
+        fetch(0, landed);
+        while shift != 0 && moved < whole {
+            wait_for_gets();
+            let next = whole.min((landed + landed / 2 + FIRST_PART) / QUAD * QUAD);
+            fetch(landed, next);
+            memcpy(place.add(moved), place.add(shift + moved), landed - moved);
+            (moved, landed) = (landed, next);
         }
-        start(Command::Get, bounce(0), first, head, TAG);
-        start(Command::Get, bounce(1), from.plus(bytes - tail), tail, TAG);
-        whole();
         wait(TAG);
-        to.copy_from_nonoverlapping(bounce(0).add(skew), head);
-        to.add(bytes - tail)
-            .copy_from_nonoverlapping(bounce(1), tail);
+        to.copy_from_nonoverlapping(ends.add(skew), head);
+        place
+            .add(whole)
+            .copy_from_nonoverlapping(ends.add(QUAD), tail);
     }
 }
 
@@ -101,44 +121,6 @@ pub unsafe fn get_quadwords(from: Address, to: *mut u8, bytes: usize) {
     wait(TAG);
 }
 
-/// Fetches one half of the bounce buffer while it copies out of the other.
-///
-/// # Safety
-/// `to` is writable for `bytes`, and as many are readable at `skew` bytes past `first`.
-pub unsafe fn get_skewed(first: Address, skew: usize, to: *mut u8, bytes: usize) {
-    let end = skew + bytes;
-    let part = |at: usize| {
-        (
-            at / BOUNCE_BYTES % 2,
-            BOUNCE_BYTES.min(end.saturating_sub(at)),
-        )
-    };
-    // SAFETY: a half is fetched again only after it has been copied out.
-    let fetch = |at| unsafe {
-        let (half, size) = part(at);
-        start(
-            Command::Get,
-            bounce(half),
-            first.plus(at),
-            size,
-            TAG + half as u32,
-        );
-    };
-    fetch(0);
-    let (mut at, mut skipped) = (0, skew);
-    while at < end {
-        let (half, size) = part(at);
-        fetch(at + BOUNCE_BYTES);
-        wait(TAG + half as u32);
-        // SAFETY: that part of the payload is in that half, and within the buffer.
-        unsafe {
-            let place = to.add(at + skipped - skew);
-            place.copy_from_nonoverlapping(bounce(half).add(skipped), size - skipped);
-        }
-        (at, skipped) = (at + BOUNCE_BYTES, 0);
-    }
-}
-
 /// Copies the quadwords that hold some bytes of the local store, and waits until they are there.
 ///
 /// # Safety
@@ -157,7 +139,7 @@ pub unsafe fn put_quadwords(to: Address, from: *const u8, bytes: usize) {
 /// As for [`dma::enqueue`].
 #[inline(never)]
 pub unsafe fn start(command: Command, local: *const u8, remote: Address, bytes: usize, tag: u32) {
-    let (bytes, mut done) = (bytes.next_multiple_of(QUAD), 0);
+    let (bytes, mut done) = ((bytes + QUAD - 1) & !(QUAD - 1), 0);
     while done < bytes {
         let size = (bytes - done).min(LARGEST_TRANSFER as usize);
         // SAFETY: as the caller promises.

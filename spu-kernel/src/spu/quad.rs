@@ -157,6 +157,29 @@ instructions! {
     pub ceq = "ceq"(a: Quad, b: Quad) -> Quad;
     /// Ones in each byte that is equal.
     pub ceqb = "ceqb"(a: Quad, b: Quad) -> Quad;
+    /// Ones in each word of `a` that is greater: signed, unsigned, and as a float.
+    pub cgt = "cgt"(a: Quad, b: Quad) -> Quad;
+    pub clgt = "clgt"(a: Quad, b: Quad) -> Quad;
+    pub fcgt = "fcgt"(a: Quad, b: Quad) -> Quad;
+    /// The same for unsigned halfwords and bytes.
+    pub clgth = "clgth"(a: Quad, b: Quad) -> Quad;
+    pub clgtb = "clgtb"(a: Quad, b: Quad) -> Quad;
+    /// The carry out of each word's sum.
+    pub cg = "cg"(a: Quad, b: Quad) -> Quad;
+    /// Shifts each word right: logically by a count in each word or by a constant, and arithmetically.
+    pub rotm = "rotm"(a: Quad, negated_bits: Quad) -> Quad;
+    pub rotmi = "rotmi"(a: Quad, negated_bits: i32) -> Quad;
+    pub rotmai = "rotmai"(a: Quad, negated_bits: i32) -> Quad;
+    /// In each word, the product of the low halves, and of the high ones.
+    pub mpyu = "mpyu"(a: Quad, b: Quad) -> Quad;
+    pub mpyhhu = "mpyhhu"(a: Quad, b: Quad) -> Quad;
+    /// That of `a`'s high half and `b`'s low one, shifted to the high half.
+    pub mpyh = "mpyh"(a: Quad, b: Quad) -> Quad;
+    /// Sums and products of floats, and of doubles.
+    pub fa = "fa"(a: Quad, b: Quad) -> Quad;
+    pub fm = "fm"(a: Quad, b: Quad) -> Quad;
+    pub dfa = "dfa__quad"(a: Quad, b: Quad) -> Quad;
+    pub dfm = "dfm__quad"(a: Quad, b: Quad) -> Quad;
 }
 
 macro_rules! operators {

@@ -61,11 +61,6 @@ pub enum Event {
     },
     /// A message whose send was cancelled is thrown away.
     Dropped(Message),
-    /// So many bytes of a collective go to a rank without a message.
-    Staged {
-        peer: u32,
-        bytes: u64,
-    },
     Posted {
         request: u64,
     },

@@ -7,8 +7,8 @@ use moc_runtime::mpi::{At, Error, Outcome};
 
 use crate::library::{Anytime, Running};
 
-/// `MPI_Alloc_mem` aligns to a cache line, which is also best for DMA, and keeps the size in the
-/// line before.
+/// A block from the heap is aligned to a cache line, which is also best for DMA, and has its size in
+/// the line before.
 const LINE: usize = 128;
 
 fn layout(size: usize) -> Option<Layout> {
@@ -18,6 +18,9 @@ fn layout(size: usize) -> Option<Layout> {
 impl Running {
     pub fn alloc_mem(&self, size: At<isize>) -> Outcome<*mut u8> {
         let size = size.natural()?;
+        if let Some(block) = self.engine.allocate_mapped(size) {
+            return Ok(block.as_ptr());
+        }
         // SAFETY: the layout is not empty, and its first line has room for the size.
         unsafe {
             let block = layout(size).map(|it| alloc(it)).filter(|it| !it.is_null());
@@ -34,6 +37,7 @@ impl Running {
         // SAFETY: as the caller promises.
         unsafe {
             if !base.is_null()
+                && !self.engine.free_mapped(base)
                 && let Some(layout) = layout(block.cast::<usize>().read())
             {
                 dealloc(block, layout);

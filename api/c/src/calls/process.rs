@@ -16,6 +16,7 @@ impl Anytime {
     }
 
     #[inline(never)]
+    #[cold]
     pub fn init_thread(
         &self,
         _argc: *mut c_int,
@@ -65,6 +66,7 @@ impl Anytime {
 }
 
 impl Running {
+    #[cold]
     pub fn finalize(&self) -> Outcome {
         PROCESS.finalize()
     }

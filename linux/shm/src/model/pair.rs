@@ -1,17 +1,18 @@
-//! The fastbox and the bounce buffers.
+//! The fastbox, the bounce buffers and the pipeline buffers.
 
 use moc_runtime::fabric::Address;
 use moc_runtime::fabric::capability::{BounceBuffers, Fastboxes, Slot};
 use moc_runtime::fabric::{Fabric, Order, Quad, Transfer};
 use moc_runtime::types::{Data, Rank};
+use moc_runtime::wire::{Channel, HeldBuffers, PipelineBuffer};
 
 use super::{
-    AWAKE, LINE, RECEIVER, SENDER, Small, TUNABLES, Watched, explore, explore_connected, job,
-    payload, poll, together,
+    AWAKE, LINE, RECEIVER, SENDER, Small, TUNABLES, Watched, connected, explore, explore_connected,
+    job, payload, poll, together,
 };
 
 /// Both ranks map the fastbox meanwhile. The third slot replaces the first, perhaps while that is
-/// being read. The watched line stands for a staging buffer.
+/// being read. The watched line stands for what was written before.
 #[test]
 fn a_slot_is_read_whole_or_not_at_all_and_after_what_came_before() {
     explore(AWAKE, || {
@@ -38,7 +39,9 @@ fn a_slot_is_read_whole_or_not_at_all_and_after_what_came_before() {
 #[test]
 fn a_bounce_buffer_is_emptied_after_it_is_filled_and_before_it_is_filled_again() {
     fn send(fabric: &mut Small<1>, peer: Rank, number: u8) {
-        let address @ Address(bits) = fabric.reserve(peer, LINE).unwrap();
+        let address @ Address(bits) = fabric
+            .reserve(peer, Data::raw(std::ptr::null_mut(), LINE))
+            .unwrap();
         let at = Small::<1>::GEOMETRY.credit(fabric.rank());
         // SAFETY: the place is in this rank's channel, and the payload has the size reserved.
         unsafe {
@@ -71,4 +74,30 @@ fn a_bounce_buffer_is_emptied_after_it_is_filled_and_before_it_is_filled_again()
         send(&mut fabric, SENDER, 1);
     }
     explore_connected(AWAKE, ask, answer);
+}
+
+/// The sender uses all the pipeline buffers that it starts with, and then one that has been given back.
+#[test]
+fn a_pipeline_buffer_is_filled_again_only_after_it_has_been_read() {
+    explore(AWAKE, || {
+        let ([mut sender, mut receiver], line) = (connected::<1>(TUNABLES), Watched::new(1));
+        // SAFETY: both are ranks of the job.
+        let mut channel = unsafe { Channel::new(&mut sender, RECEIVER) };
+        let mut held = HeldBuffers::default();
+        let sent: Vec<_> = std::iter::from_fn(|| held.take(&mut channel)).collect();
+        let (word, index) = (sent[0].to_word(), sent[0].index(&channel));
+        line.write(0);
+        let read = move || {
+            // SAFETY: as above.
+            let mut channel = unsafe { Channel::new(&mut receiver, SENDER) };
+            let (mut held, buffer) = (HeldBuffers::default(), PipelineBuffer::from_word(word));
+            assert!(buffer.index(&channel) == index && !held.keep(&mut channel, buffer, false));
+            line.assert_holds(0);
+            held.give_back(&mut channel, buffer);
+        };
+        together(read, || {
+            assert_eq!(poll(|| held.take(&mut channel)).to_word(), word);
+            line.write(1);
+        });
+    });
 }

@@ -1,18 +1,19 @@
 //! What coherent shared memory can do beyond the core of a fabric.
 
+use std::ptr::NonNull;
 use std::time::Duration;
 
 use moc_runtime::fabric::capability::{
-    BounceBuffers, CooperativeCopy, Doorbell, Fastboxes, Lock, Prefetch, Slot, StagingBuffers,
-    StagingPair, Threads,
+    BounceBuffers, CooperativeCopy, Doorbell, Fastboxes, Lock, MappedMemory, PipelineBuffers,
+    Prefetch, Slot, Threads,
 };
 use moc_runtime::fabric::{Address, Capabilities, Fabric, Offset, Quad};
 use moc_runtime::has;
-use moc_runtime::types::Rank;
+use moc_runtime::types::{Data, Rank};
 
 use super::NativeFabric;
 use crate::pair::{Buffers, Fastbox};
-use crate::segment::Parts;
+use crate::segment::{Parts, mapped};
 use crate::shim::{self, valgrind};
 use crate::transfer::single_copy;
 use crate::wait::ThreadLock;
@@ -26,8 +27,9 @@ impl<const Q: u32, const R: u32, const T: bool> Capabilities for NativeFabric<Q,
         prefetch: Prefetch,
         fastboxes: Fastboxes,
         bounce_buffers: BounceBuffers,
-        staging_buffers: StagingBuffers,
+        pipeline_buffers: PipelineBuffers,
         cooperative_copy: CooperativeCopy,
+        mapped_memory: MappedMemory,
         threads: Threads,
     }
 }
@@ -47,6 +49,13 @@ impl<const Q: u32, const R: u32, const T: bool> NativeFabric<Q, R, T> {
     #[inline]
     fn is_paired(&self, peer: Rank) -> bool {
         (peer.0 as usize) < self.pairs.len() && peer != self.rank
+    }
+
+    /// The first bytes of a payload, if it lies in another rank's mapped memory.
+    #[inline]
+    pub(super) fn mapped_payload(&self, address: Address, bytes: usize) -> Option<Data> {
+        let start = self.job.within_whole(mapped::position_of(address)?, bytes);
+        Some(Data::raw(self.job.or_end(start), bytes))
     }
 
     fn pair_parts(&self, peer: Rank) -> &'static Parts {
@@ -136,35 +145,88 @@ impl<const Q: u32, const R: u32, const T: bool> Fastboxes for NativeFabric<Q, R,
 
 impl<const Q: u32, const R: u32, const T: bool> BounceBuffers for NativeFabric<Q, R, T> {
     #[inline]
-    fn reserve(&mut self, peer: Rank, bytes: usize) -> Option<Address> {
+    fn reserve(&mut self, peer: Rank, payload: Data) -> Option<Address> {
+        if let Some(in_place) = self.blocks.address_of(payload) {
+            return Some(in_place);
+        }
         (self.is_paired(peer) && self.tunables.bounce_buffers != 0).then_some(())?;
-        self.pairs[peer.0 as usize].reserve(bytes, self.has_single_copy)
+        self.pairs[peer.0 as usize].reserve(payload.bytes, self.has_single_copy)
     }
 
     unsafe fn fill(&mut self, peer: Rank, address: Address, from: *const u8) {
+        if mapped::position_of(address).is_none() {
+            // SAFETY: as the caller promises.
+            unsafe { self.buffers(peer).fill(address, from) }
+        }
+    }
+
+    unsafe fn empty(
+        &mut self,
+        peer: Rank,
+        address: Address,
+        bytes: usize,
+        take: &mut dyn FnMut(Data),
+    ) {
+        if let Some(payload) = self.mapped_payload(address, bytes) {
+            return take(payload);
+        }
+        let buffers = self.buffers(peer);
         // SAFETY: as the caller promises.
-        unsafe { self.buffers(peer).fill(address, from) }
+        unsafe {
+            self.pairs[peer.0 as usize].empty(buffers, address, bytes, |_, piece| take(piece))
+        }
     }
 }
 
-impl<const Q: u32, const R: u32, const T: bool> StagingBuffers for NativeFabric<Q, R, T> {
+impl<const Q: u32, const R: u32, const T: bool> PipelineBuffers for NativeFabric<Q, R, T> {
     #[inline]
-    fn staging_pair(&self, peer: Rank) -> Option<StagingPair> {
-        self.is_paired(peer)
-            .then(|| self.buffers(peer).staging_pair())
+    fn has_pipeline(&self, peer: Rank) -> bool {
+        self.is_paired(peer) && self.tunables.pipeline_buffers != 0
     }
 
     #[inline]
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, whole: usize) {
+    fn buffer(&mut self, peer: Rank, index: u8) -> Data {
+        let buffer = self.buffers(peer).pipeline(index);
+        // What this rank reads there is the other's, whatever padding it has written before.
+        valgrind::mark_defined(buffer.address, buffer.bytes);
+        buffer
+    }
+
+    #[inline]
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, unread: usize) {
         // SAFETY: as the caller promises.
         unsafe {
-            match whole < self.tunables.uncached_copy_from {
+            match unread < self.tunables.uncached_copy_from {
                 true => shim::copy(from, to, bytes),
                 false => shim::copy_for_later(from, to, bytes),
             }
         }
-        // What this rank next reads from a staging buffer is the other's, whatever it wrote there.
-        valgrind::mark_defined(to, bytes);
+    }
+
+    unsafe fn spoil(&self, read: Data) {
+        for line in (0..read.bytes).step_by(LINE_BYTES).filter(|_| self.spoils) {
+            // SAFETY: as the caller promises.
+            unsafe { read.address.add(line).write_volatile(0) }
+        }
+    }
+
+    fn note_arrival(&mut self, peer: Rank, bytes: usize) {
+        if let Some(pair) = self.pairs.get_mut(peer.0 as usize) {
+            pair.record_single_copy(bytes);
+        }
+    }
+}
+
+impl<const Q: u32, const R: u32, const T: bool> MappedMemory for NativeFabric<Q, R, T> {
+    fn allocate(&mut self, bytes: usize) -> Option<NonNull<u8>> {
+        // Valgrind would see neither the ends of a block nor its leak.
+        let is_wanted =
+            self.size() > 1 && self.tunables.mapped_memory != 0 && !valgrind::is_running();
+        is_wanted.then(|| self.blocks.allocate(&self.job, bytes))?
+    }
+
+    fn free(&mut self, block: *mut u8) -> bool {
+        self.blocks.free(&self.job, block)
     }
 }
 

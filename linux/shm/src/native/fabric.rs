@@ -15,6 +15,7 @@ use moc_runtime::types::{Data, Rank};
 use moc_runtime::wire::INLINE_BYTES;
 
 use crate::pair::Pair;
+use crate::segment::mapped::MappedBlocks;
 use crate::segment::{self, Header, JobFile, OwnSegment, PeerSegment};
 use crate::shim::{self, Ordering, SharedFile};
 use crate::tunables;
@@ -24,6 +25,8 @@ use crate::wait::{Policy, Sleeper};
 
 /// A receive polls its own queue alone for this fraction of the turns that a rank spins for.
 const FAST_PATH_SHARE: u32 = 8;
+/// With more ranks than cores, it yields so often between those polls instead.
+const FAST_PATH_YIELDS: u32 = 4;
 /// The threads of a job may outnumber its cores though its ranks do not. So a rank that admits
 /// threads yields after this many tests that have found nothing.
 const TESTS_PER_YIELD: u32 = 256;
@@ -42,6 +45,7 @@ pub struct NativeFabric<
     pub(super) peers: Box<[PeerSegment]>,
     /// One for each rank, or none if the job is oversubscribed.
     pub(super) pairs: Box<[Pair]>,
+    pub(super) blocks: MappedBlocks,
     pub(super) tunables: Tunables,
     pub(crate) policy: Policy,
     sleeper: Sleeper,
@@ -128,6 +132,7 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
             pairs: partners.map(|peer| Pair::new(rank > peer)).collect(),
             job,
             own,
+            blocks: MappedBlocks::default(),
             tunables,
             policy: Policy::of(&tunables, is_oversubscribed),
             sleeper: Sleeper::new(&header.sleep),
@@ -297,12 +302,18 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Fabric
 
     #[inline]
     fn spin_count(&self) -> u32 {
-        self.policy.spins / FAST_PATH_SHARE
+        match self.is_oversubscribed {
+            true => FAST_PATH_YIELDS * u32::from(self.sleeper.may_yield(self.policy)),
+            false => self.policy.spins / FAST_PATH_SHARE,
+        }
     }
 
     #[inline]
     fn pause(&mut self) {
-        shim::spin_loop();
+        match self.is_oversubscribed {
+            true => self.sleeper.yield_and_time(),
+            false => shim::spin_loop(),
+        }
         self.use_pause();
     }
 

@@ -5,7 +5,7 @@ use moc_runtime::types::{Data, Rank};
 
 use super::NativeFabric;
 use crate::pair;
-use crate::shim::Ordering;
+use crate::shim::{self, Ordering};
 use crate::transfer::single_copy;
 
 impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
@@ -19,6 +19,10 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
         let index = peer.0 as usize;
         // SAFETY: as the caller promises, and this rank's own addresses are pointers.
         unsafe {
+            if let Some(payload) = self.mapped_payload(from, into.bytes) {
+                shim::peek(payload.address, into.address, into.bytes);
+                return true;
+            }
             if peer == self.rank {
                 let from = std::ptr::with_exposed_provenance(from.0 as usize);
                 into.address.copy_from(from, into.bytes);
@@ -26,7 +30,10 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
             }
             if pair::is_bounced(from) {
                 let buffers = self.buffers(peer);
-                self.pairs[index].empty(buffers, from, into);
+                let copy = |start, piece: Data| {
+                    shim::peek(piece.address, into.address.add(start), piece.bytes)
+                };
+                self.pairs[index].empty(buffers, from, into.bytes, copy);
                 return true;
             }
             self.has_single_copy = self.has_single_copy && self.copy_once(peer, from, into);

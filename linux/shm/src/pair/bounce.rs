@@ -43,11 +43,11 @@ impl BounceBuffer {
         valgrind::mark_defined(self.at(0), bytes);
     }
 
-    /// Copies the start of a payload of `bytes`, and waits until the sender has written all of it.
+    /// Shows the start of a payload of `bytes` in pieces, each with its place, and waits until the sender has written all of it.
     ///
     /// # Safety
-    /// `into` is writable, and an RTS for that payload has given this rank the buffer.
-    pub unsafe fn empty(&self, bytes: usize, into: Data) {
+    /// An RTS for that payload has given this rank the buffer.
+    pub unsafe fn empty(&self, bytes: usize, wanted: usize, mut take: impl FnMut(usize, Data)) {
         let (mut done, backoff) = (0, Backoff::new());
         while done < bytes {
             // ORDER(bounce): acquires the pieces from `fill`.
@@ -56,9 +56,9 @@ impl BounceBuffer {
                 backoff.snooze();
                 continue;
             }
-            let room = into.part(into.bytes.min(done), filled - done);
-            // SAFETY: as the caller promises, and the sender has written that much.
-            unsafe { shim::peek(self.at(done), room.address, room.bytes) };
+            if done < wanted {
+                take(done, Data::raw(self.at(done), filled.min(wanted) - done));
+            }
             done = filled;
             backoff.reset();
         }

@@ -1,5 +1,5 @@
 //! What two ranks of one host share besides their channels, if each has a core: a fastbox, two
-//! bounce buffers and two staging buffers. Each is mapped when it is first used.
+//! bounce buffers and the pipeline buffers. Each is mapped when it is first used.
 //!
 //! All three rest on one fact: a core that has just read a line from another can write it for
 //! free. Memory that goes back and forth so moves once for each use, where a queue's moves twice.
@@ -13,15 +13,15 @@ use std::cell::{OnceCell, UnsafeCell};
 use bounce::BounceBuffer;
 pub use fastbox::Fastbox;
 use moc_runtime::fabric::Address;
-use moc_runtime::fabric::capability::{Slot, StagingPair};
+use moc_runtime::fabric::capability::{PIPELINE_BUFFERS, Slot};
 use moc_runtime::p2p::EAGER_BYTES;
 use moc_runtime::types::Data;
 use selection::{Protocol, Selection};
 
 use crate::shim;
 
-/// Two fit a core's own cache, beside the buffers that they are filled from and emptied into.
-const STAGING_BYTES: usize = 128 * 1024;
+/// All fit a core's own cache, beside the buffers that they are filled from and emptied into.
+const CHUNK_BYTES: usize = 32 * 1024;
 
 /// Marks the address of a payload that is in a bounce buffer. No process has such an address. The
 /// low word has the payload's size, and below that the buffer's number.
@@ -29,16 +29,13 @@ const BOUNCED: u64 = u64::MAX << 32;
 
 #[repr(C)]
 pub struct Buffers {
-    staging: [UnsafeCell<[u8; STAGING_BYTES]>; 2],
+    pipeline: [UnsafeCell<[u8; CHUNK_BYTES]>; PIPELINE_BUFFERS as usize],
     bounce: [BounceBuffer; 2],
 }
 
 impl Buffers {
-    pub fn staging_pair(&self) -> StagingPair {
-        StagingPair {
-            buffers: self.staging.each_ref().map(|it| it.get().cast()),
-            bytes: STAGING_BYTES,
-        }
+    pub fn pipeline(&self, index: u8) -> Data {
+        Data::raw(self.pipeline[usize::from(index)].get().cast(), CHUNK_BYTES)
     }
 
     /// The bounce buffer at an address, and the size of its payload.
@@ -122,20 +119,26 @@ impl Pair {
         ))
     }
 
-    /// Gets a payload from a bounce buffer, and holds that from now on.
+    /// Shows the first `wanted` bytes of a payload in a bounce buffer, and holds that from now on.
     ///
     /// # Safety
-    /// `into` is writable, and the address is from an RTS of the other rank's, and not yet used.
-    pub unsafe fn empty(&mut self, buffers: &Buffers, address: Address, into: Data) {
+    /// The address is from an RTS of the other rank's, and not yet used.
+    pub unsafe fn empty(
+        &mut self,
+        buffers: &Buffers,
+        address: Address,
+        wanted: usize,
+        take: impl FnMut(usize, Data),
+    ) {
         let (buffer, bytes) = buffers.bounce(address);
         // SAFETY: as the caller promises.
-        unsafe { buffer.empty(bytes, into) };
+        unsafe { buffer.empty(bytes, wanted, take) };
         self.buffers_held += 1;
         self.is_second_buffer = address.0 & 1 != 0;
-        self.record(Protocol::Bounce, into.bytes);
+        self.record(Protocol::Bounce, wanted);
     }
 
-    /// Notes that a payload has come by a single copy.
+    /// Notes that a payload has come by a single copy, or by what takes its place.
     #[inline]
     pub fn record_single_copy(&mut self, bytes: usize) {
         self.record(Protocol::SingleCopy, bytes);

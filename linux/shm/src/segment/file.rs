@@ -19,13 +19,19 @@ pub(super) const FIXED_PAGES_BYTES: usize = FIXED_BYTES.next_multiple_of(PAGE_BY
 
 const _: () = assert!(size_of::<JobHeader>() <= PAGE_BYTES);
 
+fn in_bytes(pages: u32) -> u64 {
+    u64::from(pages) * PAGE_BYTES as u64
+}
+
 pub struct JobFile {
     pub(super) file: SharedFile,
     pub(super) layout: Layout,
     /// The mapping of all the headers.
     start: *mut u8,
-    /// If parts are not mapped one by one: the latest mapping of the whole file, and its size.
-    whole: Option<Cell<(*mut u8, usize)>>,
+    /// The latest mapping of the whole file, and its size.
+    whole: Cell<(*mut u8, usize)>,
+    /// Whether parts are mapped one by one instead.
+    maps_parts: bool,
 }
 
 impl JobFile {
@@ -37,14 +43,15 @@ impl JobFile {
             start: file.map(0, bytes)?,
             file,
             layout: Layout { geometry, ranks },
-            whole: None,
+            whole: Cell::new((std::ptr::null_mut(), 0)),
+            maps_parts: true,
         })
     }
 
     /// For a bridge, which writes more channels than a process may have mappings.
     pub fn mapped_whole(self) -> Self {
         Self {
-            whole: Some(Cell::new((self.start, 0))),
+            maps_parts: false,
             ..self
         }
     }
@@ -98,37 +105,54 @@ impl JobFile {
 
     /// Where a part is in the file. It is appended if it does not exist yet.
     fn position(&self, entry: &Entry, bytes: usize) -> io::Result<u64> {
-        // ORDER: all are relaxed. A new part is zeros, and the kernel orders the file's growth. Two
+        // ORDER: both are relaxed. A new part is zeros, and the kernel orders the file's growth. Two
         // ranks that both append the same part agree on the first entry, and the other is unused.
         const ORDER: Ordering = Ordering::Relaxed;
-        let in_bytes = |pages: u32| u64::from(pages) * PAGE_BYTES as u64;
         let mut page = entry.0.load(ORDER);
         if page == 0 {
-            let pages = bytes.div_ceil(PAGE_BYTES) as u32;
-            let first = (Self::header_position(Rank(self.layout.ranks)) / PAGE_BYTES) as u32;
-            let new = first + self.job_header().pages.fetch_add(pages, ORDER);
-            self.file.grow(in_bytes(new + pages))?;
-            page = entry
-                .0
-                .compare_exchange(0, new, ORDER, ORDER)
-                .err()
-                .unwrap_or(new);
+            let new = self.new_pages(bytes)?;
+            page = (entry.0.compare_exchange(0, new, ORDER, ORDER).err()).unwrap_or(new);
         }
         Ok(in_bytes(page))
+    }
+
+    /// Adds pages to the file, and returns the first.
+    fn new_pages(&self, bytes: usize) -> io::Result<u32> {
+        let pages = bytes.div_ceil(PAGE_BYTES) as u32;
+        let first = (Self::header_position(Rank(self.layout.ranks)) / PAGE_BYTES) as u32;
+        // ORDER: relaxed, since it guards no data.
+        let new = first + self.job_header().pages.fetch_add(pages, Ordering::Relaxed);
+        self.file.grow(in_bytes(new + pages)).map(|()| new)
+    }
+
+    /// Adds a block for this rank alone to name, and returns its position and its address. It leaves
+    /// half of the pages that can be numbered to the queues.
+    pub(super) fn append(&self, bytes: usize) -> io::Result<(u64, *mut u8)> {
+        // ORDER: relaxed, since it guards no data.
+        if self.job_header().pages.load(Ordering::Relaxed) > u32::MAX / 2 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let position = in_bytes(self.new_pages(bytes)?);
+        Ok((position, self.file.map(position, bytes)?))
     }
 
     /// Maps a part wherever there is room.
     pub(super) fn map(&self, entry: &Entry, bytes: usize) -> io::Result<*mut u8> {
         let position = self.position(entry, bytes)?;
-        let Some(whole) = &self.whole else {
-            return self.file.map(position, bytes);
-        };
-        let end = position as usize + bytes;
-        if whole.get().1 < end {
-            let size = end.next_power_of_two();
-            whole.set((self.file.map(0, size)?, size));
+        match self.maps_parts {
+            true => self.file.map(position, bytes),
+            false => self.within_whole(position, bytes),
         }
-        Ok(whole.get().0.wrapping_add(position as usize))
+    }
+
+    /// Some bytes of the file, in a mapping of all of it.
+    pub fn within_whole(&self, position: u64, bytes: usize) -> io::Result<*mut u8> {
+        let end = position as usize + bytes;
+        if self.whole.get().1 < end {
+            let size = end.next_power_of_two();
+            self.whole.set((self.file.map(0, size)?, size));
+        }
+        Ok(self.whole.get().0.wrapping_add(position as usize))
     }
 
     /// Maps a part at its place in a rank's own segment.
@@ -160,7 +184,7 @@ impl JobFile {
     }
 
     /// Ends the job if a part cannot be had, since the message that needs it has no other way.
-    pub(super) fn or_end<T>(&self, result: io::Result<T>) -> T {
+    pub fn or_end<T>(&self, result: io::Result<T>) -> T {
         result.unwrap_or_else(|error| {
             // ORDER: relaxed, since it guards no data.
             if self.job_header().has_failed.swap(1, Ordering::Relaxed) == 0 {

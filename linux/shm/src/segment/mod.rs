@@ -16,6 +16,7 @@
 mod file;
 mod header;
 mod layout;
+pub mod mapped;
 mod own;
 mod peer;
 

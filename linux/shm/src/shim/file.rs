@@ -50,6 +50,14 @@ impl SharedFile {
         }
     }
 
+    /// Gives some of its pages back to the kernel, if that will have them.
+    pub fn discard(&self, position: u64, bytes: usize) {
+        let flags = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
+        if let Ok(Some((file, _))) = self.checked() {
+            _ = fallocate(file, flags, position as _, bytes as _);
+        }
+    }
+
     /// Maps a part of it, which begins at a page.
     pub fn map(&self, position: u64, bytes: usize) -> io::Result<*mut u8> {
         // SAFETY: the kernel chooses a free place.
@@ -93,6 +101,11 @@ impl SharedFile {
             ))),
         }
     }
+}
+
+/// Whether the process may have files and mappings of any size.
+pub fn is_unlimited() -> bool {
+    [Resource::RLIMIT_FSIZE, Resource::RLIMIT_AS].map(limit) == [None; 2]
 }
 
 /// Sets addresses aside, which read as zeros and take no memory.

@@ -143,7 +143,13 @@ impl Sleeper {
         }
     }
 
-    fn yield_and_time(&mut self) {
+    /// Whether a yield is likely to return before a time slice has passed.
+    #[inline]
+    pub fn may_yield(&self, policy: Policy) -> bool {
+        policy.turns > policy.spins && self.waits_without_yields == 0
+    }
+
+    pub fn yield_and_time(&mut self) {
         let (start, (least, most)) = (shim::now(), WAITS_WITHOUT_YIELDS);
         shim::yield_now();
         if shim::now() - start < SLOW_YIELD {

@@ -4,6 +4,12 @@
 
 use super::*;
 
+/// Up to `count` of the blocks that make up an array.
+#[cfg_attr(spu, inline(never))]
+fn blocks_of(array: View<'_>, bytes: usize, first: u32, count: u32) -> View<'_> {
+    array.part(first as usize * bytes, count as usize * bytes)
+}
+
 impl<S: Steps> Round<'_, S> {
     /// Room for `count` blocks. It gives so many of them from a first one on.
     fn packed(
@@ -12,20 +18,49 @@ impl<S: Steps> Round<'_, S> {
         count: u32,
     ) -> Outcome<impl Fn(u32, u32) -> View<'static> + use<S>> {
         let all = (self.steps).scratch(View::shape_of_bytes(bytes * count as usize))?;
-        Ok(move |first, count| all.part(first as usize * bytes, count as usize * bytes))
+        Ok(move |first, count| blocks_of(all, bytes, first, count))
     }
 
-    /// Block i of the packed ones is that of the rank i places ahead of this one.
+    /// Each step doubles the run of blocks that a rank has. With a power of two of ranks, partners
+    /// exchange theirs; else a run may go round the end, and then is two messages.
     #[inline(never)]
     pub(crate) fn bruck_allgather(&mut self, block: View, rooms: &Blocks) -> Outcome {
-        let (team, packed) = (self.team, self.packed(block.bytes(), self.team.size)?);
-        self.steps.copy(block, packed(0, 1));
+        let (team, size, bytes) = (self.team, self.team.size, block.bytes());
+        let array = rooms.as_array(size);
+        let all = array.map_or_else(
+            || {
+                self.steps
+                    .scratch(View::shape_of_bytes(bytes * size as usize))
+            },
+            Ok,
+        )?;
+        let run = |first, count| blocks_of(all, bytes, first, count);
+        self.steps.copy(block, run(team.me, 1));
         for distance in team.distances() {
-            let count = distance.min(team.size - distance);
-            self.send(packed(0, count), team.behind(distance));
-            self.receive_now(packed(distance, count), team.ahead(distance));
+            if size.is_power_of_two() {
+                let (own, partner) = (team.me & !(distance - 1), team.me ^ distance);
+                self.exchange(run(own, distance), run(own ^ distance, distance), partner);
+                continue;
+            }
+            let (to, from, count) = (
+                team.behind(distance),
+                team.ahead(distance),
+                distance.min(size - distance),
+            );
+            let wrapped = |first: u32| {
+                (first + count)
+                    .checked_sub(size + 1)
+                    .map(|it| run(0, it + 1))
+            };
+            self.send(run(team.me, count), to);
+            wrapped(team.me).inspect(|&it| self.send(it, to));
+            self.receive(run(from, count), from);
+            wrapped(from).inspect(|&it| self.receive(it, from));
+            self.steps.wait();
         }
-        (0..team.size).for_each(|it| self.steps.copy(packed(it, 1), rooms.of(team.ahead(it))));
+        if array.is_none() {
+            (0..size).for_each(|it| self.steps.copy(run(it, 1), rooms.of(it)));
+        }
         Ok(())
     }
 

@@ -19,7 +19,7 @@ impl<S: Steps> Round<'_, S> {
             };
             // The messages are the same either way, and an SPE has no room for an exchange's code.
             if cfg!(not(spu)) && is_paired {
-                self.steps.exchange(self.with(to, [View::EMPTY; 2]));
+                self.exchange(View::EMPTY, View::EMPTY, to);
             } else {
                 self.send_in_turn(View::EMPTY, to);
                 self.receive_now(View::EMPTY, from);

@@ -31,19 +31,27 @@ impl Survivors {
 impl<S: Steps> Round<'_, S> {
     #[cfg_attr(not(spu), inline(always))]
     pub(crate) fn doubling_allreduce(&mut self, whole: Reduction) -> Outcome {
+        // Whatever may be divided is short, and so has one segment.
+        let room = self.steps.scratch(whole.operand)?;
         self.among_survivors(
             whole,
+            Some(room),
             #[inline(always)]
-            |round, me, part, incoming| round.double(me, part, incoming),
-        )
+            |round, me, part| round.double(me, part, room),
+        );
+        Ok(())
     }
 
     #[inline(always)]
-    fn double(&mut self, (all, me): (Survivors, u32), mut part: Reduction, incoming: View) {
+    fn double(&mut self, (all, me): (Survivors, u32), mut part: Reduction, room: View) {
         let mut distance = 1;
         while distance < all.size {
-            let exchange = self.with(all.member(me ^ distance), [part.operand, incoming]);
-            (self.steps).exchange_and_combine(exchange, part, me & distance == 0);
+            let is_left = me & distance == 0;
+            // A program's operator overwrites its right operand, which so is best received in place.
+            let is_in_place = !part.op.is_predefined() && is_left && !part.operand.is(part.result);
+            let incoming = if is_in_place { part.result } else { room };
+            self.exchange(part.operand, incoming, all.member(me ^ distance));
+            part.combine_with(self.steps, is_left, incoming);
             (part.operand, distance) = (part.result, 2 * distance);
         }
         if all.size == 1 {
@@ -51,36 +59,51 @@ impl<S: Steps> Round<'_, S> {
         }
     }
 
-    /// Has the survivors `reduce` each segment, each given its number, and passes the result on to the
-    /// ranks that have paired up with them.
+    /// Has the survivors `reduce`, each given its number, and passes the result on to the ranks that
+    /// have paired up with them.
     #[inline(always)]
     pub(super) fn among_survivors(
         &mut self,
-        whole: Reduction,
-        reduce: impl Fn(&mut Self, (Survivors, u32), Reduction, View),
-    ) -> Outcome {
+        mut whole: Reduction,
+        room: Option<View>,
+        reduce: impl FnOnce(&mut Self, (Survivors, u32), Reduction),
+    ) {
         let (all, me) = (Survivors::of(self.team.size), self.team.me);
         let twin = (me < 2 * all.surplus).then_some(me ^ 1);
         self.steps.expect_mutual_traffic();
-        self.in_segments_with_scratch(
-            whole,
-            #[inline(always)]
-            |round, mut part, incoming| {
-                if let Some(twin) = twin {
-                    core::hint::cold_path();
-                    if twin < me {
-                        round.send_in_turn(part.operand, twin);
-                        // The operand may be the result.
-                        round.steps.wait();
-                        return round.receive(part.result, twin);
-                    }
-                    round.absorb(part.op, [part.operand, incoming, part.result], twin);
-                    part.operand = part.result;
-                }
-                reduce(round, (all, me - all.surplus.min(me / 2)), part, incoming);
-                twin.inspect(|&twin| round.send_in_turn(part.result, twin));
-            },
-        )
+        if let Some(twin) = twin {
+            core::hint::cold_path();
+            if !self.pair_up(whole, room, twin) {
+                return;
+            }
+            whole.operand = whole.result;
+        }
+        reduce(self, (all, me - all.surplus.min(me / 2)), whole);
+        twin.inspect(|&twin| self.send_in_turn(whole.result, twin));
+    }
+
+    /// The lower of two twins takes the other's operand, and returns true. That one gets the result.
+    #[cfg_attr(spu, cold)]
+    #[inline(never)]
+    fn pair_up(&mut self, whole: Reduction, room: Option<View>, twin: u32) -> bool {
+        let (survives, piece) = (
+            self.team.me < twin,
+            room.map_or(usize::MAX, |it| it.bytes().max(1)),
+        );
+        let mut start = 0;
+        while start < whole.operand.bytes().max(1) {
+            match whole.part(start, piece) {
+                part if survives => self.absorb(part, true, room, twin),
+                part => self.send_in_turn(part.operand, twin),
+            }
+            start = start.saturating_add(piece);
+        }
+        if !survives {
+            // The operand may be the result.
+            self.steps.wait();
+            self.receive_now(whole.result, twin);
+        }
+        survives
     }
 
     /// Combines all the ranks' operands on this one, in the very order of the steps above. The total

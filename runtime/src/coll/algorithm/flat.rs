@@ -36,7 +36,7 @@ impl<S: Steps> Round<'_, S> {
     fn ask_first(&mut self, operand: View, result: View) {
         self.send_in_turn(operand, 0);
         self.steps.wait();
-        self.receive(result, 0);
+        self.receive_now(result, 0);
     }
 
     #[inline(always)]

@@ -2,37 +2,85 @@
 //! which a rank sends 2n bytes and combines n in all.
 //!
 //! Partners exchange halves and combine one each, finish those with the ranks further away, and
-//! exchange the results. The operand must be an array.
+//! exchange the results. The operand must be an array, and all ranks of one kind. The first partners
+//! compare its length, so that an error can name it.
 
 use super::doubling::Survivors;
 use super::*;
 use crate::coll::steps::in_order;
 
+/// Halves meet at a multiple of this, which keeps their alignment and divides no element. The lower
+/// is the shorter, so a partner that exchanges a whole operand never finds both as it expects them.
+const ALIGNMENT: usize = 128;
+
 impl<S: Steps> Round<'_, S> {
     #[inline(never)]
     pub(crate) fn halving_allreduce(&mut self, whole: Reduction) -> Outcome {
-        self.among_survivors(whole, |round, me, part, room| {
-            round.halve(me, part, room, 1)
-        })
+        let segment = self.segment_bytes(&whole);
+        let room = self.room_to_absorb(whole.part(
+            0,
+            if cfg!(spu) {
+                segment.saturating_mul(2)
+            } else {
+                segment
+            },
+        ))?;
+        let mut unannounced = Some(whole.operand.bytes());
+        let mut reduce = |round: &mut Self, part| {
+            round.among_survivors(part, room, |round, me, part| {
+                round.halve(me, part, (room, unannounced.take()), 1)
+            })
+        };
+        // An SPE has no cache to stay in, and divides only what it must receive.
+        match cfg!(spu) {
+            true => reduce(self, whole),
+            false => self.in_segments(whole, segment, reduce),
+        }
+        Ok(())
     }
 
-    fn halve(&mut self, (all, me): (Survivors, u32), whole: Reduction, room: View, distance: u32) {
+    fn halve(
+        &mut self,
+        (all, me): (Survivors, u32),
+        whole: Reduction,
+        (room, unannounced): (Option<View>, Option<usize>),
+        distance: u32,
+    ) {
         if distance == all.size {
             return self.steps.copy(whole.operand, whole.result);
         }
-        let is_lower = me & distance == 0;
-        let middle = whole.operand.count() / 2 * whole.element().map_or(1, |it| it.size());
-        let (lower, upper) = (whole.part(0, middle), whole.part(middle, usize::MAX));
-        let (mut mine, theirs) = in_order(lower, is_lower, upper);
+        let (partner, is_lower) = (all.member(me ^ distance), me & distance == 0);
+        let middle = whole.operand.bytes().saturating_sub(1) / 2 / ALIGNMENT * ALIGNMENT;
+        let (mut mine, theirs) = in_order(
+            whole.part(0, middle),
+            is_lower,
+            whole.part(middle, usize::MAX),
+        );
 
-        let views = [theirs.operand, room.part(0, mine.operand.bytes())];
-        let mut exchange = self.with(all.member(me ^ distance), views);
-        // The room is as long as the operand was before any halving.
-        exchange.agreed_bytes = room.bytes();
-        self.steps.exchange_and_combine(exchange, mine, is_lower);
+        unannounced.inspect(|&bytes| self.announce(bytes, partner));
+        let (mut start, piece) = (0, room.map_or(usize::MAX, View::bytes));
+        while start < (whole.operand.bytes() - middle).max(1) {
+            self.send(
+                theirs
+                    .operand
+                    .part(start.min(theirs.operand.bytes()), piece),
+                partner,
+            );
+            unannounced
+                .filter(|_| start == 0)
+                .inspect(|&bytes| self.expect(bytes, partner));
+            self.absorb(
+                mine.part(start.min(mine.operand.bytes()), piece),
+                is_lower,
+                room,
+                partner,
+            );
+            start = start.saturating_add(piece);
+        }
         mine.operand = mine.result;
-        self.halve((all, me), mine, room, 2 * distance);
-        (exchange.outgoing, exchange.incoming) = (mine.result, theirs.result);
-        self.steps.exchange(exchange);
+        self.halve((all, me), mine, (room, None), 2 * distance);
+        // What has been sent may lie where the partner's result goes.
+        self.steps.wait();
+        self.exchange(mine.result, theirs.result, partner);
     }
 }

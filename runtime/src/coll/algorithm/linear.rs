@@ -14,6 +14,7 @@ impl<S: Steps> Round<'_, S> {
         self.team.others().for_each(|to| self.send(view, to));
     }
 
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     pub(crate) fn linear_barrier(&mut self) {
         let team = self.team;
@@ -77,9 +78,42 @@ impl<S: Steps> Round<'_, S> {
         op: Op,
     ) -> Outcome {
         let team = self.team;
-        team.others().for_each(|to| self.send(blocks.typed(to), to));
-        let operands = self.collect(0..team.size, blocks.typed(team.me))?;
-        self.fold(&operands, op, result);
+        let block = |member| op.shape(blocks.typed(member));
+        let (own, in_place, result) = (block(team.me), result.address(), op.shape(result));
+        // In place, the result lies over blocks that are still to be sent.
+        let is_in_place = blocks.typed(0).address() == in_place;
+        let total = if is_in_place {
+            self.steps.scratch(own)?
+        } else {
+            result
+        };
+        let mut partial = Reduction {
+            operand: own,
+            result: total,
+            op,
+        };
+        let room = self.room_to_absorb(partial)?;
+        self.steps.expect_mutual_traffic();
+        team.others().for_each(|to| self.send(block(to), to));
+        // A predefined operator may start with the rank's own operand, and so needs no copy.
+        let last = if op.is_predefined() {
+            team.me
+        } else {
+            team.size - 1
+        };
+        if last != team.me {
+            self.steps.receive_in_turn(total, team.at(last));
+            partial.operand = total;
+        }
+        for member in (0..last).rev().chain((last + 1..team.size).rev()) {
+            match member == team.me {
+                true => partial.combine_with(self.steps, false, own),
+                false => self.absorb(partial, false, room, member),
+            }
+            partial.operand = total;
+        }
+        self.steps.wait();
+        self.steps.copy(partial.operand, result);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! One file for each algorithm. Each opens with its cost, for p ranks and n bytes from each.
 
 mod bruck;
+mod chain;
 mod dissemination;
 mod doubling;
 mod flat;
@@ -9,6 +10,7 @@ mod inter;
 mod linear;
 mod pairwise;
 mod scan;
+mod segmented;
 mod segments;
 mod tree;
 mod two_level;

@@ -1,4 +1,4 @@
-//! All to all with one partner at a time: p steps of n bytes each way. In step s, the partners are
+//! All to all in place, with one partner at a time: p steps of n bytes each way. In step s, the partners are
 //! those whose ranks add up to s.
 
 use super::*;
@@ -11,16 +11,8 @@ impl<S: Steps> Round<'_, S> {
             .filter(move |&it| it != me)
     }
 
-    /// For blocks of one size. It is an allgather too, if they are all the same.
-    #[inline(never)]
-    pub(crate) fn pairwise_alltoall(&mut self, blocks: &Blocks, rooms: &Blocks) {
-        for partner in self.partners() {
-            (self.steps).exchange(self.with(partner, [blocks.of(partner), rooms.of(partner)]));
-        }
-        (self.steps).copy(blocks.of(self.team.me), rooms.of(self.team.me));
-    }
-
     /// It needs room for one block if all are alike.
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     pub(crate) fn pairwise_alltoall_in_place(&mut self, blocks: &Blocks) -> Outcome {
         let mut spare = View::EMPTY;
@@ -30,8 +22,7 @@ impl<S: Steps> Round<'_, S> {
                 spare = self.steps.scratch(block)?;
             }
             self.steps.copy(block, spare);
-            self.send(spare, partner);
-            self.receive_now(block, partner);
+            self.exchange(spare, block, partner);
         }
         Ok(())
     }

@@ -10,7 +10,11 @@ impl<S: Steps> Round<'_, S> {
             self.receive_now(view, tree.parent);
         }
         for &child in tree.children().iter().rev() {
-            self.send_in_turn(view, child);
+            // Children that pass nothing on may as well get it at the same time.
+            match cfg!(not(spu)) && tree.children().len() + 1 == self.team.size as usize {
+                true => self.send(view, child),
+                false => self.send_in_turn(view, child),
+            }
         }
     }
 
@@ -25,19 +29,23 @@ impl<S: Steps> Round<'_, S> {
 
     /// Leaves the total in the result of the tree's root. The others' results are not touched.
     pub(crate) fn tree_reduce(&mut self, tree: &Tree, mut whole: Reduction) -> Outcome {
-        let (is_root, segment) = (tree.parent == self.team.me, self.first_segment(&whole));
-        let incoming = self.room_unless_leaf(tree, segment)?;
-        let partial = (!is_root).then(|| self.room_unless_leaf(tree, segment));
+        let (is_root, segment) = (tree.parent == self.team.me, self.segment_bytes(&whole));
+        let room = self.room_for_children(tree, whole.part(0, segment))?;
+        let partial =
+            (!is_root).then(|| self.room_unless_leaf(tree, whole.operand.part(0, segment)));
         let partial = partial.transpose()?;
         whole.result = partial.map_or(whole.result, |_| whole.operand);
-        self.in_segments(whole, incoming, |round, mut part, incoming| {
-            part.result = partial.map_or(part.result, |it| it.part(0, incoming.bytes()));
-            round.climb(tree, part, incoming);
+        self.in_segments(whole, segment, |round, mut part| {
+            part.result = partial.map_or(part.result, |it| it.part(0, part.operand.bytes()));
+            // The last partial result may still be on its way up.
+            round.steps.wait();
+            round.climb(tree, part, room);
         });
         Ok(())
     }
 
     /// For an operator that need not commute: up the tree whose root is rank 0, and on to `root`.
+    #[cfg_attr(spu, cold)]
     pub(crate) fn tree_reduce_in_order(&mut self, whole: Reduction, root: u32) -> Outcome {
         let total = self.reduce_to_first(whole, self.team.me == root)?;
         self.pass_on(total, whole.result, root);
@@ -54,8 +62,8 @@ impl<S: Steps> Round<'_, S> {
         if !has_result {
             whole.result = self.room_unless_leaf(&tree, whole.operand)?;
         }
-        let incoming = self.room_unless_leaf(&tree, whole.operand)?;
-        self.climb(&tree, whole, incoming);
+        let room = self.room_for_children(&tree, whole)?;
+        self.climb(&tree, whole, room);
         self.steps.wait();
         Ok(whole.result)
     }
@@ -71,18 +79,36 @@ impl<S: Steps> Round<'_, S> {
     }
 
     /// A reduction and then a broadcast, so that every rank gets the bits that one has computed.
-    #[cfg_attr(not(spu), inline(never))]
+    #[cfg_attr(spu, cold)]
+    #[inline(never)]
     pub(crate) fn tree_allreduce(&mut self, tree: &Tree, whole: Reduction) -> Outcome {
-        self.in_segments_with_scratch(whole, |round, part, incoming| {
-            round.climb(tree, part, incoming);
+        let segment = self.segment_bytes(&whole);
+        let room = self.room_for_children(tree, whole.part(0, segment))?;
+        self.in_segments(whole, segment, |round, part| {
+            round.climb(tree, part, room);
             // The result may be what is being sent up.
             round.steps.wait();
             round.tree_broadcast(tree, part.result);
-        })
+        });
+        Ok(())
+    }
+
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    fn room_for_children<'a>(
+        &mut self,
+        tree: &Tree,
+        like: Reduction<'a>,
+    ) -> Outcome<Option<View<'a>>> {
+        match tree.children() {
+            [] => Ok(None),
+            _ => self.room_to_absorb(like),
+        }
     }
 
     /// A leaf writes nothing, and so gets the operand itself.
-    #[inline(always)]
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
     fn room_unless_leaf<'a>(&mut self, tree: &Tree, operand: View<'a>) -> Outcome<View<'a>> {
         match tree.children() {
             [] => Ok(operand),
@@ -92,16 +118,15 @@ impl<S: Steps> Round<'_, S> {
 
     /// Combines the rank's operand and its children's partial results in its result, and sends that up.
     #[inline(never)]
-    fn climb(&mut self, tree: &Tree, part: Reduction, incoming: View) {
-        let mut partial = part.operand;
+    fn climb(&mut self, tree: &Tree, mut part: Reduction, room: Option<View>) {
         for &child in tree.children() {
-            self.absorb(part.op, [partial, incoming, part.result], child);
-            partial = part.result;
+            self.absorb(part, true, room, child);
+            part.operand = part.result;
         }
         if tree.parent == self.team.me {
-            self.steps.copy(partial, part.result);
+            self.steps.copy(part.operand, part.result);
         }
-        self.send_up(tree, partial);
+        self.send_up(tree, part.operand);
     }
 
     #[inline(always)]

@@ -11,21 +11,27 @@ const SPAN: usize = abi::LAST_DATATYPE + 1 - abi::MPI_DATATYPE_NULL;
 macro_rules! by_handle {
     ($($family:ident { $($name:ident = $handle:literal: $element:ident),* $(,)? })*; $($absent:tt)*) => {{
         let mut table = [None; SPAN];
-        $($(table[$handle - abi::MPI_DATATYPE_NULL] = Some((Element::$element, Family::$family));)*)*
+        $($(table[$handle - abi::MPI_DATATYPE_NULL] = Some((Element::$element as u8, Family::$family));)*)*
         table
     }};
 }
 
-const TABLE: &[Option<(Element, Family)>; SPAN] = &moc_calls::with_datatypes!(by_handle);
+/// It has the elements' numbers, which take less of a local store.
+const TABLE: &[Option<(u8, Family)>; SPAN] = &moc_calls::with_datatypes!(by_handle);
 
 #[inline(always)]
 pub fn find(handle: Handle) -> Option<(Element, Family)> {
-    *TABLE.get(handle.0.wrapping_sub(abi::MPI_DATATYPE_NULL))?
+    let (number, family) = (*TABLE.get(handle.0.wrapping_sub(abi::MPI_DATATYPE_NULL))?)?;
+    // SAFETY: the table has only the numbers of elements.
+    Some((
+        unsafe { core::mem::transmute::<usize, Element>(number.into()) },
+        family,
+    ))
 }
 
 pub fn all() -> impl Iterator<Item = (Handle, Element, Family)> {
-    let rows = (abi::MPI_DATATYPE_NULL..).zip(TABLE);
-    rows.filter_map(|(handle, it)| it.map(|it| (Handle(handle), it.0, it.1)))
+    let handles = (abi::MPI_DATATYPE_NULL..abi::MPI_DATATYPE_NULL + SPAN).map(Handle);
+    handles.filter_map(|handle| find(handle).map(|it| (handle, it.0, it.1)))
 }
 
 /// The usual datatype for an element.

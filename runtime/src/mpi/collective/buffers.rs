@@ -39,6 +39,7 @@ pub trait Layout: Copy {
 
 /// A buffer whose blocks are all alike.
 #[derive(Clone, Copy)]
+#[cfg_attr(spu, repr(align(16)))]
 pub struct Even {
     address: At<*mut u8>,
     count: At<isize>,

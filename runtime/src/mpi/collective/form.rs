@@ -2,6 +2,7 @@
 
 use alloc::rc::Rc;
 use core::any::Any;
+use core::cell::Cell;
 
 use moc_calls::{Collective, Signature, abi};
 
@@ -9,7 +10,7 @@ use crate::coll::{self, Root, Running, Team};
 use crate::mpi::base::error::Outcome;
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::{Engine, Machine};
-use crate::mpi::base::status::Completion;
+use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::object::comm::Comm;
 use crate::mpi::request::operation::{Operation, Phase, Request};
 use crate::mpi::state::Mpi;
@@ -137,8 +138,13 @@ impl Form for Persistent {
 
 #[inline(never)]
 fn keep<M: Machine>(mpi: &Mpi<M>, comm: &Comm, plan: coll::Persistent) -> Outcome<Handle> {
-    mpi.keep(comm, move |engine, comm| {
-        Ok(Request::of(Started(plan.start(engine), comm.keep())))
+    let (comm, is_active) = (comm.keep(), Cell::new(false));
+    mpi.publish(|| {
+        Ok(Request::of(Planned {
+            plan,
+            comm,
+            is_active,
+        }))
     })
 }
 
@@ -182,16 +188,74 @@ impl<M: Machine> Operation<M> for Started {
         Phase::of(self.0.outcome().is_some())
     }
 
+    fn hasten(&self, engine: &Engine<M>) {
+        self.0.hasten(engine);
+    }
+
     fn report(&self, _engine: &Engine<M>) -> Completion {
-        Completion::of(
-            self.0
-                .outcome()
-                .unwrap_or(Ok(()))
-                .map_err(|it| self.1.claim(it.into())),
-        )
+        describe(&self.0, &self.1)
     }
 
     fn sends(&self) -> bool {
         true
+    }
+}
+
+fn describe(run: &Running, comm: &Comm) -> Completion {
+    Completion::of(
+        run.outcome()
+            .unwrap_or(Ok(()))
+            .map_err(|it| comm.claim(it.into())),
+    )
+}
+
+/// The request of a persistent collective.
+struct Planned {
+    plan: coll::Persistent,
+    comm: Rc<Comm>,
+    is_active: Cell<bool>,
+}
+
+impl<M: Machine> Operation<M> for Planned {
+    fn comm(&self) -> Option<&Comm> {
+        Some(&self.comm)
+    }
+
+    fn phase(&self, _engine: &Engine<M>) -> Phase {
+        match self.is_active.get() {
+            true => Phase::of(self.plan.last_run().outcome().is_some()),
+            false => Phase::Inactive,
+        }
+    }
+
+    fn hasten(&self, engine: &Engine<M>) {
+        self.plan.last_run().hasten(engine);
+    }
+
+    fn report(&self, _engine: &Engine<M>) -> Completion {
+        match self.is_active.get() {
+            true => describe(self.plan.last_run(), &self.comm),
+            false => Status::INACTIVE.into(),
+        }
+    }
+
+    fn finish(&self, engine: &Engine<M>) -> Completion {
+        let completion = Operation::<M>::report(self, engine);
+        self.is_active.set(false);
+        completion
+    }
+
+    fn sends(&self) -> bool {
+        self.is_active.get()
+    }
+
+    fn is_persistent(&self) -> bool {
+        true
+    }
+
+    fn start(self: Rc<Self>, engine: &Engine<M>) -> Outcome {
+        self.is_active.set(true);
+        self.plan.start(engine);
+        Ok(())
     }
 }

@@ -9,9 +9,8 @@ use crate::mpi::base::error::{Details, Error, Outcome};
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
 use crate::mpi::base::status::{Completion, Status};
-use crate::mpi::request::operation::{Phase, Request};
+use crate::mpi::request::operation::{Phase, Request, finish_transfer};
 use crate::mpi::state::Mpi;
-use crate::p2p::Awaited;
 
 /// A program's array of handles.
 pub type Requests<'a> = At<&'a [Cell<Handle>]>;
@@ -113,7 +112,7 @@ impl<M: Machine> Mpi<M> {
     fn complete(&self, handle: At<&Cell<Handle>>) -> Completion {
         let number = handle.0.get();
         let (awaited, operation) = match self.requests.borrow().get(number) {
-            Some(Request::Other(operation)) => (Some(Awaited::ANYTHING), Some(operation.clone())),
+            Some(Request::Other(operation)) => (None, Some(operation.clone())),
             // Other threads may cancel it while this one waits, and so must still find it.
             Some(Request::Transfer(transfer, _)) if self.engine.has_lock() => {
                 (Some(transfer.awaited()), None)
@@ -121,14 +120,21 @@ impl<M: Machine> Mpi<M> {
             _ => (None, None),
         };
         if let Some(awaited) = awaited {
-            if self.phase(number) == Phase::Inactive {
-                return Status::INACTIVE.into();
-            }
-            self.engine
-                .wait_for(awaited, || self.phase(number) != Phase::Pending);
+            (self.engine).wait_for(awaited, || self.phase(number) != Phase::Pending);
         }
-        if let Some(persistent) = operation.filter(|it| it.is_persistent()) {
-            return persistent.finish(&self.engine);
+        if let Some(operation) = operation {
+            match operation.phase(&self.engine) {
+                Phase::Inactive => return Status::INACTIVE.into(),
+                Phase::Pending => {
+                    operation.hasten(&self.engine);
+                    self.engine
+                        .wait_until(|| operation.phase(&self.engine) != Phase::Pending);
+                }
+                Phase::Done => {}
+            }
+            if operation.is_persistent() {
+                return operation.finish(&self.engine);
+            }
         }
         let request = self.requests.borrow_mut().remove(number);
         if request.is_some() || Self::ENDED.contains(&number) {
@@ -140,23 +146,40 @@ impl<M: Machine> Mpi<M> {
         }
     }
 
-    /// The same, with a host's fast path for sends and receives. Each way has its own copy of
+    /// The same, with a fast path for sends and receives. On a host each way has its own copy of
     /// `then`, so that no status passes through the stack.
     #[inline(always)]
     fn complete_then<R>(&self, handle: At<&Cell<Handle>>, then: impl FnOnce(Completion) -> R) -> R {
+        match cfg!(spu) {
+            true => then(self.complete_compactly(handle)),
+            false => self.complete_inlined(handle, then),
+        }
+    }
+
+    #[inline(never)]
+    fn complete_compactly(&self, handle: At<&Cell<Handle>>) -> Completion {
+        self.complete_inlined(handle, |it| it)
+    }
+
+    #[inline(always)]
+    fn complete_inlined<R>(
+        &self,
+        handle: At<&Cell<Handle>>,
+        then: impl FnOnce(Completion) -> R,
+    ) -> R {
         let number = handle.0.get();
-        if cfg!(not(spu)) && number == Self::DONE {
+        if number == Self::DONE {
             handle.0.set(Handle::NO_REQUEST);
             return then(Status::EMPTY.into());
         }
-        if cfg!(not(spu)) && !self.engine.has_lock() {
+        if !self.engine.has_lock() {
             let transfer = self
                 .requests
                 .borrow_mut()
                 .remove_if(number, |it| matches!(it, Request::Transfer(..)));
-            if let Some(transfer @ Request::Transfer(..)) = transfer {
+            if let Some(Request::Transfer(transfer, comm)) = transfer {
                 handle.0.set(Handle::NO_REQUEST);
-                return then(transfer.finish(&self.engine));
+                return then(finish_transfer(&self.engine, transfer, comm));
             }
         }
         then(self.complete(handle))

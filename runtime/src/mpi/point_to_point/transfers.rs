@@ -53,6 +53,19 @@ impl<M: Machine> Mpi<M> {
         })
     }
 
+    /// The same for an array that has not left at once.
+    ///
+    /// # Safety
+    /// `data` is readable and unchanged until the request has ended.
+    #[inline(never)]
+    pub unsafe fn isend_array(&self, data: Data, to: Destination, comm: &Comm) -> Outcome<Handle> {
+        let mut requests = self.requests.borrow_mut();
+        let insert = requests.vacancy().ok_or(types::Error::OutOfMemory)?;
+        // SAFETY: as the caller promises. It neither waits nor calls the program.
+        let send = unsafe { self.engine.start_standard_send(data, to)? };
+        Ok(insert(Request::Transfer(send, comm.keep())))
+    }
+
     pub fn issend(
         &self,
         buffer: Buffer,
@@ -138,6 +151,7 @@ impl<M: Machine> Mpi<M> {
         self.keep_boxed(comm, Box::new(starter))
     }
 
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     fn keep_boxed(&self, comm: &Comm, starter: Box<Starter<M>>) -> Outcome<Handle> {
         self.publish(|| Ok(Request::of(Persistent::new(comm, starter))))

@@ -47,6 +47,9 @@ pub trait Operation<M: Machine>: Any {
     /// It makes no progress and calls no function of the program's.
     fn phase(&self, engine: &Engine<M>) -> Phase;
 
+    /// A call is about to wait for it.
+    fn hasten(&self, _engine: &Engine<M>) {}
+
     /// Describes how it has ended.
     fn report(&self, engine: &Engine<M>) -> Completion;
 
@@ -179,10 +182,7 @@ impl<M: Machine> Request<M> {
     #[cfg_attr(not(spu), inline(always))]
     pub fn finish(self, engine: &Engine<M>) -> Completion {
         match self {
-            Self::Transfer(transfer, comm) => {
-                let is_receive = transfer.is_receive();
-                describe(engine.finish(transfer), is_receive, &comm)
-            }
+            Self::Transfer(transfer, comm) => finish_transfer(engine, transfer, comm),
             Self::Other(operation) => operation.finish(engine),
             Self::Done => Status::EMPTY.into(),
             Self::NoSource => Status::NO_SOURCE.into(),
@@ -199,7 +199,19 @@ impl<M: Machine> Request<M> {
     }
 }
 
+/// Waits for a send or a receive, and describes it.
+#[cfg_attr(spu, inline(never))]
 #[cfg_attr(not(spu), inline(always))]
+pub fn finish_transfer<T: p2p::Transport>(
+    engine: &p2p::Engine<T>,
+    transfer: p2p::Request,
+    comm: Rc<Comm>,
+) -> Completion {
+    let is_receive = transfer.is_receive();
+    describe(engine.finish(transfer), is_receive, &comm)
+}
+
+#[inline(always)]
 fn describe(status: types::Status, is_receive: bool, comm: &Comm) -> Completion {
     match (status.is_cancelled, is_receive) {
         (true, _) => Status::CANCELLED.into(),

@@ -13,12 +13,13 @@ mod wait;
 use alloc::boxed::Box;
 use core::cell::{Cell, OnceCell, UnsafeCell};
 use core::hint::cold_path;
+use core::ptr::NonNull;
 
 pub(super) use send::Begin;
 
 use super::endpoint::Job;
 use super::packing::{Packing, Table};
-use super::protocol::Mode;
+use super::protocol::{Mode, Offer, Stream};
 use super::request::{Descriptor, Handle, Request, State};
 use super::tasks::Tasks;
 use super::trace::Step;
@@ -116,6 +117,23 @@ impl<T: Transport> Engine<T> {
     #[inline(always)]
     pub(crate) fn is_narrow(&self) -> bool {
         cfg!(spu) && !self.job.placement.is_uniform
+    }
+
+    /// Whether payloads may be [streamed](super::Stream): none is converted or comes from another host.
+    #[inline(always)]
+    pub(crate) fn can_stream(&self) -> bool {
+        cfg!(not(spu)) && self.job.placement.is_uniform && self.nodes().is_empty()
+    }
+
+    /// See [`MappedMemory`](crate::fabric::capability::MappedMemory).
+    pub fn allocate_mapped(&self, bytes: usize) -> Option<NonNull<u8>> {
+        transport!(self.allocate_mapped(bytes))
+    }
+
+    /// # Safety
+    /// If the block is from there, it is not used again.
+    pub unsafe fn free_mapped(&self, block: *mut u8) -> bool {
+        transport!(self.free_mapped(block))
     }
 
     /// Makes it an error to receive another type than was sent, from now on.

@@ -69,15 +69,47 @@ impl<T: Transport> Engine<T> {
 
     #[inline(never)]
     pub(crate) fn receive_view(&self, view: View, from: Pattern) -> Status {
-        self.receive_inlined(view, from)
+        match self.try_receive(view, from) {
+            Some(envelope) => envelope.status(view.bytes()),
+            None => self.receive_patiently(view, from),
+        }
     }
 
-    /// The same for a caller that keeps the status in registers.
+    /// The fast path of a receive. It may spin for a moment, and returns the envelope.
     #[inline(always)]
-    pub(crate) fn receive_inlined(&self, view: View, from: Pattern) -> Status {
+    pub(crate) fn try_receive(&self, view: View, from: Pattern) -> Option<crate::wire::Envelope> {
+        // SAFETY: whoever made the view has vouched for its memory.
+        unsafe {
+            match cfg!(spu) {
+                true => self
+                    .transport()
+                    .try_receive_compactly(view.as_array()?, from),
+                false => self.transport().try_receive(view.as_array()?, from),
+            }
+        }
+    }
+
+    /// What follows if that has failed. An SPE lingers, and tries it once more.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn receive_patiently(&self, view: View, from: Pattern) -> Status {
+        let has_come = cfg!(spu)
+            && !self.has_tasks()
+            && from
+                .sender()
+                .is_some_and(|it| transport!(self.linger_for(it)));
+        match has_come.then(|| self.try_receive(view, from)).flatten() {
+            Some(envelope) => envelope.status(view.bytes()),
+            None => self.receive_slowly(view, from),
+        }
+    }
+
+    /// The general path.
+    #[inline(always)]
+    pub(crate) fn receive_slowly(&self, view: View, from: Pattern) -> Status {
         match view.as_array() {
             // SAFETY: whoever made the view has vouched for its memory.
-            Some(data) => unsafe { self.receive_array(data, from) },
+            Some(data) => unsafe { self.receive_and_wait(data, from) },
             None => self.receive_packed(view, from),
         }
     }
@@ -86,12 +118,12 @@ impl<T: Transport> Engine<T> {
     ///
     /// # Safety
     /// `data` is writable, and left alone until the request has ended.
-    #[cfg_attr(not(spu), inline(always))]
+    #[inline(always)]
     pub unsafe fn start_receive_array(&self, data: Data, from: Pattern) -> Result<Request, Error> {
         // SAFETY: as the caller promises, and the request is new and in a lasting place.
         unsafe {
             let handle = self.transport().new_receive(data, from)?;
-            self.transport().post(handle, from);
+            self.transport().post_ahead(handle, from);
             Ok(Request(Some(handle)))
         }
     }
@@ -105,8 +137,27 @@ impl<T: Transport> Engine<T> {
     pub(crate) fn start_receive_view(&self, view: View, from: Pattern) -> Result<Request, Error> {
         let handle = self.new_receive(view, from)?;
         // SAFETY: the request is new and in a lasting place, and the view's maker has vouched for it.
-        unsafe { self.transport().post(handle, from) };
+        unsafe { self.transport().post_ahead(handle, from) };
         Ok(Request(Some(handle)))
+    }
+
+    /// Starts a receive that gives its payload to a stream. The engine [can](Self::can_stream).
+    ///
+    /// # Safety
+    /// As for [`start_receive_array`](Self::start_receive_array), and the stream suits the data.
+    #[inline(never)]
+    pub(crate) unsafe fn start_streamed(
+        &self,
+        data: Data,
+        from: Pattern,
+        stream: Stream,
+    ) -> Result<Request, Error> {
+        // SAFETY: as the caller promises, and the request is new and in a lasting place.
+        unsafe {
+            let handle = self.transport().new_streamed_receive(data, from, stream)?;
+            self.transport().post(handle, from);
+            Ok(Request(Some(handle)))
+        }
     }
 
     /// Starts to receive a matched message.
@@ -160,9 +211,20 @@ impl<T: Transport> Engine<T> {
         array: View,
         from: Pattern,
     ) -> Result<Status, Error> {
-        let send = self.start_send(outgoing, to, Mode::Standard)?;
+        let outgoing = outgoing.view();
+        // SAFETY: whoever made the buffer has vouched for its memory, and the offer ends here.
+        if let Some(offer) =
+            (outgoing.as_array()).and_then(|it| unsafe { self.try_offer(it, to, Mode::Standard) })
+        {
+            let status = self.receive_view(array, from);
+            self.finish_offer(offer);
+            return Ok(status);
+        }
+        let send = self.start_send_view(outgoing, to, Mode::Standard)?;
         let status = self.receive_view(array, from);
-        self.finish(send);
+        if !send.is_trivial() {
+            self.finish(send);
+        }
         Ok(status)
     }
 

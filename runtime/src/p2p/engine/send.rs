@@ -16,9 +16,21 @@ impl<T: Transport> Engine<T> {
     /// The same, of which an SPE has no room for many copies.
     #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
-    pub(crate) unsafe fn try_send_compactly(&self, data: Data, to: Destination) -> bool {
+    pub unsafe fn try_send_compactly(&self, data: Data, to: Destination) -> bool {
         // SAFETY: as the caller promises.
         unsafe { self.try_send(data, to) }
+    }
+
+    /// The same for a view, with an early copy if the traffic is mutual.
+    #[inline(always)]
+    pub(crate) fn try_send_view(&self, view: View, to: Destination, is_mutual: bool) -> bool {
+        // SAFETY: whoever made the view has vouched for its memory.
+        view.as_array().is_some_and(|data| unsafe {
+            match cfg!(not(spu)) && is_mutual {
+                true => self.transport().try_send_mutual(data, to),
+                false => self.try_send_compactly(data, to),
+            }
+        })
     }
 
     /// Sends an array, and waits for the send to end.
@@ -65,6 +77,55 @@ impl<T: Transport> Engine<T> {
         Ok(())
     }
 
+    /// On an SPE: starts a long send that is not buffered, if that needs no request.
+    ///
+    /// # Safety
+    /// `data` is readable and unchanged until the offer has been [finished](Self::finish_offer).
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    pub(crate) unsafe fn try_offer(
+        &self,
+        data: Data,
+        to: Destination,
+        mode: Mode,
+    ) -> Option<Offer> {
+        // SAFETY: as the caller promises.
+        cfg!(spu).then(|| unsafe { self.transport().try_offer(data, to, mode) })?
+    }
+
+    #[inline(never)]
+    pub(crate) fn finish_offer(&self, offer: Offer) {
+        // SAFETY: an offer is this engine's, and is finished once.
+        unsafe {
+            if self.has_tasks() || !self.transport().try_finish_offer(offer) {
+                self.wait_for_offer(offer);
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn wait_for_offer(&self, offer: Offer) {
+        // SAFETY: as for `finish_offer`.
+        self.wait_for(Awaited::offer(offer), || unsafe {
+            self.transport().end_offer(offer.id)
+        });
+    }
+
+    /// Starts a standard send of an array that has not left at once.
+    ///
+    /// # Safety
+    /// `data` is readable and unchanged until the send has ended.
+    #[inline(always)]
+    pub unsafe fn start_standard_send(
+        &self,
+        data: Data,
+        to: Destination,
+    ) -> Result<Request, Error> {
+        // SAFETY: as the caller promises.
+        unsafe { self.start_send_array(T::begin_send, data, to, Mode::Standard, |_| {}) }
+    }
+
     /// Sends a buffer, and waits for the send to end.
     #[inline(always)]
     pub fn send(&self, buffer: &Buffer, to: Destination, mode: Mode) -> Result<(), Error> {
@@ -78,15 +139,21 @@ impl<T: Transport> Engine<T> {
     #[inline(never)]
     pub(crate) fn send_view(&self, view: View, to: Destination, mode: Mode) -> Result<(), Error> {
         let Some(data) = view.as_array() else {
-            return (self.packing()?.send)(self, view, to, mode);
+            return self.send_packed(view, to, mode);
         };
         // SAFETY: whoever made the view has vouched for its memory.
         unsafe {
-            match mode == Mode::Standard && self.try_send_compactly(data, to) {
+            // An SPE's entry has tried that already.
+            match cfg!(not(spu)) && self.try_send_in(mode, data, to) {
                 true => Ok(()),
                 false => self.send_and_wait(data, to, mode),
             }
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn send_packed(&self, view: View, to: Destination, mode: Mode) -> Result<(), Error> {
+        (self.packing()?.send)(self, view, to, mode)
     }
 
     /// Starts a send. A buffered one has made its copy on return, and ends when that has left.
@@ -172,6 +239,15 @@ impl<T: Transport> Engine<T> {
                 .inspect_err(|_| self.transport().detach(handle))?;
             Ok(Request(Some(handle)))
         }
+    }
+
+    /// Sends a message of more than [`INLINE_BYTES`](crate::wire::INLINE_BYTES) without its payload,
+    /// for a receive that has no room and only wants its size.
+    pub(crate) fn announce(&self, bytes: usize, to: Destination) -> Result<(), Error> {
+        transport!(self.send_bare(
+            to.peer,
+            &crate::wire::Envelope::announcement(to.bits, bytes)
+        ))
     }
 
     /// Fails if all [`MESSAGE_IDS`](crate::wire::MESSAGE_IDS) are in use even after making progress.

@@ -41,6 +41,7 @@ impl<T: Transport> Engine<T> {
     }
 
     /// Waits for a request to end, frees it, and returns its status.
+    #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
     pub fn finish(&self, request: Request) -> Status {
         self.wait(&request);
@@ -69,6 +70,7 @@ impl<T: Transport> Engine<T> {
         if !self.advance() {
             transport!(self.yield_now());
         }
+        transport!(self.stop_awaiting_chunks());
     }
 
     /// Makes progress, and sleeps when there is none to make, until `is_over` says so. Other threads

@@ -4,7 +4,8 @@
 
 use crate::p2p::Backend;
 use crate::p2p::endpoint::Peer;
-use crate::wire::{Channel, Envelope};
+use crate::types::Data;
+use crate::wire::{Channel, Envelope, Flag};
 
 impl Peer {
     /// Sends an RTS in that way, if the fabric has a bounce buffer to spare.
@@ -19,12 +20,14 @@ impl Peer {
         payload: *const u8,
     ) -> bool {
         let (to, mut rts) = (channel.peer(), *rts);
-        let Some(address) =
-            (channel.fabric.bounce_buffers()).and_then(|it| it.reserve(to, rts.bytes()))
+        let Some(address) = (channel.fabric.bounce_buffers())
+            .filter(|_| !rts.has(Flag::Pipelined))
+            .and_then(|it| it.reserve(to, Data::raw(payload.cast_mut(), rts.bytes())))
         else {
             return false;
         };
         rts.set_address(address);
+        rts.set(Flag::Bounced, true);
         // SAFETY: as the caller promises, and the buffer has just been reserved for that size.
         unsafe {
             self.push(channel, &rts, payload);

@@ -80,7 +80,7 @@ impl<F: Backend> Endpoint<F> {
                     }
                 }
                 Temporary::Owned(copy) => drop(copy),
-                Temporary::None => {}
+                Temporary::Stream(_) | Temporary::None => {}
             }
         }
     }

@@ -5,12 +5,11 @@
 //! If not, it says nothing, and the send ends as it would have. A later message may have the same ID
 //! by then, but it comes after the cancel request.
 
-use super::Mode;
 use crate::p2p::request::{Handle, State};
 use crate::p2p::trace::Step;
 use crate::p2p::{Backend, Endpoint};
-use crate::types::{Data, Destination, Element, MatchBits, Rank};
-use crate::wire::{Acknowledgement, Envelope, Kind};
+use crate::types::{Element, MatchBits, Rank};
+use crate::wire::{Acknowledgement, Envelope, Kind, MessageId};
 
 impl<F: Backend> Endpoint<F> {
     /// Cancels a request that has not matched yet. A send that has left ends only once its receiver
@@ -22,8 +21,8 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the request, and its state says which list holds it.
         unsafe {
             let request = handle.get();
-            match request.state {
-                State::Posted => {
+            match { request.state } {
+                State::Posted if !self.withdraw_rtr(request, true) => {
                     self.matcher.posted.remove(handle.node());
                     self.free_temporary(request);
                     self.receives_under_way -= 1;
@@ -34,26 +33,17 @@ impl<F: Backend> Endpoint<F> {
                     self.fabric.trace(Step::Withdrawn(handle.into()));
                     self.end_send(request, Acknowledgement::Cancelled);
                 }
-                State::Outstanding => self.request_cancel(request.peer, &request.envelope),
+                State::Outstanding => self.request_cancel(request.peer, request.envelope.id()),
                 _ => {}
             }
         }
     }
 
     /// If memory is out, nothing is sent. Cancelling then fails, as it may.
-    fn request_cancel(&mut self, peer: Rank, message: &Envelope) {
-        let bits = MatchBits::default();
-        let Ok(handle) = self.new_send(Data::EMPTY, Destination { peer, bits }) else {
-            return;
-        };
-        let mut envelope = Envelope::new(Kind::CANCEL, bits, Element::U8, 0);
-        envelope.set_id(message.id());
-        // SAFETY: the request is new and has no payload. It cannot fail, since it needs no ID.
-        unsafe {
-            handle.get().envelope = envelope;
-            _ = self.enqueue(handle, Mode::Standard);
-            self.detach(handle);
-        }
+    fn request_cancel(&mut self, peer: Rank, id: MessageId) {
+        let mut envelope = Envelope::new(Kind::CANCEL, MatchBits::default(), Element::U8, 0);
+        envelope.set_id(id);
+        _ = self.send_bare(peer, &envelope);
     }
 
     /// Drops the message that a cancel request names, if it has not been matched.

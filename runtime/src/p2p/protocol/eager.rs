@@ -3,9 +3,10 @@
 //! These are the fast paths. Each does the whole of an operation or nothing, and the general path
 //! follows. They are inlined into their callers, so that an envelope never leaves the registers.
 
-use core::hint::cold_path;
+use core::hint::{cold_path, select_unpredictable};
 
 use super::Protocol;
+use crate::matching::{Arrival, Payload};
 use crate::p2p::endpoint::Peer;
 use crate::p2p::request::Handle;
 use crate::p2p::trace::Step;
@@ -15,6 +16,9 @@ use crate::wire::{Channel, Envelope, Flag, Kind};
 
 /// A receive spins for this much less while the rank has other work that waits for it.
 const BUSY_SPIN_DIVISOR: u32 = 8;
+
+/// How often an SPE polls while it lingers: for some tens of microseconds.
+const LINGERING_POLLS: u32 = if cfg!(spu) { 512 } else { 0 };
 
 impl Peer {
     /// # Safety
@@ -30,6 +34,13 @@ impl Peer {
         let sent = unsafe { self.producer.push(channel, envelope, payload) };
         let to = channel.peer();
         channel.fabric.trace(Step::Sent(to, sent));
+        if channel.fabric.direct_put().is_some() {
+            let (after, is_own) = (
+                &mut self.readiness.after_message,
+                envelope.bits().is_from_program(),
+            );
+            *after = select_unpredictable(is_own, self.producer.number(), *after);
+        }
     }
 }
 
@@ -147,6 +158,45 @@ impl<F: Backend> Endpoint<F> {
         Some(envelope)
     }
 
+    #[inline(never)]
+    fn is_holding_up(&mut self, rank: Rank) -> bool {
+        let (peer, mut channel) = self.channel(rank);
+        peer.consumer.may_hold_up_sender(&mut channel)
+    }
+
+    /// Waits a good while for `is_over`, unless some rank needs this one's attention, and returns
+    /// whether it came to that. To an SPE, each message that a general wait would take in meanwhile
+    /// costs ten times as much as one that is received from its queue.
+    #[inline(always)]
+    pub(in crate::p2p) fn linger(&mut self, mut is_over: impl FnMut(&mut Self) -> bool) -> bool {
+        let is_idle = self.sends_under_way | self.receives_under_way == 0;
+        let mut next = 0;
+        for _ in 0..LINGERING_POLLS * u32::from(is_idle) {
+            if is_over(self) {
+                return true;
+            }
+            next = if next == 0 { self.fabric.size() } else { next } - 1;
+            if self.is_holding_up(Rank(next)) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// [`try_receive`](Self::try_receive) out of line, since an SPE has no room for many copies.
+    ///
+    /// # Safety
+    /// `data` is writable.
+    #[inline(never)]
+    pub(in crate::p2p) unsafe fn try_receive_compactly(
+        &mut self,
+        data: Data,
+        from: Pattern,
+    ) -> Option<Envelope> {
+        // SAFETY: as the caller promises.
+        unsafe { self.try_receive::<false>(data, from) }
+    }
+
     /// Gives inline messages to the receives that are posted for them, for as long as they come, and
     /// returns whether there was one.
     #[inline(always)]
@@ -164,6 +214,19 @@ impl<F: Backend> Endpoint<F> {
             let Some(handle) = matcher.posted.take(envelope.bits()).map(Handle::of_listed) else {
                 break;
             };
+            // SAFETY: a posted receive is live, and has just left its list.
+            if unsafe { handle.get() }.stream().is_some() {
+                cold_path();
+                peer.consumer.pop(&mut channel, &envelope);
+                let arrival = Arrival {
+                    envelope,
+                    peer: from,
+                    payload: Payload::AsSent,
+                };
+                // SAFETY: as above.
+                unsafe { self.deliver(handle, &arrival) };
+                return true;
+            }
             channel
                 .fabric
                 .trace(Step::Matched(from, envelope, handle.into()));

@@ -19,6 +19,9 @@ impl Peer {
         rts: &Envelope,
         room: Data,
     ) -> Transfer {
+        if super::pipeline::prefers_chunks(channel, rts, false) {
+            return Transfer::Refused;
+        }
         // A peer that is being sent to is likely to be busy with a get of its own.
         // SAFETY: as the caller promises.
         unsafe { channel.start_get(rts, 0, room, self.sends_under_way == 0) }

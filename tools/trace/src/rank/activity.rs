@@ -75,10 +75,6 @@ impl Activity {
                 request: number(request),
             }),
             Step::Dropped(peer, envelope) => message(peer, &envelope).map(Event::Dropped),
-            Step::Staged(Rank(peer), bytes) => Some(Event::Staged {
-                peer,
-                bytes: bytes as u64,
-            }),
             Step::Posted(request) => Some(Event::Posted {
                 request: number(request),
             }),
@@ -131,7 +127,7 @@ fn message(Rank(peer): Rank, envelope: &Envelope) -> Option<Message> {
     let bits = envelope.bits();
     envelope.kind().is_message().then(|| Message {
         peer,
-        bytes: envelope.bytes() as u64,
+        bytes: envelope.carried_bytes() as u64,
         bits: bits.is_from_program().then(|| MatchBits {
             context: bits.context().0,
             source: bits.named_source().unwrap_or_default() as i32,

@@ -211,6 +211,8 @@ impl SharedFile {
         Ok(())
     }
 
+    pub fn discard(&self, _position: u64, _bytes: usize) {}
+
     pub fn map(&self, position: u64, _bytes: usize) -> io::Result<*mut u8> {
         Ok(pointer(in_file(position)))
     }

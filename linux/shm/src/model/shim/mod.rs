@@ -93,6 +93,10 @@ pub fn claim_line(_line: *const u8) {}
 
 pub fn fetch_line(_line: *const u8) {}
 
+pub fn is_unlimited() -> bool {
+    true
+}
+
 pub fn spoiling_pays() -> bool {
     true
 }

@@ -76,13 +76,6 @@ impl Timeline {
         backlog.push_back((request, end));
     }
 
-    pub(super) fn stage(&mut self, at: Moment, peer: u32, bytes: u64) {
-        let bits = None;
-        let message = Message { peer, bytes, bits };
-        self.profile.add_message(at.rank, &message);
-        self.start_send(at, message);
-    }
-
     pub(super) fn send(&mut self, at: Moment, message: Message) -> Option<()> {
         self.profile.add_message(at.rank, &message);
         let backlog = self.mail(at).backlogs.get_mut(&message.peer);

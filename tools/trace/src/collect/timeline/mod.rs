@@ -187,7 +187,6 @@ impl Timeline {
             Event::Sent(message) => self.send(at, message)?,
             Event::Backlogged { message, request } => self.hold_back(at, message, request),
             Event::Withdrawn { request } => rank.mail.withdraw(request),
-            Event::Staged { peer, bytes } => self.stage(at, peer, bytes),
             Event::Posted { request } => self.post(at, request)?,
             Event::Matched { message, request } => self.receive(at, message, request)?,
             Event::HandedOver { probe, request } => self.hand_over(at, probe, request)?,

@@ -1,0 +1,110 @@
+//! Copying many pieces of one size, by a loop that suits the size.
+
+use core::mem::MaybeUninit;
+
+use crate::fabric::Quad;
+use crate::types::Rows;
+
+/// Which way bytes go between a program's items and their packed form.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Pack,
+    Unpack,
+}
+
+impl Direction {
+    /// The source and then the destination.
+    #[inline(always)]
+    pub fn order<T>(self, own: T, packed: T) -> (T, T) {
+        match self {
+            Self::Pack => (own, packed),
+            Self::Unpack => (packed, own),
+        }
+    }
+
+    /// Copies as many rows as `own` has, and of their size.
+    ///
+    /// # Safety
+    /// Those of the source are readable, those of the destination writable, and they do not overlap.
+    #[inline(never)]
+    pub unsafe fn copy_rows(self, own: Rows, packed: Rows) {
+        let (from, to) = self.order(own, packed);
+        let pairs = (0..own.count).map(move |row| (from.row(row), to.row(row)));
+        // An SPU loads and stores only what is aligned, and a call of its `memcpy` takes as long as
+        // eight of each.
+        let places = from.address.addr() | to.address.addr() | (from.stride | to.stride) as usize;
+        let goes_by = |unit| (places | own.bytes).is_multiple_of(unit) && own.bytes <= 8 * unit;
+        // SAFETY: as the caller promises.
+        unsafe {
+            match () {
+                _ if cfg!(not(spu)) => copy_pieces(own.bytes, pairs),
+                _ if goes_by(16) => copy_aligned::<Quad>(own.bytes, pairs),
+                _ if goes_by(8) => copy_aligned::<u64>(own.bytes, pairs),
+                _ if goes_by(4) => copy_aligned::<u32>(own.bytes, pairs),
+                _ => pairs.for_each(|(from, to)| to.copy_from_nonoverlapping(from, own.bytes)),
+            }
+        }
+    }
+}
+
+/// A piece's source and destination.
+type Pair = (*mut u8, *mut u8);
+
+/// # Safety
+/// As for [`copy_pieces`], and each piece is whole `T`s, which are aligned.
+#[inline(always)]
+unsafe fn copy_aligned<T>(bytes: usize, pairs: impl Iterator<Item = Pair> + Clone) {
+    for column in 0..bytes / size_of::<T>() {
+        for (from, to) in pairs.clone() {
+            let [from, to] = [from, to].map(|it| it.cast::<MaybeUninit<T>>().wrapping_add(column));
+            // SAFETY: as the caller promises.
+            unsafe { to.write(from.read()) };
+        }
+    }
+}
+
+/// A piece whose size is no power of two is copied as two that overlap.
+///
+/// # Safety
+/// Each source is readable and each destination writable for `bytes`, and none overlap.
+#[inline(always)]
+pub(super) unsafe fn copy_pieces(bytes: usize, pairs: impl Iterator<Item = Pair>) {
+    macro_rules! at {
+        ($size:literal: $($offset:expr),*) => {
+            pairs.for_each(|pair| { $(copy_at::<$size>(pair, $offset);)* })
+        };
+    }
+    // SAFETY: as the caller promises, and each arm stays within its sizes.
+    unsafe {
+        match bytes {
+            0 => {}
+            1 => at!(1: 0),
+            2..4 => at!(2: 0, bytes - 2),
+            4 => at!(4: 0),
+            5..8 => at!(4: 0, bytes - 4),
+            8 => at!(8: 0),
+            9..16 => at!(8: 0, bytes - 8),
+            16 => at!(16: 0),
+            17..=32 => at!(16: 0, bytes - 16),
+            33..=64 => at!(32: 0, bytes - 32),
+            65..=256 => pairs.for_each(|pair| {
+                (0..3).for_each(|line| {
+                    if 64 * line + 64 < bytes {
+                        copy_at::<64>(pair, 64 * line)
+                    }
+                });
+                copy_at::<64>(pair, bytes - 64);
+            }),
+            _ => pairs.for_each(|(from, to)| to.copy_from_nonoverlapping(from, bytes)),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn copy_at<const BYTES: usize>((from, to): Pair, offset: usize) {
+    // SAFETY: the caller vouches for the bytes.
+    unsafe {
+        to.add(offset)
+            .copy_from_nonoverlapping(from.add(offset), BYTES)
+    }
+}
