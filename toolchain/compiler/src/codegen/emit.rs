@@ -11,13 +11,16 @@ use super::routines::Routine;
 use super::{abi, alias};
 use crate::ir::legal;
 use crate::object::{
-    self, Binding, FAR_PREFIX, Object, Place, Relocation, RelocationKind, Section, SectionId,
-    SectionKind, Symbol, SymbolKind,
+    self, Binding, FAR_PREFIX, LARGE_FRAME, Object, Place, Relocation, RelocationKind, Section,
+    SectionId, SectionKind, Symbol, SymbolKind,
 };
 
 /// A fast function starts at a fetch pair, so that it knows which instructions can issue together.
 const PAIR: u32 = 8;
 const INSTRUCTION: u32 = 4;
+
+/// The large model's usual stack allows for frames up to this size.
+const USUAL_FRAME: i32 = 8 * 1024;
 
 /// How far, in bytes, a branch may be from its hint.
 const HINT_REACH: std::ops::Range<i32> = -1024..1024;
@@ -197,6 +200,16 @@ impl<'a> Emitter<'a> {
         let starts: Vec<_> = starts
             .map(|(number, part)| self.name_part(name, number, part))
             .collect();
+        // Spilled values cannot go to main storage, so the linker must leave the stack room for them.
+        if self.prefix == FAR_PREFIX && function.frame.size > USUAL_FRAME {
+            self.object.add_symbol(Symbol {
+                name: LARGE_FRAME.to_owned(),
+                binding: Binding::Local,
+                kind: SymbolKind::Unknown,
+                place: Place::Absolute(function.frame.size.cast_unsigned()),
+                size: 0,
+            });
+        }
         let (section, size) = (parts[0].section, parts[0].size);
         for Part {
             lines,

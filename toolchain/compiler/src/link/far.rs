@@ -15,7 +15,9 @@ use super::{LinkError, Sizes};
 use crate::large::{
     FEWEST_SLOTS, LINE, LOCAL_END, MOST_SLOTS, OVERLAY_HEADER, OVERLAY_SIZE_BITS, OVERLAY_UNIT,
 };
-use crate::object::{FAR_PREFIX, MOVABLE_PREFIX, RelocationKind, Section, SectionKind};
+use crate::object::{
+    FAR_PREFIX, LARGE_FRAME, MOVABLE_PREFIX, Place, RelocationKind, Section, SectionKind,
+};
 
 /// The kernel's routine to which the stub of an absent overlay branches, and its link register.
 pub(super) const LOADER: &str = "__moc_overlay_call";
@@ -80,7 +82,11 @@ impl Plan {
         // The cache is aligned to a line, and each output section to a quadword at least.
         let fixed = total(&mut live.iter().filter(stays)) - code_bytes
             + (NULL_GUARD + u64::from(LINE) + 512)
-            + u64::from(sizes.stack.unwrap_or(USUAL_STACK));
+            + u64::from(
+                sizes
+                    .stack
+                    .unwrap_or_else(|| USUAL_STACK.saturating_add(largest_frame(program))),
+            );
         let room = u64::from(LOCAL_END).saturating_sub(fixed) as u32;
         let cache_of = |bytes: u32| (bytes / LINE).clamp(FEWEST_SLOTS, MOST_SLOTS) * LINE;
         let least_cache = cache_of(sizes.cache.unwrap_or(USUAL_CACHE.min(room / 2)));
@@ -129,6 +135,14 @@ impl Plan {
             overlay_bytes: wanted.clamp(largest, left),
         })
     }
+}
+
+fn largest_frame(program: &Program) -> u32 {
+    let sizes = program.definitions().filter_map(|(_, it)| match it.place {
+        Place::Absolute(size) if it.name == LARGE_FRAME => Some(size),
+        _ => None,
+    });
+    sizes.max().unwrap_or(0)
 }
 
 /// How many of the first `sections` fit in `budget`.

@@ -24,6 +24,9 @@ pub const FAR_PREFIX: &str = ".far";
 /// The same for a function into whose frame no pointer leads.
 pub const MOVABLE_PREFIX: &str = ".far.movable.";
 
+/// The name of an absolute symbol whose value is the size of a function's unusually large frame.
+pub const LARGE_FRAME: &str = ".Lframe";
+
 /// The position of a section in its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SectionId(u32);
