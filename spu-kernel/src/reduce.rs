@@ -14,7 +14,7 @@ use crate::spu::*;
 
 const QUAD: usize = size_of::<Quad>();
 /// The loops take whole blocks.
-const BLOCK: usize = 4 * QUAD;
+const BLOCK: usize = 8 * QUAD;
 /// How much of an array that is not aligned is copied at a time.
 const STAGED_QUADS: usize = 32;
 
@@ -167,6 +167,15 @@ impl Blocks {
         }
     }
 
+    /// Eight quadwords at a time leave little but the loads and the stores.
+    #[inline(always)]
+    fn zip_eight(self, function: impl Fn(Quad, Quad) -> Quad) {
+        self.zip_by::<8>(#[inline(always)] |left, right| {
+            macro_rules! each { ($($index:literal)*) => { [$(function(left[$index], right[$index])),*] }; }
+            each!(0 1 2 3 4 5 6 7)
+        })
+    }
+
     /// Four quadwords at a time hide the latency of a short function.
     #[inline(always)]
     fn zip_four(self, function: impl Fn(Quad, Quad) -> Quad) {
@@ -205,7 +214,7 @@ impl Blocks {
         use Operator::*;
         let size = element.size();
         match (operator, element) {
-            (Sum, F32 | ComplexF32) => self.zip_four(fa),
+            (Sum, F32 | ComplexF32) => self.zip_eight(fa),
             (Sum, F64 | LongDouble | ComplexF64 | ComplexLongDouble) => self.zip_four(dfa),
             (Sum, _) => self.add_integers(size),
             (Product, F32) => self.zip_four(fm),

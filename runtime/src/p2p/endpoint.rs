@@ -218,6 +218,11 @@ impl<F: Backend> Endpoint<F> {
             && (self.fabric.cooperative_copy()).is_some_and(|it| it.serve_copy_request());
         if self.gets.first().is_some() {
             progressed |= self.complete_gets();
+            // The program may be about to post a receive for the next message, which an SPE takes
+            // long to put aside.
+            if cfg!(spu) && progressed {
+                return true;
+            }
         }
         for index in 0..self.polled_count() {
             let rank = self.polled_rank(index);
@@ -257,7 +262,8 @@ impl<F: Backend> Endpoint<F> {
             let (peer, mut channel) = self.channel(from);
             peer.consumer.pop(&mut channel, &envelope);
             // The program may be about to post receives for the rest, which saves a copy of each.
-            if had_receives && self.receives_under_way == 0 {
+            let being_got = cfg!(spu) && self.gets.first().is_some();
+            if had_receives && self.receives_under_way == being_got.into() {
                 break;
             }
         }

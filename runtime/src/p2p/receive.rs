@@ -48,16 +48,7 @@ impl<F: Backend> Endpoint<F> {
 
     /// Describes the message that a receive would get, if there is one.
     pub(super) fn peek(&mut self, from: Pattern) -> Option<Status> {
-        let envelope = self.matcher.peek(&mut self.fabric, from)?;
-        Some(Status {
-            error: None,
-            element: if cfg!(spu) {
-                0
-            } else {
-                envelope.element() as u8
-            },
-            ..envelope.status(usize::MAX)
-        })
+        Some(self.matcher.peek(&mut self.fabric, from)?.probed())
     }
 
     /// Takes that message out of matching.

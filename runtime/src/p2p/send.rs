@@ -77,6 +77,7 @@ impl<F: Backend> Endpoint<F> {
     }
 
     /// Sends an envelope that has no payload, and whose fate nobody waits for.
+    #[cfg_attr(spu, cold, inline(never))]
     pub(super) fn send_bare(&mut self, to: Rank, envelope: &Envelope) -> Result<(), Error> {
         let peer = self.peer(to);
         // SAFETY: there is no payload, and the request is new. It cannot fail, since it needs no ID.

@@ -113,6 +113,7 @@ transport! { |endpoint|
         endpoint.pool.free(unposted);
     };
     fn peek(from: Pattern) -> Option<Status>;
+    fn try_peek(from: Pattern, spins: bool) -> Option<Status>;
     fn match_message(from: Pattern) -> Option<MatchedMessage>;
     fn post_matched(receive: Handle, message: MatchedMessage);
 

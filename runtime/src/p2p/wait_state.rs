@@ -259,6 +259,7 @@ impl<F: Backend> Endpoint<F> {
     }
 
     /// A part of a collective that waits here, other than of the barrier in `MPI_Finalize`.
+    #[cold]
     #[inline(never)]
     pub(super) fn find_stray(&mut self) -> Option<(Rank, MatchBits)> {
         let is_stray = |bits: MatchBits| bits.is_collective() && !bits.is_final_barrier();

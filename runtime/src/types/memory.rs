@@ -22,7 +22,7 @@ pub fn allocate(bytes: usize) -> Option<NonNull<u8>> {
 #[cfg_attr(spu, inline(never))]
 pub fn can_spare(bytes: usize) -> bool {
     const SHORT: usize = 4096;
-    let more = bytes.saturating_mul(2).saturating_add(SHORT);
+    let more = bytes.min(1 << 24) * 2 + SHORT;
     // SAFETY: the block has just been allocated with that size.
     cfg!(not(spu))
         || bytes <= SHORT

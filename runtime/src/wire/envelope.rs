@@ -164,7 +164,16 @@ impl Envelope {
         (((high & 0xfff) as u64) << 32 | low as u64) as usize
     }
 
-    /// The same, but zero for an [announcement](Self::announcement).
+    /// What a probe says of its message.
+    pub(crate) fn probed(&self) -> Status {
+        Status {
+            error: None,
+            element: if cfg!(spu) { 0 } else { self.element() as u8 },
+            ..self.status(usize::MAX)
+        }
+    }
+
+    /// Its size, but zero for an [announcement](Self::announcement).
     pub fn carried_bytes(&self) -> usize {
         if self.kind() == Kind::INLINE && self.bytes() > INLINE_BYTES {
             0

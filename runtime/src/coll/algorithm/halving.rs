@@ -14,6 +14,7 @@ use crate::coll::steps::in_order;
 const ALIGNMENT: usize = 128;
 
 impl<S: Steps> Round<'_, S> {
+    #[cfg_attr(spu, cold)]
     #[inline(never)]
     pub(crate) fn halving_allreduce(&mut self, whole: Reduction) -> Outcome {
         let segment = self.segment_bytes(&whole);

@@ -120,8 +120,8 @@ impl<M: Machine> Mpi<M> {
                 .derived_measures()
                 .map_or((0, 0), |it| (it.bytes, it.start)),
         };
-        let limit = limit.min(isize::MAX / bytes.max(1) as isize);
-        let items = count.below(limit as usize + 1, Problem::BadCount)?;
+        let limit = (limit as usize).min(isize::MAX as usize / bytes.max(1));
+        let items = count.below(limit + 1, Problem::BadCount)?;
         match address.0.addr() {
             abi::MPI_IN_PLACE => Err(address.part(0).reject(Problem::MisplacedInPlace)),
             // A datatype with absolute addresses goes with `MPI_BOTTOM`, which is null.

@@ -13,16 +13,15 @@ use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::object::comm::{Comm, Source};
 use crate::mpi::request::operation::Request;
 use crate::mpi::state::{Message, Mpi};
+use crate::types::Pattern;
 
 const NO_MESSAGE: Handle = Handle(abi::MPI_MESSAGE_NULL);
 
 impl<M: Machine> Mpi<M> {
     pub fn probe(&self, source: Source, tag: Option<i32>, comm: &Comm) -> Outcome<Completion> {
-        Ok(comm
-            .from(source, tag)
-            .map_or(Status::NO_SOURCE.into(), |from| {
-                self.engine.probe(from).into()
-            }))
+        let from = comm.from(source, tag);
+        let queued = from.and_then(|it| self.engine.probe_queue(it, true));
+        Ok(queued.map_or_else(|| self.await_message(from), Completion::from))
     }
 
     pub fn iprobe(
@@ -31,11 +30,22 @@ impl<M: Machine> Mpi<M> {
         tag: Option<i32>,
         comm: &Comm,
     ) -> Outcome<(bool, Option<Completion>)> {
-        let found = match comm.from(source, tag) {
-            Some(from) => self.engine.try_probe(from).map(Completion::from),
-            None => Some(Status::NO_SOURCE.into()),
-        };
+        let from = comm.from(source, tag);
+        let queued = from.and_then(|it| self.engine.probe_queue(it, false));
+        let found = queued
+            .map(Completion::from)
+            .or_else(|| self.find_message(from));
         Ok((found.is_some(), found))
+    }
+
+    fn await_message(&self, from: Option<Pattern>) -> Completion {
+        from.map_or(Status::NO_SOURCE.into(), |it| self.engine.probe(it).into())
+    }
+
+    fn find_message(&self, from: Option<Pattern>) -> Option<Completion> {
+        from.map_or(Some(Status::NO_SOURCE.into()), |it| {
+            self.engine.try_probe(it).map(Completion::from)
+        })
     }
 
     /// Takes the message that a probe has just found.
@@ -60,7 +70,7 @@ impl<M: Machine> Mpi<M> {
         tag: Option<i32>,
         comm: &Comm,
     ) -> Outcome<(Handle, Completion)> {
-        let found = self.probe(source, tag, comm)?;
+        let found = self.await_message(comm.from(source, tag));
         Ok((self.match_message(source, tag, comm)?, found))
     }
 
@@ -70,7 +80,8 @@ impl<M: Machine> Mpi<M> {
         tag: Option<i32>,
         comm: &Comm,
     ) -> Outcome<(bool, Handle, Option<Completion>)> {
-        let (is_found, found) = self.iprobe(source, tag, comm)?;
+        let found = self.find_message(comm.from(source, tag));
+        let is_found = found.is_some();
         let message = if is_found {
             self.match_message(source, tag, comm)?
         } else {

@@ -157,6 +157,7 @@ impl<M: Machine> Mpi<M> {
         self.publish(|| Ok(Request::of(Persistent::new(comm, starter))))
     }
 
+    #[cfg_attr(spu, cold)]
     pub fn send_init(
         &self,
         buffer: Buffer,
@@ -183,6 +184,7 @@ impl<M: Machine> Mpi<M> {
         })
     }
 
+    #[cfg_attr(spu, cold)]
     pub fn recv_init(
         &self,
         buffer: Buffer,

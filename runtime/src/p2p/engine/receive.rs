@@ -244,6 +244,11 @@ impl<T: Transport> Engine<T> {
         transport!(self.peek(from))
     }
 
+    /// The fast path of a probe, after which the message cannot be [matched](Self::match_message).
+    pub fn probe_queue(&self, from: Pattern, spins: bool) -> Option<Status> {
+        transport!(self.try_peek(from, spins))
+    }
+
     /// Takes the message that a probe has just found, so that only
     /// [`start_matched`](Self::start_matched) can receive it.
     pub fn match_message(&self, from: Pattern) -> Option<MatchedMessage> {

@@ -11,7 +11,7 @@ use crate::p2p::endpoint::Peer;
 use crate::p2p::request::Handle;
 use crate::p2p::trace::Step;
 use crate::p2p::{Backend, Endpoint};
-use crate::types::{Data, Destination, Pattern, Rank};
+use crate::types::{Data, Destination, Pattern, Rank, Status};
 use crate::wire::{Channel, Envelope, Flag, Kind};
 
 /// A receive spins for this much less while the rank has other work that waits for it.
@@ -156,6 +156,22 @@ impl<F: Backend> Endpoint<F> {
         channel.fabric.trace(Step::Taken(sender, envelope));
         peer.consumer.pop(&mut channel, &envelope);
         Some(envelope)
+    }
+
+    /// Describes the next message from one rank, if a receive would get that, and leaves it in the
+    /// queue for the fast path of the receive. If `spins`, it may come soon.
+    pub(in crate::p2p) fn try_peek(&mut self, from: Pattern, spins: bool) -> Option<Status> {
+        let sender = from.sender().filter(|_| cfg!(not(spu)))?;
+        let mut spins = self.spins_for::<false>(from)? * u32::from(spins);
+        let (peer, mut channel) = self.channel(sender);
+        loop {
+            if let Some(envelope) = peer.consumer.peek(&mut channel) {
+                let is_taken = envelope.kind().is_message() && from.bits.takes(envelope.bits());
+                return is_taken.then(|| envelope.probed());
+            }
+            spins = spins.checked_sub(1)?;
+            channel.fabric.pause();
+        }
     }
 
     #[inline(never)]

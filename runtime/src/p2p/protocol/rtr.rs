@@ -49,7 +49,9 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: as the caller promises.
         let receive = unsafe {
             self.post(handle, from);
-            self.advance();
+            if handle.get().state == State::Posted {
+                self.advance();
+            }
             handle.get()
         };
         let is_wanted = is_first && self.has_fast_paths && receive.state == State::Posted;
