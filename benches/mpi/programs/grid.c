@@ -151,7 +151,7 @@ static MPI_Request request, plan;
 
 #define DEFINE(name, immediate, blocks, port, ...)                                                    \
     static const int has_blocks = blocks;                                                             \
-    static int bound(void) { return 4 * (port) / 8; }                                                 \
+    static int bound(void) { return (4 * (port) + 7) / 8; }                                           \
     static void blocking(void) { MPI_##name(__VA_ARGS__); }                                           \
     static void non_blocking(void) { MPI_##immediate(__VA_ARGS__, &request), MPI_Wait(&request, MPI_STATUS_IGNORE); } \
     static void make_plan(void) { MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &plan); }

@@ -38,9 +38,9 @@ impl Direction {
         unsafe {
             match () {
                 _ if cfg!(not(spu)) => copy_pieces(own.bytes, pairs),
-                _ if goes_by(16) => copy_aligned::<Quad>(own.bytes, pairs),
-                _ if goes_by(8) => copy_aligned::<u64>(own.bytes, pairs),
-                _ if goes_by(4) => copy_aligned::<u32>(own.bytes, pairs),
+                _ if goes_by(16) => copy_aligned::<Quad>(own, from, to),
+                _ if goes_by(8) => copy_aligned::<u64>(own, from, to),
+                _ if goes_by(4) => copy_aligned::<u32>(own, from, to),
                 _ => pairs.for_each(|(from, to)| to.copy_from_nonoverlapping(from, own.bytes)),
             }
         }
@@ -51,14 +51,17 @@ impl Direction {
 type Pair = (*mut u8, *mut u8);
 
 /// # Safety
-/// As for [`copy_pieces`], and each piece is whole `T`s, which are aligned.
+/// As for [`Direction::copy_rows`], and each row is whole `T`s, which are aligned.
 #[inline(always)]
-unsafe fn copy_aligned<T>(bytes: usize, pairs: impl Iterator<Item = Pair> + Clone) {
-    for column in 0..bytes / size_of::<T>() {
-        for (from, to) in pairs.clone() {
-            let [from, to] = [from, to].map(|it| it.cast::<MaybeUninit<T>>().wrapping_add(column));
+unsafe fn copy_aligned<T>(own: Rows, from: Rows, to: Rows) {
+    for column in 0..own.bytes / size_of::<T>() {
+        let first = |rows: Rows| rows.address.cast::<MaybeUninit<T>>().wrapping_add(column);
+        let (mut source, mut place) = (first(from), first(to));
+        for _ in 0..own.count {
             // SAFETY: as the caller promises.
-            unsafe { to.write(from.read()) };
+            unsafe { place.write(source.read()) };
+            source = source.wrapping_byte_offset(from.stride);
+            place = place.wrapping_byte_offset(to.stride);
         }
     }
 }

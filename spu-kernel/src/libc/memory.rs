@@ -125,13 +125,20 @@ pub unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *m
     );
     let new_first = spu::selb(load(first, 0), get(0), head & (tail | is_two));
     let new_last = spu::selb(load(last, 0), get(end), tail & (head | is_two));
-    let mut at = QUAD
-        + copy_sixteens(
+    store(first, 0, new_first);
+    if end <= QUAD {
+        store(last, 0, new_last);
+        return to;
+    }
+    let mut at = QUAD;
+    if end > 16 * QUAD {
+        at += copy_sixteens(
             first.wrapping_add(1),
             source.wrapping_add(1),
             pattern,
-            end.saturating_sub(QUAD),
+            end - QUAD,
         );
+    }
     while at < end {
         // Beyond the last whole quadword, that is copied again.
         let most = end - QUAD;
@@ -148,7 +155,6 @@ pub unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *m
         store(first.wrapping_byte_add(d), 0, values[3]);
         at += 4 * QUAD;
     }
-    store(first, 0, new_first);
     store(last, 0, new_last);
     to
 }
