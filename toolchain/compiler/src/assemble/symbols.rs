@@ -78,6 +78,12 @@ impl Symbols {
         matches!(binding, Some(Binding::Global | Binding::Weak))
     }
 
+    /// Whether `name` is a function that the object's symbol table will hold.
+    pub fn is_function(&self, name: &str) -> bool {
+        let kind = self.declarations.get(name).and_then(|it| it.kind);
+        kind == Some(SymbolKind::Function) && !name.starts_with(".L")
+    }
+
     /// Defines `name:` or `1:`.
     pub fn define_label(&mut self, name: &str, home: (SectionId, u32)) -> Parsed<()> {
         let name: Rc<str> = match name.parse::<u64>() {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::Parsed;
 use super::symbols::{Address, Symbols, Value};
 use crate::object::{
-    Binding, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind, Symbol,
-    SymbolId, SymbolKind,
+    Binding, FAR_PREFIX, Object, Place, Relocation, RelocationKind, Section, SectionId,
+    SectionKind, Symbol, SymbolId, SymbolKind,
 };
 
 /// The most that one source may assemble to: 64 local stores.
@@ -108,8 +108,11 @@ impl<'a> Unit<'a> {
                 .apply(word, offset, target)
                 .map_err(|error| error.to_string());
         }
+        // The linker leads a reference to an overlay's stub only if it names the function.
+        let may_be_overlay = self.section().name.starts_with(FAR_PREFIX)
+            && (address.symbol.as_ref()).is_some_and(|name| self.symbols.is_function(name));
         let (symbol, base) = match (address.home, &address.symbol) {
-            (Some((home, base)), _) if !visible => {
+            (Some((home, base)), _) if !visible && !may_be_overlay => {
                 let new = || self.object.add_section_symbol(home);
                 (*self.section_symbols.entry(home).or_insert_with(new), base)
             }

@@ -185,12 +185,17 @@ impl<'a> Emitter<'a> {
         } else {
             vec![lines]
         };
-        let part = |lines| Part::new(lines, self.object.add_section(section.clone()));
-        let mut parts: Vec<_> = pieces.into_iter().map(part).collect();
+        let part = |(number, lines)| {
+            let mut section = section.clone();
+            section.name = numbered(&section.name, number);
+            Part::new(lines, self.object.add_section(section))
+        };
+        let mut parts: Vec<_> = pieces.into_iter().enumerate().map(part).collect();
         connect(function, &mut parts);
 
         let mut tables = HashMap::new();
-        for part in &parts {
+        for (number, part) in parts.iter().enumerate() {
+            let name = &numbered(name, number);
             for (id, block) in part.table_jumps(function) {
                 let targets = block.edges.iter().map(|edge| part.labels[&edge.target]);
                 tables.insert(id, self.jump_table(name, part.section, targets));
@@ -478,4 +483,12 @@ fn append(section: &mut Section, instruction: Instruction) -> Result<(), String>
         })?;
     section.bytes.extend(word.to_be_bytes());
     Ok(())
+}
+
+/// A name for each part of a function, as the assembler would join a listing's sections of one name.
+fn numbered(name: &str, part: usize) -> String {
+    match part {
+        0 => name.to_owned(),
+        _ => format!("{name}.part.{part}"),
+    }
 }
