@@ -90,7 +90,7 @@ impl Mpi {
     pub fn installed(bin: &Path, more: &[(String, PathBuf)]) -> Vec<Self> {
         let mpi = |name: &str, directory: &Path, suffix: &str| Self {
             name: name.to_owned(),
-            yields: suffix != ".mpich",
+            yields: !name.starts_with("MPICH"),
             family: (PEERS.into_iter().find(|it| name.starts_with(it.name))).unwrap_or(MOC),
             compiler: directory.join(format!("mpicc{suffix}")),
             launcher: directory.join(format!("mpiexec{suffix}")),
