@@ -278,14 +278,18 @@ impl Blocks {
 
     #[inline(always)]
     fn multiply_integers(self, size: usize) {
-        let of_words = #[cfg_attr(spu, inline(always))]
-        |x, y| a(a(mpyh(x, y), mpyh(y, x)), mpyu(x, y));
+        let of_words = {
+            #[inline(always)]
+            |x, y| a(a(mpyh(x, y), mpyh(y, x)), mpyu(x, y))
+        };
         let (low_halves, high_bytes) = (
             Quad::from_words([0x0203_1213, 0x0607_1617, 0x0a0b_1a1b, 0x0e0f_1e1f]),
             Quad::splat(0xff00_ff00),
         );
-        let of_halfwords = #[cfg_attr(spu, inline(always))]
-        |x, y| shufb(mpyhhu(x, y), mpyu(x, y), low_halves);
+        let of_halfwords = {
+            #[inline(always)]
+            |x, y| shufb(mpyhhu(x, y), mpyu(x, y), low_halves)
+        };
         match size {
             1 => self.zip_two(
                 #[inline(always)]
@@ -341,8 +345,10 @@ impl Blocks {
         let floats = all_if(element == Element::FloatInt) & LEFT_WORDS
             | all_if(element == Element::ComplexF32);
         let padding = all_if(element == Element::ShortInt) & LEFT_WORDS & Quad::splat(0xffff);
-        let exceeds = #[cfg_attr(spu, inline(always))]
-        |a, b| selb(cgt(a, b), fcgt(a, b), floats);
+        let exceeds = {
+            #[inline(always)]
+            |a, b| selb(cgt(a, b), fcgt(a, b), floats)
+        };
         self.zip_two(
             #[inline(always)]
             |a, b| {
@@ -376,20 +382,22 @@ impl Blocks {
         let low_words = selb(low_words, Quad::splat(0x8080_8080), integers & has_index);
         let magnitude_bits = andc(Quad::splat(!SIGN), integers);
         // Two words that are ordered as a signed and an unsigned one, and whether it is a NaN.
-        let key = #[cfg_attr(spu, inline(always))]
-        |[first, second]: [Quad; 2]| {
-            let (high, low) = (
-                shufb(first, second, const { words([0, 2, 4, 6]) }),
-                shufb(first, second, low_words),
-            );
-            let below = a(high & magnitude_bits, ceq(low, Quad::ZERO));
-            let high = andc(high, andc(ceq(below, Quad::ONES), integers));
-            let is_negative = andc(rotmai(high, -31), integers);
-            (
-                high ^ selb(flip, is_negative, magnitude_bits),
-                low ^ is_negative,
-                cgt(below, Quad::splat(0x7fef_ffff)),
-            )
+        let key = {
+            #[inline(always)]
+            |[first, second]: [Quad; 2]| {
+                let (high, low) = (
+                    shufb(first, second, const { words([0, 2, 4, 6]) }),
+                    shufb(first, second, low_words),
+                );
+                let below = a(high & magnitude_bits, ceq(low, Quad::ZERO));
+                let high = andc(high, andc(ceq(below, Quad::ONES), integers));
+                let is_negative = andc(rotmai(high, -31), integers);
+                (
+                    high ^ selb(flip, is_negative, magnitude_bits),
+                    low ^ is_negative,
+                    cgt(below, Quad::splat(0x7fef_ffff)),
+                )
+            }
         };
         let spreads = [
             selb(
@@ -437,10 +445,12 @@ impl Blocks {
             Quad::splat((1 - 8 * lane as i32) as u32),
             andc(signs, is_wide & LEFT_WORDS),
         );
-        let truth = #[cfg_attr(spu, inline(always))]
-        |x: Quad| {
-            let x = x | pick(x, other_word);
-            x | a(andc(x, signs), signs ^ Quad::ONES)
+        let truth = {
+            #[inline(always)]
+            |x: Quad| {
+                let x = x | pick(x, other_word);
+                x | a(andc(x, signs), signs ^ Quad::ONES)
+            }
         };
         self.zip_two(
             #[inline(always)]

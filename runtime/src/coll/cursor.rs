@@ -154,7 +154,6 @@ impl Cursor {
             (Step::Expect(_, from), _) => {
                 return engine.start_receive_view(View::EMPTY, self.addressing.from(from));
             }
-            // SAFETY: the operand was a view in the result's shape, whose memory lasts as its does.
             (
                 Step::ReceiveAndCombine {
                     result,
@@ -163,17 +162,19 @@ impl Cursor {
                     from,
                 },
                 Some(op),
-            ) if engine.can_stream() => unsafe {
-                if let Some((data, stream)) = (Reduction {
-                    operand: result.at(own),
-                    result,
-                    op,
-                })
-                .stream(is_left)
-                {
-                    return engine.start_streamed(data, self.addressing.from(from), stream);
+            ) if engine.can_stream() => {
+                // SAFETY: the operand was a view in the result's shape, whose memory lasts as its does.
+                unsafe {
+                    let own = Reduction {
+                        operand: result.at(own),
+                        result,
+                        op,
+                    };
+                    if let Some((data, stream)) = own.stream(is_left) {
+                        return engine.start_streamed(data, self.addressing.from(from), stream);
+                    }
                 }
-            },
+            }
             (Step::Announce(bytes, to), _) => engine.announce(bytes, self.addressing.to(to))?,
             (Step::Copy { from, to }, _) => engine.copy_view(from, to)?,
             // After an error, a program's operator is not called: its operands may never have been written.

@@ -32,7 +32,7 @@ impl Rtr {
             consumer.number(),
             pattern.route & !LOW | u32::from(serial),
             pattern.tag as u32,
-            (start.0 as u32 / Quad::BYTES) << 16 | bytes as u32 / Quad::BYTES,
+            ((start.0 as u32 / Quad::BYTES) << 16) | (bytes as u32 / Quad::BYTES),
         ]))
     }
 

@@ -113,10 +113,12 @@ pub unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, size: usize) -> *m
     } = Span::new(to, size);
     let start = from.wrapping_sub(to.addr() % QUAD);
     let (source, pattern) = (containing(start), realignment(start.addr()));
-    let get = #[cfg_attr(spu, inline(always))]
-    |at| {
-        let pair = source.wrapping_byte_add(at);
-        spu::shufb(load(pair, 0), load(pair, 1), pattern)
+    let get = {
+        #[inline(always)]
+        |at| {
+            let pair = source.wrapping_byte_add(at);
+            spu::shufb(load(pair, 0), load(pair, 1), pattern)
+        }
     };
     // The bytes beside the destination never change, not even for a moment: a DMA may be reading them.
     let (end, is_two) = (

@@ -213,9 +213,9 @@ impl<T: Transport> Engine<T> {
     ) -> Result<Status, Error> {
         let outgoing = outgoing.view();
         // SAFETY: whoever made the buffer has vouched for its memory, and the offer ends here.
-        if let Some(offer) =
-            (outgoing.as_array()).and_then(|it| unsafe { self.try_offer(it, to, Mode::Standard) })
-        {
+        let offer =
+            unsafe { (outgoing.as_array()).and_then(|it| self.try_offer(it, to, Mode::Standard)) };
+        if let Some(offer) = offer {
             let status = self.receive_view(array, from);
             self.finish_offer(offer);
             return Ok(status);

@@ -14,6 +14,9 @@ impl<T: Transport> Engine<T> {
     }
 
     /// The same, of which an SPE has no room for many copies.
+    ///
+    /// # Safety
+    /// `data` is readable.
     #[cfg_attr(spu, inline(never))]
     #[cfg_attr(not(spu), inline(always))]
     pub unsafe fn try_send_compactly(&self, data: Data, to: Destination) -> bool {

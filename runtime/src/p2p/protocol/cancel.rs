@@ -21,7 +21,8 @@ impl<F: Backend> Endpoint<F> {
         // SAFETY: the caller vouches for the request, and its state says which list holds it.
         unsafe {
             let request = handle.get();
-            match { request.state } {
+            let state = request.state;
+            match state {
                 State::Posted if !self.withdraw_rtr(request, true) => {
                     self.matcher.posted.remove(handle.node());
                     self.free_temporary(request);
