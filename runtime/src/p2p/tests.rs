@@ -253,16 +253,38 @@ fn bytes_got(engine: &TestEngine) -> usize {
     unsafe { engine.with_transport(|it| it.fabric().bytes_got) }
 }
 
+/// The first `length` of every `stride` cells.
+fn rows_of(length: usize, stride: usize, cells: &[Cell<u8>]) -> Buffer {
+    let (rows, item) = (cells.len() / stride, Datatype::Basic(Element::U8));
+    let block = Block {
+        offset: 0,
+        rows,
+        stride: stride as isize,
+        length,
+        item,
+    };
+    // SAFETY: the cells have those bytes, and outlive the requests.
+    unsafe {
+        Buffer::new(
+            cells.as_ptr().cast_mut().cast(),
+            1,
+            Datatype::of(vec![block]).unwrap(),
+        )
+    }
+}
+
 #[test]
-fn payloads_that_cross_are_pipelined_and_a_receiver_gets_what_its_sender_leaves_undone() {
+fn a_receiver_that_has_asked_for_chunks_gets_what_its_sender_leaves_undone() {
     let engines = pair();
     let (data, turns) = ([1, 2].map(|it| payload(it, 40_000)), [0, 1, 2, 3, 9, 200]);
     for turns in turns.into_iter().chain(turns) {
-        let (rooms, before) = ([0, 0].map(|it| payload(it, 40_000)), bytes_got(&engines[0]));
+        let (rooms, before) = ([0, 0].map(|it| payload(it, 50_000)), bytes_got(&engines[0]));
         let [(first_receive, first_send), (second_receive, second_send)] = [0, 1].map(|me| {
             let (engine, other) = (&engines[me], 1 - me as u32);
-            let receive =
-                engine.start_receive(&bytes(&rooms[me]), engine.world().from(Some(other), None));
+            let receive = engine.start_receive(
+                &rows_of(4, 5, &rooms[me]),
+                engine.world().from(Some(other), None),
+            );
             let send = engine.start_send(
                 &bytes(&data[me]),
                 engine.world().to(other, 1),
@@ -276,7 +298,9 @@ fn payloads_that_cross_are_pipelined_and_a_receiver_gets_what_its_sender_leaves_
         engines[1].finish(second_receive);
         engines[0].finish(first_send);
         engines[1].finish(second_send);
-        assert_eq!((&rooms[0], &rooms[1]), (&data[1], &data[0]));
+        for (room, sent) in rooms.iter().zip(data.iter().rev()) {
+            assert!(room.chunks(5).flat_map(|it| &it[..4]).eq(sent));
+        }
         let got = bytes_got(&engines[0]) - before;
         assert!(match turns {
             0 => got == 40_000,
@@ -289,24 +313,7 @@ fn payloads_that_cross_are_pipelined_and_a_receiver_gets_what_its_sender_leaves_
 
 #[test]
 fn long_strided_items_are_packed_and_unpacked_as_they_travel() {
-    let every = |stride: usize, cells: &[Cell<u8>]| {
-        let (rows, item) = (cells.len() / stride, Datatype::Basic(Element::U8));
-        let block = Block {
-            offset: 0,
-            rows,
-            stride: stride as isize,
-            length: 3,
-            item,
-        };
-        // SAFETY: the cells have those bytes, and outlive the requests.
-        unsafe {
-            Buffer::new(
-                cells.as_ptr().cast_mut().cast(),
-                1,
-                Datatype::of(vec![block]).unwrap(),
-            )
-        }
-    };
+    let every = |stride, cells: &[_]| rows_of(3, stride, cells);
     for (from, to, rows) in [
         (5, 7, 9000),
         (3, 7, 9000),
