@@ -3,7 +3,7 @@
 ROUNDS ?= 7
 PLOTS ?= $(TARGET)/plots
 RANKS ?= 2,4,8
-SPES ?= 2,8,64
+SPES ?= 2,8,32
 PEERS ?= $(TARGET)/peers
 # Not through `cargo run`, whose LD_LIBRARY_PATH would give the programs the unoptimised library.
 BENCH = "$(TARGET)/debug/moc-bench" "$(OUT)" --rounds $(ROUNDS) --plots "$(PLOTS)" $(ONLY) \
@@ -18,7 +18,7 @@ bench-cases: build bench-driver ## compare with Open MPI and MPICH, and time the
 bench-patterns: build bench-driver ## the same on what applications do; RANKS=2,4,8
 	$(BENCH) --patterns $(RANKS)
 
-bench-grid: build bench-driver ## every collective on simulated SPEs, beside a version by hand; SPES=2,8,64
+bench-grid: build bench-driver ## every collective on simulated SPEs, beside a version by hand; SPES=2,8,32
 	$(BENCH) --grid $(SPES)
 
 newer-peers: ## add Open MPI 5 and MPICH 5 from conda-forge to the peers (needs micromamba)
