@@ -14,14 +14,15 @@ FEATURES := $(if $(filter dev,$(PROFILE)),$(FAKE_SPUFS))
 
 LIBRARY := libmpi_abi.so
 SONAME := $(LIBRARY).1
-ALIASES := moc-cc moc-c++ mpicc mpicxx mpiexec mpirun
+ALIASES := moc-cc moc-c++ mpicc mpicxx mpic++ mpiCC mpifort mpif90 mpif77 mpiexec mpirun
 
 .PHONY: build run tools help clean
 
-build: ## build moc, its MPI aliases and the library
+build: ## build moc, its MPI aliases and the libraries
 	@mk/require cargo cc
-	$(CARGO) build --profile $(PROFILE) $(FEATURES) -p moc-cli -p moc-libmpi
+	$(CARGO) build --profile $(PROFILE) $(FEATURES) -p moc-cli -p moc-libmpi $(BINDINGS_PACKAGES)
 	@cd "$(OUT)" && ln -sf $(LIBRARY) $(SONAME) && for name in $(ALIASES); do ln -sf moc $$name; done
+	@$(MAKE) --no-print-directory -s -j3 bindings
 
 run: tools ## run examples/ring.c on a PPU and 8 simulated SPEs
 	@$(MAKE) --no-print-directory build

@@ -10,6 +10,10 @@ DOC = $(DEST)/share/doc/moc
 COMPLETIONS := bash:bash-completion/completions/moc zsh:zsh/site-functions/_moc \
     fish:fish/vendor_completions.d/moc.fish
 
+# The names that pkg-config knows MOC by. Meson asks for Open MPI's before it looks at PATH.
+C_PACKAGES := moc mpi mpi-c mpi-cxx ompi-c ompi-cxx
+FORTRAN_PACKAGES := moc-fort mpi-fort ompi-fort
+
 .PHONY: install dist test-install
 
 install: build ## install into PREFIX (/usr/local): commands, library, headers, manual and completions
@@ -20,12 +24,21 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	install -D -m 644 -t "$(DEST)/include" api/c/include/*.h
 	install -D -m 755 "$(OUT)/$(LIBRARY)" "$(DEST)/lib/$(SONAME)"
 	ln -sf $(SONAME) "$(DEST)/lib/$(LIBRARY)"
-	install -D -m 644 -t "$(DEST)/share/moc" mk/spe.cmake
+	install -m 755 "$(OUT)/$(FORTRAN_SONAME)" "$(DEST)/lib"
+	ln -sf $(FORTRAN_SONAME) "$(DEST)/lib/$(basename $(FORTRAN_SONAME))"
+	install -m 644 -t "$(DEST)/include" "$(BINDINGS)/mpif.h" $(if $(MODULES),"$(BINDINGS)"/*.mod)
+	rm -rf "$(DEST)/lib/moc-abi" && cp -RP "$(PEER_LIBRARIES)" "$(DEST)/lib"
+	chmod -R a+rX "$(DEST)/lib/moc-abi"
+	install -D -m 644 -t "$(DEST)/share/moc" mk/spe.cmake "$(BINDINGS)/mpi.f90"
 	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"
-	umask 022 && sed 's/@VERSION@/$(VERSION)/' mk/moc.pc.in > "$(DEST)/lib/pkgconfig/moc.pc"
+	umask 022 && for name in $(C_PACKAGES); do sed 's/@VERSION@/$(VERSION)/; s/@FORTRAN@ //' \
+	    mk/moc.pc.in > "$(DEST)/lib/pkgconfig/$$name.pc" || exit; done
+	umask 022 && for name in $(FORTRAN_PACKAGES); do sed 's/@VERSION@/$(VERSION)/; s/@FORTRAN@/-lmpifort_abi/' \
+	    mk/moc.pc.in > "$(DEST)/lib/pkgconfig/$$name.pc" || exit; done
 	umask 022 && "$(MOC)" manual "$(DEST)/share/man/man1"
-	cd "$(DEST)/share/man/man1" && for name in $(filter mpi%,$(ALIASES)); do \
-	    if [ -f moc-$$name.1 ]; then ln -sf moc-$$name.1 $$name.1; else ln -sf moc-run.1 $$name.1; fi; done
+	cd "$(DEST)/share/man/man1" && for name in $(filter mpi%,$(ALIASES)); do case $$name in \
+	    mpicc) page=mpicc;; mpi[cC]*) page=mpicxx;; mpif*) page=mpifort;; *) page=run;; esac; \
+	    ln -sf moc-$$page.1 $$name.1; done
 	umask 022 && for pair in $(COMPLETIONS); do file="$(DEST)/share/$${pair#*:}"; \
 	    mkdir -p "$${file%/*}" && "$(MOC)" completions $${pair%:*} > "$$file" || exit; done
 	install -D -m 644 -t "$(DOC)" README.md LICENSE-*

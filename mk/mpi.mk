@@ -17,6 +17,7 @@ bench-strided: tools build ## simulated cycles of strided messages between SPEs,
 MPICH_TESTS := MOC_TEST_MPICH=1 $(CARGO) test -p moc-tests --test mpich --
 
 test-mpich: mpich-suite ## run MPICH's test suite on native ranks
+	@mk/require --install gfortran perl
 	$(MPICH_TESTS) native/
 
 test-mpich-large: mpich-suite ## run those of its tests that need up to 20 GB, one at a time

@@ -1,6 +1,6 @@
-.PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples browser
+.PHONY: test lint test-seeds test-fences test-kills test-peer mpich-examples browser peers
 
-test: tools mpich-examples browser ## run the tests
+test: tools mpich-examples browser peers ## run the tests
 	@mk/require --install c++ libc++-19-dev
 	$(CARGO) test --workspace --no-fail-fast
 
@@ -30,6 +30,9 @@ mpich-examples:
 	    { apt-get download -qq mpich-doc || { apt-get update -qq && apt-get download -qq mpich-doc; }; } && \
 	    dpkg -x mpich-doc_*.deb . \
 	) || echo "missing: Debian's mpich-doc; the tests of its programs will be skipped" >&2
+
+peers:
+	@mk/require --install gfortran mpiexec.openmpi mpiexec.mpich || echo "the tests that need them will be skipped" >&2
 
 browser:
 	@test -n "$$MOC_CHROMIUM" || mk/require --install chromium || echo "the test of the report's page will be skipped" >&2

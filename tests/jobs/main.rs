@@ -8,6 +8,7 @@ mod diagnosis;
 mod endings;
 mod examples;
 mod files;
+mod fortran;
 mod hosts;
 mod interface;
 mod kept_output;
@@ -19,6 +20,7 @@ mod rust;
 mod simulator;
 mod spufs;
 mod streams;
+mod switching;
 mod wrappers;
 
 /// A program in `tests/programs`.

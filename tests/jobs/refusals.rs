@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use moc_tests::{Run, compiled, moc, native};
+use moc_tests::{Run, moc, native};
 
 /// Another process writes the file, so that no child of a concurrent test holds it open.
 fn write_executable(path: &Path, bytes: &[u8]) {
@@ -40,30 +40,5 @@ fn a_damaged_program_is_named() {
             .arg(&file)
             .run()
             .fails(1, &["broken: ", cause]);
-    }
-}
-
-#[test]
-fn a_program_of_another_mpi_is_named_even_behind_a_script() {
-    for (peer, library) in [("mpich", "libmpich.so"), ("openmpi", "libmpi.so")] {
-        let compiler = format!("mpicc.{peer}");
-        if Command::new(&compiler).arg("--version").output().is_err() {
-            eprintln!("skipped: {compiler} is missing");
-            continue;
-        }
-        let hello = compiled(
-            &mut Command::new(&compiler),
-            "examples/hello.c".as_ref(),
-            peer,
-        );
-        for wrapper in [&[][..], &["sh", "-c", r#""$0"; exit"#]] {
-            let outcome = moc("run -n 2").args(wrapper).arg(&hello).run();
-            outcome.fails(1, &["hello", "another MPI", library]);
-            assert_eq!(outcome.stdout, "");
-        }
-        // Its tools are no programs of that MPI.
-        moc(&format!("run -n 2 {compiler} --version"))
-            .run()
-            .succeeds();
     }
 }

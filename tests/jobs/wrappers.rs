@@ -24,6 +24,31 @@ fn show_prints_the_command_and_links_only_when_the_compiler_would() {
 }
 
 #[test]
+fn the_queries_and_variables_of_other_wrappers() {
+    let ask = |wrapper, words: &str| {
+        let mut wrapper = command(wrapper);
+        wrapper
+            .args(words.split(' '))
+            .env("OMPI_CXX", "g++")
+            .env("MPICH_FC", "flang");
+        wrapper.run().succeeds().trim().to_owned()
+    };
+    let (compiling, linking) = (
+        ask("mpicc", "--showme:compile"),
+        ask("mpicc", "-showme:link"),
+    );
+    assert!(compiling.starts_with("-I") && linking.ends_with(" -lmpi_abi"));
+    assert_eq!(ask("mpicc", "-compile-info"), format!("cc {compiling}"));
+    assert_eq!(
+        ask("mpiCC", "-link-info"),
+        format!("g++ {compiling} {linking}")
+    );
+    assert_eq!(ask("mpic++", "-cxx=clang++ --showme:command"), "clang++");
+    assert_eq!(ask("mpif90", "--showme:command"), "flang");
+    assert_eq!(ask("mpif77", "--showme:libs"), "mpifort_abi mpi_abi");
+}
+
+#[test]
 fn a_missing_compiler_is_named() {
     command("mpicc")
         .arg("a.c")
@@ -98,6 +123,9 @@ fn the_tarball_works_where_it_is_unpacked() {
     assert_eq!(outcome.sorted_lines().len(), 2);
     for (file, word) in [
         ("lib/pkgconfig/moc.pc", "-lmpi_abi"),
+        ("lib/pkgconfig/mpi-fort.pc", " -lmpifort_abi -lmpi_abi"),
+        ("include/mpif.h", "MPI_COMM_WORLD"),
+        ("share/man/man1/mpif90.1", "MOC_FC"),
         ("share/man/man1/moc.1", "analyze"),
         ("share/man/man1/mpiexec.1", "machine"),
         ("share/man/man1/mpicc.1", "MOC_CC"),

@@ -4,6 +4,7 @@
 //! that SPEs run in the large model. The native tests that
 //! need gigabytes are a group of their own, of which those run that fit the free memory.
 
+mod fortran;
 mod list;
 
 use std::fs;
@@ -139,7 +140,7 @@ fn configure() {
     }
 }
 
-fn is_left_out(machine: Machine, test: &Test) -> bool {
+fn is_left_out(machine: Machine, name: &str) -> bool {
     let lines = include_str!("left-out.txt").lines();
     lines
         .filter_map(|line| line.split('#').next())
@@ -150,7 +151,7 @@ fn is_left_out(machine: Machine, test: &Test) -> bool {
                 .unwrap_or(entry);
             entry
                 .strip_suffix('*')
-                .map_or(test.name == entry, |start| test.name.starts_with(start))
+                .map_or(name == entry, |start| name.starts_with(start))
         })
 }
 
@@ -173,7 +174,7 @@ fn main() {
                 let gigabytes = test.gigabytes.filter(|_| machine == Machine::Native);
                 let group = gigabytes.map_or(machine.name(), |_| "large");
                 let name = format!("{group}/{}", test.name);
-                let is_left_out = is_left_out(machine, &test)
+                let is_left_out = is_left_out(machine, &test.name)
                     || gigabytes.is_some_and(|it| it > free_gigabytes());
                 let is_large = include_str!("large.txt").lines().any(|it| it == test.name);
                 let (machine, name) = match machine {
@@ -187,5 +188,6 @@ fn main() {
                 Trial::test(name, run).with_ignored_flag(is_left_out)
             })
         });
+    let trials = trials.chain(fortran::trials(|name| is_left_out(Machine::Native, name)));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

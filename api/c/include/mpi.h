@@ -974,6 +974,10 @@ int MPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *value
 int MPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag);
 int MPI_Info_get_nkeys(MPI_Info info, int *nkeys);
 int MPI_Info_get_nthkey(MPI_Info info, int n, char *key);
+int MPI_Abi_get_fortran_info(MPI_Info *info);
+int MPI_Abi_set_fortran_info(MPI_Info info);
+int MPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
+int MPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
 int MPI_Comm_toint(MPI_Comm comm);
 MPI_Comm MPI_Comm_fromint(int comm);
 int MPI_Errhandler_toint(MPI_Errhandler errhandler);
@@ -1223,10 +1227,6 @@ int MPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, const
 int MPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len, MPI_T_source_order *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks, MPI_Info *info);
 int MPI_T_source_get_num(int *num_sources);
 int MPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp);
-int MPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
-int MPI_Abi_get_fortran_info(MPI_Info *info);
-int MPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
-int MPI_Abi_set_fortran_info(MPI_Info info);
 
 /* The same calls, for a tool that redefines those above */
 int PMPI_Init(int *argc, char ***argv);
@@ -1638,6 +1638,10 @@ int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *valu
 int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag);
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys);
 int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key);
+int PMPI_Abi_get_fortran_info(MPI_Info *info);
+int PMPI_Abi_set_fortran_info(MPI_Info info);
+int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
+int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
 int PMPI_Comm_toint(MPI_Comm comm);
 MPI_Comm PMPI_Comm_fromint(int comm);
 int PMPI_Errhandler_toint(MPI_Errhandler errhandler);
@@ -1887,26 +1891,56 @@ int PMPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, cons
 int PMPI_T_source_get_info(int source_index, char *name, int *name_len, char *desc, int *desc_len, MPI_T_source_order *ordering, MPI_Count *ticks_per_second, MPI_Count *max_ticks, MPI_Info *info);
 int PMPI_T_source_get_num(int *num_sources);
 int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp);
-int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
-int PMPI_Abi_get_fortran_info(MPI_Info *info);
-int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
-int PMPI_Abi_set_fortran_info(MPI_Info info);
 
 /* Conversions to and from MPI_Fint, which the ABI leaves out */
+typedef MPI_Status MPI_F08_status;
+
+/* These are in the library for Fortran, which mpifort links. */
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+
 static __inline int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
 {
-    __builtin_memcpy(f_status, c_status, sizeof *c_status);
+    __builtin_memcpy(f_status, c_status, sizeof(MPI_Status));
     return MPI_SUCCESS;
 }
+#define MPI_Status_c2f                 PMPI_Status_c2f
+
+static __inline int PMPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status)
+{
+    __builtin_memcpy(f08_status, c_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_c2f08               PMPI_Status_c2f08
 
 static __inline int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status)
 {
-    __builtin_memcpy(c_status, f_status, sizeof *c_status);
+    __builtin_memcpy(c_status, f_status, sizeof(MPI_Status));
     return MPI_SUCCESS;
 }
-
-#define MPI_Status_c2f                 PMPI_Status_c2f
 #define MPI_Status_f2c                 PMPI_Status_f2c
+
+static __inline int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status)
+{
+    __builtin_memcpy(f08_status, f_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f2f08               PMPI_Status_f2f08
+
+static __inline int PMPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status)
+{
+    __builtin_memcpy(c_status, f08_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f082c               PMPI_Status_f082c
+
+static __inline int PMPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status)
+{
+    __builtin_memcpy(f_status, f08_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f082f               PMPI_Status_f082f
+
 #define MPI_Comm_c2f                   MPI_Comm_toint
 #define PMPI_Comm_c2f                  PMPI_Comm_toint
 #define MPI_Comm_f2c                   MPI_Comm_fromint

@@ -94,6 +94,7 @@ problems! {
     BadInfoValue: MPI_ERR_INFO_VALUE, "{name} has {value} characters, more than {limit}";
     NoSuchKey: MPI_ERR_INFO_NOKEY, "the info object has no such key";
     TooDeep: MPI_ERR_TYPE, "datatypes cannot be nested more than {limit} deep";
+    FortranIsSet: MPI_ERR_ABI, "Fortran's types are already set, to those of gfortran";
 }
 
 impl Problem {

@@ -1,4 +1,5 @@
-//! Refusing a program of another MPI, which would run as many jobs of one rank each.
+//! Refusing a program of another MPI whose library MOC's could not replace, such as a static one.
+//! It would run as many jobs of one rank each.
 //!
 //! A script or a `dlopen` can hide such a program until it calls `MPI_Init`. So each family of MPIs
 //! is given something that its `MPI_Init` waits for, and the supervisor sees it waiting:
@@ -11,6 +12,7 @@ use std::io::{self, PipeWriter};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -53,9 +55,22 @@ fn has_event(file: BorrowedFd) -> bool {
 fn identify(process: &Process) -> Option<(String, String)> {
     let maps = fs::read(format!("/proc/{}/maps", process.pid)).ok()?;
     let maps = String::from_utf8_lossy(&maps);
+    // A process that has MOC's runtime may have a peer's names for it too.
+    (!maps.contains("/libmpi_abi.so")).then_some(())?;
     let mut files = maps.lines().filter_map(|line| line.rsplit('/').next());
     let library = files.find(|name| is_foreign_library(name))?;
     Some((process.name.clone(), library.into()))
+}
+
+/// The same, if the program holds another MPI itself. Each is known by a name in its messages.
+fn identify_static(process: &Process) -> Option<(String, String)> {
+    let program = Path::new("/proc").join(process.pid.to_string()).join("exe");
+    (fs::read_link(&program).ok()? != std::env::current_exe().ok()?).then_some(())?;
+    let bytes = fs::read(program).ok()?;
+    let has = |name: &str| bytes.windows(name.len()).any(|it| it == name.as_bytes());
+    let marks = [("ompi_mpi_init", "Open MPI"), ("MPIR_Init_", "MPICH")];
+    let (_, name) = marks.into_iter().find(|it| has(it.0))?;
+    Some((process.name.clone(), format!("{name}, linked statically")))
 }
 
 impl ForeignMpiDetector {
@@ -87,7 +102,10 @@ impl ForeignMpiDetector {
             return Ok(None);
         }
         let unknown = is_mpich.then(|| ("a rank's program".into(), "one that uses PMI".into()));
-        let found = tree::descendants().iter().find_map(identify).or(unknown);
+        let processes = tree::descendants();
+        let found = (processes.iter().find_map(identify))
+            .or_else(|| processes.iter().find_map(identify_static))
+            .or(unknown);
         if found.is_none() {
             // The reader is one of Open MPI's tools, such as its compiler. It gets an empty file.
             dup2(unread_pipe()?, &mut self.parameters)?;

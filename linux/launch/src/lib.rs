@@ -23,6 +23,7 @@ mod lifeline;
 mod lines;
 mod mpiexec;
 mod node;
+mod output_files;
 mod placement;
 mod rank;
 mod relay;
@@ -47,11 +48,12 @@ pub use front_end::run;
 pub use lines::LABELLED;
 pub use mpiexec::{STARTED, host_timeout, run_bridges, status_line};
 pub use node::{JobPlan, LauncherPipe, NodeDescriptor, Share};
+pub use output_files::OutputFiles;
 pub use placement::{Host, Placement};
 pub use rank::{
     BridgedRank, NativeRank, Role, abort, attach, fail, fail_at_exit, finalised, flush_output,
 };
-pub use relay::{HostsRelay, output_files, output_paths};
+pub use relay::HostsRelay;
 pub use start::{Application, Start};
 pub use topology::{Level, Topology};
 
@@ -74,6 +76,8 @@ pub struct Job {
     /// process with the first SPE's rank is.
     pub cell: Option<CellSpec>,
     pub output: Output,
+    /// The rank that shares the launcher's standard input, if it is not the first process.
+    pub reader: Option<u32>,
     /// If set, the groups are one host's part of the job.
     pub share: Option<Share>,
 }
@@ -119,7 +123,7 @@ pub struct Group {
     pub directory: Option<PathBuf>,
     /// The CPUs that each rank is bound to. It is empty if the ranks are not bound.
     pub cpus: Vec<Vec<usize>>,
-    /// Whether the program is known to use MOC, and so needs no watching for another MPI.
+    /// Whether the program is known to use MOC alone, and so needs no watching for another MPI.
     pub is_linked_to_moc: bool,
 }
 
@@ -131,8 +135,7 @@ pub enum Output {
     Merged,
     /// The same, with `[RANK] ` before each line.
     Labelled,
-    /// To `RANK.stdout` and `RANK.stderr` in this directory, which exists.
-    Files(PathBuf),
+    Files(OutputFiles),
 }
 
 /// Why a job could not be started or joined.
@@ -160,8 +163,8 @@ pub enum Error {
     #[error("each rank is to be bound to {0} cores, but where it is mapped the job has only {1}")]
     SlotTooWide(usize, usize),
     #[error(
-        "{program} uses another MPI ({library}), in which each process would be alone, as rank 0 \
-         of 1; build it with MOC's mpicc, or start it with that MPI's mpiexec"
+        "{program} uses another MPI ({library}), which MOC cannot replace, and in which each \
+         process would be alone, as rank 0 of 1; build it with MOC's mpicc, or start it with that MPI's mpiexec"
     )]
     ForeignMpi { program: String, library: String },
     #[error("cannot {attempt}: {cause}")]

@@ -7,7 +7,6 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -59,17 +58,6 @@ pub struct RunningRelay {
     result: Receiver<io::Result<()>>,
     /// Closed to say that no rank is left to write.
     ranks_alive: Option<PipeWriter>,
-}
-
-/// The files of a rank's stdout and stderr for [`Output::Files`].
-pub fn output_paths(directory: &Path, rank: u32) -> [PathBuf; 2] {
-    ["stdout", "stderr"].map(|stream| directory.join(format!("{rank}.{stream}")))
-}
-
-/// Creates the [`output_paths`].
-pub fn output_files(directory: &Path, rank: u32) -> io::Result<[File; 2]> {
-    let [stdout, stderr] = output_paths(directory, rank);
-    Ok([File::create(stdout)?, File::create(stderr)?])
 }
 
 impl Sink {
@@ -170,10 +158,10 @@ impl Relay {
 
     /// Sets the stdout and stderr of a rank's command.
     pub fn connect(&mut self, rank: u32, command: &mut Command) -> io::Result<()> {
-        let has_terminal = if let Output::Files(directory) = &self.output
+        let has_terminal = if let Output::Files(files) = &self.output
             && self.gateway != Some(rank)
         {
-            let [stdout, stderr] = output_files(directory, rank)?;
+            let [stdout, stderr] = files.create(rank)?;
             command.stdout(stdout).stderr(stderr);
             false
         } else if self.sinks.is_empty() {

@@ -43,9 +43,10 @@ pub fn start_ranks(
     let mut children = Vec::new();
     for group in &job.groups {
         for (index, rank) in group.ranks.clone().enumerate() {
-            let mut command = command(group, rank);
-            // The first process shares our stdin, so only what it reads is consumed.
-            if !children.is_empty() {
+            let mut command = command(group);
+            command.envs(rank_variables(job, rank));
+            // One process shares our stdin, so only what it reads is consumed.
+            if job.reader.map_or(!children.is_empty(), |it| it != rank) {
                 command.stdin(Stdio::null());
             }
             let attempt = format!("start {} as rank {rank}", group.path.display());
@@ -91,7 +92,7 @@ pub fn start_ranks(
     Ok(children)
 }
 
-fn command(group: &Group, rank: u32) -> Command {
+fn command(group: &Group) -> Command {
     let mut command = Command::new(&group.path);
     if let Some((name, arguments)) = group.argv.split_first() {
         command.arg0(name).args(arguments);
@@ -99,8 +100,28 @@ fn command(group: &Group, rank: u32) -> Command {
     if let Some(directory) = &group.directory {
         command.current_dir(directory).env("PWD", directory);
     }
-    command.env("MOC_RANK", rank.to_string());
     command
+}
+
+/// What tells a wrapper script where it stands in the job: in MOC's variables, Open MPI's and MPICH's.
+fn rank_variables(job: &Job, rank: u32) -> impl Iterator<Item = (&'static str, String)> {
+    let natives = job.groups.last().map_or(0, |group| group.ranks.end);
+    let (size, local) = match (&job.share, &job.cell) {
+        (Some(it), _) => (it.placement.size(), it.placement.ranks_of(it.node.host)),
+        (None, Some(cell)) => (cell.world_size, 0..cell.world_size),
+        (None, None) => (natives, 0..natives),
+    };
+    let local_rank =
+        "MOC_LOCAL_RANK OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID";
+    let local_size = "MOC_LOCAL_SIZE OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS";
+    let values = [
+        ("MOC_RANK OMPI_COMM_WORLD_RANK PMI_RANK", rank),
+        ("MOC_SIZE OMPI_COMM_WORLD_SIZE PMI_SIZE", size),
+        (local_rank, rank - local.start),
+        (local_size, local.end - local.start),
+    ];
+    (values.into_iter())
+        .flat_map(|(names, value)| names.split(' ').map(move |name| (name, value.to_string())))
 }
 
 fn cpu_set(cpus: &[usize]) -> nix::Result<CpuSet> {

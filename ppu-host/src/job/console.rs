@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::BorrowedFd;
 
-use moc_launch::{LABELLED, Output, output_files};
+use moc_launch::{LABELLED, Output};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
@@ -125,13 +125,13 @@ pub struct Console {
 impl Console {
     pub fn new(spec: &CellSpec) -> Result<Self, CellError> {
         let mut files = BTreeMap::new();
-        if let Output::Files(directory) = &spec.output {
+        if let Output::Files(output) = &spec.output {
             for spe in &spec.spes {
                 let failed = |source| CellError::Write {
-                    path: directory.clone(),
+                    path: output.directory.clone(),
                     source,
                 };
-                files.insert(spe.rank, output_files(directory, spe.rank).map_err(failed)?);
+                files.insert(spe.rank, output.create(spe.rank).map_err(failed)?);
             }
         }
         // The launcher labels all that a PPU rank writes, unless it is marked.

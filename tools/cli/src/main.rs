@@ -40,14 +40,17 @@ enum Command {
     /// The same, taking .c files for C++ too
     #[command(name = "c++")]
     Cxx(cc::Args),
-    // `dispatch` takes the words of these three as they are, since they follow MPI's conventions.
+    // `dispatch` takes the words of these four as they are, since they follow MPI's conventions.
     Run,
     /// Compile and link a C program for this computer; also called mpicc
     #[command(after_help = mpicc::Language::C.help())]
     Mpicc(mpicc::Args),
-    /// The same for C++; also called mpicxx
+    /// The same for C++; also called mpicxx, mpic++ and mpiCC
     #[command(after_help = mpicc::Language::Cxx.help())]
     Mpicxx(mpicc::Args),
+    /// The same for Fortran; also called mpifort, mpif90 and mpif77
+    #[command(after_help = mpicc::Language::Fortran.help())]
+    Mpifort(mpicc::Args),
     /// Turn a trace into a page for a browser
     Report(report::Args),
     /// List an SPU program's instructions
@@ -93,7 +96,8 @@ fn main() -> ExitCode {
 fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
     let (command, rest) = match (name, words.split_first()) {
         ("moc-cc" | "moc-c++", _) => (name, &words[..]),
-        ("mpicc" | "mpicxx" | "mpiexec" | "mpirun", _) | (_, None) => (name, &words[..]),
+        _ if mpicc::Language::of(name).is_some() => (name, &words[..]),
+        ("mpiexec" | "mpirun", _) | (_, None) => (name, &words[..]),
         (_, Some((first, rest))) => (first.to_str().unwrap_or_default(), rest),
     };
     // `mpicc --help` is the compiler's, as build systems expect, but `moc mpicc --help` is ours.
@@ -109,9 +113,10 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
     if let "moc-cc" | "moc-c++" = name {
         arguments.splice(..1, name.split('-').map(OsString::from));
     }
+    if let Some(language) = mpicc::Language::of(command).filter(|_| !asks_us) {
+        return mpicc::main(language, rest.into());
+    }
     match command {
-        "mpicc" if !asks_us => mpicc::main(mpicc::Language::C, rest.into()),
-        "mpicxx" if !asks_us => mpicc::main(mpicc::Language::Cxx, rest.into()),
         "mpiexec" if command == name => launch("mpiexec", rest),
         "mpirun" if command == name => launch("mpirun", rest),
         "run" => launch("moc run", rest),
@@ -127,7 +132,9 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
             Command::Calibrate(args) => calibrate::main(&args),
             Command::Completions(args) => manual::completions(&args, interface()),
             Command::Manual(args) => manual::manual(&args, interface()),
-            Command::Run | Command::Mpicc(_) | Command::Mpicxx(_) => unreachable!("taken above"),
+            Command::Run | Command::Mpicc(_) | Command::Mpicxx(_) | Command::Mpifort(_) => {
+                unreachable!("taken above")
+            }
         },
     }
 }

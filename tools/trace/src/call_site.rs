@@ -60,8 +60,19 @@ fn module_of(address: usize) -> Option<libc::Dl_info> {
     }
 }
 
+/// Whether an address is in a library that has another language's or another ABI's calls.
+fn is_in_bindings(address: usize) -> bool {
+    module_of(address).is_some_and(|module| {
+        // SAFETY: a loaded module has a name.
+        let name = unsafe { CStr::from_ptr(module.dli_fname) }.to_string_lossy();
+        let family = base_name(&name).split(['.', '_', '-']).next();
+        let rest = family.and_then(|it| it.strip_prefix("libmpi"));
+        matches!(rest, Some("" | "fort" | "ch" | "chfort" | "chcxx"))
+    })
+}
+
 impl Frame {
-    /// The innermost frame outside this library, or zeros.
+    /// The innermost frame outside this library and its bindings, or zeros.
     pub fn first_outside() -> Self {
         const GO_ON: c_int = 0;
         const STOP: c_int = 4;
@@ -70,7 +81,7 @@ impl Frame {
             // SAFETY: the unwinder's context is valid during the visit.
             let (address, stack) = unsafe { (_Unwind_GetIP(context), _Unwind_GetCFA(context)) };
             let base = |address| module_of(address).map(|module| module.dli_fbase);
-            if base(address) == base((visit as *const ()).addr()) {
+            if base(address) == base((visit as *const ()).addr()) || is_in_bindings(address) {
                 return GO_ON;
             }
             // SAFETY: the state is the `Frame` below.
@@ -135,14 +146,16 @@ impl CallSite {
         load(&PINNED)
     }
 
-    /// The one that was declared, or else the innermost frame outside this library.
+    /// The one that was declared, or the line that Python runs, or else the innermost frame outside
+    /// this library.
     pub fn current() -> Option<Self> {
-        let Some(location) = declared() else {
+        let declared = declared().map(|it| (it.file().into(), it.line() as usize));
+        let Some((file, line)) = declared.or_else(crate::python::current_line) else {
             return Frame::first_outside().site();
         };
         Some(Self {
-            file: location.file().into(),
-            address: location.line() as usize,
+            file,
+            address: line,
             is_source: true,
         })
     }

@@ -17,6 +17,7 @@ pub mod collect;
 pub mod event;
 mod format;
 pub mod log;
+mod python;
 pub mod rank;
 pub mod report;
 

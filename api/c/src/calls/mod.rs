@@ -1,6 +1,7 @@
 //! The bodies that deal in C's pointers and functions. Their arguments have been checked.
 
 mod callbacks;
+mod fortran;
 mod memory;
 mod packing;
 mod process;

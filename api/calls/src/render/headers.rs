@@ -49,18 +49,12 @@ __attribute__((__constructor__)) static void __moc_note_binary128(void)
 }
 #endif"#;
 
-const STATUS_CONVERSIONS: &str = "\
-static __inline int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
-{
-    __builtin_memcpy(f_status, c_status, sizeof *c_status);
-    return MPI_SUCCESS;
-}
+const FORTRAN_STATUSES: &str = "\
+typedef MPI_Status MPI_F08_status;
 
-static __inline int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status)
-{
-    __builtin_memcpy(c_status, f_status, sizeof *c_status);
-    return MPI_SUCCESS;
-}
+/* These are in the library for Fortran, which mpifort links. */
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
 ";
 
 /// The text of `mpi.h`.
@@ -243,15 +237,25 @@ impl Header {
         }
     }
 
-    /// These are not symbols, so a program that uses them still needs only the standard ABI.
+    /// These link no symbol of their own, so a program that uses them needs only the standard ABI.
     fn fortran_conversions(&mut self) {
         self.section("Conversions to and from MPI_Fint, which the ABI leaves out");
-        self.line(STATUS_CONVERSIONS);
-        for direction in ["c2f", "f2c"] {
-            self.define(
-                &format!("MPI_Status_{direction}"),
-                &format!("PMPI_Status_{direction}"),
-            );
+        self.line(FORTRAN_STATUSES);
+        let forms = [
+            ("c", "MPI_Status"),
+            ("f", "MPI_Fint"),
+            ("f08", "MPI_F08_status"),
+        ];
+        for (from, its_type) in forms {
+            for (to, new_type) in forms.into_iter().filter(|it| it.0 != from) {
+                let name = format!("MPI_Status_{from}2{to}");
+                self.line(&format!(
+                    "static __inline int P{name}(const {its_type} *{from}_status, {new_type} *{to}_status)\n\
+                     {{\n    __builtin_memcpy({to}_status, {from}_status, sizeof(MPI_Status));\n    \
+                     return MPI_SUCCESS;\n}}"
+                ));
+                self.define(&name, &format!("P{name}\n"));
+            }
         }
         for call in calls().filter(|call| call.area == "Handles as integers") {
             let old_name = call.name.replace("toint", "c2f").replace("fromint", "f2c");

@@ -1,13 +1,22 @@
-//! `--map-by`, `--rank-by` and `--bind-to`: where on its host each native rank runs.
+//! `--map-by`, `--rank-by` and `--bind-to`: where each native rank runs.
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use moc_launch::{BindTo, Binding, Group, Level, MapBy, RankBy, Topology};
+use moc_launch::{BindTo, Binding, Group, Host, Level, MapBy, RankBy, Topology};
+
+use super::hosts::Hosts;
 
 #[derive(Args)]
-#[command(next_help_heading = "To bind native ranks")]
+#[command(next_help_heading = "To place and bind native ranks")]
 #[group(skip)]
 pub struct Options {
+    /// Put N ranks on each host
+    #[arg(short = 'N', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    npernode: Option<u32>,
+    /// The same; if there is one host, it takes the other ranks too
+    #[arg(long, alias = "perhost", value_name = "N", conflicts_with = "npernode",
+          value_parser = clap::value_parser!(u32).range(1..))]
+    ppn: Option<u32>,
     /// Bind each rank to a hwthread, core, l1cache, l2cache, l3cache, numa or socket, or to none
     #[arg(long, value_name = "OBJECT")]
     bind_to: Option<BindTo>,
@@ -20,13 +29,16 @@ pub struct Options {
     /// Count hardware threads as cores
     #[arg(long)]
     use_hwthread_cpus: bool,
-    /// Print the CPUs of each rank that is bound
+    /// Print the CPUs of each rank
     #[arg(long)]
     report_bindings: bool,
+    /// Print the ranks of each host, and their programs
+    #[arg(long, aliases = ["display-allocation", "print-rank-map"])]
+    display_map: bool,
 }
 
 impl Options {
-    /// How many ranks a host takes, if `--map-by ppr` says so. Hosts are taken to be like this one.
+    /// How many ranks a host takes, if an option says so. Hosts are taken to be like this one.
     pub fn ranks_per_host(&self) -> Result<Option<u32>> {
         let Some(MapBy {
             level: Some(level),
@@ -34,11 +46,37 @@ impl Options {
             ..
         }) = self.map_by
         else {
-            return Ok(None);
+            return Ok(self.npernode.or(self.ppn));
         };
+        ensure!(
+            self.npernode.or(self.ppn).is_none(),
+            "--map-by ppr already says how many ranks a host takes"
+        );
         Ok(Some(
             Topology::allowed()?.count(level).saturating_mul(each.get()),
         ))
+    }
+
+    /// Whether the hosts are gone through again when they are full, as MPICH's launcher does.
+    pub fn comes_round_again(&self) -> bool {
+        self.ppn.is_some()
+    }
+
+    /// Prints where the ranks go, if that is asked for.
+    pub fn display(&self, groups: &[super::Group], hosts: &Hosts) -> Result<()> {
+        if !self.display_map {
+            return Ok(());
+        }
+        let placement = hosts.place(super::size(groups))?;
+        for (number, name) in (0..).zip(hosts.names()) {
+            let here = placement.ranks_of(Host(number));
+            for group in groups {
+                let ranks = group.ranks.clone().filter(|rank| here.contains(rank));
+                let program = group.argv[0].display();
+                ranks.for_each(|rank| eprintln!("moc: rank {rank} runs {program} on {name}"));
+            }
+        }
+        Ok(())
     }
 
     /// Fails if the ranks are to go round robin over the hosts, and that would differ from blocks.
@@ -59,6 +97,10 @@ impl Options {
     /// Gives this host's native ranks their CPUs.
     pub fn bind(&self, groups: &mut [Group]) -> Result<()> {
         if self.bind_to.is_none() && self.map_by.is_none() {
+            let ranks = groups.iter().flat_map(|group| group.ranks.clone());
+            for rank in ranks.filter(|_| self.report_bindings) {
+                eprintln!("moc: rank {rank} is not bound");
+            }
             return Ok(());
         }
         let binding = Binding {

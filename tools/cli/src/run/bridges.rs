@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::hosts::Hosts;
+use super::hosts::{self, Hosts};
 
 const BRIDGE: &str = "moc-bridge";
 /// Names the system's `mpiexec`, if it is not to be searched for.
@@ -121,14 +121,15 @@ pub fn default_mpi() -> Result<&'static str> {
 /// Runs the job with this command line on the hosts. `exported` are the variables that it names.
 pub fn run(
     hosts: &Hosts,
-    choice: Option<&Path>,
+    options: &hosts::Options,
     words: &[OsString],
     exported: impl Iterator<Item = OsString>,
 ) -> Result<ExitCode> {
-    let bridge = find_bridge(choice)?;
+    let bridge = find_bridge(options.bridge.as_deref())?;
     let mpi = Mpi::of(&bridge).with_context(|| bridge.display().to_string())?;
     let mut mpiexec = Command::new(mpi.launcher()?);
     mpiexec.env(HOSTS_VARIABLE, hosts.to_list());
+    mpiexec.envs(options.for_hydra());
 
     let settings = env::vars_os().map(|(name, _)| name);
     let passed: Vec<_> = (settings.filter(|name| name.as_encoded_bytes().starts_with(b"MOC_")))

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use moc_launch::{Application, Error};
+use moc_launch::Application;
 
 use super::library::Linkage;
 use super::options::{GroupOptions, Variable};
@@ -39,7 +39,7 @@ pub fn resolve(
     let unstated = match slots {
         None => 1,
         Some(_) if stated.clone().count() + 1 < options.len() => {
-            bail!("with --map-by ppr, only one program may go without -n")
+            bail!("with a number of ranks for each host, only one program may go without -n")
         }
         Some(slots) => stated.fold(slots, u32::saturating_sub).max(1),
     };
@@ -63,12 +63,8 @@ pub fn resolve(
             .splice(shared.len()..shared.len(), for_spes.iter().cloned());
     }
 
-    // A job of one rank is the same under any MPI.
-    for group in groups.iter().filter(|_| size(&groups) > 1) {
-        if let Some(library) = Linkage::of(&group.program.path).foreign_mpi().cloned() {
-            let program = group.argv[0].display().to_string();
-            bail!(Error::ForeignMpi { program, library });
-        }
+    for group in &groups {
+        Linkage::of(&group.program.path).check(&group.argv[0], size(&groups))?;
     }
     Ok(groups)
 }
@@ -124,7 +120,7 @@ impl Group {
 
     pub fn into_native(mut self) -> moc_launch::Group {
         let linkage = Linkage::of(&self.program.path);
-        self.environment.extend(linkage.search_path(&self));
+        self.environment.extend(linkage.variables(&self));
         self.environment.push(self.application.to_variable());
         moc_launch::Group {
             ranks: self.ranks,
@@ -133,7 +129,7 @@ impl Group {
             environment: self.environment,
             directory: self.directory,
             cpus: Vec::new(),
-            is_linked_to_moc: linkage.needs_moc(),
+            is_linked_to_moc: linkage.is_plainly_ours(),
         }
     }
 }

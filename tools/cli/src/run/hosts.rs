@@ -19,7 +19,8 @@ pub struct Options {
     /// The same from a file, with a line `HOST`, `HOST:N` or `HOST slots=N` for each
     #[arg(
         long,
-        alias = "machinefile",
+        short_alias = 'f',
+        aliases = ["machinefile", "default-hostfile"],
         value_name = "FILE",
         conflicts_with = "hosts"
     )]
@@ -27,6 +28,11 @@ pub struct Options {
     /// Cross between hosts with this MPI: openmpi, mpich, or the path of a moc-bridge
     #[arg(long, value_name = "MPI")]
     pub bridge: Option<PathBuf>,
+    /// How MPICH's `mpiexec` is to reach other hosts.
+    #[arg(long, hide = true, alias = "bootstrap")]
+    launcher: Option<String>,
+    #[arg(long, hide = true)]
+    iface: Option<String>,
 }
 
 /// A host, and how many ranks it takes if that was said.
@@ -41,6 +47,15 @@ struct Entry {
 pub struct Hosts(Vec<Entry>);
 
 impl Options {
+    /// The variables that stand for the options of MPICH's `mpiexec`.
+    pub fn for_hydra(&self) -> impl Iterator<Item = (&str, &String)> {
+        let all = [
+            ("HYDRA_LAUNCHER", &self.launcher),
+            ("HYDRA_IFACE", &self.iface),
+        ];
+        (all.into_iter()).filter_map(|(name, value)| Some((name, value.as_ref()?)))
+    }
+
     pub fn hosts(&self) -> Result<Option<Hosts>> {
         match (&self.hosts, &self.hostfile) {
             (Some(list), _) => Hosts::from_list(list).map(Some).context("--hosts"),

@@ -13,6 +13,9 @@ mod options;
 mod outputs;
 mod program;
 mod share;
+mod spelling;
+mod streams;
+mod timeout;
 
 use std::env;
 use std::ffi::OsString;
@@ -42,7 +45,7 @@ fn lay_out(line: &CommandLine, node: Option<&NodeDescriptor>) -> Result<(Vec<Gro
     if !line.group_hosts.is_empty() {
         ensure!(
             ranks_per_host.is_none(),
-            "--map-by ppr needs one list of hosts for the whole job"
+            "a number of ranks for each host needs one list of hosts for the whole job"
         );
         let groups = resolve(&Hosts::default())?;
         let ranks = groups.iter().map(|group| group.application.ranks);
@@ -54,7 +57,11 @@ fn lay_out(line: &CommandLine, node: Option<&NodeDescriptor>) -> Result<(Vec<Gro
     if let Some(slots) = ranks_per_host {
         hosts.set_slots(slots);
     }
-    Ok((resolve(&hosts)?, hosts))
+    let groups = resolve(&hosts)?;
+    if line.job.binding.comes_round_again() && hosts.names().len() == 1 {
+        hosts.set_slots(size(&groups));
+    }
+    Ok((groups, hosts))
 }
 
 /// `name` is the command as the user typed it.
@@ -62,10 +69,11 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     if env::var_os(share::GATEWAY_VARIABLE).is_some() {
         return share::be_gateway();
     }
+    library::forget_inherited_libraries();
     let line = CommandLine::parse(name, words)?;
     let node = NodeDescriptor::take()?;
     let (mut groups, hosts) = lay_out(&line, node.as_ref())?;
-    let (job, output) = (&line.job, line.job.output()?);
+    let (job, output) = (&line.job, line.job.streams.output(size(&groups))?);
     ensure!(
         job.cell == cell::Options::default()
             || groups.iter().any(|it| it.program.kind != Kind::Native),
@@ -76,13 +84,21 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
     job.binding
         .check_order(hosts.names().len(), size(&groups))?;
 
+    let reader = job.streams.reader(&groups, &hosts)?;
+    if node.is_none() {
+        job.binding.display(&groups, &hosts)?;
+        timeout::start(job.timeout)?;
+    }
+    job.streams.redirect()?;
+
     let share = match node {
         Some(node) => Some(share::take(node, &hosts, job, &mut groups)?),
         None => {
             let hosts = hosts.used_by(size(&groups))?;
             if !hosts.is_only_localhost() {
                 let forwarded = line.groups.iter().flat_map(|group| group.forwarded());
-                return bridges::run(&hosts, job.hosts.bridge.as_deref(), words, forwarded);
+                let forwarded = forwarded.chain(job.genvlist.iter().cloned());
+                return bridges::run(&hosts, &job.hosts, &line.words, forwarded);
             }
             None
         }
@@ -113,6 +129,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
                 groups,
                 cell,
                 output,
+                reader,
                 share,
             };
             share::add_gateway(&mut job, &spu, trace)?;

@@ -1,19 +1,18 @@
 //! The command line of `moc run`: groups of options and a command, between colons.
 //!
-//! MPI's launchers write long options with one dash, which clap does not read. So
-//! each group's options are respelt first, by clap's own description of them.
+//! Each group's options are respelt first, since clap does not read those of MPI's launchers.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, ArgMatches, Args, Command, CommandFactory, FromArgMatches, Parser};
-use moc_launch::{CHECK_VARIABLE, Output};
+use moc_launch::CHECK_VARIABLE;
 
-use super::{binding, cell, hosts, observe};
+use super::spelling::{expand_files, respell_options};
+use super::{binding, cell, hosts, observe, streams};
 
 /// A name in the environment, and its value.
 pub type Variable = (OsString, OsString);
@@ -42,11 +41,11 @@ struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "For one program")]
 pub struct GroupOptions {
-    /// How many ranks run it: 1, or as many as `--map-by ppr` has room for
-    #[arg(short = 'n', long = "np", alias = "n", value_name = "N",
+    /// How many ranks run it: 1, or as many as `-N` or `--map-by ppr` has room for
+    #[arg(short = 'n', short_alias = 'c', long = "np", alias = "n", value_name = "N",
           value_parser = clap::value_parser!(u32).range(1..))]
     pub ranks: Option<u32>,
-    /// Set a variable in its environment
+    /// Set a variable in its environment; also as NAME=VALUE
     #[arg(long, num_args = 2, value_names = ["NAME", "VALUE"], allow_hyphen_values = true)]
     env: Vec<OsString>,
     /// The same; a NAME alone keeps its value. Before the first -n, it is set for every program
@@ -68,15 +67,17 @@ pub struct JobOptions {
     /// Set a variable for every rank
     #[arg(long, num_args = 2, value_names = ["NAME", "VALUE"], allow_hyphen_values = true)]
     genv: Vec<OsString>,
-    /// Put `[RANK] ` before each line of output
-    #[arg(short, long, aliases = ["tag-output", "prepend-rank"], conflicts_with = "output_dir")]
-    label: bool,
-    /// Write each rank's output to DIR/RANK.stdout and DIR/RANK.stderr
-    #[arg(long, value_name = "DIR")]
-    output_dir: Option<PathBuf>,
     /// Look for mistakes in the program, at some cost in speed
     #[arg(long)]
     pub check: bool,
+    /// End the job after so many seconds, unless that is 0; also MPIEXEC_TIMEOUT
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u32>,
+    /// Read the programs and their options from a file, one on each line; also -configfile
+    #[arg(long, alias = "configfile", value_name = "FILE")]
+    app: Option<PathBuf>,
+    #[command(flatten)]
+    pub streams: streams::Options,
     #[command(flatten)]
     pub observe: observe::Options,
     #[command(flatten)]
@@ -88,9 +89,15 @@ pub struct JobOptions {
 
     /// Other launchers need these, and MOC does not.
     #[arg(long, hide = true, action = ArgAction::Count,
-          aliases = ["allow-run-as-root", "genvall", "envall", "quiet"])]
+          short = 'q', aliases = ["allow-run-as-root", "genvall", "envall", "quiet"])]
     oversubscribe: u8,
-    #[arg(long, hide = true, num_args = 2, allow_hyphen_values = true)]
+    #[arg(long, hide = true)]
+    prefix: Option<PathBuf>,
+    /// Ranks inherit these anyway, except on the other hosts of Open MPI's bridges.
+    #[arg(long, hide = true, alias = "envlist", value_delimiter = ',')]
+    pub genvlist: Vec<OsString>,
+    #[arg(long, hide = true, num_args = 2, allow_hyphen_values = true,
+          aliases = ["gmca", "pmixmca", "prtemca"])]
     mca: Vec<OsString>,
 }
 
@@ -142,19 +149,6 @@ impl JobOptions {
         }
         Ok(())
     }
-
-    /// Creates the directory, if there is to be one.
-    pub fn output(&self) -> Result<Output> {
-        Ok(match &self.output_dir {
-            Some(directory) => {
-                fs::create_dir_all(directory)
-                    .with_context(|| format!("cannot create {}", directory.display()))?;
-                Output::Files(path::absolute(directory)?)
-            }
-            None if self.label => Output::Labelled,
-            None => Output::Merged,
-        })
-    }
 }
 
 /// The names and values of an option that takes both.
@@ -173,6 +167,8 @@ pub fn interface(name: &'static str) -> Command {
 }
 
 pub struct CommandLine {
+    /// The words, with those of a file of programs in its place.
+    pub words: Vec<OsString>,
     pub job: JobOptions,
     /// The variables that are set for every program.
     pub environment: Vec<Variable>,
@@ -187,10 +183,11 @@ impl CommandLine {
         let mut command = interface(name).no_binary_name(true);
         command.build();
 
+        let words = expand_files(&mut command, words)?;
         let mut matches = Vec::new();
         let mut all_options = Vec::new();
         for words in words.split(|word| word == ":") {
-            let (options, rest) = respell_options(&command, words);
+            let (options, rest) = respell_options(&mut command, words);
             matches.push(parse_group(&mut command, options.iter().chain(rest)));
             all_options.extend(options);
         }
@@ -200,7 +197,8 @@ impl CommandLine {
         job.check_parameters()?;
 
         let per_group = [
-            "ranks", "env", "exports", "wdir", "command", "genv", "mca", "hosts", "hostfile",
+            "ranks", "env", "exports", "wdir", "command", "genv", "genvlist", "mca", "hosts",
+            "hostfile",
         ];
         for option in command
             .get_arguments()
@@ -229,6 +227,7 @@ impl CommandLine {
                 .map(hosts::Options::from_arg_matches)
                 .collect::<Result<_, _>>()?,
             job,
+            words,
         })
     }
 }
@@ -252,53 +251,4 @@ fn leading_exports(first: &ArgMatches) -> impl Iterator<Item = Variable> {
     exports
         .filter(move |&(_, place)| place < end)
         .filter_map(|(export, _)| variable(export))
-}
-
-/// Splits a group into its options, with `-long` as `--long`, and its command.
-fn respell_options<'a>(
-    command: &Command,
-    mut words: &'a [OsString],
-) -> (Vec<OsString>, &'a [OsString]) {
-    let mut options = Vec::new();
-    while let Some(word) = words
-        .first()
-        .and_then(|word| word.to_str())
-        .filter(|word| word.starts_with('-') && *word != "--")
-    {
-        let (name, attached) = word
-            .split_once('=')
-            .map_or((word, false), |(name, _)| (name, true));
-        let name = name.trim_start_matches('-');
-        let long = command.get_arguments().find(|option| {
-            option.get_long() == Some(name)
-                || option
-                    .get_all_aliases()
-                    .is_some_and(|aliases| aliases.contains(&name))
-        });
-        let short = command.get_arguments().find(|option| {
-            option
-                .get_short()
-                .is_some_and(|short| name.chars().eq([short]))
-        });
-        let values = long
-            .or(short)
-            .and_then(|option| option.get_num_args())
-            .map_or(0, |count| count.min_values());
-        let (option, rest) = words.split_at(words.len().min(if attached { 1 } else { 1 + values }));
-
-        // Only `-n4` and `-xNAME` are short options with more to them.
-        let joined = name.starts_with('x')
-            || name
-                .strip_prefix('n')
-                .is_some_and(|count| count.parse::<u32>().is_ok());
-        let is_short = long.is_none() && (short.is_some() || joined);
-        options.push(if is_short {
-            word.into()
-        } else {
-            format!("--{}", word.trim_start_matches('-')).into()
-        });
-        options.extend_from_slice(&option[1..]);
-        words = rest;
-    }
-    (options, words)
 }

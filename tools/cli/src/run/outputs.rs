@@ -35,10 +35,13 @@ pub fn check(job: &JobOptions, output: &Output, groups: &[Group]) -> Result<()> 
             trace.display()
         );
     }
-    if let Output::Files(directory) = output {
+    if let Output::Files(output) = output {
+        let option = output
+            .rank_digits
+            .map_or("--output-dir", |_| "--output-filename");
         for rank in 0..super::size(groups).min(MAX_RANKS) {
-            for path in moc_launch::output_paths(directory, rank) {
-                files::protect_inputs("--output-dir", &path, &inputs)?;
+            for path in output.paths(rank) {
+                files::protect_inputs(option, &path, &inputs)?;
             }
         }
     }
