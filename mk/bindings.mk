@@ -34,8 +34,9 @@ LINKED := $(OUT)/libmoc_bindings.a $(BINDINGS)/mpi.f90
 BESIDE := -Xlinker -rpath='$$ORIGIN'
 TWO_UP := -Xlinker -rpath='$$ORIGIN/../..:$$ORIGIN'
 
+# It brings the library for C with it, for a tool that is loaded into a program in Fortran.
 $(OUT)/$(FORTRAN_SONAME): $(LINKED) $(MODULES)
-	$(call link-bindings,standard,$(MODULES) $(BESIDE))
+	$(call link-bindings,standard,$(MODULES) $(BESIDE) -Xlinker --no-as-needed "$(OUT)/$(LIBRARY)" -Xlinker --as-needed)
 
 $(PEER_LIBRARIES)/openmpi/libmpi.so.40: $(LINKED)
 	$(call link-bindings,openmpi,$(TWO_UP))
@@ -64,3 +65,7 @@ test-switching: peers ## install eleven of Debian's MPI packages, run them on MO
 	@mk/require --install $(addprefix package:,$(SWITCHING_PACKAGES))
 	@$(MAKE) --no-print-directory build
 	tests/switching/packages "$(OUT)"
+
+bench-bindings: build ## count the instructions that a peer's ABI adds to a call
+	@mk/require valgrind mpicc.openmpi mpicc.mpich
+	benches/bindings/run "$(OUT)"

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use moc_tests::{Run, command, compiled, moc};
 
-use crate::switching::{PEERS, is_installed, wrapper};
+use crate::switching::{PEERS, is_installed, peers_wrapper};
 
 fn build(compiler: &mut Command, source: &str, extension: &str) -> PathBuf {
     let source = format!("tests/programs/fortran/{source}");
@@ -27,7 +27,7 @@ fn passes_with(peers: &[&str], source: &str) {
     }
     for (peer, compiler) in peers
         .iter()
-        .filter_map(|it| Some((it, wrapper("mpif90", it)?)))
+        .filter_map(|it| Some((it, peers_wrapper("mpif90", it)?)))
     {
         passes(compiler, source, peer);
     }

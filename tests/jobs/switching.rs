@@ -18,7 +18,7 @@ pub fn is_installed(program: &str) -> bool {
 }
 
 /// One of a peer's compilers.
-pub fn wrapper(name: &str, peer: &str) -> Option<Command> {
+pub fn peers_wrapper(name: &str, peer: &str) -> Option<Command> {
     let name = format!("{name}.{peer}");
     is_installed(&name).then(|| Command::new(name))
 }
@@ -26,7 +26,7 @@ pub fn wrapper(name: &str, peer: &str) -> Option<Command> {
 /// A C program as each peer builds it.
 fn built(source: &str, flags: &[&str], kind: &str) -> Vec<(&'static str, PathBuf)> {
     let build = |peer| {
-        let (mut mpicc, extension) = (wrapper("mpicc", peer)?, format!("{kind}{peer}"));
+        let (mut mpicc, extension) = (peers_wrapper("mpicc", peer)?, format!("{kind}{peer}"));
         Some((
             peer,
             compiled(mpicc.args(flags), source.as_ref(), &extension),
@@ -63,7 +63,7 @@ fn constants_statuses_and_callbacks_keep_their_meaning() {
 fn neither_a_run_path_nor_a_script_hides_a_program() {
     for (peer, hello) in built("examples/hello.c", &[], "") {
         let folder = library_of(&hello).parent().unwrap().display().to_string();
-        let mut mpicc = wrapper("mpicc", peer).unwrap();
+        let mut mpicc = peers_wrapper("mpicc", peer).unwrap();
         mpicc.arg(format!("-Wl,--disable-new-dtags,-rpath,{folder}"));
         let hello = compiled(
             &mut mpicc,
@@ -160,7 +160,7 @@ fn section(peer: &str, title: &str) -> Vec<(String, String)> {
 fn each_constant_is_that_of_the_peers_header() {
     for (peer, mut mpicc) in PEERS
         .iter()
-        .filter_map(|it| Some((it, wrapper("mpicc", it)?)))
+        .filter_map(|it| Some((it, peers_wrapper("mpicc", it)?)))
     {
         let scratch = tempfile::tempdir().unwrap();
         let (source, program) = (scratch.path().join("a.c"), scratch.path().join("a"));
@@ -188,7 +188,7 @@ fn each_constant_is_that_of_the_peers_header() {
         assert!(checks.lines().count() > 250);
         let text = format!("#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n");
         fs::write(&source, text).unwrap();
-        let mut mpicc = wrapper("mpicc", peer).unwrap();
+        let mut mpicc = peers_wrapper("mpicc", peer).unwrap();
         mpicc
             .arg("-w")
             .arg(&source)
@@ -204,7 +204,7 @@ fn each_constant_is_that_of_the_peers_header() {
 fn each_handle_of_fortran_is_that_of_the_peers_header() {
     for (peer, mut mpif90) in PEERS
         .iter()
-        .filter_map(|it| Some((it, wrapper("mpif90", it)?)))
+        .filter_map(|it| Some((it, peers_wrapper("mpif90", it)?)))
     {
         let scratch = tempfile::tempdir().unwrap();
         let source = scratch.path().join("a.f90");

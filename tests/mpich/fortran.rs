@@ -1,14 +1,12 @@
 //! The suite's folders `f77`, `f90` and `f08`, on native ranks.
-//!
-//! With `MOC_TEST_PEER=openmpi` or `mpich`, they are built by that MPI's compilers, and run on MOC.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Once, OnceLock};
-use std::{env, fs};
 
 use libtest_mimic::Trial;
-use moc_tests::{Run, command, moc, root, target};
+use moc_tests::{Run, moc, root, target, wrapper};
 
 use crate::list::suite;
 
@@ -41,10 +39,7 @@ fn list(folder: &str) -> Vec<String> {
 }
 
 fn compiler(name: &str, directory: &Path) -> Command {
-    let mut compiler = match env::var("MOC_TEST_PEER") {
-        Ok(peer) => Command::new(format!("{name}.{peer}")),
-        Err(_) => command(name),
-    };
+    let mut compiler = wrapper(name);
     compiler.arg("-w").current_dir(directory);
     match name {
         "mpicc" => compiler

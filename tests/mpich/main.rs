@@ -13,7 +13,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use libtest_mimic::{Arguments, Trial};
-use moc_tests::{Run, command, moc, target};
+use moc_tests::{Run, moc, target, wrapper};
 
 use list::{Test, suite};
 
@@ -56,13 +56,17 @@ impl Machine {
 
     fn compiler(self) -> Command {
         let mut compiler = match self {
-            Self::Native => command("mpicc"),
+            Self::Native => wrapper("mpicc"),
             Self::Spe => moc("cc -Os"),
             Self::LargeSpe => moc("cc -O2 -mcmodel=large"),
         };
         compiler
             .args(["-w", "-Iinclude", "-Idtpools/include"])
             .current_dir(suite());
+        if self == Self::Native && std::env::var_os("MOC_TEST_PEER").is_some() {
+            compiler.arg("-DOMPI_OMIT_MPI1_COMPAT_DECLS=0");
+            return compiler;
+        }
         // The pools of datatypes call two functions by names that MPI 3 has removed.
         compiler.args(
             ["hvector", "hindexed"].map(|it| format!("-DMPI_Type_{it}=MPI_Type_create_{it}")),

@@ -30,6 +30,14 @@ static void statuses(void)
     CHECK(status[1].MPI_SOURCE == left && status[1].MPI_TAG == 9 && count == 3 && in[0] == left);
     CHECK(requests[0] == MPI_REQUEST_NULL && requests[1] == MPI_REQUEST_NULL && room.fence == 77);
 
+    MPI_Isend(out, 3, MPI_INT, 0, 4, MPI_COMM_SELF, &requests[0]);
+    MPI_Probe(0, MPI_ANY_TAG, MPI_COMM_SELF, status);
+    MPI_Get_count(status, MPI_INT, &count);
+    MPI_Test_cancelled(status, &flag);
+    CHECK(count == 3 && !flag);
+    MPI_Recv(in, count, MPI_INT, 0, status->MPI_TAG, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+
     status->MPI_ERROR = 1234;
     MPI_Recv(in, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, status);
     CHECK(status->MPI_SOURCE == MPI_PROC_NULL && status->MPI_TAG == MPI_ANY_TAG);
@@ -41,7 +49,7 @@ static void statuses(void)
     MPI_Test_cancelled(status, &flag);
     CHECK(flag);
 
-    MPI_Count many = (MPI_Count)5 << 40, found;
+    MPI_Count many = ((MPI_Count)7 << 60) + 5, found;
     MPI_Status_set_elements_x(status, MPI_BYTE, many);
     MPI_Get_elements_x(status, MPI_BYTE, &found);
     CHECK(found == many);

@@ -41,6 +41,14 @@ pub fn command(name: &str) -> Command {
     command
 }
 
+/// A compiler for native ranks: MOC's, or with `MOC_TEST_PEER=openmpi` or `mpich`, that MPI's.
+pub fn wrapper(name: &str) -> Command {
+    match env::var("MOC_TEST_PEER") {
+        Ok(peer) => Command::new(format!("{name}.{peer}")),
+        Err(_) => command(name),
+    }
+}
+
 /// `moc` with these words, which are split at spaces. `moc cc` also gets those of `MOC_TEST_SPU_FLAGS`.
 pub fn moc(words: &str) -> Command {
     let mut moc = command("moc");

@@ -8,7 +8,7 @@ mod engines;
 mod layout;
 mod running;
 
-pub use build::{command, compiled, moc, native, root, spu, target};
+pub use build::{command, compiled, moc, native, root, spu, target, wrapper};
 pub use engines::engines_agree;
 pub use layout::{FAKE_SPUFS, Layout};
 pub use running::{Outcome, Run, Running};

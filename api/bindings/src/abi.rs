@@ -56,6 +56,8 @@ pub struct HandleTables {
 }
 
 pub struct Tables {
+    /// The addresses of the standard ABI's functions.
+    pub functions: standard::Functions,
     pub c: HandleTables,
     pub fortran: HandleTables,
     pub sentinels: Map,
@@ -114,10 +116,8 @@ impl HandleTables {
 /// The library is being loaded.
 unsafe fn start(abi: &'static Abi) {
     // SAFETY: no call has been made yet, so nothing refers to the tables.
-    let tables: &mut Tables = unsafe {
-        standard::load(abi.family);
-        &mut *(&raw mut TABLES).cast()
-    };
+    let tables: &mut Tables = unsafe { &mut *(&raw mut TABLES).cast() };
+    tables.functions = standard::load(abi.family);
     tables.abi = Some(abi);
     let number = |it: &Predefined| it.fortran as u32 as usize;
     tables.fortran.fill(abi, number);

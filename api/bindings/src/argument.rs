@@ -1,11 +1,11 @@
 //! What an argument points to, in the standard ABI's form for the time of a call.
 //!
-//! The constructors are named after what the call does with it. A null pointer is passed on.
+//! The constructors are named after what the call does with it first. A null pointer is passed on.
+//! The room is apart from the rest, which can then stay in registers during the call.
 
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::slice;
-
-use smallvec::SmallVec;
 
 use crate::Address;
 use crate::conversion::{Conversion, Unwritten};
@@ -25,14 +25,21 @@ pub unsafe fn write<T>(place: Address, value: T) {
     }
 }
 
-/// An array, which is empty if it is null or its count is negative.
+/// An array is empty if it is null or its count is negative.
+#[inline]
+pub fn length(first: Address, count: i64) -> usize {
+    if first.is_null() {
+        0
+    } else {
+        count.max(0) as usize
+    }
+}
+
 pub unsafe fn elements<'a, T>(first: Address, count: i64) -> &'a mut [T] {
-    match usize::try_from(count) {
+    match length(first, count) {
+        0 => &mut [],
         // SAFETY: see the crate.
-        Ok(count @ 1..) if !first.is_null() => unsafe {
-            slice::from_raw_parts_mut(first.cast(), count)
-        },
-        _ => &mut [],
+        length => unsafe { slice::from_raw_parts_mut(first.cast(), length) },
     }
 }
 
@@ -47,107 +54,146 @@ pub fn unless_null<T>(place: Address, stand_in: *mut T) -> Address {
 }
 
 /// One value.
-pub struct Slot<C: Conversion> {
+pub struct Slot<'a, C: Conversion> {
     conversion: C,
-    place: Address,
-    value: C::Standard,
+    own: *mut C::Own,
+    value: &'a mut C::Standard,
 }
 
-impl<C: Conversion> Slot<C> {
+impl<'a, C: Conversion> Slot<'a, C> {
     #[inline]
-    pub fn write(conversion: C, place: Address) -> Self {
+    pub fn write(room: &'a mut MaybeUninit<C::Standard>, conversion: C, place: Address) -> Self {
         Self {
             conversion,
-            place,
-            value: Unwritten::UNWRITTEN,
+            own: place.cast(),
+            value: room.write(Unwritten::UNWRITTEN),
         }
     }
 
     #[inline]
-    pub unsafe fn read(conversion: C, place: Address) -> Self {
-        let mut slot = Self::write(conversion, place);
-        if !place.is_null() {
-            // SAFETY: see the crate.
-            slot.value = conversion.import(unsafe { read(place) });
-        }
-        slot
-    }
-
-    #[inline]
-    pub unsafe fn readwrite(conversion: C, place: Address) -> Self {
+    pub unsafe fn read(
+        room: &'a mut MaybeUninit<C::Standard>,
+        conversion: C,
+        place: Address,
+    ) -> Self {
+        let own = place.cast::<C::Own>();
         // SAFETY: see the crate.
-        unsafe { Self::read(conversion, place) }
+        let value = unsafe { own.as_ref() }.map(|it| conversion.import(*it));
+        Self {
+            conversion,
+            own,
+            value: room.write(value.unwrap_or(Unwritten::UNWRITTEN)),
+        }
     }
 
     #[inline]
     pub fn pointer(&mut self) -> Address {
-        unless_null(self.place, &raw mut self.value)
+        unless_null(self.own.cast(), self.value)
     }
 
     #[inline]
     pub fn values(&self) -> &[C::Standard] {
-        slice::from_ref(&self.value)
+        slice::from_ref(self.value)
     }
 
     #[inline]
     pub unsafe fn store(&self) {
-        if self.value != Unwritten::UNWRITTEN {
+        if *self.value != Unwritten::UNWRITTEN {
             // SAFETY: see the crate. A value has come from the place, or has been written for it.
-            unsafe { (self.place.cast::<C::Own>()).write(self.conversion.export(self.value)) }
+            unsafe { self.own.write(self.conversion.export(*self.value)) }
         }
     }
 }
 
-pub struct Array<C: Conversion> {
-    conversion: C,
-    first: Address,
-    values: SmallVec<[C::Standard; 32]>,
+/// Room for an array, which is on the stack if that is short. It is made where it stays.
+pub struct Scratch<T> {
+    short: [MaybeUninit<T>; 32],
+    long: Vec<T>,
 }
 
-impl<C: Conversion> Array<C> {
-    pub fn write(conversion: C, first: Address, count: impl Into<i64>) -> Self {
-        let count = if first.is_null() {
-            0
-        } else {
-            count.into().max(0)
+impl<T: Copy> Scratch<T> {
+    #[inline]
+    pub fn new() -> Self {
+        Self {
+            short: [const { MaybeUninit::uninit() }; _],
+            long: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn fill(&mut self, count: usize, value: impl Fn(usize) -> T) -> &mut [T] {
+        let room = match self.short.get_mut(..count) {
+            Some(room) => room,
+            None => Self::reserve(&mut self.long, count),
         };
+        for (index, place) in room.iter_mut().enumerate() {
+            place.write(value(index));
+        }
+        // SAFETY: all of it has just been written.
+        unsafe { room.assume_init_mut() }
+    }
+
+    #[cold]
+    fn reserve(long: &mut Vec<T>, count: usize) -> &mut [MaybeUninit<T>] {
+        long.reserve_exact(count);
+        &mut long.spare_capacity_mut()[..count]
+    }
+}
+
+pub struct Array<'a, C: Conversion> {
+    conversion: C,
+    own: *mut C::Own,
+    values: &'a mut [C::Standard],
+}
+
+impl<'a, C: Conversion> Array<'a, C> {
+    #[inline]
+    pub fn write(
+        room: &'a mut Scratch<C::Standard>,
+        conversion: C,
+        first: Address,
+        count: i64,
+    ) -> Self {
         Self {
             conversion,
-            first,
-            values: SmallVec::from_elem(Unwritten::UNWRITTEN, count as usize),
+            own: first.cast(),
+            values: room.fill(length(first, count), |_| Unwritten::UNWRITTEN),
         }
     }
 
-    pub unsafe fn read(conversion: C, first: Address, count: impl Into<i64>) -> Self {
+    #[inline]
+    pub unsafe fn read(
+        room: &'a mut Scratch<C::Standard>,
+        conversion: C,
+        first: Address,
+        count: i64,
+    ) -> Self {
+        let own = first.cast::<C::Own>();
         // SAFETY: see the crate.
-        let own = unsafe { elements::<C::Own>(first, count.into()) };
+        let value = |index| conversion.import(unsafe { own.add(index).read() });
         Self {
             conversion,
-            first,
-            values: own.iter().map(|it| conversion.import(*it)).collect(),
+            own,
+            values: room.fill(length(first, count), value),
         }
     }
 
-    pub unsafe fn readwrite(conversion: C, first: Address, count: impl Into<i64>) -> Self {
-        // SAFETY: see the crate.
-        unsafe { Self::read(conversion, first, count) }
-    }
-
+    #[inline]
     pub fn pointer(&mut self) -> Address {
-        unless_null(self.first, self.values.as_mut_ptr())
+        unless_null(self.own.cast(), self.values.as_mut_ptr())
     }
 
+    #[inline]
     pub fn values(&self) -> &[C::Standard] {
-        &self.values
+        self.values
     }
 
+    #[inline]
     pub unsafe fn store(&self) {
         for (index, &value) in self.values.iter().enumerate() {
             if value != Unwritten::UNWRITTEN {
                 // SAFETY: see the crate.
-                unsafe {
-                    (self.first.cast::<C::Own>().add(index)).write(self.conversion.export(value))
-                }
+                unsafe { self.own.add(index).write(self.conversion.export(value)) }
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use moc_calls::abi::{MPI_BUFFER_AUTOMATIC, MPI_ERR_LASTCODE, MPI_ERR_OTHER, MPI_UNDEFINED};
+use moc_calls::abi::{
+    MPI_BUFFER_AUTOMATIC, MPI_ERR_LASTCODE, MPI_ERR_OTHER, MPI_REQUEST_NULL, MPI_UNDEFINED,
+};
 
 use crate::Address;
 use crate::abi::{self, Class, Kind, Pair, tables};
@@ -58,11 +60,18 @@ impl<L: Language> Conversion for Handles<L, usize> {
 
     #[inline]
     fn import(self, own: usize) -> usize {
-        L::handles().imported[self.0 as usize].get(own)
+        match self.0 {
+            Kind::Request if own == L::handles().exported[MPI_REQUEST_NULL] => MPI_REQUEST_NULL,
+            Kind::Request => own,
+            kind => L::handles().imported[kind as usize].get(own),
+        }
     }
 
     #[inline]
     fn export(self, standard: usize) -> usize {
+        if self.0 == Kind::Request && standard != MPI_REQUEST_NULL {
+            return standard;
+        }
         L::handles()
             .exported
             .get(standard)
@@ -76,7 +85,10 @@ impl<L: Language> Conversion for Handles<L, i32> {
 
     #[inline]
     fn import(self, own: i32) -> usize {
-        Handles::<L, usize>::of(self.0).import(own as u32 as usize)
+        match self.0 {
+            Kind::Request => Handles::<L, usize>::of(self.0).import(own as u32 as usize),
+            kind => L::handles().imported[kind as usize].get_narrow(own as u32) as usize,
+        }
     }
 
     #[inline]
@@ -165,11 +177,12 @@ impl Conversion for Class {
 /// What a call returns.
 #[inline]
 pub fn export_code(code: i32) -> i32 {
-    if code == 0 {
-        return code;
+    #[cold]
+    #[inline(never)]
+    extern "C" fn failure(code: i32) -> i32 {
+        Class::Error.export(code)
     }
-    std::hint::cold_path();
-    Class::Error.export(code)
+    if code == 0 { code } else { failure(code) }
 }
 
 /// Converts an array of error codes where it lies.

@@ -49,7 +49,8 @@ fn free(this: &mut Object, kind: Kind, call: unsafe fn(Address) -> i32) {
     let handles = Handles::<OpenMpi, usize>::of(kind);
     // SAFETY: the place holds a handle, which the call checks.
     unsafe {
-        let mut handle = Slot::readwrite(handles, (&raw mut this.handle).cast());
+        let mut room = std::mem::MaybeUninit::uninit();
+        let mut handle = Slot::read(&mut room, handles, (&raw mut this.handle).cast());
         call(handle.pointer());
         handle.store();
     }

@@ -18,7 +18,7 @@ pub trait Language: 'static {
         &tables().c
     }
 
-    fn status() -> Layout;
+    fn status() -> &'static Layout;
 
     /// A buffer's address, or the standard's sentinel for it.
     #[inline]
@@ -58,8 +58,8 @@ impl Language for OpenMpi {
     const HAS_WIDE_HANDLES: bool = true;
 
     #[inline]
-    fn status() -> Layout {
-        Layout::OPEN_MPI
+    fn status() -> &'static Layout {
+        &Layout::OPEN_MPI
     }
 }
 
@@ -67,14 +67,18 @@ pub struct Mpich;
 
 impl Language for Mpich {
     #[inline]
-    fn status() -> Layout {
-        Layout::MPICH
+    fn status() -> &'static Layout {
+        &Layout::MPICH
     }
 
     /// Its `MPI_IN_PLACE` and `MPI_BUFFER_AUTOMATIC` are the negatives of the standard's.
     #[inline]
     fn buffer(address: Address) -> Address {
-        address.map_addr(|it| (it as isize).unsigned_abs())
+        if (address.addr() as isize) < 0 {
+            std::hint::cold_path();
+            return address.map_addr(usize::wrapping_neg);
+        }
+        address
     }
 
     fn automatic() -> usize {
@@ -103,11 +107,11 @@ impl Language for Fortran {
     }
 
     #[inline]
-    fn status() -> Layout {
+    fn status() -> &'static Layout {
         match abi::current().family {
-            Family::Standard => Layout::STANDARD,
-            Family::OpenMpi => Layout::OPEN_MPI,
-            Family::Mpich => Layout::MPICH,
+            Family::Standard => &Layout::STANDARD,
+            Family::OpenMpi => &Layout::OPEN_MPI,
+            Family::Mpich => &Layout::MPICH,
         }
     }
 

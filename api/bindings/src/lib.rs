@@ -53,10 +53,11 @@ fn fail(message: impl std::fmt::Display) -> ! {
 
 #[allow(unsafe_op_in_unsafe_fn, non_snake_case, unused, clippy::all)]
 mod entries {
+    use std::mem::MaybeUninit;
     use std::ptr::null_mut;
 
     use crate::abi::{Class, Kind};
-    use crate::argument::{Array, Slot, read, unless_null, write};
+    use crate::argument::{Array, Scratch, Slot, read, unless_null, write};
     use crate::conversion::*;
     use crate::language::{Fortran, Language, Mpich, OpenMpi};
     use crate::sections::{self, Action, Section, Use, Watch};

@@ -44,4 +44,12 @@ impl Map {
         let slot = slot(key, self.multiplier);
         std::hint::select_unpredictable(self.keys[slot] == key, self.values[slot], key)
     }
+
+    /// The same in a map whose keys and values all fit an `int`.
+    #[inline]
+    pub fn get_narrow(&self, key: u32) -> u32 {
+        let slot = slot(key as usize, self.multiplier);
+        let [found, value] = [self.keys[slot], self.values[slot]].map(|it| it as u32);
+        std::hint::select_unpredictable(found == key, value, key)
+    }
 }

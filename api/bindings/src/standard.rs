@@ -12,22 +12,21 @@ pub use generated::*;
 
 const LIBRARY: &CStr = c"libmpi_abi.so.1";
 
-static mut FUNCTIONS: [usize; NAMES.len()] = [0; NAMES.len()];
+pub type Functions = [usize; NAMES.len()];
 
 #[allow(unsafe_op_in_unsafe_fn, non_snake_case, unused, clippy::all)]
 mod generated {
     use std::mem::transmute;
 
-    use super::{CStr, FUNCTIONS};
+    use super::CStr;
     use crate::Address;
+    use crate::abi::tables;
 
     include!(concat!(env!("OUT_DIR"), "/standard.rs"));
 }
 
-/// # Safety
-/// No call has been made yet.
-pub unsafe fn load(family: Family) {
-    // SAFETY: the names are C strings, as is the loader's message, and nothing reads the table yet.
+pub fn load(family: Family) -> Functions {
+    // SAFETY: the names are C strings, as is the loader's message.
     unsafe {
         let open = |flags| libc::dlopen(LIBRARY.as_ptr(), libc::RTLD_NOW | flags);
         if family != Family::Standard && !open(libc::RTLD_NOLOAD).is_null() {
@@ -38,14 +37,10 @@ pub unsafe fn load(family: Family) {
             ));
         }
         let library = open(libc::RTLD_LOCAL);
-        for (place, name) in NAMES.iter().enumerate() {
-            FUNCTIONS[place] = match library.is_null() {
-                true => 0,
-                false => libc::dlsym(library, name.as_ptr()).expose_provenance(),
-            };
-            if FUNCTIONS[place] == 0 {
-                fail(CStr::from_ptr(libc::dlerror()).to_string_lossy());
-            }
-        }
+        NAMES.map(|name| {
+            let function = (!library.is_null()).then(|| libc::dlsym(library, name.as_ptr()));
+            let missing = || fail(CStr::from_ptr(libc::dlerror()).to_string_lossy());
+            (function.filter(|it| !it.is_null())).map_or_else(missing, |it| it.expose_provenance())
+        })
     }
 }

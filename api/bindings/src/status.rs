@@ -3,11 +3,9 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use smallvec::SmallVec;
-
 use crate::Address;
 use crate::abi::Class;
-use crate::argument::unless_null;
+use crate::argument::{Scratch, length, unless_null};
 use crate::conversion::{Conversion, Unwritten, export_code};
 use crate::language::Language;
 
@@ -24,17 +22,34 @@ pub struct Standard {
 }
 
 /// Where an ABI has each field, counted in integers.
-#[derive(Clone, Copy)]
 pub struct Layout {
     pub size: usize,
     /// The tag and the error follow it.
     source: usize,
     bytes: usize,
-    /// Without a place of their own, the flags are the low bits of the upper half of the bytes.
+    /// Without a place of their own, the flags share one with the upper half of the bytes.
     flags: Option<usize>,
 }
 
+/// MPICH has one bit for the flags, which is enough but for a probed message. The upper half of that
+/// one's bytes is short, so this prefix marks a word in which the flags have nine.
+const PROBED: u32 = 0x7fe << 21;
 const FLAG_BITS: u32 = 9;
+
+#[inline]
+fn merge(upper: u32, flags: u32) -> u32 {
+    match flags {
+        0 | 1 => upper << 1 | flags,
+        _ => PROBED | upper << FLAG_BITS | flags,
+    }
+}
+
+fn separate(word: u32) -> (u32, u32) {
+    match word ^ PROBED {
+        rest if rest < 1 << 21 => (rest >> FLAG_BITS, rest % (1 << FLAG_BITS)),
+        _ => (word >> 1, word & 1),
+    }
+}
 
 impl Layout {
     pub const STANDARD: Self = Self::new(8, 0, 3, Some(5));
@@ -51,13 +66,13 @@ impl Layout {
     }
 
     #[inline]
-    pub unsafe fn import(self, own: Address) -> Standard {
+    pub unsafe fn import(&self, own: Address) -> Standard {
         // SAFETY: see the crate.
         let word = |place| unsafe { own.cast::<u32>().add(place).read() };
         let upper = word(self.bytes + 1);
         let (upper, flags) = match self.flags {
             Some(place) => (upper, word(place)),
-            None => (upper >> FLAG_BITS, upper % (1 << FLAG_BITS)),
+            None => separate(upper),
         };
         Standard {
             source: Class::Rank.import(word(self.source) as i32),
@@ -74,23 +89,49 @@ impl Layout {
 
     /// Leaves alone what is [`Unwritten`].
     #[inline]
-    pub unsafe fn export(self, status: &Standard, own: Address) {
+    pub unsafe fn export(&self, status: &Standard, own: Address) {
         // SAFETY: see the crate.
-        let set = |place, word: u32| unsafe { own.cast::<u32>().add(place).write(word) };
-        if status.source != i32::UNWRITTEN {
-            set(self.source, Class::Rank.export(status.source) as u32);
-            set(self.source + 1, Class::Tag.export(status.tag) as u32);
-            set(self.bytes, status.bytes[0]);
-            match self.flags {
-                Some(place) => {
-                    set(self.bytes + 1, status.bytes[1]);
-                    set(place, status.flags);
-                }
-                None => set(self.bytes + 1, status.bytes[1] << FLAG_BITS | status.flags),
+        unsafe {
+            if (status.source | status.tag) >= 0 && status.error == i32::UNWRITTEN {
+                self.set(status, status.source, status.tag, own);
+            } else {
+                self.export_unusual(status, own);
             }
         }
-        if status.error != i32::UNWRITTEN {
-            set(self.source + 2, export_code(status.error) as u32);
+    }
+
+    /// For a status that has a constant or an error in it, or was not written.
+    #[cold]
+    #[inline(never)]
+    unsafe fn export_unusual(&self, status: &Standard, own: Address) {
+        // SAFETY: see the crate.
+        unsafe {
+            if status.source != i32::UNWRITTEN {
+                let source = Class::Rank.export(status.source);
+                self.set(status, source, Class::Tag.export(status.tag), own);
+            }
+            if status.error != i32::UNWRITTEN {
+                (own.cast::<i32>().add(self.source + 2)).write(export_code(status.error));
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn set(&self, status: &Standard, source: i32, tag: i32, own: Address) {
+        let [lower, upper] = status.bytes;
+        // SAFETY: see the crate.
+        unsafe {
+            let at = |place| own.cast::<u32>().add(place);
+            at(self.source).cast::<[i32; 2]>().write([source, tag]);
+            match self.flags {
+                Some(place) => {
+                    at(self.bytes).cast::<[u32; 2]>().write(status.bytes);
+                    at(place).write(status.flags);
+                }
+                None => at(self.bytes)
+                    .cast::<[u32; 2]>()
+                    .write([lower, merge(upper, status.flags)]),
+            }
         }
     }
 }
@@ -107,76 +148,78 @@ impl Standard {
 }
 
 /// An argument that is one status.
-pub struct Status<L> {
+pub struct Status<'a, L> {
     place: Address,
-    value: Standard,
+    value: &'a mut Standard,
     language: PhantomData<L>,
 }
 
-impl<L: Language> Status<L> {
+impl<'a, L: Language> Status<'a, L> {
     #[inline]
-    pub fn write(place: Address) -> Self {
+    pub fn write(room: &'a mut MaybeUninit<Standard>, place: Address) -> Self {
         Self {
             place: L::status_address(place),
-            value: Standard::UNWRITTEN,
+            value: room.write(Standard::UNWRITTEN),
             language: PhantomData,
         }
     }
 
     #[inline]
-    pub unsafe fn read(place: Address) -> Self {
-        let mut status = Self::write(place);
+    pub unsafe fn read(room: &'a mut MaybeUninit<Standard>, place: Address) -> Self {
+        let status = Self::write(room, place);
         if !status.place.is_null() {
             // SAFETY: see the crate.
-            status.value = unsafe { L::status().import(place) };
+            *status.value = unsafe { L::status().import(place) };
         }
         status
     }
 
     /// Setting a field keeps the program's error code, even one that has no meaning.
-    pub unsafe fn readwrite(place: Address) -> Self {
+    pub unsafe fn update(room: &'a mut MaybeUninit<Standard>, place: Address) -> Self {
         // SAFETY: see the crate.
-        let mut status = unsafe { Self::read(place) };
+        let status = unsafe { Self::read(room, place) };
         status.value.error = i32::UNWRITTEN;
         status
     }
 
     #[inline]
     pub fn pointer(&mut self) -> Address {
-        unless_null(self.place, &raw mut self.value)
+        unless_null(self.place, self.value)
     }
 
     #[inline]
     pub unsafe fn store(&self) {
         if !self.place.is_null() {
             // SAFETY: see the crate.
-            unsafe { L::status().export(&self.value, self.place) }
+            unsafe { L::status().export(self.value, self.place) }
         }
     }
 }
 
 /// An array of statuses that a call writes.
-pub struct Statuses<L> {
+pub struct Statuses<'a, L> {
     first: Address,
-    values: SmallVec<[Standard; 16]>,
+    values: &'a mut [Standard],
     language: PhantomData<L>,
 }
 
-impl<L: Language> Statuses<L> {
-    pub fn new(first: Address, count: i32) -> Self {
+impl<'a, L: Language> Statuses<'a, L> {
+    #[inline]
+    pub fn new(room: &'a mut Scratch<Standard>, first: Address, count: i64) -> Self {
         let first = L::status_address(first);
-        let count = if first.is_null() { 0 } else { count.max(0) };
         Self {
             first,
-            values: SmallVec::from_elem(Standard::UNWRITTEN, count as usize),
+            values: room.fill(length(first, count), |_| Standard::UNWRITTEN),
             language: PhantomData,
         }
     }
 
+    #[inline]
     pub fn pointer(&mut self) -> Address {
         unless_null(self.first, self.values.as_mut_ptr())
     }
 
+    #[inline]
     pub unsafe fn store(&self) {
         let layout = L::status();
         for (index, status) in self.values.iter().enumerate() {

@@ -36,7 +36,7 @@ pub const CLASSES: &[Class] = &[
         "array_of_distribs"),
     class("BlockSize", "MPI_DISTRIBUTE_DFLT_DARG", "array_of_dargs"),
     class("Combiner", "MPI_COMBINER_", "combiner"),
-    class("TypeClass", "MPI_TYPECLASS_", "typeclass"),
+    class("TypeFamily", "MPI_TYPECLASS_", "typeclass"),
     class("Comparison", "MPI_IDENT MPI_CONGRUENT MPI_SIMILAR MPI_UNEQUAL", "result"),
     class("Topology", "MPI_CART MPI_GRAPH MPI_DIST_GRAPH", "Topo_test:status"),
     class("Split", "MPI_COMM_TYPE_", "split_type"),
@@ -57,7 +57,7 @@ pub const CLASSES: &[Class] = &[
     class("Verbosity", "MPI_T_VERBOSITY_", "verbosity"),
     class("Bind", "MPI_T_BIND_", "bind"),
     class("Scope", "MPI_T_SCOPE_", "scope"),
-    class("VariableClass", "MPI_T_PVAR_CLASS_", "var_class"),
+    class("Measure", "MPI_T_PVAR_CLASS_", "var_class"),
     class("Safety", "MPI_T_CB_REQUIRE_", "cb_safety"),
     class("SourceOrder", "MPI_T_SOURCE_", "ordering"),
 ];

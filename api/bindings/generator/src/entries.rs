@@ -153,23 +153,40 @@ impl Language {
 struct Entry<'a> {
     language: Language,
     routine: &'a Routine,
+    /// Whether this body is for a call that is known to ignore its status.
+    ignores_status: bool,
     before: String,
     after: String,
 }
 
 impl<'a> Entry<'a> {
     fn write(language: Language, routine: &'a Routine) -> String {
-        let mut entry = Self {
+        let entry = |ignores_status| Self {
             language,
             routine,
+            ignores_status,
             before: String::new(),
             after: String::new(),
         };
-        let body = match routine.is_conversion() {
-            true => entry.conversion_body(),
-            false => entry.body(),
-        };
         let (parameters, result) = language.signature(routine);
+        let is_status = |it: &Parameter| it.meaning == Meaning::Status && it.name == "status";
+        let has_status =
+            (routine.parameters.iter()).any(|it| is_status(it) && it.access == Access::Write);
+        let body = if routine.is_conversion() {
+            entry(false).conversion_body()
+        } else if has_status && !language.is_fortran() && !routine.name.starts_with("File_") {
+            // A message whose status is ignored does not pay for the room and the registers of one.
+            let names: Vec<_> = routine.parameters.iter().map(|it| it.name).collect();
+            format!(
+                "#[inline(never)]\nunsafe extern \"C\" fn with_status({parameters}){result} {{\n{}\n}}\n\
+                 if !L::status_address(status).is_null() {{ return with_status({}); }}\n{}",
+                entry(false).body(),
+                names.join(", "),
+                entry(true).body()
+            )
+        } else {
+            entry(false).body()
+        };
         format!(
             "#[unsafe(no_mangle)]\nunsafe extern \"C\" fn moc_{}({parameters}){result} {{\n\
              type L = {};\n{body}\n}}\n",
@@ -290,7 +307,7 @@ impl<'a> Entry<'a> {
             ..
         } = parameter;
         let (routine, is_fortran) = (self.routine, self.language.is_fortran());
-        let way = format!("{access:?}").to_lowercase();
+        let way = if access.reads() { "read" } else { "write" };
         let value_type = ["isize", "i32"][usize::from(routine.has_short_attributes())];
         let guard = match meaning {
             Meaning::Startup if is_fortran => return "null_mut()".into(),
@@ -324,18 +341,36 @@ impl<'a> Entry<'a> {
                 return format!("{name}.pointer()");
             }
             Meaning::Text => return self.text(parameter),
-            Meaning::Status if shape == Shape::Array => {
-                format!("Statuses::<L>::new({name}, {})", self.length(name))
+            Meaning::Handle("Request") if access == Access::Write && !is_fortran => {
+                return self.new_request();
             }
-            Meaning::Status => format!("Status::<L>::{way}({name})"),
+            Meaning::Status if self.ignores_status => return "null_mut()".into(),
+            Meaning::Status if shape == Shape::Array => {
+                format!(
+                    "Statuses::<L>::new(&mut room, {name}, ({}).into())",
+                    self.length(name)
+                )
+            }
+            Meaning::Status if access == Access::ReadWrite => {
+                format!("Status::<L>::update(&mut room, {name})")
+            }
+            Meaning::Status => format!("Status::<L>::{way}(&mut room, {name})"),
             _ => match (self.language.conversion(meaning), shape) {
                 (None, _) => return name.into(),
                 (Some(it), Shape::Array) => {
-                    format!("Array::{way}({it}, {name}, {})", self.length(name))
+                    format!(
+                        "Array::{way}(&mut room, {it}, {name}, ({}).into())",
+                        self.length(name)
+                    )
                 }
-                (Some(it), _) => format!("Slot::{way}({it}, {name})"),
+                (Some(it), _) => format!("Slot::{way}(&mut room, {it}, {name})"),
             },
         };
+        let room = match shape {
+            Shape::Array => "Scratch::new()",
+            _ => "MaybeUninit::uninit()",
+        };
+        self.bind("room", room);
         self.bind(name, &guard);
         if access.writes() {
             self.after += &format!("{name}.store();\n");
@@ -344,6 +379,16 @@ impl<'a> Entry<'a> {
             self.watch(&format!("{name}.values()"));
         }
         format!("{name}.pointer()")
+    }
+
+    /// A new request is never the null one, so it is the same number in every ABI.
+    fn new_request(&mut self) -> String {
+        if self.language == Language::Peer(Abi::OpenMpi) {
+            return "request".into();
+        }
+        self.bind("made", "MaybeUninit::<usize>::uninit()");
+        self.after += "if code == 0 { request.cast::<i32>().write(made.assume_init() as i32); }\n";
+        "unless_null(request, made.as_mut_ptr())".into()
     }
 
     /// Lets a call on requests start or end the copies of array sections that they stand for.
@@ -418,7 +463,18 @@ impl<'a> Entry<'a> {
 
     fn buffer(&mut self, position: usize, &Parameter { name, access, .. }: &Parameter) -> String {
         let (routine, address) = (self.routine, format!("{name}_address"));
-        if self.language != Language::F08ts {
+        let takes_sentinels = match name {
+            "sendbuf" => routine.call.is_collective(),
+            "recvbuf" => routine
+                .name
+                .to_lowercase()
+                .trim_start_matches('i')
+                .starts_with("scatter"),
+            _ => routine.name.contains("attach"),
+        };
+        if !self.language.is_fortran() && !takes_sentinels {
+            return name.into();
+        } else if self.language != Language::F08ts {
             self.bind(&address, &format!("L::buffer({name})"));
             return address;
         }

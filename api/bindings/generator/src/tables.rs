@@ -68,7 +68,7 @@ pub fn standard() -> String {
         _ = writeln!(
             text,
             "#[inline] pub unsafe fn {}({signature}){result} {{\n\
-             transmute::<usize, unsafe extern \"C\" fn({signature}){result}>(FUNCTIONS[{}])({})\n}}",
+             transmute::<usize, unsafe extern \"C\" fn({signature}){result}>(tables().functions[{}])({})\n}}",
             routine.name,
             names.len(),
             passed.join(", ")
