@@ -30,6 +30,7 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	rm -rf "$(DEST)/lib/moc-abi" && cp -RP "$(PEER_LIBRARIES)" "$(DEST)/lib"
 	chmod -R a+rX "$(DEST)/lib/moc-abi"
 	install -D -m 644 -t "$(DEST)/share/moc" mk/spe.cmake "$(BINDINGS)/mpi.f90"
+	umask 022 && "$(DEST)/bin/moc" sdk --install
 	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"
 	umask 022 && for name in $(C_PACKAGES); do sed 's/@VERSION@/$(VERSION)/; s/@FORTRAN@ //' \
 	    mk/moc.pc.in > "$(DEST)/lib/pkgconfig/$$name.pc" || exit; done
@@ -43,7 +44,7 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	    mkdir -p "$${file%/*}" && "$(MOC)" completions $${pair%:*} > "$$file" || exit; done
 	install -D -m 644 -t "$(DOC)" README.md LICENSE-*
 	install -D -m 644 -t "$(DOC)/docs" docs/*.*
-	find examples -name '*.[ch]' -exec sh -c 'install -D -m 644 "$$1" "$$0/$$1"' "$(DOC)" {} \;
+	find examples \( -name '*.[ch]' -o -name Makefile \) -exec sh -c 'install -D -m 644 "$$1" "$$0/$$1"' "$(DOC)" {} \;
 
 dist: ## pack an installation that works wherever it is unpacked, as target/dist/moc-*.tar.gz
 	rm -rf "$(TARGET)/dist"

@@ -8,6 +8,7 @@
 mod assist;
 mod error;
 mod job;
+pub mod libspe;
 pub mod machine;
 mod observe;
 mod rank;

@@ -48,6 +48,10 @@ impl<T> Agenda<T> {
         self.0.pop_front().map(|(_, event)| event)
     }
 
+    pub fn any(&self, is_sought: impl Fn(&T) -> bool) -> bool {
+        self.0.iter().any(|(_, event)| is_sought(event))
+    }
+
     pub fn cancel(&mut self, unwanted: impl Fn(&T) -> bool) {
         self.0.retain(|(_, event)| !unwanted(event));
     }

@@ -107,6 +107,7 @@ struct Grant {
 
 /// The bus, carrying packets of type `T`.
 pub struct Bus<T> {
+    spes: usize,
     ports: Vec<Port<T>>,
     rings: [Vec<Ring>; 2],
     next: Option<Grant>,
@@ -136,6 +137,7 @@ impl<T> Bus<T> {
         // Beside at least eight SPEs there are the PPE, the memory controller and two for I/O.
         let stops = spec.spes.max(8).next_multiple_of(2) + 4;
         Bus {
+            spes: spec.spes as usize,
             ports: (0..stops).map(|_| port()).collect(),
             rings: [rings(), rings()],
             next: None,
@@ -155,10 +157,18 @@ impl<T> Bus<T> {
     /// in reverse, memory.
     pub fn stop(&self, unit: Option<SpeId>) -> Stop {
         let last = self.ports.len() - 1;
-        Stop(match unit {
+        // A context beyond the machine's SPEs stands where one of them does.
+        let place = |SpeId(spe)| {
+            if spe < self.spes {
+                spe
+            } else {
+                spe % self.spes
+            }
+        };
+        Stop(match unit.map(place) {
             None => last,
-            Some(SpeId(spe)) if spe % 2 == 1 => 1 + spe / 2,
-            Some(SpeId(spe)) => last - 1 - spe / 2,
+            Some(spe) if spe % 2 == 1 => 1 + spe / 2,
+            Some(spe) => last - 1 - spe / 2,
         })
     }
 

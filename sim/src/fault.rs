@@ -37,6 +37,9 @@ pub enum Fault {
     /// Main storage was freed under a command.
     #[error("illegal DMA: its main storage was freed while it was in flight, and {0}")]
     Freed(Unmapped),
+    /// A command has met memory of the PPU's that it may not use.
+    #[error("illegal DMA: the memory at effective address {0} is read-only, or has been unmapped")]
+    Protected(EffAddr),
     /// The stack pointer has moved into memory that has another use.
     #[error(transparent)]
     StackOverflow(#[from] StackOverflow),

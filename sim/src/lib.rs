@@ -7,6 +7,7 @@
 
 #![deny(unsafe_code)]
 
+mod address_space;
 mod agenda;
 mod bus;
 mod chaos;
@@ -24,6 +25,7 @@ mod spu;
 mod stats;
 mod units;
 
+pub use address_space::{AddressSpace, Line};
 pub use engine::{Engine, UnknownEngine};
 pub use fault::{DmaError, Fault, ProxyError, StackOverflow};
 pub use listing::{Disassembly, Timing};

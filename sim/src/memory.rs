@@ -2,14 +2,14 @@
 //!
 //! Allocations lie apart, so that a DMA that overruns one faults. Above them each SPE has a window:
 //! its local store, then its problem-state registers. All of it is below 4 GiB, unless it has been
-//! scattered.
+//! scattered. With an [`AddressSpace`] attached, all but the windows is that.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use moc_isa::LOCAL_STORE_SIZE;
 
-use crate::{EffAddr, LsAddr, MachineSpec, Signal, SpeId};
+use crate::{AddressSpace, EffAddr, Fault, LsAddr, MachineSpec, Signal, SpeId};
 
 /// The size of a cache line, and so of a packet and of an atomic command.
 pub const LINE: u32 = 128;
@@ -87,6 +87,7 @@ pub struct Memory {
     main: Range<u64>,
     /// A window has `1 << window_bits` bytes.
     window_bits: u32,
+    space: Option<Box<dyn AddressSpace>>,
 }
 
 impl Memory {
@@ -97,7 +98,61 @@ impl Memory {
             spes: spec.spes as usize,
             main: MAIN_STORAGE,
             window_bits: SPE_WINDOW.ilog2(),
+            space: None,
         }
+    }
+
+    pub fn attach(&mut self, space: Box<dyn AddressSpace>, windows: EffAddr, window_bits: u32) {
+        (self.main, self.window_bits) = (windows.0..windows.0, window_bits);
+        self.space = Some(space);
+    }
+
+    pub fn set_spes(&mut self, spes: usize) {
+        self.spes = spes;
+    }
+
+    pub fn space(&mut self) -> Option<&mut (dyn AddressSpace + 'static)> {
+        self.space.as_deref_mut()
+    }
+
+    /// See [`AddressSpace::synchronise`].
+    pub fn synchronise(&mut self) {
+        self.space.iter_mut().for_each(|space| space.synchronise());
+    }
+
+    /// Reads within one line of main storage.
+    pub fn read(&mut self, address: EffAddr, bytes: &mut [u8]) -> Result<(), Unmapped> {
+        match &mut self.space {
+            Some(space) => space.read(address, bytes)?,
+            None => bytes.copy_from_slice(self.bytes(address, bytes.len())?),
+        }
+        Ok(())
+    }
+
+    /// Writes within one line of main storage.
+    pub fn write(&mut self, address: EffAddr, bytes: &[u8]) -> Result<(), Unmapped> {
+        match &mut self.space {
+            Some(space) => space.write(address, bytes)?,
+            None => self.bytes_mut(address, bytes.len())?.copy_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    /// The fault of a command that was legal when it began, and has then failed so.
+    pub fn late_fault(&self, unmapped: Unmapped) -> Fault {
+        match self.space {
+            Some(_) => Fault::Protected(unmapped.0),
+            None => Fault::Freed(unmapped),
+        }
+    }
+
+    /// [`Memory::locate`] for a command that begins.
+    pub fn probe(&self, address: EffAddr, size: u32) -> Result<Place, Unmapped> {
+        let place = self.locate(address, size)?;
+        if let (Place::Main(_), Some(space)) = (place, &self.space) {
+            space.probe(address, size)?;
+        }
+        Ok(place)
     }
 
     /// Moves the map above 4 GiB, and each SPE's window 4 GiB from the next.
@@ -164,15 +219,14 @@ impl Memory {
 
     /// Where the `size` bytes at `address` are. Of a register, only the address is checked.
     pub fn locate(&self, address: EffAddr, size: u32) -> Result<Place, Unmapped> {
-        let Some(offset) = address.0.checked_sub(self.main.end) else {
-            return self
-                .bytes(address, size as usize)
-                .map(|_| Place::Main(address));
+        let offset = address.0.checked_sub(self.main.end);
+        let window = offset.and_then(|offset| usize::try_from(offset >> self.window_bits).ok());
+        let spe = match window.filter(|&spe| spe < self.spes) {
+            Some(spe) => SpeId(spe),
+            None if self.space.is_some() => return Ok(Place::Main(address)),
+            None if offset.is_some() => return Err(Unmapped(address)),
+            None => return (self.bytes(address, size as usize)).map(|_| Place::Main(address)),
         };
-        let spe = usize::try_from(offset >> self.window_bits)
-            .ok()
-            .filter(|&spe| spe < self.spes);
-        let spe = SpeId(spe.ok_or(Unmapped(address))?);
         let store = self.store_address(spe);
         match within(store, LOCAL_STORE_SIZE as usize, address, size as usize) {
             Ok(range) => Ok(Place::Store(spe, LsAddr(range.start as u32))),

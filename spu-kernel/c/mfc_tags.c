@@ -5,6 +5,8 @@
 /* The tags from here to 31 are MPI's and the software cache's. */
 #ifdef __MOC_LARGE__
 enum { TAGS = 20 };
+#elif defined WITHOUT_MPI
+enum { TAGS = 32 };
 #else
 enum { TAGS = 28 };
 #endif
@@ -13,7 +15,7 @@ static uint32_t reserved;
 
 static uint32_t mask_of(uint32_t first, uint32_t count)
 {
-    return ((1u << count) - 1) << first;
+    return count < 32 ? ((1u << count) - 1) << first : ~0u;
 }
 
 uint32_t mfc_multi_tag_reserve(uint32_t count)

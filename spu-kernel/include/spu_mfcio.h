@@ -100,10 +100,10 @@ typedef struct mfc_list_element {
 #define mfc_hl2ea(high, low) ((uint64_t)(uint32_t)(high) << 32 | (uint32_t)(low))
 #define mfc_ceil128(value) (((value) + 127) & ~127)
 
-__SPU_INLINE void __mfc(const volatile void *__ls, uint64_t __ea, uint32_t __size, uint32_t __tag,
+__SPU_INLINE void __mfc(const volatile void *__ls, uint64_t __address, uint32_t __size, uint32_t __tag,
                         uint32_t __command)
 {
-    spu_mfcdma64(__ls, mfc_ea2h(__ea), mfc_ea2l(__ea), __size, __tag, __command);
+    spu_mfcdma64(__ls, mfc_ea2h(__address), mfc_ea2l(__address), __size, __tag, __command);
 }
 
 #define __mfc_dma(CMD, ls, ea, size, tag, tid, rid) \

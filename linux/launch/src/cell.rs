@@ -40,6 +40,32 @@ pub struct CellSpec {
     pub progress: bool,
     /// Fails the job if it is still running after this many cycles.
     pub max_cycles: Option<u64>,
+    pub inputs: Inputs,
+}
+
+/// What SPU programs get in the place of a PPU program's arguments and mail.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    pub argp: Option<Parameter>,
+    pub envp: Option<Parameter>,
+    /// The words for each SPE's inbound mailbox.
+    pub mailbox: Vec<u32>,
+    /// Where to write, at the end, the memory that `argp` points to.
+    pub saved_argp: Option<PathBuf>,
+}
+
+impl Inputs {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// The value of `argp` or `envp`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Parameter {
+    Number(u64),
+    /// The effective address of a copy of this file.
+    File(PathBuf),
 }
 
 impl CellSpec {

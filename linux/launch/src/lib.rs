@@ -42,7 +42,7 @@ use std::path::PathBuf;
 use std::{env, io, thread};
 
 pub use binding::{BindTo, Binding, MapBy, RankBy};
-pub use cell::{CellSpec, SpeSpec};
+pub use cell::{CellSpec, Inputs, Parameter, SpeSpec};
 pub use foreign::is_foreign_library;
 pub use front_end::run;
 pub use lines::LABELLED;

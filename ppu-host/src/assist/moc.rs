@@ -93,6 +93,7 @@ pub fn serve(host: &mut Host, operation: Moc, request: Request) -> CallResult<Ou
                 .map_or(0, |spe| store.machine.store_address(SpeId(spe)).0)
                 .into())
         }
+        Moc::OwnLsBase => Ok(store.machine.store_address(store.spe).0.into()),
         Moc::Tree => tree(store, host.spec, [a, b, c, d, e]).map(Quadword::from),
         Moc::HostName => store.write_text(a, b, &host_name()).map(Quadword::from),
         Moc::DescribeStart => {

@@ -5,7 +5,7 @@ use std::ffi::{CString, c_int};
 
 use super::c_file::checked;
 use super::format::{Cursor, Length, VaList};
-use super::store::{CallError, CallResult, Store};
+use super::store::{CallError, CallResult, Quadword, Store};
 
 /// A wider field or a number with more digits fails with `EOVERFLOW`, before it fills the host's
 /// memory.
@@ -24,7 +24,9 @@ pub fn format(store: &mut Store, address: u32, mut arguments: VaList) -> CallRes
         }
         let position = cursor.position();
         let field = Field::parse(&mut cursor, store, &mut arguments)?;
+        let mut is_vector = cursor.eat("v");
         let length = cursor.length();
+        is_vector |= cursor.eat("v");
         let conversion = cursor.byte().ok_or(CallError::errno(libc::EINVAL))?;
         if conversion == b'%' {
             output.push(b'%');
@@ -35,6 +37,10 @@ pub fn format(store: &mut Store, address: u32, mut arguments: VaList) -> CallRes
             continue;
         }
         let argument = arguments.take(store, position)?;
+        if is_vector && !b"psn".contains(&conversion) {
+            output.extend(field.vector(conversion, length, argument)?);
+            continue;
+        }
         // An integer moves to the top of a doubleword, and back with or without its sign.
         let unused_bits = 64 - 8 * length.integer_bytes();
         let leftmost = match length {
@@ -121,13 +127,17 @@ enum Number {
 /// A conversion's flags, width and precision.
 struct Field {
     flags: Vec<u8>,
+    /// What stands between a vector's elements.
+    separator: Option<u8>,
     width: u32,
     precision: Option<u32>,
 }
 
 impl Field {
     fn parse(cursor: &mut Cursor, store: &mut Store, arguments: &mut VaList) -> CallResult<Self> {
-        let mut flags = cursor.take_while(|byte| b"-+ #0'".contains(&byte)).to_vec();
+        let marks = cursor.take_while(|byte| b"-+ #0',;:_".contains(&byte));
+        let (separators, mut flags): (Vec<_>, Vec<_>) =
+            marks.iter().partition(|it| b",;:_".contains(it));
         let mut amount = |cursor: &mut Cursor| -> CallResult<i64> {
             Ok(if cursor.eat("*") {
                 i64::from(arguments.take(store, cursor.position())?.int())
@@ -146,6 +156,7 @@ impl Field {
         };
         Ok(Self {
             flags,
+            separator: separators.last().copied(),
             width: bounded(width.unsigned_abs() as u32)?,
             precision,
         })
@@ -158,6 +169,34 @@ impl Field {
         } else {
             [padding, text].concat()
         }
+    }
+
+    /// A conversion with `v`, as in the SDK: of each of a vector's elements.
+    fn vector(&self, conversion: u8, length: Length, vector: Quadword) -> CallResult<Vec<u8>> {
+        let is_real = b"aAeEfFgG".contains(&conversion);
+        let bits = match length {
+            Length::Plain if is_real => 32,
+            _ if is_real => 64,
+            Length::Plain => 8,
+            _ => 8 * length.integer_bytes(),
+        };
+        let element = |before: usize| {
+            let leftmost = Quadword(vector.0 << before);
+            let number = match conversion {
+                b'c' => return Ok(self.pad(vec![(leftmost.0 >> 120) as u8])),
+                b'd' | b'i' => Number::Integer((leftmost.0.cast_signed() >> (128 - bits)) as u64),
+                _ if !is_real => Number::Integer((leftmost.0 >> (128 - bits)) as u64),
+                _ if bits == 32 => Number::Real(f32::from_bits(leftmost.word()).into()),
+                _ => Number::Real(f64::from_bits(leftmost.doubleword())),
+            };
+            self.number(conversion, number)
+        };
+        let elements: Vec<_> = (0..128)
+            .step_by(bits)
+            .map(element)
+            .collect::<CallResult<_>>()?;
+        let separator = self.separator.or((conversion != b'c').then_some(b' '));
+        Ok(elements.join(separator.as_slice()))
     }
 
     fn number(&self, conversion: u8, number: Number) -> CallResult<Vec<u8>> {

@@ -30,8 +30,14 @@ fn layout_address(program: &Program) -> Option<LsAddr> {
         .filter(|address| address.0 <= LOCAL_STORE_SIZE - 4)
 }
 
-/// Loads the program of `spec` into `spe`, and starts it.
-pub fn launch(machine: &mut dyn Machine, spe: SpeId, spec: &SpeSpec) -> Result<Program, CellError> {
+/// Loads the program of `spec` into `spe`, and starts it. A `main` as in IBM's SDK gets `parameters`
+/// for its `argp` and `envp`.
+pub fn launch(
+    machine: &mut dyn Machine,
+    spe: SpeId,
+    spec: &SpeSpec,
+    parameters: [u64; 2],
+) -> Result<Program, CellError> {
     let path = || spec.program.clone();
     let file = std::fs::read(path()).map_err(|source| CellError::Read {
         path: path(),
@@ -48,8 +54,9 @@ pub fn launch(machine: &mut dyn Machine, spe: SpeId, spec: &SpeSpec) -> Result<P
 
     let store_address = Quadword::from(machine.store_address(spe).0).0;
     let speid = Quadword::from(u64::from(spec.rank)).0;
+    let [argp, envp] = parameters.map(|it| Quadword::from(it).0);
     let mut entry = Entry {
-        arguments: [speid, 0, 0, store_address],
+        arguments: [speid, argp, envp, store_address],
         tracks_stack: false,
     };
     if let Some(address) = layout_address(&program) {

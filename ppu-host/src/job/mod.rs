@@ -3,9 +3,10 @@
 
 pub(crate) mod console;
 mod deadlock;
+mod inputs;
 pub(crate) mod interrupt;
 mod join;
-mod loader;
+pub(crate) mod loader;
 mod progress;
 pub(crate) mod symbols;
 
@@ -26,6 +27,7 @@ use crate::machine::{
 use crate::observe::report::{PpuCounts, Report};
 use crate::observe::trace::Tracer;
 use console::Console;
+use inputs::Feeder;
 use interrupt::Interrupt;
 use join::Joining;
 use progress::Progress;
@@ -62,6 +64,7 @@ pub struct CellJob {
     machine: Box<dyn Machine>,
     spes: Vec<Spe>,
     console: Console,
+    feeder: Feeder,
     progress: Progress,
     pub(crate) tracer: Option<Tracer>,
     /// How many findings have been reported.
@@ -98,9 +101,10 @@ impl CellJob {
         )?;
         let name = &machine.spec().name;
         tracing::info!(name, is_simulated, seed = spec.seed, "opened the machine");
+        let feeder = Feeder::new(&spec.inputs, machine.as_mut(), spec.spes.len())?;
         let mut spes = Vec::new();
         for (number, rank) in spec.spes.iter().enumerate() {
-            let program = loader::launch(machine.as_mut(), SpeId(number), rank)?;
+            let program = loader::launch(machine.as_mut(), SpeId(number), rank, feeder.parameters)?;
             tracing::debug!(spe = number, rank = rank.rank, end = %program.end(), "loaded a program");
             let files = Files::new(rank.rank);
             spes.push(Spe {
@@ -122,6 +126,7 @@ impl CellJob {
             progress: Progress::new(spec.progress && is_simulated),
             races: 0,
             console: Console::new(&spec)?,
+            feeder,
             spec,
             machine,
             spes,
@@ -197,6 +202,8 @@ impl CellJob {
         while !self.are_all(Phase::Exited) {
             self.step()?;
         }
+        self.feeder.serve(self.machine.as_mut());
+        self.feeder.save(self.machine.as_mut())?;
         let reported = match self.races {
             0 => self.report(),
             races => self.report().and(Err(CellError::Races(races))),
@@ -308,6 +315,10 @@ impl CellJob {
     pub(crate) fn handle(&mut self, event: Event) -> Result<(), CellError> {
         if !matches!(event, Event::Deadline | Event::Transfer) {
             tracing::trace!(cycle = self.machine.now().0, ?event);
+        }
+        let may_wait = matches!(event, Event::Mailbox(_) | Event::Deadline | Event::Stuck);
+        if may_wait && !self.is_overdue() && self.feeder.serve(self.machine.as_mut()) {
+            return Ok(());
         }
         match event {
             Event::Stopped { spe, code, next } => self.stopped(spe, code, next),
@@ -492,7 +503,7 @@ impl CellJob {
     }
 }
 
-fn write_file(path: &Path, text: &str) -> Result<(), CellError> {
+pub(crate) fn write_file(path: &Path, text: &str) -> Result<(), CellError> {
     std::fs::write(path, text).map_err(|source| CellError::Write {
         path: path.into(),
         source,

@@ -13,7 +13,7 @@ pub const REAL: &str = "spufs";
 /// The model that real SPEs are taken to follow, unless another is named.
 pub const REAL_MODEL: &str = "ps3";
 /// The default where spufs is not mounted.
-const SIMULATED: &str = "cell";
+pub const SIMULATED: &str = "cell";
 
 /// The part of a machine's name that may be a file: all of it, or what follows `spufs:`.
 pub fn file_in(name: &str) -> &str {

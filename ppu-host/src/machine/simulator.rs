@@ -40,6 +40,39 @@ impl SimulatedCell {
         }
     }
 
+    /// The simulator itself, for what a PPU program that runs beside it needs.
+    pub(crate) fn simulator(&mut self) -> &mut Simulator {
+        &mut self.simulator
+    }
+
+    /// [`Simulator::run_until`], with the SPEs that are to be restarted.
+    pub(crate) fn next_wake(&mut self, deadline: Option<Cycles>) -> Wake {
+        loop {
+            let restart = self.restart_due();
+            let limit = restart
+                .into_iter()
+                .chain(deadline.map(|cycle| cycle.0))
+                .min();
+            match (
+                self.simulator.run_until(limit.map(Cycles)),
+                restart.and(limit),
+            ) {
+                (Wake::Idle, Some(limit)) => self.advance_to(limit),
+                (Wake::Time, _) => {}
+                (wake, _) => return wake,
+            }
+            if deadline.is_some_and(|deadline| self.now().0 >= deadline.0) {
+                return Wake::Time;
+            }
+        }
+    }
+
+    /// [`Simulator::retire`], also of an SPE that is to be restarted.
+    pub(crate) fn retire(&mut self, spe: SpeId) {
+        self.restarts.retain(|&(_, number), _| number != spe.0);
+        self.simulator.retire(spe);
+    }
+
     /// Restarts the SPEs that are due, and returns the cycle at which the next one is.
     fn restart_due(&mut self) -> Option<u64> {
         loop {
@@ -80,38 +113,20 @@ impl Machine for SimulatedCell {
     }
 
     fn next_event(&mut self, deadline: Option<Cycles>) -> Event {
-        loop {
-            let restart = self.restart_due();
-            let limit = restart
-                .into_iter()
-                .chain(deadline.map(|cycle| cycle.0))
-                .min();
-            match self.simulator.run_until(limit.map(Cycles)) {
-                Wake::Stopped { spe, code } => {
-                    tracing::trace!(spe = spe.0, digest = self.simulator.digest(spe), "stopped");
-                    return Event::Stopped {
-                        spe,
-                        code,
-                        next: self.simulator.pc(spe),
-                    };
-                }
-                Wake::Fault { spe, fault } => {
-                    return Event::Fault {
-                        spe,
-                        cause: fault.to_string(),
-                    };
-                }
-                Wake::Mailbox(spe) => return Event::Mailbox(spe),
-                Wake::Written | Wake::ProxyDone(_) => return Event::Transfer,
-                Wake::Idle => match restart.and(limit) {
-                    Some(limit) => self.advance_to(limit),
-                    None => return Event::Stuck,
-                },
-                Wake::Time => {}
+        match self.next_wake(deadline) {
+            Wake::Stopped { spe, code } => {
+                tracing::trace!(spe = spe.0, digest = self.simulator.digest(spe), "stopped");
+                let next = self.simulator.pc(spe);
+                Event::Stopped { spe, code, next }
             }
-            if deadline.is_some_and(|deadline| self.now().0 >= deadline.0) {
-                return Event::Deadline;
+            Wake::Fault { spe, fault } => {
+                let cause = fault.to_string();
+                Event::Fault { spe, cause }
             }
+            Wake::Mailbox(spe) => Event::Mailbox(spe),
+            Wake::Written | Wake::ProxyDone(_) => Event::Transfer,
+            Wake::Idle => Event::Stuck,
+            Wake::Time => Event::Deadline,
         }
     }
 

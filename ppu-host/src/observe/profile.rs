@@ -81,8 +81,8 @@ impl Table<'_, '_> {
         Ok(())
     }
 
-    fn write(&mut self, ranks: &[u32]) -> fmt::Result {
-        self.line("rank", ranks.iter())?;
+    fn write(&mut self, heading: &str, ranks: &[u32]) -> fmt::Result {
+        self.line(heading, ranks.iter())?;
         self.counts("instructions", |spe| spe.instructions)?;
         self.counts("cycles", |spe| spe.cycles.0)?;
         for &bucket in Bucket::ALL {
@@ -118,8 +118,8 @@ fn costliest(spes: &[SpeStats], count: Count) -> Vec<&str> {
     names.take(FUNCTIONS_SHOWN).collect()
 }
 
-/// Writes the tables of the SPEs that have `ranks`.
-pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
+/// Writes the tables of the SPEs that have `ranks`, which `heading` names.
+pub fn write(f: &mut Formatter, heading: &str, stats: &Stats, ranks: &[u32]) -> fmt::Result {
     let spes = &stats.spes[..ranks.len()];
     let digits = spes
         .iter()
@@ -138,7 +138,7 @@ pub fn write(f: &mut Formatter, stats: &Stats, ranks: &[u32]) -> fmt::Result {
             functions,
             width,
         };
-        table.write(ranks)?;
+        table.write(heading, ranks)?;
     }
     let bus = &stats.bus;
     let [commands, rings, memory] = [bus.command_load, bus.ring_load, bus.memory_load].map(percent);

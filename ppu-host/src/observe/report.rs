@@ -58,19 +58,22 @@ impl Report<'_> {
         report["ppu"] = json!(self.ppu);
         report
     }
+
+    /// The part of the summary that is about the SPEs. `heading` says what their numbers are.
+    pub fn of_spes(&self, heading: &str) -> String {
+        let tables = fmt::from_fn(|f| match &self.machine {
+            Some(stats) => profile::write(f, heading, stats, &self.ranks),
+            None => Ok(()),
+        });
+        let (cycles, name) = (self.cycles.0, &self.spec.name);
+        let microseconds = 1e6 * self.spec.seconds(self.cycles);
+        format!("{tables}{cycles} cycles ({microseconds:.1} us) on {name}\n")
+    }
 }
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(stats) = &self.machine {
-            profile::write(f, stats, &self.ranks)?;
-        }
-        let microseconds = 1e6 * self.spec.seconds(self.cycles);
-        writeln!(
-            f,
-            "{} cycles ({microseconds:.1} us) on {}",
-            self.cycles.0, self.spec.name
-        )?;
+        f.write_str(&self.of_spes("rank"))?;
         let PpuCounts { get, put } = self.ppu;
         writeln!(f, "PPU gets: {} by memcpy, {} by DMA", get.memcpy, get.dma)?;
         writeln!(f, "PPU puts: {} by memcpy, {} by DMA", put.memcpy, put.dma)

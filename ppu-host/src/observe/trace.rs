@@ -66,15 +66,7 @@ impl Tracer {
         for (number, (program, spe)) in programs.zip(&spec.spes).enumerate() {
             let (watchpoints, calls) = watchpoints(&table, program).into_iter().unzip();
             machine.watch_calls(SpeId(number), watchpoints, &symbols::library(program));
-            tracer.spes.push(Spe {
-                rank: spe.rank,
-                program: program.clone(),
-                calls,
-                sites: HashMap::new(),
-                active: Vec::new(),
-                reader: Reader::default(),
-                activity: Activity::new(),
-            });
+            tracer.spes.push(Spe::new(spe.rank, program.clone(), calls));
             let name = spe.arguments.first().map(|name| name.to_string_lossy());
             let started = Event::Started {
                 program: name.unwrap_or_default().into(),
@@ -83,6 +75,18 @@ impl Tracer {
             tracer.write(spe.rank, 0, started);
         }
         Some(tracer)
+    }
+
+    /// Begins to observe the next context of a program on libspe2. It has its number for a rank.
+    pub fn add_context(&mut self, program: &str) {
+        let rank = self.spes.len() as u32;
+        self.spes
+            .push(Spe::new(rank, Program::default(), Vec::new()));
+        let started = Event::Started {
+            program: program.into(),
+            unit: Some(format!("SPE {rank}")),
+        };
+        self.write(rank, self.stream.now(), started);
     }
 
     /// Reports what has happened up to the PPU's time, and sets the stream's clock to that.
@@ -192,6 +196,18 @@ fn watchpoints(
 }
 
 impl Spe {
+    fn new(rank: u32, program: Program, calls: Vec<(String, CallInfo)>) -> Self {
+        Self {
+            rank,
+            program,
+            calls,
+            sites: HashMap::new(),
+            active: Vec::new(),
+            reader: Reader::default(),
+            activity: Activity::new(),
+        }
+    }
+
     fn enter(&mut self, call: &Call, time: Nanoseconds, write: &mut impl FnMut(Event)) {
         let (name, info) = &self.calls[call.watchpoint];
         // A wrapper and the `PMPI_` call inside it are one call.

@@ -217,7 +217,7 @@ impl Command {
         if self.local.0 % 16 != self.effective.0 as u32 % 16 {
             return Err(DmaError::Offsets);
         }
-        match memory.locate(self.effective, self.size)? {
+        match memory.probe(self.effective, self.size)? {
             Place::Register(_, register)
                 if self.size != 4 || register.is_writable() != (direction == Direction::Put) =>
             {

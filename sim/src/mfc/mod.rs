@@ -49,6 +49,8 @@ pub struct Mfc {
     due: Cycles,
     chaos: Chaos,
     pub stats: DmaStats,
+    /// How many packets have landed.
+    pub landed: u64,
 }
 
 impl Mfc {
@@ -61,7 +63,14 @@ impl Mfc {
             due: Cycles::NEVER,
             chaos,
             stats: DmaStats::default(),
+            landed: 0,
         }
+    }
+
+    /// Drops every command. No packet may be on its way.
+    pub fn clear(&mut self, spec: &MachineSpec) {
+        self.entries.clear();
+        (self.turn, self.free_packets, self.due) = (0, spec.packets_in_flight, Cycles::NEVER);
     }
 
     pub fn due(&self) -> Cycles {
@@ -144,6 +153,7 @@ impl Mfc {
             entry.packets_in_flight -= 1;
         }
         self.free_packets += 1;
+        self.landed += 1;
         self.reschedule(now);
     }
 

@@ -31,6 +31,8 @@ pub struct Finding {
 /// Everything that watches one SPE.
 pub struct Watcher {
     profile: Option<Profile>,
+    /// The profile of the programs that the SPE has run before this one.
+    earlier: Vec<FunctionStats>,
     /// The addresses to which the SPU can move without the profile being told.
     unreported: Range<u32>,
     pub hazards: Option<Hazards>,
@@ -42,13 +44,15 @@ impl Watcher {
         let profile = || Profile::new(&Program::default(), &spu.pipeline);
         (options.profile || options.check || options.trace).then(|| Watcher {
             profile: options.profile.then(profile),
+            earlier: Vec::new(),
             unreported: 0..0,
             hazards: options.check.then(Hazards::default),
             diary: options.trace.then(Diary::new),
         })
     }
 
-    pub fn loaded(&mut self, program: &Program, spu: &Spu) {
+    pub fn loaded(&mut self, former: &Program, program: &Program, spu: &Spu) {
+        self.earlier = self.functions(former, spu);
         if let Some(profile) = &mut self.profile {
             *profile = Profile::new(program, &spu.pipeline);
         }
@@ -106,7 +110,9 @@ impl Watcher {
 
     pub fn functions(&self, program: &Program, spu: &Spu) -> Vec<FunctionStats> {
         let profile = self.profile.as_ref();
-        profile.map_or_else(Vec::new, |it| it.functions(program, &spu.pipeline))
+        profile.map_or_else(Vec::new, |it| {
+            it.functions(program, &spu.pipeline, &self.earlier)
+        })
     }
 }
 

@@ -257,11 +257,24 @@ impl Profile {
         self.position = self.checkpoint.take().unwrap_or(self.position);
     }
 
-    /// The functions that have run, the costliest first.
-    pub fn functions(&self, program: &Program, pipeline: &Pipeline) -> Vec<FunctionStats> {
+    /// The functions that have run, with those of `earlier` programs, the costliest first.
+    pub fn functions(
+        &self,
+        program: &Program,
+        pipeline: &Pipeline,
+        earlier: &[FunctionStats],
+    ) -> Vec<FunctionStats> {
         let mut totals = self.totals.clone();
         totals[self.position.payer.stretch] += Counts::since(self.position.charged, pipeline);
-        let mut by_name = BTreeMap::<String, Counts>::new();
+        let counts = |function: &FunctionStats| Counts {
+            cycles: function.cycles,
+            instructions: function.instructions,
+            lookups: function.cache_hits + function.cache_misses,
+            misses: function.cache_misses,
+            loads: function.overlay_loads,
+        };
+        let mut by_name =
+            BTreeMap::from_iter(earlier.iter().map(|it| (it.name.clone(), counts(it))));
         for (stretch, counts) in self.stretches.iter().zip(totals) {
             if counts.instructions > 0 || counts.loads > 0 {
                 let function = program.function(LsAddr(stretch.start));

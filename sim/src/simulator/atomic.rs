@@ -2,13 +2,16 @@
 //!
 //! Each MFC holds the last line that it used for one. A command on a line that it holds well enough
 //! is quick; any other goes over the bus. Each takes effect in one instant, when it finishes.
+//!
+//! The stores of a PPU program that runs beside the simulator cannot be seen, but their effect can:
+//! a reservation in its memory is lost when the line no longer holds what `getllar` has read.
 
 use std::ops::Range;
 
-use super::{Event, Simulator};
+use super::{Event, Simulator, Wake};
 use crate::memory::{LINE, Place};
 use crate::mfc::command::{Atomic, Direction};
-use crate::{Command, Cycles, EffAddr, Fault, SpeId, Unmapped};
+use crate::{Command, Cycles, EffAddr, SpeId, Unmapped};
 
 /// The longest that a seed holds an atomic command back.
 const LONGEST_DELAY: u32 = 600;
@@ -30,6 +33,13 @@ pub struct AtomicRequest {
 pub struct HeldLine {
     address: EffAddr,
     reserved: bool,
+}
+
+impl HeldLine {
+    /// Its address, if it is reserved.
+    pub fn reservation(self) -> Option<EffAddr> {
+        self.reserved.then_some(self.address)
+    }
 }
 
 impl Simulator {
@@ -74,7 +84,7 @@ impl Simulator {
                 spe.mfc.stats.atomic.record(LINE, self.now - request.issued);
                 spe.mfc.stats.failed_conditionals += u64::from(status == PUT_FAILED);
             }
-            Err(unmapped) => self.fault(id, Fault::Freed(unmapped)),
+            Err(unmapped) => self.fault(id, self.memory.late_fault(unmapped)),
         }
     }
 
@@ -101,8 +111,26 @@ impl Simulator {
             self.settle(other);
         }
         let mut data = [0; LINE as usize];
-        self.read_place(from, &mut data)?;
-        self.write_place(to, &data, Some(id))?;
+        match (from, self.memory.space()) {
+            (Place::Main(_), Some(space)) => {
+                data = space.read_line(address)?;
+                self.spes[id.0].reserved_contents = data;
+            }
+            _ => self.read_place(from, &mut data)?,
+        }
+        match (to, self.memory.space()) {
+            (Place::Main(_), Some(space)) => {
+                let reserved = &self.spes[id.0].reserved_contents;
+                let expected = (status == PUT_SUCCEEDED).then_some(reserved);
+                let is_written = space.write_line(address, expected, &data)?;
+                self.report(Wake::Written);
+                self.invalidate(address..address + 1, is_written.then_some(id));
+                if !is_written {
+                    return Ok(PUT_FAILED);
+                }
+            }
+            _ => self.write_place(to, &data, Some(id))?,
+        }
         self.has_atomics = true;
         let line = &mut self.spes[id.0].line;
         // An unconditional put to another line leaves a reservation alone.

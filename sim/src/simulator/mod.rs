@@ -1,6 +1,7 @@
 //! The whole machine, and what the PPU can do to it in no time.
 
 mod atomic;
+mod contexts;
 mod dues;
 mod packets;
 mod ppu;

@@ -5,7 +5,7 @@ use crate::memory::{LINE, Place};
 use crate::mfc::command::{Action, Direction};
 use crate::mfc::entry::{Queue, Span};
 use crate::mfc::{EntryId, Step};
-use crate::{Cycles, Fault, SpeId, Unmapped};
+use crate::{Cycles, SpeId, Unmapped};
 
 /// The longest that a seed holds a packet, or a part of one, back.
 const LONGEST_DELAY: u32 = 600;
@@ -54,7 +54,7 @@ impl Simulator {
                 span,
             })) => {
                 if let Err(unmapped) = self.launch(id, entry, action, span) {
-                    self.fault(id, Fault::Freed(unmapped));
+                    self.fault(id, self.memory.late_fault(unmapped));
                 }
             }
             Ok(Some(Step::Element(entry, element))) => {
@@ -73,6 +73,7 @@ impl Simulator {
                 }
             }
             Ok(Some(Step::Ended(entry, ended))) if ended.queue == Queue::Spu => {
+                self.memory.synchronise();
                 spe.command_ended(&self.spec);
                 if let Some(hazards) = spe.hazards() {
                     hazards.ended(entry);
@@ -80,6 +81,7 @@ impl Simulator {
                 self.note_ended(id, entry, &ended);
             }
             Ok(Some(Step::Ended(entry, ended))) => {
+                self.memory.synchronise();
                 self.note_ended(id, entry, &ended);
                 self.report(Wake::ProxyDone(id));
             }
@@ -132,7 +134,7 @@ impl Simulator {
         };
         if let (Some((issuer, _)), Err(unmapped)) = (command, result) {
             self.settle(issuer);
-            self.fault(issuer, Fault::Freed(unmapped));
+            self.fault(issuer, self.memory.late_fault(unmapped));
         }
     }
 
@@ -217,7 +219,7 @@ impl Simulator {
 
     pub(super) fn read_place(&mut self, place: Place, bytes: &mut [u8]) -> Result<(), Unmapped> {
         match place {
-            Place::Main(address) => bytes.copy_from_slice(self.memory.bytes(address, bytes.len())?),
+            Place::Main(address) => self.memory.read(address, bytes)?,
             Place::Store(spe, address) => {
                 self.spes[spe.0].yield_port(self.now);
                 self.spes[spe.0].spu.store.read(address, bytes);
@@ -243,9 +245,7 @@ impl Simulator {
     ) -> Result<(), Unmapped> {
         let address = match place {
             Place::Main(address) => {
-                self.memory
-                    .bytes_mut(address, bytes.len())?
-                    .copy_from_slice(bytes);
+                self.memory.write(address, bytes)?;
                 let end = address + bytes.len() as u64;
                 if self
                     .watched

@@ -154,7 +154,7 @@ fn share_out<T: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) + Sync) {
 }
 
 impl Wake {
-    fn spe(&self) -> Option<SpeId> {
+    pub(super) fn spe(&self) -> Option<SpeId> {
         match *self {
             Wake::Stopped { spe, .. } | Wake::Fault { spe, .. } => Some(spe),
             Wake::Mailbox(spe) | Wake::ProxyDone(spe) => Some(spe),

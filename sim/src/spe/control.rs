@@ -94,7 +94,10 @@ impl Spe {
                 match op {
                     Stop => self.stop(instruction.imm as u16),
                     Stopd => self.stop(BREAKPOINT),
-                    Sync => self.refetch(),
+                    Sync => {
+                        self.forget_exposed_code();
+                        self.refetch();
+                    }
                     _ => {}
                 }
                 return Ok(pc + 4);
@@ -116,6 +119,13 @@ impl Spe {
         let wake = Wake::Stopped { spe: self.id, code };
         self.agenda
             .schedule_own(self.spu.pipeline.frontier(), Event::Report(Box::new(wake)));
+    }
+
+    /// The PPU may have written code where nothing sees it.
+    pub(super) fn forget_exposed_code(&mut self) {
+        if self.is_exposed {
+            self.spu.store.forget_code();
+        }
     }
 
     fn refetch(&mut self) {

@@ -20,12 +20,12 @@ use crate::agenda::Agenda;
 use crate::chaos::Chaos;
 use crate::memory::Memory;
 use crate::mfc::Mfc;
-use crate::observe::{Deed, Diary, Watcher, Watchpoint};
+use crate::observe::{Deed, Diary, Hazards, Watcher, Watchpoint};
 use crate::simulator::{Event, HeldLine};
 use crate::spu::Spu;
 use crate::spu::blocks::Blocks;
 use crate::stats::{Bucket, SpeStats, StoreStats};
-use crate::{Cycles, Engine, Fault, LsAddr, MachineSpec, Options, Program, SpeId, Wake};
+use crate::{Cycles, Engine, Fault, Line, LsAddr, MachineSpec, Options, Program, SpeId, Wake};
 
 /// What an SPE is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +78,10 @@ pub struct Spe {
     pub events: Events,
     pub agenda: Agenda<Event>,
     pub line: Option<HeldLine>,
+    /// What `getllar` has last read from the memory of a PPU program.
+    pub reserved_contents: Line,
+    /// Whether a PPU program may touch the local store at any time. It then never speculates.
+    pub is_exposed: bool,
     pub watcher: Option<Watcher>,
     pub state: State,
     /// When the channel instruction on which it is blocked was due.
@@ -107,6 +111,8 @@ impl Spe {
             events: Events::new(spec),
             agenda: Agenda::default(),
             line: None,
+            reserved_contents: [0; _],
+            is_exposed: false,
             state: State::Stopped,
             blocked_since: Cycles(0),
             program: Program::default(),
@@ -115,15 +121,33 @@ impl Spe {
 
     pub fn load(&mut self, program: &Program) {
         self.spu.store.write(LsAddr(0), program.image());
-        self.program = program.clone();
+        let former = std::mem::replace(&mut self.program, program.clone());
         if let Some(watcher) = &mut self.watcher {
-            watcher.loaded(program, &self.spu);
+            watcher.loaded(&former, program, &self.spu);
             // Blocks are charged by the functions that there were when they ran first.
             self.blocks.iter_mut().for_each(Blocks::clear);
         }
         if self.hazards().is_some() {
             self.guard_stack();
         }
+    }
+
+    /// Whether a command is under way, or a report.
+    pub fn is_busy(&self) -> bool {
+        self.mfc.held() > 0 || self.agenda.any(|event| !matches!(event, Event::Alarm))
+    }
+
+    /// Forgets all but what has been counted.
+    pub fn reset(&mut self, spec: &MachineSpec) {
+        self.spu.store.clear();
+        self.spu.reset();
+        self.mfc.clear(spec);
+        (self.channels, self.events) = (Channels::default(), Events::new(spec));
+        (self.agenda, self.line) = (Agenda::default(), None);
+        (self.state, self.is_exposed) = (State::Stopped, false);
+        self.hazards()
+            .into_iter()
+            .for_each(|it| *it = Hazards::default());
     }
 
     pub fn diary(&mut self) -> Option<&mut Diary> {
@@ -149,6 +173,7 @@ impl Spe {
     }
 
     pub fn start(&mut self, pc: LsAddr, now: Cycles) {
+        self.forget_exposed_code();
         self.spu.pc = crate::spu::wrap_pc(pc.0);
         let stopped_at = self.spu.pipeline.frontier();
         self.spu.pipeline.stall(Cycles(0), now, Bucket::Stopped);

@@ -55,7 +55,7 @@ impl Spe {
             .min((now - last_control).0.max(FIRST_SPAN))
             .min(*SPANS.end());
         let can_run = self.state == State::Running && !self.events.interrupt_is_due();
-        if span < *SPANS.start() || !can_run || self.blocks.is_none() {
+        if span < *SPANS.start() || !can_run || self.blocks.is_none() || self.is_exposed {
             return None;
         }
         let least = self.spu.due() + Cycles(SPANS.start() / 2);

@@ -9,6 +9,7 @@ mod execute;
 mod host;
 mod integer;
 mod interpret;
+mod mapping;
 pub mod pipeline;
 pub mod quad;
 pub mod registers;
@@ -25,6 +26,7 @@ use std::hash::BuildHasher;
 use moc_isa::{Class, LOCAL_STORE_SIZE, Reg};
 use rustc_hash::FxBuildHasher;
 
+use self::mapping::MappedStore;
 use self::pipeline::Pipeline;
 use self::quad::Quad;
 use self::registers::{RegIndex, Registers};
@@ -99,7 +101,7 @@ impl Observer for () {}
 pub struct Spu {
     pub registers: Registers,
     pub pc: u32,
-    pub store: Box<LocalStore>,
+    pub store: MappedStore,
     pub pipeline: Pipeline,
     status: FloatStatus,
     pub stack: Stack,
@@ -125,11 +127,17 @@ impl Spu {
         Spu {
             registers: Registers::default(),
             pc: 0,
-            store: LocalStore::new(),
+            store: MappedStore::new(),
             pipeline: Pipeline::new(spec),
             status: FloatStatus::default(),
             stack: Stack::UNUSED,
         }
+    }
+
+    /// Forgets its registers and its stack.
+    pub fn reset(&mut self) {
+        (self.registers, self.status) = (Registers::default(), FloatStatus::default());
+        self.stack = Stack::UNUSED;
     }
 
     /// Runs the instructions that issue before `horizon`. If it meets one that it cannot run, it

@@ -37,9 +37,11 @@ struct SavedPage {
 
 /// The local store's contents.
 #[derive(Zeroable)]
+#[repr(C)]
 pub struct LocalStore {
-    slots: [Slot; SIZE / 4],
+    /// They come first, so that they are whole pages of a mapping.
     quadwords: [[u8; 16]; QUADWORDS],
+    slots: [Slot; SIZE / 4],
     uses: [u8; QUADWORDS],
     /// How many times decoded instructions have been dropped.
     rewrites: u64,
@@ -63,8 +65,21 @@ impl LocalStore {
     /// The use of a quadword that the SPU can simply overwrite.
     pub const PLAIN: u8 = usage::DATA | usage::SAVED;
 
-    pub fn new() -> Box<LocalStore> {
-        bytemuck::zeroed_box()
+    /// Drops every decoded instruction.
+    pub fn forget_code(&mut self) {
+        for index in 0..QUADWORDS {
+            if self.uses[index] & usage::CODE != 0 {
+                self.quadword_mut(index as u32 * 16);
+            }
+        }
+    }
+
+    /// Makes it as new.
+    pub fn clear(&mut self) {
+        self.forget_code();
+        self.quadwords.fill([0; 16]);
+        self.uses.fill(usage::UNWRITTEN);
+        self.saved_pages = 0;
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -183,6 +183,8 @@ library! {
         Fsync = 46,
         /// `()`: a number that no other rank on this host has.
         Getpid = 47,
+        /// `()`: the 64-bit effective address of the caller's own local store.
+        OwnLsBase = 128,
     }
 }
 

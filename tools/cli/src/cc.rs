@@ -14,6 +14,11 @@ const KERNEL: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu.a");
 
 const CXX_LIBRARY: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu-c++.a");
 
+const SDK_LIBRARY: &[u8] = include_bytes!("../../../spu-kernel/libmoc-spu-sdk.a");
+
+/// The SDK had a header for each function. Each line names a header, and then those that it stands for.
+const HEADER_ALIASES: &str = include_str!("../../../toolchain/sdk/aliases.txt");
+
 /// Each header's name and text.
 const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
@@ -100,13 +105,14 @@ pub fn build_program(source: &Path, model: Option<&str>, program: &Path) -> Resu
     }
 }
 
-fn run(invocation: &Invocation) -> Result<()> {
+pub fn run(invocation: &Invocation) -> Result<()> {
     let headers = crate::scratch::Scratch::new()?;
     unpack_headers(headers.path()).context("cannot write to the temporary directory")?;
     let sysroot = Sysroot {
         include_dirs: &[headers.path().into()],
         kernel: &kernel()?,
         cxx_library: CXX_LIBRARY,
+        sdk_library: SDK_LIBRARY,
     };
     Ok(invocation.run(&sysroot)?)
 }
@@ -116,7 +122,25 @@ pub fn unpack_headers(dir: &Path) -> io::Result<()> {
         let path = dir.join(name);
         fs::create_dir_all(path.parent().unwrap_or(dir))?;
         fs::write(path, text)
-    })
+    })?;
+    link_header_aliases(dir)
+}
+
+/// Gives the SDK's headers in `dir` their other names.
+pub fn link_header_aliases(dir: &Path) -> io::Result<()> {
+    fs::create_dir(dir.join("simdmath"))?;
+    for line in HEADER_ALIASES.lines().filter(|line| !line.starts_with('#')) {
+        let (header, names) = line.split_once(": ").unwrap_or_default();
+        let prefix = if header.contains("simdmath") {
+            "simdmath/"
+        } else {
+            ""
+        };
+        for name in names.split_whitespace() {
+            fs::hard_link(dir.join(header), dir.join(format!("{prefix}{name}.h")))?;
+        }
+    }
+    Ok(())
 }
 
 fn kernel() -> Result<Cow<'static, [u8]>> {

@@ -14,6 +14,7 @@ mod mpicc;
 mod report;
 mod run;
 mod scratch;
+mod sdk;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -51,6 +52,7 @@ enum Command {
     /// The same for Fortran; also called mpifort, mpif90 and mpif77
     #[command(after_help = mpicc::Language::Fortran.help())]
     Mpifort(mpicc::Args),
+    Sdk(sdk::Args),
     /// Turn a trace into a page for a browser
     Report(report::Args),
     /// List an SPU program's instructions
@@ -94,6 +96,9 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
+    if let Some(tool) = sdk::Tool::named(name) {
+        return tool.main(words);
+    }
     let (command, rest) = match (name, words.split_first()) {
         ("moc-cc" | "moc-c++", _) => (name, &words[..]),
         _ if mpicc::Language::of(name).is_some() => (name, &words[..]),
@@ -125,6 +130,7 @@ fn dispatch(name: &str, words: Vec<OsString>) -> Result<ExitCode> {
             Command::Calls(args) => analyze::calls(&args),
             Command::Cc(args) => cc::main(args, false),
             Command::Cxx(args) => cc::main(args, true),
+            Command::Sdk(args) => sdk::main(args),
             Command::Report(args) => report::main(&args),
             Command::Disasm(args) => listing::disasm(&args),
             Command::Timing(args) => listing::timing(&args),

@@ -1,14 +1,13 @@
-//! Builds the SPU kernel's archive or the C++ library's, or checks that the first is current.
-//! `mk/kernel.mk` runs it, at the
-//! top of the repository.
+//! Builds the SPU kernel's archive, the C++ library's or the SDK's, or checks that the first or the
+//! last is current. `make` runs it, at the top of the repository.
 
 use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use moc_compiler::driver::cxx;
-use moc_compiler::driver::kernel::Tree;
+use moc_compiler::driver::kernel::{self, Tree};
+use moc_compiler::driver::{cxx, sdk};
 use moc_compiler::object::Archive;
 
 fn main() -> ExitCode {
@@ -17,11 +16,13 @@ fn main() -> ExitCode {
     let tree = Tree(&root);
     let outcome = match &words[..] {
         [flag, archive] if flag == "--check" => check(&tree, archive.as_ref()),
+        [flag, archive] if flag == "--sdk" => build_sdk(&tree, archive.as_ref()),
+        [flag, archive] if flag == "--check-sdk" => check_sdk(&tree, archive.as_ref()),
         [flag, llvm, archive] if flag == "--c++" => {
             build_cxx(&tree, llvm.as_ref(), archive.as_ref())
         }
         [target_dir, archive] => build(&tree, target_dir.as_ref(), archive.as_ref()),
-        _ => Err("usage: build-kernel {TARGET_DIR | --check | --c++ LLVM_SOURCE} ARCHIVE".into()),
+        _ => Err("usage: build-kernel {TARGET_DIR | --check | --c++ LLVM_SOURCE | --sdk | --check-sdk} ARCHIVE".into()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -46,6 +47,24 @@ fn build_cxx(tree: &Tree, llvm: &Path, archive: &Path) -> Result<(), Box<dyn Err
         archive,
         cxx::build_library(tree, llvm)?.to_bytes(),
     )?)
+}
+
+fn build_sdk(tree: &Tree, archive: &Path) -> Result<(), Box<dyn Error>> {
+    Ok(fs::write(archive, sdk::build_library(tree)?.to_bytes())?)
+}
+
+fn check_sdk(tree: &Tree, archive: &Path) -> Result<(), Box<dyn Error>> {
+    if kernel::has_fingerprint(
+        &Archive::from_bytes(&fs::read(archive)?)?,
+        sdk::fingerprint(tree)?,
+    ) {
+        return Ok(());
+    }
+    Err(format!(
+        "{} is older than its sources: run `make sdk-library`",
+        archive.display()
+    )
+    .into())
 }
 
 fn check(tree: &Tree, archive: &Path) -> Result<(), Box<dyn Error>> {

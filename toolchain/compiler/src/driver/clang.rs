@@ -7,12 +7,14 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use super::entry::SPE_MAIN;
-use super::{Error, Language, Source, cxx};
+use super::{Error, Language, Source, cxx, dialect, sdk};
 
 const DEFAULT_PROGRAM: &str = "clang-19";
+
+const EMIT_IR: [&str; 2] = ["-S", "-emit-llvm"];
 
 const TARGET_FLAGS: &[&str] = &[
     "--target=powerpc-unknown-elf",
@@ -41,6 +43,8 @@ const TARGET_FLAGS: &[&str] = &[
     "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-function-pointer-types",
     "-D__SPU__",
+    "-D__EA32__",
+    "-D__spu_vector__=__vector_size__(16)",
     "-D__STDC_NO_THREADS__",
     // Clang would expand `va_arg` by PowerPC's convention. The legaliser expands this call.
     "-D__builtin_va_arg(ap,T)=(*__extension__({extern void *__moc_va_arg(void*,unsigned);\
@@ -63,11 +67,22 @@ pub struct Clang<'a> {
 impl Clang<'_> {
     /// The IR of a C source. Diagnostics go to standard error.
     pub fn emit_ir(&self, source: &Source) -> Result<String, Error> {
-        let mut output = self.run(source, &["-S", "-emit-llvm"])?;
-        let rejects_main =
-            |text: &[u8]| String::from_utf8_lossy(text).contains("parameter of 'main'");
-        if !output.status.success() && rejects_main(&output.stderr) {
-            output = self.run(source, &["-S", "-emit-llvm", &format!("-Dmain={SPE_MAIN}")])?;
+        let mut output = self.run(source, &EMIT_IR)?;
+        if rejects_main(&output) {
+            output = self.run(
+                source,
+                &[EMIT_IR[0], EMIT_IR[1], &format!("-Dmain={SPE_MAIN}")],
+            )?;
+        }
+        // A pipe cannot be read again.
+        let reread = || source.path.is_file().then(|| fs::read(source.path).ok())?;
+        let text = source.piped.clone().or_else(reread);
+        if !output.status.success()
+            || [&text.unwrap_or_default(), &output.stderr]
+                .into_iter()
+                .any(|it| dialect::may_be_in(it))
+        {
+            output = self.run_respelt(source)?.unwrap_or(output);
         }
         let ir = conclude(source, output)?;
         // Before LLVM 15, a pointer's type named its target.
@@ -77,6 +92,45 @@ impl Clang<'_> {
         match version.map(|(major, _)| major.parse::<u32>()) {
             Some(Ok(..15)) => Err(Error::OldClang(program().display().to_string())),
             _ => Ok(ir),
+        }
+    }
+
+    /// Compiles a source with spu-gcc's [`dialect`] respelt, if it has any of that.
+    fn run_respelt(&self, source: &Source) -> Result<Option<Output>, Error> {
+        let preprocessed = self.run(source, &["-E"])?;
+        let Some(original) = String::from_utf8(preprocessed.stdout)
+            .ok()
+            .filter(|_| preprocessed.status.success())
+        else {
+            return Ok(None);
+        };
+        let compile = |text: &str, flags: &[&str]| {
+            let language = if source.language == Language::Cxx {
+                "c++-cpp-output"
+            } else {
+                "cpp-output"
+            };
+            let mut command = self.command_for(source.language, source.is_for_spu_gcc);
+            command.args(flags).args(["-o", "-", "-x", language, "-"]);
+            capture(&mut command, Some(text.as_bytes()))
+        };
+        let (mut text, mut is_main_refused) = (dialect::respell_declarations(&original), false);
+        loop {
+            let checked = compile(
+                &text,
+                &[&dialect::DIAGNOSTIC_FLAGS[..], &["-fsyntax-only"]].concat(),
+            )?;
+            is_main_refused |= rejects_main(&checked);
+            let respelt =
+                dialect::respell_elements(&text, &String::from_utf8_lossy(&checked.stderr));
+            if std::mem::replace(&mut text, respelt) == text {
+                break;
+            }
+        }
+        match (text == original, is_main_refused) {
+            (true, _) => Ok(None),
+            (_, true) => compile(&dialect::rename(&text, "main", SPE_MAIN), &EMIT_IR).map(Some),
+            (_, false) => compile(&text, &EMIT_IR).map(Some),
         }
     }
 
@@ -96,14 +150,20 @@ impl Clang<'_> {
 
     /// Clang for the SPE, with no input and no action yet.
     pub fn command(&self) -> Command {
-        self.command_for(Language::C)
+        self.command_for(Language::C, false)
     }
 
-    fn command_for(&self, language: Language) -> Command {
+    fn command_for(&self, language: Language, is_for_spu_gcc: bool) -> Command {
         let mut command = Command::new(program());
         command.args(TARGET_FLAGS);
+        if is_for_spu_gcc {
+            command.args(sdk::default_flags(language));
+        }
         if language == Language::Cxx {
             command.args(cxx::flags(self.include_dirs));
+        } else {
+            // As in spu-gcc, only C has it. To libc++ it is an ordinary name.
+            command.arg("-D__ea=__attribute__((__address_space__(1)))");
         }
         command.args(
             POWERPC_MACROS
@@ -119,7 +179,7 @@ impl Clang<'_> {
     }
 
     fn run(&self, source: &Source, action: &[&str]) -> Result<Output, Error> {
-        let mut command = self.command_for(source.language);
+        let mut command = self.command_for(source.language, source.is_for_spu_gcc);
         let language = match source.language {
             Language::C => "c",
             Language::Cxx => "c++",
@@ -130,10 +190,7 @@ impl Clang<'_> {
             .args(action)
             .args(["-o", "-", "-x", language])
             .arg(source.path);
-        capture(&mut command, source.piped.as_deref()).map_err(|cause| Error::NoClang {
-            program: program().display().to_string(),
-            cause,
-        })
+        capture(&mut command, source.piped.as_deref())
     }
 }
 
@@ -143,7 +200,19 @@ pub fn program() -> OsString {
     chosen.unwrap_or_else(|| DEFAULT_PROGRAM.into())
 }
 
-fn capture(command: &mut Command, input: Option<&[u8]>) -> io::Result<Output> {
+fn rejects_main(output: &Output) -> bool {
+    !output.status.success()
+        && String::from_utf8_lossy(&output.stderr).contains("parameter of 'main'")
+}
+
+fn capture(command: &mut Command, input: Option<&[u8]>) -> Result<Output, Error> {
+    communicate(command, input).map_err(|cause| Error::NoClang {
+        program: program().display().to_string(),
+        cause,
+    })
+}
+
+fn communicate(command: &mut Command, input: Option<&[u8]>) -> io::Result<Output> {
     let Some(input) = input else {
         return command.stdin(Stdio::inherit()).output();
     };

@@ -39,7 +39,7 @@ const FOR_CLANG: [&str; 10] = [
 
 /// Beginnings of flags that ask for what is always so, or that tune spu-gcc and do not change a
 /// program's meaning.
-const IGNORED: [&str; 20] = [
+const IGNORED: &[&str] = &[
     "-fPIC",
     "-fpie",
     "-fPIE",
@@ -60,10 +60,35 @@ const IGNORED: [&str; 20] = [
     "-msmall-mem",
     "-mea32",
     "-fpic",
+    "-mdouble=",
+    "-mfloat=",
+    "-mno-branch-hints",
+    "-mno-dual-nops",
+    "-mnops",
+    "-mno-nops",
+    "-mwarn-reloc",
+    "-merror-reloc",
+    "-munsafe-dma",
+    "-msafe-hints",
+    "-mno-safe-hints",
+    "-mlarge-mem",
+    "-mfixed-range=",
+    "-matomic-updates",
+    "-mno-atomic-updates",
+    "-maddress-space-conversion",
+    "-save-temps",
+    "-Wa,",
 ];
 
+/// Beginnings of the names of GCC's own optimisations, after `-f` or `-fno-`.
+const GCC_OPTIMISATIONS: &str = "tree- gcse sched modulo-sched ivopts peel- unswitch- prefetch- \
+    variable-expansion split-ivs rename- web tracer ipa- branch- reorder- move-loop predictive- \
+    force- strength- expensive- cse- rerun- inline-limit inline-functions-called unroll-all \
+    unsafe-loop- if-conversion peephole regmove thread-jumps crossjumping guess-branch caller-saves \
+    optimize-register unit-at-a-time toplevel-reorder loop- vect-cost dump- stack-check";
+
 /// The same for the linker.
-const IGNORED_BY_LINKER: [&str; 12] = [
+const IGNORED_BY_LINKER: &[&str] = &[
     "--as-needed",
     "--no-as-needed",
     "-Bstatic",
@@ -76,6 +101,14 @@ const IGNORED_BY_LINKER: [&str; 12] = [
     "-N",
     "-q",
     "--emit-relocs",
+    "-s",
+    "-S",
+    "--strip-all",
+    "--strip-debug",
+    "--warn-common",
+    "--sort-common",
+    "--stack-analysis",
+    "--no-overlays",
 ];
 
 /// Where the driver stops.
@@ -154,6 +187,8 @@ pub enum UsageError {
     Size(String),
     #[error("an SPE has no shared libraries: use -c, and `ar` to make an archive")]
     Shared,
+    #[error("-mea64 is not supported: an __ea pointer has 32 bits, for a PPU program of 32")]
+    WideEa,
 }
 
 /// A parsed command line.
@@ -172,6 +207,10 @@ pub struct Invocation {
     pub local_data: Option<u32>,
     /// What to print in place of any work, for an option that asks about the compiler.
     pub answer: Option<&'static str>,
+    /// `-Wl,-Map`
+    pub map: Option<PathBuf>,
+    /// Whether it was called by one of the SDK's names.
+    pub is_spu_gcc: bool,
 }
 
 impl Invocation {
@@ -229,6 +268,20 @@ impl Invocation {
         self
     }
 
+    /// Takes the defaults of spu-gcc. Clang's warnings are not those that a project has asked to
+    /// be errors, and without the large model `-mcache-size` is for `__ea`, whose cache is fixed.
+    #[must_use]
+    pub fn as_spu_gcc(mut self) -> Self {
+        self.is_spu_gcc = true;
+        self.clang_flags
+            .retain(|flag| flag != "-Werror" && flag != "-pedantic-errors");
+        self.link
+            .sizes
+            .cache
+            .take_if(|_| self.model != Some(Model::Large));
+        self
+    }
+
     fn add_input(&mut self, path: PathBuf, language: Option<Language>) -> Result<(), UsageError> {
         let piped = (path == Path::new("-")).then_some(Language::C);
         let extension = path.extension().and_then(OsStr::to_str);
@@ -267,7 +320,13 @@ impl Invocation {
             "-nostdlib" | "-nodefaultlibs" => self.links_kernel = false,
             "-shared" => return Err(UsageError::Shared),
             "-s" => {}
-            _ if begins(&IGNORED) => {}
+            _ if begins(IGNORED) || is_gcc_optimisation(&text) => {}
+            "--param" | "-B" => _ = rest.split_off_first(),
+            "-mea64" => return Err(UsageError::WideEa),
+            "-fsingle-precision-constant" => {
+                self.clang_flags
+                    .extend(["-Xclang", "-cl-single-precision-constant"].map(Into::into));
+            }
             _ if begins(&[
                 "-mcmodel=",
                 "-mlocal-data=",
@@ -328,6 +387,8 @@ impl Invocation {
         let text = |value: &OsStr| value.to_string_lossy().into_owned();
         if let Some(path) = value("-o", word, rest)? {
             self.output = Some(path.into());
+        } else if let Some(path) = value("-Map", word, rest)? {
+            self.map = Some(text(path).trim_start_matches('=').into());
         } else if let Some(name) = value("-l", word, rest)? {
             self.inputs.push(Input::Library(text(name)));
         } else if let Some(dir) = value("-L", word, rest)? {
@@ -392,6 +453,13 @@ impl Invocation {
         }
         flags
     }
+}
+
+fn is_gcc_optimisation(flag: &str) -> bool {
+    let name = flag.strip_prefix("-fno-").or(flag.strip_prefix("-f"));
+    // Clang knows that one.
+    name.filter(|&name| name != "tree-vectorize")
+        .is_some_and(|name| GCC_OPTIMISATIONS.split(' ').any(|it| name.starts_with(it)))
 }
 
 /// The value of `flag`, if `word` is that flag: the rest of the word, or else the next word.

@@ -99,13 +99,7 @@ impl Tree<'_> {
             .iter_mut()
             .for_each(|member| weaken(&mut member.object));
 
-        let mut object = Object::new();
-        let section = object.add_section(Section::new(FINGERPRINT_SECTION, SectionKind::Other, 1));
-        object[section].bytes = fingerprint.into();
-        members.push(Module {
-            name: "sources.o".to_owned(),
-            object,
-        });
+        members.push(fingerprint_member(fingerprint));
         Ok(Archive { members })
     }
 
@@ -141,16 +135,9 @@ impl Tree<'_> {
 
     /// Whether `archive` was built from these very sources.
     pub fn made(&self, archive: &Archive) -> Result<bool, Error> {
-        let mut sections = archive
-            .members
-            .iter()
-            .flat_map(|member| member.object.sections());
-        let recorded = sections.find(|(_, section)| section.name == FINGERPRINT_SECTION);
-        let current = self.fingerprint()?;
-        Ok(recorded.is_some_and(|(_, section)| section.bytes == current))
+        Ok(has_fingerprint(archive, self.fingerprint()?))
     }
 
-    /// The 128-bit FNV-1a hash of the sources and their names.
     fn fingerprint(&self) -> Result<[u8; 16], Error> {
         let parts = |name| ["Cargo.toml", "build.rs", "src"].map(|part| format!("{name}/{part}"));
         let mut files = self.files(CRATES.into_iter().flat_map(parts))?;
@@ -162,14 +149,19 @@ impl Tree<'_> {
                     .chain([LARGE_DIR]),
             )?,
         );
+        self.hash(&files)
+    }
+
+    /// The 128-bit FNV-1a hash of some sources and their names.
+    pub(super) fn hash(&self, files: &[PathBuf]) -> Result<[u8; 16], Error> {
         let mut hash: u128 = 0x6c62272e_07bb0142_62b82175_6295c58d;
         for path in files {
             let name = path
                 .strip_prefix(self.0)
-                .unwrap_or(&path)
+                .unwrap_or(path)
                 .as_os_str()
                 .as_encoded_bytes();
-            for &byte in [name, &[0], &read(&path)?, &[0]].into_iter().flatten() {
+            for &byte in [name, &[0], &read(path)?, &[0]].into_iter().flatten() {
                 hash = (hash ^ u128::from(byte)).wrapping_mul(1 << 88 | 0x13b);
             }
         }
@@ -196,6 +188,20 @@ impl Tree<'_> {
         files.sort();
         Ok(files)
     }
+}
+
+pub(super) fn fingerprint_member(fingerprint: [u8; 16]) -> Module {
+    let mut object = Object::new();
+    let section = object.add_section(Section::new(FINGERPRINT_SECTION, SectionKind::Other, 1));
+    object[section].bytes = fingerprint.into();
+    let name = "sources.o".to_owned();
+    Module { name, object }
+}
+
+/// Whether `archive` was built from sources with this hash.
+pub fn has_fingerprint(archive: &Archive, fingerprint: [u8; 16]) -> bool {
+    let mut sections = archive.members.iter().flat_map(|it| it.object.sections());
+    sections.any(|(_, it)| it.name == FINGERPRINT_SECTION && it.bytes == fingerprint)
 }
 
 /// The member that is made from the source `path`.

@@ -2,15 +2,20 @@
 
 pub mod clang;
 pub mod cxx;
+mod dialect;
+pub(crate) mod ea;
 mod entry;
 mod error;
 mod invocation;
 pub mod kernel;
+mod literal_code;
 mod model;
 mod names;
 mod package;
 pub mod rust;
+pub mod sdk;
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -24,9 +29,19 @@ use crate::codegen::{Model, Options};
 use crate::object::{Archive, Listing, Module, Object};
 use crate::{assemble, codegen, link};
 
-/// Libraries that `-l` may name although no such file exists, because the kernel holds them.
-const IN_KERNEL: [&str; 11] = [
+/// Libraries that `-l` may name although no such file exists, because `moc` holds them.
+const BUILT_IN: [&str; 11] = [
     "c", "m", "rt", "gcc", "moc", "mpi", "mpi_abi", "c++", "c++abi", "stdc++", "supc++",
+];
+/// The same for the SDK's, except that a project may have a library of its own with such a name.
+const IN_SDK: [&str; 7] = [
+    "g",
+    "gloss",
+    "gcc_cachemgr",
+    "misc",
+    "simdmath",
+    "sputimer",
+    "sync",
 ];
 
 /// The loader reads the kernel's layout version here, and no code refers to it.
@@ -40,6 +55,8 @@ pub struct Sysroot<'a> {
     pub kernel: &'a [u8],
     /// The same for the C++ library.
     pub cxx_library: &'a [u8],
+    /// The same for the SDK's libraries.
+    pub sdk_library: &'a [u8],
 }
 
 impl Invocation {
@@ -94,6 +111,7 @@ impl Invocation {
         let mut source = Source::open(path, language)?;
         source.options.model = self.model.unwrap_or_default();
         source.options.local_bytes = self.local_bytes();
+        source.is_for_spu_gcc = self.is_spu_gcc;
         Ok(source)
     }
 
@@ -118,8 +136,11 @@ impl Invocation {
                     continue;
                 }
                 Input::Binary(path) => path.clone(),
-                Input::Library(name) if IN_KERNEL.contains(&name.as_str()) => continue,
-                Input::Library(name) => self.find_library(name)?,
+                Input::Library(name) if BUILT_IN.contains(&name.as_str()) => continue,
+                Input::Library(name) => match self.find_library(name) {
+                    Err(_) if IN_SDK.contains(&name.as_str()) => continue,
+                    found => found?,
+                },
             };
             let (name, bytes) = (path.display().to_string(), read(&path)?);
             if Archive::is_archive(&bytes) {
@@ -143,7 +164,13 @@ impl Invocation {
             let cxx = modules()
                 .any(cxx::is_used_by)
                 .then_some((cxx::FILE_NAME, sysroot.cxx_library));
-            for (name, bytes) in cxx.into_iter().chain([(kernel::FILE_NAME, sysroot.kernel)]) {
+            // Where both have a function, the kernel's is for MPI, and the other is spu-gcc's.
+            let mut own = [
+                (kernel::FILE_NAME, sysroot.kernel),
+                (sdk::FILE_NAME, sysroot.sdk_library),
+            ];
+            own.rotate_left(self.is_spu_gcc.into());
+            for (name, bytes) in cxx.into_iter().chain(own) {
                 let mut archive = read_archive(name, bytes)?;
                 archive.members.retain(|it| model::of(it) == options.model);
                 archives.push(archive);
@@ -158,7 +185,12 @@ impl Invocation {
                 options.keep.push(LAYOUT_SYMBOL.to_owned());
             }
         }
-        Ok(link::link(objects, archives, &options)?.to_elf())
+        let executable = link::link(objects, archives, &options)?;
+        if let Some(path) = &self.map {
+            self.protect_inputs(path)?;
+            write(path, executable.map().as_bytes())?;
+        }
+        Ok(executable.to_elf())
     }
 
     fn compile_crate(&self, file: &Path) -> Result<Object, Error> {
@@ -212,6 +244,7 @@ pub struct Source<'a> {
     /// The text of standard input, if the path is `-`.
     piped: Option<Vec<u8>>,
     options: Options,
+    is_for_spu_gcc: bool,
 }
 
 impl<'a> Source<'a> {
@@ -229,6 +262,7 @@ impl<'a> Source<'a> {
             path,
             language,
             piped,
+            is_for_spu_gcc: false,
             options: Options {
                 is_cxx: language == Language::Cxx,
                 ..Options::default()
@@ -255,6 +289,7 @@ impl<'a> Source<'a> {
                 assemble::assemble_file(&file, &text, &clang.user_include_dirs())?
             }
         };
+        ea::add_table_entries(&mut object);
         model::mark(&mut object, self.options.model);
         Ok(object)
     }
@@ -268,7 +303,10 @@ fn compile_ir(path: &Path, ir: &str, mut options: Options) -> Result<Object, Err
     options.is_checked = std::env::var_os("MOC_CHECK_CODE").is_some_and(|value| value == "1");
     // IR that is compiled by itself has no other sign of its language.
     options.is_cxx |= ir.contains("!\"Simple C++ TBAA\"");
+    let passes = [ea::lower, literal_code::lower].into_iter();
+    let ir = &*passes.fold(Cow::from(ir), |ir, pass| pass(&ir).map_or(ir, Cow::from));
     let mut object = codegen::compile_with(ir, options).map_err(failure)?;
+    literal_code::add_functions(&mut object);
     entry::describe_main(ir, &mut object);
     entry::add_requested_constructors(ir, &mut object);
     Ok(object)

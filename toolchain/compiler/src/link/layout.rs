@@ -98,7 +98,7 @@ fn far_destination(id: SectionRef, section: &Section, plan: &Plan) -> Option<Des
 fn destination(section: &Section) -> Destination<'_> {
     let own = section.name.as_str();
     let (region, usual) = match section.kind {
-        SectionKind::Text if own == ".interrupt" => (Region::Interrupt, own),
+        _ if own == ".interrupt" => (Region::Interrupt, own),
         SectionKind::Text if own == ".init" || own == ".fini" => (Region::Code, own),
         SectionKind::Text if own.starts_with(MOVABLE_PREFIX) => (Region::Code, MOVABLE),
         SectionKind::Text => (Region::Code, ".text"),
@@ -111,6 +111,7 @@ fn destination(section: &Section) -> Destination<'_> {
         Some((table, priority)) if region != Region::NotLoaded => {
             (Region::Variables, table, Some(priority))
         }
+        _ if own == crate::driver::ea::TABLE_SECTION => (Region::Variables, own, None),
         // A name that C can spell keeps its own section, for `__start_NAME` and `__stop_NAME`.
         _ if !own.contains('.') => (region, own, None),
         _ => (region, usual, None),

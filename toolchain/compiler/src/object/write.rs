@@ -33,6 +33,31 @@ impl Executable {
         write(&self.contents, Some(self))
     }
 
+    /// The addresses and sizes of its sections and of what is in them, for a person.
+    pub fn map(&self) -> String {
+        let mut text = String::from(" address     size\n");
+        for (id, section) in self.contents.sections() {
+            let start = self.addresses[id.index()];
+            text += &format!("{start:#8x} {:8} {}\n", section.size(), section.name);
+            let mut symbols =
+                Vec::from_iter(
+                    self.contents
+                        .symbols()
+                        .filter_map(|(_, it)| match it.place {
+                            Place::Section { section, offset } if section == id => {
+                                Some((start + offset, it.size, &it.name))
+                            }
+                            _ => None,
+                        }),
+                );
+            symbols.sort_unstable();
+            for (address, size, name) in symbols {
+                text += &format!("{address:#8x} {size:8}   {name}\n");
+            }
+        }
+        text
+    }
+
     /// The address of the symbol called `name`.
     pub fn address_of(&self, name: &str) -> Option<u32> {
         match self.contents[self.contents.find_symbol(name)?].place {

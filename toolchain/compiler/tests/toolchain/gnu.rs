@@ -66,6 +66,7 @@ fn compile_program(dir: &Path) {
         dir.join("main.o"),
     ];
     let sysroot = Sysroot {
+        sdk_library: include_bytes!("../../../../spu-kernel/libmoc-spu-sdk.a"),
         include_dirs: &tree().include_dirs(),
         kernel: &[],
         cxx_library: &[],

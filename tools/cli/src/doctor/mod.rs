@@ -12,6 +12,8 @@ use moc_ppu_host::open::{self, Opened};
 use moc_ppu_host::{CellError, SpufsError};
 use moc_sim::Options;
 
+use crate::sdk::ppu::Abi;
+
 pub const EXAMPLES: &str = "\
 Examples:
   moc doctor                    every check
@@ -34,7 +36,7 @@ impl From<Result<String>> for Finding {
 
 type Check = fn() -> Finding;
 
-const CHECKS: [(&str, Check); 10] = [
+const CHECKS: [(&str, Check); 12] = [
     ("simulated SPEs", || tools::simulator().into()),
     ("real SPEs", real_spes),
     ("C for SPEs", || tools::clang().into()),
@@ -43,6 +45,8 @@ const CHECKS: [(&str, Check); 10] = [
         tools::wrapper("mpicc", "gcc libc6-dev").into()
     }),
     ("native C++", || tools::wrapper("mpicxx", "g++").into()),
+    ("SDK, 32 bits", || tools::sdk(Abi::Ppc32).into()),
+    ("SDK, 64 bits", || tools::sdk(Abi::Ppc64).into()),
     ("single copy", || linux::single_copy().into()),
     ("membarrier", || linux::membarrier().into()),
     ("system MPI", || tools::system_mpi().into()),

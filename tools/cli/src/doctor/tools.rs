@@ -12,10 +12,14 @@ use moc_ppu_host::{CellJob, CellSpec, SpeSpec};
 
 use crate::run::bridges;
 use crate::scratch::Scratch;
+use crate::sdk::ppu::Abi;
 
 const EXITS: &str = ".globl _start\n_start: stop 0x2000\n";
 const USES_MPI: &str =
     "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n";
+
+const USES_LIBSPE: &str =
+    "#include <libspe2.h>\nint main(void) { return !spe_context_create(0, NULL); }\n";
 
 /// This program, under one of its names.
 fn own(name: &str) -> Result<Command> {
@@ -91,6 +95,23 @@ pub fn wrapper(name: &str, packages: &str) -> Result<String> {
     attempt(own("mpiexec")?.args(["-n", "2"]).arg(program))?;
     Ok(format!(
         "`{name}` builds a job with libmpi_abi.so.1, and it runs"
+    ))
+}
+
+/// Builds and runs a PowerPC program, with each of the PPU's compilers.
+pub fn sdk(abi: Abi) -> Result<String> {
+    let prefix = if abi == Abi::Ppc32 { "ppu32" } else { "ppu" };
+    let (_directory, source, program) = workshop("main.c", USES_LIBSPE)?;
+    for driver in ["gcc", "g++"] {
+        let mut build = own("moc")?;
+        build
+            .args(["sdk", &format!("{prefix}-{driver}"), "-lspe2"])
+            .arg(&source);
+        attempt(build.arg("-o").arg(&program))?;
+    }
+    attempt(own("moc")?.arg("run").arg(program))?;
+    Ok(format!(
+        "`{prefix}-gcc` builds a program on libspe2, and it runs"
     ))
 }
 

@@ -3,13 +3,14 @@
 use std::env;
 use std::fs::File;
 use std::io::{self, IsTerminal};
+use std::num::ParseIntError;
 use std::os::fd::AsRawFd;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moc_launch::{MAX_RANKS, Output};
+use moc_launch::{Inputs, MAX_RANKS, Output, Parameter};
 use moc_ppu_host::{CellError, CellJob, CellSpec, SpeSpec, open};
 use moc_sim::MachineSpec;
 
@@ -40,6 +41,38 @@ pub struct Options {
     /// Compile sources in this code model. The default is small if the code and the variables fit
     #[arg(long, value_name = "MODEL", value_parser = ["small", "large"])]
     mcmodel: Option<String>,
+    /// The argp of main(speid, argp, envp): a number, or the address of a copy of a file
+    #[arg(long, value_name = "FILE|N", value_parser = parameter)]
+    argp: Option<Parameter>,
+    /// The same for envp
+    #[arg(long, value_name = "FILE|N", value_parser = parameter)]
+    envp: Option<Parameter>,
+    /// At the end, write what has become of the copy of argp's file to this one
+    #[arg(long, value_name = "FILE", requires = "argp")]
+    pub save_argp: Option<PathBuf>,
+    /// Send each SPE's inbound mailbox these words. With any of these four options, the words in
+    /// the outbound mailboxes are shown on stderr
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = word, allow_hyphen_values = true)]
+    mailbox: Vec<u32>,
+}
+
+/// A number in decimal, or in hexadecimal after `0x`.
+fn number(text: &str) -> Result<u64, ParseIntError> {
+    (text.strip_prefix("0x")).map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
+}
+
+fn word(text: &str) -> Result<u32> {
+    match text.parse::<i32>() {
+        Ok(signed) => Ok(signed.cast_unsigned()),
+        Err(_) => u32::try_from(number(text)?).context("a mailbox holds 32 bits"),
+    }
+}
+
+fn parameter(text: &str) -> io::Result<Parameter> {
+    number(text).map_or_else(
+        |_| path::absolute(text).map(Parameter::File),
+        |it| Ok(Parameter::Number(it)),
+    )
 }
 
 impl Options {
@@ -53,7 +86,7 @@ impl Options {
 /// since the PPU's process may run in another directory.
 pub fn describe(
     options: Options,
-    (check, profile): (bool, bool),
+    flags: (bool, bool),
     output: &Output,
     native: &[Group],
     spu: &mut [Group],
@@ -107,6 +140,17 @@ pub fn describe(
             application: *application,
         }));
     }
+    Ok(CellSpec {
+        output: output.clone(),
+        world_size: count(native) + count(spu),
+        spes,
+        ppu_rank: native.first().map(|group| group.ranks.start),
+        ..describe_machine(options, flags)?
+    })
+}
+
+/// The part of a job's description that does not depend on its programs.
+pub fn describe_machine(options: Options, (check, profile): (bool, bool)) -> Result<CellSpec> {
     let Options {
         machine,
         spes: machine_spes,
@@ -114,23 +158,33 @@ pub fn describe(
         seed,
         max_cycles,
         mcmodel: _,
+        argp,
+        envp,
+        save_argp,
+        mailbox,
     } = options;
+    ensure!(
+        save_argp.is_none() || matches!(argp, Some(Parameter::File(_))),
+        "--save-argp needs a file for --argp, not a number"
+    );
+    let saved_argp = save_argp.map(path::absolute).transpose()?;
     let machine = machine.map(anchor).transpose()?;
     Ok(CellSpec {
         machine,
         machine_spes,
         seed,
-        output: output.clone(),
-        world_size: count(native) + count(spu),
-        spes,
-        ppu_rank: native.first().map(|group| group.ranks.start),
-        placement: None,
         stats: stats.map(path::absolute).transpose()?,
-        trace: None,
         profile,
         check,
         progress: io::stderr().is_terminal(),
         max_cycles,
+        inputs: Inputs {
+            argp,
+            envp,
+            mailbox,
+            saved_argp,
+        },
+        ..CellSpec::default()
     })
 }
 
@@ -171,20 +225,20 @@ pub fn run_here(cell: CellSpec, first: &Group) -> Result<ExitCode> {
         // SAFETY: the process has no other thread.
         unsafe { env::set_var(name, value) };
     }
-    Ok(match CellJob::run(cell) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("moc: {error}");
-            if let CellError::Interrupted { signal, .. } = error {
-                moc_trace::collect::finish();
-                // A shell leaves its loop only if the command has died of the signal.
-                // SAFETY: the default action runs no handler.
-                unsafe {
-                    libc::signal(signal, libc::SIG_DFL);
-                    libc::raise(signal);
-                }
-            }
-            error.exit_status().into()
+    Ok(CellJob::run(cell).map_or_else(|error| report(&error), |()| ExitCode::SUCCESS))
+}
+
+/// Says why a job has failed, and gives its status, unless a signal is to end this process too.
+pub fn report(error: &CellError) -> ExitCode {
+    eprintln!("moc: {error}");
+    if let CellError::Interrupted { signal, .. } = *error {
+        moc_trace::collect::finish();
+        // A shell leaves its loop only if the command has died of the signal.
+        // SAFETY: the default action runs no handler.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
         }
-    })
+    }
+    error.exit_status().into()
 }

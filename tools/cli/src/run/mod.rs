@@ -11,6 +11,7 @@ mod library;
 mod observe;
 mod options;
 mod outputs;
+pub mod ppu;
 mod program;
 mod share;
 mod spelling;
@@ -81,6 +82,12 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         groups[0].argv[0].display()
     );
     outputs::check(job, &output, &groups)?;
+    if groups
+        .iter()
+        .any(|it| matches!(it.program.kind, Kind::PowerPc(_)))
+    {
+        return ppu::run(line.job, &output, &groups);
+    }
     job.binding
         .check_order(hosts.names().len(), size(&groups))?;
 

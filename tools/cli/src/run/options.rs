@@ -27,7 +27,8 @@ Examples:
 /// Run programs as the ranks of one job.
 ///
 /// Native programs run as processes. SPU executables and source files run on
-/// simulated SPEs, and one native rank beside them is the PPU.
+/// simulated SPEs, and one native rank beside them is the PPU. A PowerPC program
+/// runs in an emulator, and gets simulated SPEs from libspe2.
 #[derive(Parser)]
 #[command(version, args_override_self = true, after_help = EXAMPLES)]
 struct Options {
@@ -54,7 +55,7 @@ pub struct GroupOptions {
     /// Run it in this directory
     #[arg(long, alias = "wd", value_name = "DIR")]
     pub wdir: Option<PathBuf>,
-    /// A native program, an SPU executable or a source file, and its arguments
+    /// A native program, a PowerPC or SPU executable or a source file, and its arguments
     #[arg(value_name = "PROG", required = true, trailing_var_arg = true,
           value_hint = clap::ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,

@@ -13,6 +13,8 @@ use object::elf::{EM_386, EM_SPU, ET_DYN, ET_EXEC, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef, elf};
 
+use crate::sdk::ppu::Abi;
+
 const SOURCE_EXTENSIONS: [&str; 8] = ["c", "cpp", "cc", "cxx", "s", "S", "ll", "rs"];
 
 const DAMAGED: &str = "not a program: the executable is cut short or damaged";
@@ -22,6 +24,8 @@ pub enum Kind {
     /// An executable or a script for this host.
     Native,
     Spu,
+    /// For a PPU, on a host that is none.
+    PowerPc(Abi),
     /// To be compiled for SPEs.
     Source,
 }
@@ -97,18 +101,22 @@ fn classify(path: &Path) -> Result<Kind> {
         let host = opening(&env::current_exe()?)
             .ok()
             .and_then(|start| elf_identity(&start));
-        ensure!(
-            host.is_none_or(
-                |(_, host)| machine == host || (machine, host) == (EM_386, elf::EM_X86_64)
+        let is_big_endian = start.get(5) == Some(&elf::ELFDATA2MSB);
+        let kind = match (machine, host.map_or(machine, |(_, host)| host)) {
+            (machine, host) if machine == host => Kind::Native,
+            (EM_386, elf::EM_X86_64) | (elf::EM_PPC, elf::EM_PPC64) => Kind::Native,
+            (elf::EM_PPC, _) if is_big_endian => Kind::PowerPc(Abi::Ppc32),
+            (elf::EM_PPC64, _) if is_big_endian => Kind::PowerPc(Abi::Ppc64),
+            _ => bail!(
+                "a program for another processor (ELF machine {machine}), neither this host's nor the SPU"
             ),
-            "a program for another processor (ELF machine {machine}), neither this host's nor the SPU"
-        );
+        };
         let file = &ReadCache::new(File::open(path)?);
         match FileKind::parse(file) {
             Ok(FileKind::Elf32) => check_whole::<FileHeader32<Endianness>>(file)?,
             _ => check_whole::<FileHeader64<Endianness>>(file)?,
         }
-        Ok(Kind::Native)
+        Ok(kind)
     } else if start.starts_with(&elf::ELFMAG) {
         bail!(DAMAGED)
     } else if start.starts_with(b"#!") {

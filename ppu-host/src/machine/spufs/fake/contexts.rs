@@ -227,7 +227,7 @@ fn report(fault: &Fault) -> (u32, u32) {
         Fault::NoSuchChannel(_) | Fault::WrongDirection(..) | Fault::TagUpdate(_) => {
             (status::INVALID_CHANNEL, event::SPU_ERROR)
         }
-        Fault::Freed(_) => (0, event::DATA_STORAGE),
+        Fault::Freed(_) | Fault::Protected(_) => (0, event::DATA_STORAGE),
         Fault::Dma { error, .. } => match error {
             DmaError::Unmapped(_) | DmaError::Register(_) => (0, event::DATA_STORAGE),
             DmaError::Opcode | DmaError::WrongQueue | DmaError::Tag | DmaError::AtomicPending => {

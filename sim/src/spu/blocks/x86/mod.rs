@@ -87,12 +87,11 @@ impl Translator {
     /// Does what [`Block::run`] does, unless the translation has been lost.
     #[inline(always)]
     pub fn run(&self, Translation(function): Translation, spu: &mut Spu) -> Option<Exit> {
-        let spu = &raw mut *spu;
+        let (store, spu) = (&raw mut *spu.store, &raw mut *spu);
         // SAFETY: the graph drops its translations with its translator, whose chunks stay mapped
         // unless one was refused. The code was made for the features that were detected. It touches only the
         // SPU's registers, constants, and addresses that it has wrapped round the local store.
-        (!self.is_refused)
-            .then(|| unsafe { function(spu, &raw mut *(*spu).store, self.constants.as_ptr()) })
+        (!self.is_refused).then(|| unsafe { function(spu, store, self.constants.as_ptr()) })
     }
 
     /// About how much memory it takes.

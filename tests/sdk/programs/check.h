@@ -1,0 +1,8 @@
+/* What the test programs of both sides share. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CHECK(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), exit(1)))
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
