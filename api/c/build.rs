@@ -16,12 +16,27 @@ const RANKS: &[&str] = &["dest", "source", "root"];
 const OBJECTS: &[&str] = &[
     "data",
     "room",
+    "typed_data",
+    "typed_room",
+    "target",
+    "win",
+    "file",
+    "session",
     "datatype",
     "oldtype",
     "oldtypes",
     "group",
     "requests",
     "kept_requests",
+];
+/// The kinds that a body gets as they are.
+const UNCHECKED: &[&str] = &[
+    "plain",
+    "root_string",
+    "root_ints",
+    "root_infos",
+    "words",
+    "word_lists",
 ];
 /// The kinds that a body takes as a generic parameter, and so never with their position.
 const GENERIC: &[&str] = &[
@@ -33,7 +48,16 @@ const GENERIC: &[&str] = &[
     "statuses",
 ];
 /// The kinds that are a body's results, unless the call reads them too.
-const RESULTS: &[&str] = &["out", "wide_out", "flag", "address_out", "status", "text"];
+const RESULTS: &[&str] = &[
+    "out",
+    "wide_out",
+    "flag",
+    "address_out",
+    "status",
+    "text",
+    "label",
+    "optional",
+];
 /// The bodies whose common case is done by a function of `fast_path`, with that function.
 const FAST: &[(&str, &str)] = &[
     ("send", "send::<false>"),
@@ -57,6 +81,7 @@ fn rust_type(declaration: &str) -> String {
     let c_type = declaration.trim_start_matches("const ").split(' ').next();
     let base = match c_type.unwrap_or_default() {
         "int" => "c_int",
+        "MPI_T_cb_safety" | "MPI_T_source_order" => "c_int",
         "double" => "f64",
         "MPI_Aint" => "isize",
         "MPI_Count" | "MPI_Offset" => "i64",
@@ -64,7 +89,7 @@ fn rust_type(declaration: &str) -> String {
         it if it.starts_with("MPI_") && !it.contains("_function") => "Handle",
         _ => "u8",
     };
-    match declaration.contains(['*', '[']) {
+    match declaration.contains(['*', '[']) || declaration.contains("_function ") {
         true => format!("*mut {base}"),
         false => base.into(),
     }
@@ -139,7 +164,12 @@ fn checks_and_body(call: &Call) -> String {
         .filter(|it| it.kind != "hints")
         .partition(is_result);
     whole.sort_by_key(|it| !COMMUNICATORS.contains(&it.kind));
-    text.extend(whole.into_iter().filter(|it| it.kind != "plain").map(check));
+    text.extend(
+        whole
+            .into_iter()
+            .filter(|it| !UNCHECKED.contains(&it.kind))
+            .map(check),
+    );
 
     let passed = list(passed, |it| match GENERIC.contains(&it.kind) {
         true => format!("{}.0", it.name),
@@ -157,8 +187,10 @@ fn checks_and_body(call: &Call) -> String {
         match (*name, declaration.split(' ').next()) {
             // The length of the text before it.
             ("resultlen", _) => places = vec![format!("({}, {name}.0)", places.concat())],
-            // A duplicate whose attribute could not be copied is null.
-            (_, Some(kind @ ("MPI_Comm" | "MPI_Datatype"))) if call.body.contains("dup") => {
+            // A communicator that could not be made is null, and so is a datatype whose attribute could not be copied.
+            (_, Some(kind @ ("MPI_Comm" | "MPI_Datatype")))
+                if kind == "MPI_Comm" || call.body.contains("dup") =>
+            {
                 text += &format!("{name}.0.set(Handle(abi::{}_NULL));\n", kind.to_uppercase());
                 places.push(format!("{name}.0"));
             }
@@ -182,6 +214,25 @@ fn checks_and_body(call: &Call) -> String {
     text + "Ok(())"
 }
 
+/// A call's outcome, with an error led to the handler of its window, file or session, if it has one.
+fn blamed(call: &Call, outcome: &str) -> Option<String> {
+    let of_type = |c_type| {
+        arguments(call)
+            .find(|it| it.base_type() == c_type && !it.is_pointer())
+            .map(|it| it.name)
+    };
+    let is_on_files = call.name.starts_with("File_") && call.returns.is_none()
+        || call.name.starts_with("Register_datarep");
+    let (blame, handle) = match (of_type("MPI_Win"), of_type("MPI_Session")) {
+        _ if is_on_files => ("file", of_type("MPI_File").unwrap_or("Handle::NO_FILE")),
+        (Some(window), _) => ("window", window),
+        (_, session) => ("session", session?),
+    };
+    Some(format!(
+        "({outcome}).map_err(|error| blamed(error, {handle}, Mpi::blame_{blame}))"
+    ))
+}
+
 /// A call's symbols, and the functions behind them.
 fn entries(call: &Call) -> String {
     let id = format!("CallId({:#x})", CallId::of(&call.name).0);
@@ -198,7 +249,7 @@ fn entries(call: &Call) -> String {
             arguments(call).take(comm_at.map_or(0, |it| it + 1)),
             parameter,
         );
-        let body = format!("unsupported({id}, \"MPI_{}\", {comm})", call.name);
+        let body = format!("unsupported({id}, {comm})");
         let signature = format!("({parameters}) -> c_int");
         return call
             .prefixes()
@@ -251,10 +302,17 @@ fn entries(call: &Call) -> String {
                 "cfg_attr(not(spu), inline(never))",
                 format!("returned({outcome})"),
             ),
-            (None, false) => (
-                "inline(never)",
-                format!("handled::<{}>({outcome}, {id}, {comm})", call.any_time),
-            ),
+            (None, false) if call.name.starts_with("T_") => {
+                ("inline(never)", format!("returned_to_tool({outcome})"))
+            }
+            (None, false) => {
+                let (outcome, comm) = blamed(call, &outcome)
+                    .map_or((outcome.clone(), comm), |it| (it, "Handle::NO_COMM"));
+                (
+                    "inline(never)",
+                    format!("handled::<{}>({outcome}, {id}, {comm})", call.any_time),
+                )
+            }
         };
         text += &format!(
             "#[{inline}]\nunsafe extern \"C\" fn {function}{signature} {{ {body} }}\n\

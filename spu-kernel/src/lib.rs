@@ -20,6 +20,7 @@
 pub mod assist;
 pub mod clock;
 mod far;
+pub mod files;
 pub mod heap;
 mod libc;
 pub mod mfc;

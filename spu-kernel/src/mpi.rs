@@ -50,10 +50,17 @@ impl Spe {
 
 impl Machine for Spe {
     type Transport = Endpoint<MfcFabric>;
+    type Files = crate::files::HostFiles;
+    type Processes = moc_runtime::mpi::Alone;
 
     fn leave(_engine: &Engine<Self>) {
         // SAFETY: the call has no arguments, and only overwrites the quadword.
         unsafe { assist::call(Moc::Finalized, [Quad::ZERO]) };
+    }
+
+    /// Its queues are still there.
+    fn rejoin(_engine: &Engine<Self>) -> bool {
+        true
     }
 
     fn abort(_engine: Option<&Engine<Self>>, code: i32) -> ! {

@@ -148,3 +148,45 @@ fn native_swaps_are_right_in_each_of_their_ways() {
         job.env("MOC_CORES", cores.to_string()).run().succeeds();
     }
 }
+
+#[test]
+fn sessions_open_again_beside_and_without_the_world_model() {
+    for layout in [Layout::Native, Layout::Spes, Layout::Mixed] {
+        for arguments in ["", "alone"] {
+            layout
+                .job("", 3, program("sessions.c"), arguments)
+                .run()
+                .succeeds();
+        }
+    }
+}
+
+#[test]
+fn a_tool_sets_tunables_and_watches_messages() {
+    Layout::Native
+        .job("", 2, program("tool.c"), "")
+        .run()
+        .succeeds();
+}
+
+#[test]
+fn a_passive_target_need_make_no_call() {
+    for layout in ALONE {
+        layout
+            .job("", 2, program("passive.c"), "sleep")
+            .run()
+            .succeeds();
+    }
+}
+
+#[test]
+fn a_deadlock_names_the_holder_of_a_lock() {
+    for layout in [Layout::Native, Layout::Spes, Layout::Mixed] {
+        let outcome = layout.job("", 2, program("passive.c"), "deadlock").run();
+        let report = "rank 1 waits in MPI_Win_lock";
+        assert!(
+            outcome.stderr.contains(report) && outcome.stderr.contains("which rank 0 holds"),
+            "{outcome}"
+        );
+    }
+}

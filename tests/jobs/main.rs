@@ -5,6 +5,7 @@ mod cc;
 mod cell;
 mod cleanup;
 mod diagnosis;
+mod dynamic;
 mod endings;
 mod examples;
 mod files;

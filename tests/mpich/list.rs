@@ -5,7 +5,11 @@ use std::path::PathBuf;
 
 use moc_tests::target;
 
-const DIRECTORIES: &str = "pt2pt coll datatype comm group attr topo errhan info init";
+/// The tests of sessions are in `init`.
+const DIRECTORIES: &str = "pt2pt coll datatype comm group attr topo errhan info init rma io spawn \
+    mpi_t part threads/coll threads/comm threads/init threads/mpi_t threads/part threads/pt2pt \
+    threads/rma threads/spawn errors/attr errors/coll errors/comm errors/datatype errors/group \
+    errors/io errors/pt2pt errors/rma errors/spawn errors/topo";
 
 /// The suite makes tests of these from random datatypes, for many elements and counts. We take one
 /// element and one struct, and one count, with the options that each program names it by.
@@ -16,11 +20,29 @@ const POOLED: &[(&str, u32, &str)] = &[
     ("pt2pt/pingping", 2, "-sendcnt=1018 -recvcnt=2036"),
     ("pt2pt/sendrecv1", 2, "-sendcnt=1018 -recvcnt=2036"),
     ("pt2pt/sendself", 1, "-sendcnt=1018 -recvcnt=2036"),
+    ("part/pingping", 2, "-sendcnt=1018 -recvcnt=2036"),
+    ("rma/accfence1", 4, "-count=1018"),
+    ("rma/accpscw1", 4, "-count=1018"),
+    ("rma/epochtest", 4, "-count=1018"),
+    ("rma/getfence1", 2, "-count=1018"),
+    ("rma/lock_contention_dt", 4, "-count=1018"),
+    ("rma/lock_dt", 2, "-count=1018"),
+    ("rma/lock_dt_flush", 2, "-count=1018"),
+    ("rma/lock_dt_flushlocal", 2, "-count=1018"),
+    ("rma/lockall_dt", 4, "-count=1018"),
+    ("rma/lockall_dt_flush", 4, "-count=1018"),
+    ("rma/lockall_dt_flushall", 4, "-count=1018"),
+    ("rma/lockall_dt_flushlocal", 4, "-count=1018"),
+    ("rma/lockall_dt_flushlocalall", 4, "-count=1018"),
+    ("rma/putfence1", 2, "-count=1018"),
+    ("rma/putpscw1", 4, "-count=1018"),
 ];
 
 pub struct Test {
     /// As in `coll/allred 4`: the program, its ranks and its arguments.
     pub name: String,
+    /// The name of its executable, by which it may spawn itself.
+    pub program: String,
     pub ranks: u32,
     pub arguments: Vec<String>,
     /// The compiler's sources and flags.
@@ -39,7 +61,7 @@ fn read(file: &str) -> String {
 }
 
 fn test(program: &str, ranks: u32, arguments: &[&str]) -> Test {
-    let (directory, name) = program.split_once('/').unwrap();
+    let (directory, name) = program.rsplit_once('/').unwrap();
     let makefile = read(&format!("{directory}/Makefile.am"));
     let variable = |suffix: &str| {
         let value = makefile
@@ -65,10 +87,14 @@ fn test(program: &str, ranks: u32, arguments: &[&str]) -> Test {
             .into_iter()
             .filter(|flag| flag.starts_with("-D")),
     );
+    if directory.starts_with("threads") {
+        build.extend(["-DMTEST_USE_THREAD", "util/mtest_thread.c", "-pthread"].map(String::from));
+    }
     Test {
         name: format!("{program} {ranks} {}", arguments.join(" "))
             .trim()
             .into(),
+        program: name.into(),
         ranks,
         arguments: arguments.iter().map(|&it| it.into()).collect(),
         build,
@@ -84,10 +110,9 @@ pub fn tests() -> Vec<Test> {
         let list =
             read(&format!("{directory}/testlist")) + &read(&format!("{directory}/testlist.in"));
         for line in list.lines().filter(|line| !line.starts_with('#')) {
-            let words: Vec<_> = line
-                .trim_start_matches("@largetest@")
-                .split_whitespace()
-                .collect();
+            // A word between two at signs is a comment sign if `configure` leaves the test out.
+            let line = line.rsplit('@').next().unwrap();
+            let words: Vec<_> = line.split_whitespace().collect();
             let [name, ranks, options @ ..] = &words[..] else {
                 continue;
             };

@@ -13,15 +13,15 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use libtest_mimic::{Arguments, Trial};
-use moc_tests::{Run, moc, target, wrapper};
+use moc_tests::{Run, moc, root, target, wrapper};
 
 use list::{Test, suite};
 
 /// What the suite's `configure` would find.
-const CONFIGURATION: &str = "HAVE_STDIO_H HAVE_STDLIB_H HAVE_STRING_H HAVE_STDARG_H HAVE_STDINT_H \
+const CONFIGURATION: &str = "HAVE_STDIO_H HAVE_STDLIB_H HAVE_STRING_H HAVE_STRINGS_H HAVE_STDARG_H HAVE_STDINT_H \
     HAVE_UNISTD_H HAVE_LIMITS_H HAVE_STRDUP HAVE_LONG_DOUBLE HAVE_LONG_LONG HAVE__BOOL \
     HAVE_FLOAT__COMPLEX HAVE_DOUBLE__COMPLEX HAVE_LONG_DOUBLE__COMPLEX USE_LONG_DOUBLE_COMPLEX \
-    HAVE_MPI_INTEGER16 STDC_HEADERS USE_STRICT_MPI";
+    HAVE_MPI_INTEGER16 HAVE_MPI_WIN_CREATE MPIO_USES_MPI_REQUEST STDC_HEADERS USE_STRICT_MPI";
 
 /// The sources that every test is linked with.
 const SUPPORT: &str = "util/mtest util/mtest_common util/mtest_single util/dtypes \
@@ -102,7 +102,9 @@ impl Machine {
     }
 
     fn run(self, test: &Test) {
-        let program = self.output(&test.name);
+        let directory = self.output(&test.name);
+        fs::create_dir_all(&directory).unwrap();
+        let program = directory.join(&test.program);
         self.compiler()
             .args(&test.build)
             .arg(self.support())
@@ -114,15 +116,19 @@ impl Machine {
             Self::Native => format!("-n {}", test.ranks),
             Self::Spe => format!("-n {} --max-cycles {MAX_CYCLES}", test.ranks.min(SPES)),
             Self::LargeSpe => format!(
-                "-n {} --max-cycles {MAX_LARGE_CYCLES} --machine tests/mpich/machine.toml",
-                test.ranks.min(SPES)
+                "-n {} --max-cycles {MAX_LARGE_CYCLES} --machine {}",
+                test.ranks.min(SPES),
+                root().join("tests/mpich/machine.toml").display()
             ),
         };
         let outcome = moc(&format!("run {options}"))
             .arg(&program)
             .args(&test.arguments)
+            .current_dir(&directory)
+            // They pass without spawning unless the universe is larger than the job.
+            .envs(test.name.contains("spawn/").then_some(("MOC_CORES", "64")))
             .run();
-        fs::remove_file(program).unwrap();
+        fs::remove_dir_all(directory).unwrap();
         match test.must_fail {
             true => assert_ne!(outcome.status, 0, "{outcome}"),
             false => assert!(
@@ -138,7 +144,12 @@ fn configure() {
         .split_whitespace()
         .map(|it| format!("#define {it} 1\n"))
         .collect();
-    header += "#define POINTERINT_t long\n#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n";
+    header += "#define POINTERINT_t long
+        #ifdef MTEST_USE_THREAD
+        #define THREAD_PACKAGE_NAME THREAD_PACKAGE_POSIX
+        #else
+        #define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE
+        #endif\n";
     for file in ["include/mpitestconf.h", "dtpools/dtpoolsconf.h"] {
         fs::write(suite().join(file), &header).unwrap();
     }

@@ -126,7 +126,6 @@ static void objects(void)
 {
     MPI_Datatype vector;
     MPI_Comm comm, freed;
-    MPI_Win window;
 
     MPI_Type_vector(2, 1, 2, MPI_INT, &vector);
     MISTAKE(MPI_Send(data, 1, vector, 0, 0, WORLD), MPI_ERR_TYPE,
@@ -144,8 +143,7 @@ static void objects(void)
             "MPI_Cart_rank: the communicator has no topology of this kind");
     MISTAKE(MPI_Bsend(data, 4, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER,
             "MPI_Bsend: the message needs 16 bytes of attached buffer, and 0 are free");
-    MISTAKE(MPI_Win_create(data, 4, 1, MPI_INFO_NULL, WORLD, &window),
-            MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Win_create: MOC does not support this call");
+    MISTAKE(MPI_Win_sync(MPI_WIN_NULL), MPI_ERR_WIN, "MPI_Win_sync: win is MPI_WIN_NULL, which is not a window");
 }
 
 int main(int argc, char **argv)

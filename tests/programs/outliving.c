@@ -145,9 +145,8 @@ static void errors_reach_the_first_requests_handler(void)
     MPI_Request_free(requests);
 
     char text[MPI_MAX_ERROR_STRING];
-    MPI_Win window;
-    MPI_Error_string(MPI_Win_create_dynamic(MPI_INFO_NULL, comms[1], &window), text, &one);
-    assert(strstr(text, "MPI_Win_create_dynamic"));
+    MPI_Error_string(MPI_Comm_remote_size(comms[1], &one), text, &one);
+    assert(strstr(text, "MPI_Comm_remote_size"));
     MPI_Comm_free(&comms[0]);
     MPI_Comm_free(&comms[1]);
 }

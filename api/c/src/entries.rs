@@ -10,7 +10,7 @@ use moc_runtime::mpi::{At, Error, Handle, Outcome};
 
 #[cfg(not(spu))]
 use crate::host;
-use crate::library::PROCESS;
+use crate::library::{Mpi, PROCESS};
 
 /// Ends an `MPI_` call, whose errors go to a handler.
 #[inline(always)]
@@ -42,9 +42,26 @@ fn returned(outcome: Outcome) -> c_int {
     outcome.map_or_else(|error| error.code(), |()| abi::MPI_SUCCESS)
 }
 
+/// Ends an `MPI_T_` call, which does the same with codes of its own.
 #[inline(never)]
-fn unsupported(id: CallId, name: &'static str, comm: Handle) -> c_int {
-    let call = &mut || handled::<true>(Err(PROCESS.unsupported(name)), id, comm);
+fn returned_to_tool(outcome: Outcome) -> c_int {
+    match returned(outcome) {
+        code @ (abi::MPI_SUCCESS | abi::MPI_T_ERR_CANNOT_INIT..) => code,
+        _ => abi::MPI_T_ERR_INVALID,
+    }
+}
+
+#[inline(always)]
+fn blamed(error: Error, handle: Handle, blame: fn(&Mpi, Error, Handle) -> Error) -> Error {
+    match PROCESS.running() {
+        Some(mpi) => blame(mpi, error, handle),
+        None => error,
+    }
+}
+
+#[inline(never)]
+fn unsupported(id: CallId, comm: Handle) -> c_int {
+    let call = &mut || handled::<true>(Err(Error::of(moc_calls::Problem::Unsupported)), id, comm);
     #[cfg(not(spu))]
     // SAFETY: it shows no arguments.
     return unsafe { host::guarded(id, false, &[], None, call) };

@@ -48,12 +48,29 @@ fn observers() -> Option<&'static Observers> {
     PROCESS.observers.get_or_init(start).as_ref()
 }
 
-/// The process has become a rank.
+/// Has the engine watch what the tools interface is asked for, and calls end by delivering its events.
+pub fn update_monitor() {
+    // ORDER(guards): see `is_guarded`.
+    match PROCESS.update_monitor() {
+        true => PROCESS
+            .guards
+            .fetch_or(Library::HAS_EVENTS, Ordering::Relaxed),
+        false => PROCESS
+            .guards
+            .fetch_and(!Library::HAS_EVENTS, Ordering::Relaxed),
+    };
+}
+
+/// The process has become a rank, or has started MPI once more.
 pub fn joined() {
     let Some(engine) = PROCESS.engine() else {
         return;
     };
-    observers().inspect(|it| it.joined(engine.rank().0));
+    static FIRST: std::sync::Once = std::sync::Once::new();
+    FIRST.call_once(|| {
+        observers().inspect(|it| it.joined(engine.rank().0));
+        update_monitor();
+    });
     if engine.has_lock() {
         // ORDER(guards): see `is_guarded`.
         PROCESS
@@ -87,5 +104,9 @@ pub unsafe fn guarded<R>(
     drop(kept);
     // SAFETY: this thread has taken the lock above.
     locked.inspect(|(_, mpi)| unsafe { mpi.engine.unlock() });
+    // ORDER(guards): see `is_guarded`.
+    if comm.is_some() && PROCESS.guards.load(Ordering::Relaxed) & Library::HAS_EVENTS != 0 {
+        PROCESS.deliver_events();
+    }
     result
 }

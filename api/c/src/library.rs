@@ -15,6 +15,9 @@ pub struct Library {
     /// A bit for each reason why a call must take the way through `host::guarded`.
     #[cfg(not(spu))]
     pub guards: core::sync::atomic::AtomicU32,
+    /// Held by a thread that starts MPI or a session.
+    #[cfg(not(spu))]
+    pub starting: std::sync::Mutex<()>,
     /// Whatever is to see the program's calls. The first call looks for it.
     #[cfg(not(spu))]
     pub observers: std::sync::OnceLock<Option<moc_trace::rank::process::Observers>>,
@@ -32,6 +35,8 @@ pub static PROCESS: Library = Library {
     #[cfg(not(spu))]
     guards: core::sync::atomic::AtomicU32::new(Library::MAY_BE_OBSERVED),
     #[cfg(not(spu))]
+    starting: std::sync::Mutex::new(()),
+    #[cfg(not(spu))]
     observers: std::sync::OnceLock::new(),
 };
 
@@ -39,6 +44,7 @@ pub static PROCESS: Library = Library {
 impl Library {
     pub const MAY_BE_OBSERVED: u32 = 1;
     pub const IS_LOCKED: u32 = 2;
+    pub const HAS_EVENTS: u32 = 4;
 }
 
 impl Deref for Library {

@@ -16,6 +16,12 @@ pub type Out<T> = &'static Cell<T>;
 #[derive(Clone, Copy)]
 pub struct Room(pub(crate) *mut u8);
 
+/// A place that the program need not pass.
+pub struct Optional<T: 'static>(pub Option<Out<T>>);
+
+/// Room for a string, with its size. Either may be missing.
+pub struct Label(pub(crate) *mut u8, pub(crate) Option<Out<c_int>>);
+
 pub trait Answer<Place> {
     /// Fails only with the error of the operation that it describes.
     fn store(self, place: Place) -> Outcome;
@@ -58,6 +64,13 @@ answers! {
         place.0.write(&value);
         place.1.set(value.len() as c_int)
     };
+    /// As much of a string as fits, and the size that all of it needs.
+    |value: Text, place: Label| if let Some(size) = place.1 {
+        if size.get() > 0 && !place.0.is_null() {
+            Room(place.0).write(&value[..value.len().min(size.get() as usize - 1)]);
+        }
+        size.set(value.len() as c_int + 1)
+    };
     /// `None` leaves the place as it is.
     [P, V: Answer<P>] |value: Option<V>, place: P| value.map_or(Ok(()), |it| it.store(place))?;
     |value: Outcome, _place: ()| value?;
@@ -67,6 +80,14 @@ answers! {
         value.outcome?
     };
 }
+
+macro_rules! optional_answers {
+    ($($type:ty: $its:ty),*) => {
+        answers! { $(|value: $type, place: Optional<$its>| place.0.map_or(Ok(()), |it| value.store(it))?;)* }
+    };
+}
+
+optional_answers!(bool: c_int, c_int: c_int, usize: c_int, i64: i64, Handle: Handle, Info: Handle);
 
 impl Room {
     pub fn write(self, text: &[u8]) {

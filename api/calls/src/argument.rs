@@ -5,6 +5,7 @@
 //! | `kind`, `kind(parts)` | one of [`KINDS`] |
 //! | `T` | a value of a C type that is not checked; `Comm` stands for `MPI_Comm` |
 //! | `*T` | where the call writes a `T` |
+//! | `?T`, `?T[]` | the same, but the program may pass null |
 //! | `T[n]`, `*T[n]` | an array, read or written, whose length is the argument `n` |
 //! | `T[]` | an array whose length only the body knows |
 //!
@@ -21,6 +22,11 @@ const KINDS: &[(&str, &str)] = &[
     // A buffer that is read, and one that is written.
     ("data", "const void *@"),
     ("room", "void *@"),
+    // The same, where the datatype's handle matters too.
+    ("typed_data", "const void *@"),
+    ("typed_room", "void *@"),
+    // Items of another rank's window.
+    ("target", "Aint @"),
     // A collective's buffers, with a block for each rank. Not every rank looks at them.
     ("blocks", "const void *@"),
     ("rooms", "void *@"),
@@ -41,6 +47,9 @@ const KINDS: &[(&str, &str)] = &[
     ("intracomm", "Comm @"),
     ("intercomm", "Comm @"),
     ("group", "Group @"),
+    ("win", "Win @"),
+    ("file", "File @"),
+    ("session", "Session @"),
     ("ranges", "int @[][3]"),
     ("dest", "int @"),
     ("source", "int @"),
@@ -64,11 +73,25 @@ const KINDS: &[(&str, &str)] = &[
     ("info_object", "Info @"),
     ("info_key", "const char *@"),
     ("errhandler", "Errhandler @"),
+    ("win_errhandler", "Errhandler @"),
+    ("file_errhandler", "Errhandler @"),
+    ("session_errhandler", "Errhandler @"),
     ("thread_level", "int @"),
     ("flag", "int *@"),
     ("string", "const char *@"),
+    // What only the root of a collective looks at: a string, arrays, and lists of strings that end with null.
+    ("root_string", "const char *@"),
+    ("root_ints", "const int @[]"),
+    ("root_infos", "const Info @[]"),
+    ("words", "char *@[]"),
+    ("word_lists", "char **@[]"),
     // Room for a string.
     ("text", "char *@"),
+    // The same, whose size is another argument, in which the call leaves the size that it needs.
+    ("label", "char *@"),
+    // The value of a variable of the tools interface.
+    ("value", "const void *@"),
+    ("value_room", "void *@"),
     ("location", "const void *@"),
     // Where the call writes a pointer.
     ("address_out", "void *@"),
@@ -88,6 +111,10 @@ impl Argument {
         let (kind, template) = match (KINDS.iter().find(|it| it.0 == head), head.strip_prefix('*'))
         {
             (Some(&(kind, template)), _) => (kind, template.into()),
+            _ if head.starts_with('?') && tail.is_empty() => {
+                ("optional", format!("{} *@", &head[1..]))
+            }
+            _ if head.starts_with('?') => ("optional_array", format!("{} @[]", &head[1..])),
             (None, Some(c_type)) if !tail.is_empty() => ("array_out", format!("{c_type} @[]")),
             (None, Some(c_type)) if is_wide => ("wide_out", format!("{c_type} *@")),
             (None, Some(c_type)) => ("out", format!("{c_type} *@")),

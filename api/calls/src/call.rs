@@ -100,6 +100,9 @@ pub struct Argument {
 pub struct CallId(pub u32);
 
 impl CallId {
+    /// In place of a call: the rank was performing another's operation on its window.
+    pub const SERVING_WINDOW: Self = Self(1);
+
     /// The ID of the call that has this name without its prefix.
     pub const fn of(name: &str) -> Self {
         Self(hash(name.as_bytes()))

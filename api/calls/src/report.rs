@@ -19,7 +19,8 @@ macro_rules! problems {
 
         impl Problem {
             const ALL: &[Self] = &[$(Self::$name),*];
-            const CLASSES: &[i16] = &[$(abi::$class as i16),*];
+            /// A byte each, in which MOC's own class has the top bit.
+            const CLASSES: &[u8] = &[$((abi::$class | abi::$class >> 2 & 0x80) as u8),*];
             const WORDINGS: &[&str] = &[$($wording),*];
         }
     };
@@ -95,13 +96,91 @@ problems! {
     NoSuchKey: MPI_ERR_INFO_NOKEY, "the info object has no such key";
     TooDeep: MPI_ERR_TYPE, "datatypes cannot be nested more than {limit} deep";
     FortranIsSet: MPI_ERR_ABI, "Fortran's types are already set, to those of gfortran";
+    OtherErrhandler: MPI_ERR_ERRHANDLER, "{name} was made for another kind of object";
+    BadName: MPI_ERR_ARG, "{name} has {value} characters, outside 1..{limit}";
+    ArgumentsDiffer: MPI_ERR_NOT_SAME, "member {value} has passed other arguments than this rank";
+
+    BadWindow: MPI_ERR_WIN, "{name} is {handle}, which is not a window";
+    BadWindowSize: MPI_ERR_SIZE, "{name} may not be {value}";
+    BadDisplacement: MPI_ERR_DISP, "{name} may not be {value}";
+    BadAssertion: MPI_ERR_ASSERT, "{name} {value} has a bit that this call does not take";
+    BadLockType: MPI_ERR_LOCKTYPE, "{name} {value} is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE";
+    WrongFlavor: MPI_ERR_RMA_FLAVOR, "the window was not made by a call that allows this one";
+    PeerHasNoMemory: MPI_ERR_NO_MEM, "another rank has found no memory for its part of the window";
+    NotShareable: MPI_ERR_RMA_SHARED, "the ranks cannot share memory; split the communicator by MPI_COMM_TYPE_SHARED";
+    AlreadyAttached: MPI_ERR_RMA_ATTACH, "some of the memory is attached already";
+    NeverAttached: MPI_ERR_BASE, "no memory is attached at {name}";
+    NotAttached: MPI_ERR_RMA_RANGE, "an operation has named memory that its target has not attached";
+    OutsideWindow: MPI_ERR_RMA_RANGE, "the operation reaches byte {value}, and the target's window has {limit} bytes";
+    NoEpoch: MPI_ERR_RMA_SYNC, "no epoch is open for rank {value}; call MPI_Win_fence, MPI_Win_start or MPI_Win_lock first";
+    FenceIsOpen: MPI_ERR_RMA_SYNC, "operations wait for MPI_Win_fence";
+    StartIsOpen: MPI_ERR_RMA_SYNC, "MPI_Win_start waits for its MPI_Win_complete";
+    PostIsOpen: MPI_ERR_RMA_SYNC, "MPI_Win_post waits for its MPI_Win_wait";
+    LockIsOpen: MPI_ERR_RMA_SYNC, "this rank holds a lock of the window that this call does not allow";
+    NotStarted: MPI_ERR_RMA_SYNC, "MPI_Win_start has not been called";
+    NotPosted: MPI_ERR_RMA_SYNC, "MPI_Win_post has not been called";
+    AlreadyLocked: MPI_ERR_RMA_SYNC, "this rank has locked rank {value} already";
+    NotLocked: MPI_ERR_RMA_SYNC, "this rank has not locked rank {value}";
+    NothingLocked: MPI_ERR_RMA_SYNC, "this rank does not hold the locks that this call needs";
+    NotForWindows: MPI_ERR_OP, "{name} is {handle}, which this call does not take";
+    MixedDatatype: MPI_ERR_TYPE, "{name} is not made of one predefined datatype";
+    OtherUnit: MPI_ERR_TYPE, "{name} is made of another predefined datatype than the target's";
+    NotPredefined: MPI_ERR_TYPE, "{name} is {handle}, which is not a predefined datatype";
+    NotComparable: MPI_ERR_TYPE, "{name} is {handle}, which is not a predefined integer, logical or byte";
+    NotPortable: MPI_ERR_TYPE, "the target's datatype counts in bytes, but has a type whose size differs on an SPE";
+
+    BadFile: MPI_ERR_FILE, "{name} is {handle}, which is not an open file";
+    BadFileMode: MPI_ERR_AMODE, "{name} {value} is not a mode in which a file can be opened";
+    NoSuchFile: MPI_ERR_NO_SUCH_FILE, "the file or one of its folders does not exist";
+    NoPermission: MPI_ERR_ACCESS, "there is no permission for that on the file or its folder";
+    FileInUse: MPI_ERR_FILE_IN_USE, "the file is in use";
+    FileExists: MPI_ERR_FILE_EXISTS, "the file exists, and the mode has MPI_MODE_EXCL";
+    BadPath: MPI_ERR_BAD_FILE, "the path is too long, names a folder, or leads through a file";
+    NoSpace: MPI_ERR_NO_SPACE, "the file system has no room for the file";
+    ReadOnly: MPI_ERR_READ_ONLY, "the file system is read-only";
+    OverQuota: MPI_ERR_QUOTA, "the user's quota has no room for the file";
+    FileSystem: MPI_ERR_IO, "the file system has failed with errno {value}";
+    ReadOnlyHandle: MPI_ERR_READ_ONLY, "the file was opened with MPI_MODE_RDONLY";
+    WriteOnlyHandle: MPI_ERR_ACCESS, "the file was opened with MPI_MODE_WRONLY";
+    Sequential: MPI_ERR_UNSUPPORTED_OPERATION, "a file that was opened with MPI_MODE_SEQUENTIAL has only its shared pointer";
+    BadFiletype: MPI_ERR_TYPE, "the filetype must be whole etypes, which are not empty, at no negative displacement";
+    PartialUnit: MPI_ERR_IO, "{value} bytes are not a number of etypes, of {limit} bytes each, that the view has";
+    UnknownRepresentation: MPI_ERR_UNSUPPORTED_DATAREP, "{name} is neither predefined nor registered";
+    RepresentationExists: MPI_ERR_DUP_DATAREP, "{name} is registered already";
+    ConversionFailed: MPI_ERR_CONVERSION, "a function of the representation has returned {value}";
+    SplitIsOpen: MPI_ERR_IO, "a split collective has begun on the file, and has not ended";
+    NoSplit: MPI_ERR_IO, "no split collective has begun on the file";
+
+    BadSession: MPI_ERR_SESSION, "{name} is {handle}, which is not an open session";
+    NoSuchSet: MPI_ERR_ARG, "{name} is neither mpi://WORLD nor mpi://SELF";
+
+    NotNative: MPI_ERR_UNSUPPORTED_OPERATION, "only a job of native ranks on one host can start processes or connect to them";
+    NotSpawned: MPI_ERR_SPAWN, "the programs could not be started, or ended without calling MPI_Init";
+    NoLauncher: MPI_ERR_SPAWN, "the command `moc` is neither beside the MPI library nor on the PATH";
+    NotPpu: MPI_ERR_SPAWN, "only a job of one rank, below MPI_THREAD_MULTIPLE, can spawn SPEs";
+    PpuBusy: MPI_ERR_SPAWN, "before it spawns SPEs, a rank must complete its requests, and free its windows, its files and its communicators with other processes";
+    NoSuchPort: MPI_ERR_PORT, "no such port is open";
+    NotAccepted: MPI_ERR_PORT, "the port has accepted no connection within the timeout";
+    PeerLost: MPI_ERR_PORT, "the other side has ended, or is no rank of this user's on this host with this version of MOC";
+    OtherTunables: MPI_ERR_PORT, "the two jobs differ in a tunable on which ranks must agree";
+    TooManyPeers: MPI_ERR_OTHER, "a rank would be connected to too many processes; disconnect from those that have ended";
+    NoResource: MPI_ERR_OTHER, "the system has refused a descriptor, a thread or memory";
+    NoSuchName: MPI_ERR_NAME, "no such service is published";
+    NameTaken: MPI_ERR_SERVICE, "the service is already published";
+    NotPublished: MPI_ERR_SERVICE, "this process has not published the service with that port";
 }
 
 impl Problem {
+    /// The problem that `as u8` has given a number for.
+    pub fn numbered(number: usize) -> Self {
+        Self::ALL.get(number).copied().unwrap_or(Self::Unknown)
+    }
+
     /// The error class that the call returns.
     #[inline]
     pub const fn class(self) -> i32 {
-        Self::CLASSES[self as usize] as i32
+        let byte = Self::CLASSES[self as usize] as i32;
+        byte & 0x7f | (byte & 0x80) << 2
     }
 }
 
@@ -166,6 +245,10 @@ impl fmt::Display for Report {
             .replace("{class}", &class.unwrap_or_default());
         match call {
             Some(call) => write!(f, "MPI_{}: {wording}", call.name),
+            None if self.call == CallId::SERVING_WINDOW => write!(
+                f,
+                "another rank's operation on this rank's window: {wording}"
+            ),
             None => write!(f, "an MPI call: {wording}"),
         }
     }

@@ -21,7 +21,10 @@ collectives! {
     ReduceScatter, ReduceScatterBlock, Scan, Exscan, NeighborAllgather, NeighborAllgatherv,
     NeighborAlltoall, NeighborAlltoallv, NeighborAlltoallw, CommDup, CommIdup, CommSplit,
     CommSplitType, CommCreate, CommDisconnect, IntercommCreate, IntercommMerge, CartCreate, CartSub,
-    GraphCreate, DistGraphCreate, DistGraphCreateAdjacent,
+    GraphCreate, DistGraphCreate, DistGraphCreateAdjacent, WinCreate, WinAllocate, WinAllocateShared,
+    WinCreateDynamic, WinFence, WinFree, FileOpen, FileClose, FileSetSize, FilePreallocate,
+    FileSetAtomicity, FileSetView, FileSeekShared, FileWriteAll, FileReadOrdered, FileWriteOrdered,
+    CommSpawn, CommAccept, CommConnect,
 }
 
 /// From the top: five bits for the call, five for the operator and ten for the root. The calls

@@ -4,9 +4,11 @@
 //! A process is a native rank, the PPU rank of a job on a Cell, or a rank of a job of several
 //! hosts. It learns which at `MPI_Init`.
 
+mod clock;
+mod processes;
+
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use moc_calls::Report;
@@ -15,6 +17,7 @@ use moc_ppu_host::PpuFabric;
 use moc_runtime::mpi::{Engine, Machine};
 use moc_runtime::p2p::Either::{self, Likely, Unlikely};
 use moc_runtime::p2p::Endpoint;
+use moc_runtime::tunables::Tunables;
 use moc_shm::hosts::BridgedFabric;
 use moc_shm::native::{NativeFabric, TracedFabric};
 
@@ -28,8 +31,6 @@ type Transport = Either<
 /// Whether the process is the PPU rank of a Cell that still runs. Only then do services that any
 /// thread may ask for look at the transport, and that rank has one thread in MPI at a time.
 static IS_PPU: AtomicBool = AtomicBool::new(false);
-/// The Cell's time when the PPU rank left it, at which its clock stops.
-static END_OF_CELL: OnceLock<f64> = OnceLock::new();
 
 pub struct Host;
 
@@ -50,23 +51,10 @@ fn or_end<T>(result: Result<T, impl Display>) -> T {
     result.unwrap_or_else(|error| Host::end_with(None, format_args!("MPI_Init: {error}"), 1))
 }
 
-fn read_clock(
-    read: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> libc::c_int,
-) -> f64 {
-    // SAFETY: a `timespec` is plain integers, and both functions only write one.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        read(libc::CLOCK_MONOTONIC, &mut time);
-        time
-    };
-    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
-}
-
 impl Host {
     /// Joins the job, or ends the program with a message.
     pub fn join() -> Transport {
         match or_end(moc_launch::attach()) {
-            Role::Alone => Likely(Endpoint::new(or_end(NativeFabric::alone()))),
             Role::Native(place) if moc_trace::rank::stream::get().is_some() => {
                 Unlikely(Likely(Endpoint::new(or_end(TracedFabric::join(&place)))))
             }
@@ -101,10 +89,12 @@ impl Host {
 
 impl Machine for Host {
     type Transport = Transport;
+    type Files = moc_files::LinuxFiles;
+    type Processes = processes::LinuxProcesses;
 
     fn leave(engine: &Engine<Self>) {
         with_ppu(Some(engine), |fabric| {
-            END_OF_CELL.get_or_init(|| fabric.seconds());
+            clock::stop_at(fabric.seconds());
             fabric.finish();
         });
         // ORDER(is-ppu): a program orders its calls after `MPI_Finalize` by its own means.
@@ -120,6 +110,12 @@ impl Machine for Host {
         moc_launch::finalised();
     }
 
+    /// A Cell has run to its end, and a bridge has been told that the rank has left.
+    fn rejoin(engine: &Engine<Self>) -> bool {
+        let can = engine.nodes().is_empty() && !clock::has_stopped();
+        can.then(moc_launch::rejoined).is_some()
+    }
+
     fn abort(engine: Option<&Engine<Self>>, code: i32) -> ! {
         with_ppu(engine, PpuFabric::abandon);
         moc_launch::abort(code)
@@ -130,12 +126,11 @@ impl Machine for Host {
     }
 
     fn seconds(engine: Option<&Engine<Self>>) -> f64 {
-        let simulated = with_ppu(engine, PpuFabric::seconds).or(END_OF_CELL.get().copied());
-        simulated.unwrap_or_else(|| read_clock(libc::clock_gettime))
+        clock::seconds(with_ppu(engine, PpuFabric::seconds))
     }
 
     fn tick() -> f64 {
-        read_clock(libc::clock_getres)
+        clock::tick()
     }
 
     fn host_name(room: &mut [u8]) -> usize {
@@ -156,6 +151,19 @@ impl Machine for Host {
 
     fn application() -> i32 {
         moc_launch::Start::of_process().application.number as i32
+    }
+
+    fn tunables() -> Tunables {
+        moc_shm::tunables::from_environment(false).unwrap_or(Tunables::DEFAULT)
+    }
+
+    fn set_tunable(row: usize, value: usize) -> bool {
+        moc_shm::tunables::overrule(row, value);
+        true
+    }
+
+    fn transfer_counts(engine: &Engine<Self>) -> [u64; 4] {
+        with_ppu(Some(engine), |it| it.transfer_counts()).unwrap_or_default()
     }
 
     fn thread() -> usize {

@@ -47,6 +47,8 @@ static struct bench_case *add_case(const char *group, struct pattern pattern, in
 #include "patterns/collectives.h"
 #include "patterns/datatypes.h"
 #include "patterns/messages.h"
+#include "patterns/windows.h"
+#include "patterns/files.h"
 
 /* The number of steps doubles until they last long enough, so the earlier batches are the warm-up. */
 static double microseconds_per(void (*step)(void))
@@ -99,6 +101,8 @@ int main(int argc, char **argv)
     add_collectives();
     add_messages();
     add_datatypes();
+    add_windows();
+    add_files();
     if (argc < 2) {
         for (int i = 0; i < case_count; i++)
             printf("%s\t%s\n", cases[i].group, cases[i].name);

@@ -24,6 +24,8 @@ pub struct CellSpec {
     pub world_size: u32,
     /// The rank of the process that owns the SPEs, if it is one.
     pub ppu_rank: Option<u32>,
+    /// Whether that is rank 0 and has spawned the SPEs, so that it is not in their `MPI_COMM_WORLD`.
+    pub is_spawned: bool,
     /// Where all ranks are, if the job has several hosts. `ppu_rank` is then [`SEVERAL_HOSTS`].
     pub placement: Option<Placement>,
     /// Where the SPEs' standard output and error go.

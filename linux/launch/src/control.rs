@@ -46,6 +46,8 @@ pub struct Header {
 /// What only some jobs have.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Setting {
+    /// See [`Job::parent`].
+    pub parent: Option<String>,
     /// The SPEs that one of the processes is to run.
     pub cell: Option<CellSpec>,
     /// On one of several hosts: where the ranks are, and the file of the links.
@@ -210,7 +212,11 @@ impl Control {
             None => (&*own_queues.insert(anonymous_file("moc-queues")?), None),
         };
         let cell = job.cell.clone();
-        let setting = serde_json::to_vec(&Setting { cell, hosts })?;
+        let setting = serde_json::to_vec(&Setting {
+            parent: job.parent.clone(),
+            cell,
+            hosts,
+        })?;
         let file = anonymous_file("moc-control")?;
         file.write_all_at(&setting, size_of::<Block>() as u64)?;
         let map = MmapRaw::map_raw(&file)?;

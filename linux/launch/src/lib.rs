@@ -51,7 +51,8 @@ pub use node::{JobPlan, LauncherPipe, NodeDescriptor, Share};
 pub use output_files::OutputFiles;
 pub use placement::{Host, Placement};
 pub use rank::{
-    BridgedRank, NativeRank, Role, abort, attach, fail, fail_at_exit, finalised, flush_output,
+    BridgedRank, NativeRank, Role, abort, attach, cores, fail, fail_at_exit, finalised,
+    flush_output, has_finalised, parent_port, rejoined, supervisor,
 };
 pub use relay::HostsRelay;
 pub use start::{Application, Start};
@@ -80,6 +81,8 @@ pub struct Job {
     pub reader: Option<u32>,
     /// If set, the groups are one host's part of the job.
     pub share: Option<Share>,
+    /// If the job is spawned: the port at which its parent waits.
+    pub parent: Option<String>,
 }
 
 impl Job {

@@ -3,11 +3,12 @@
 use std::env;
 use std::fs::File;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use moc_runtime::types::Rank;
 use nix::unistd::getppid;
 
-use super::control::{BOOTSTRAP_VARIABLE, Bootstrap, Control, Setting, State};
+use super::control::{BOOTSTRAP_VARIABLE, Bootstrap, Control, Setting, State, anonymous_file};
 use super::failure::abort_status;
 use super::{Attempt, Error, lifeline};
 use crate::CellSpec;
@@ -16,8 +17,7 @@ use crate::Placement;
 /// What this process is in its job.
 #[derive(Debug)]
 pub enum Role {
-    /// No launcher started it: it is a job of one rank.
-    Alone,
+    /// If no launcher has started it, it is a job of one rank.
     Native(NativeRank),
     /// It is the PPU rank, and runs these SPEs.
     Ppu(Box<CellSpec>),
@@ -51,22 +51,53 @@ pub struct NativeRank {
 
 /// The control block and this process's rank in it, once attached.
 static ATTACHED: OnceLock<(Control, u32)> = OnceLock::new();
+static HAS_FINALISED: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;
 }
 
+fn alone() -> Result<Role, Error> {
+    let queues = anonymous_file("moc-queues").attempt("create the job's memory")?;
+    Ok(Role::Native(NativeRank {
+        rank: 0,
+        size: 1,
+        cores: cores(),
+        shares_process_ids: true,
+        queues,
+    }))
+}
+
+/// How many cores the job has.
+pub fn cores() -> u32 {
+    let available = || std::thread::available_parallelism().map_or(1, |it| it.get() as u32);
+    ATTACHED
+        .get()
+        .map_or_else(available, |(control, _)| control.header().cores)
+}
+
+/// The launcher's process, if one has started this rank.
+pub fn supervisor() -> Option<u32> {
+    let bootstrap = Bootstrap::parse(&env::var(BOOTSTRAP_VARIABLE).ok()?)?;
+    Some(bootstrap.supervisor.as_raw() as u32)
+}
+
+/// The port at which the job's parent waits, if it was spawned.
+pub fn parent_port() -> Option<String> {
+    ATTACHED.get()?.0.setting().ok()?.parent
+}
+
 /// Joins the job and records that the rank has initialised. Call it once.
 pub fn attach() -> Result<Role, Error> {
     let Ok(bootstrap) = env::var(BOOTSTRAP_VARIABLE) else {
-        return Ok(Role::Alone);
+        return alone();
     };
     let bootstrap = Bootstrap::parse(&bootstrap).ok_or(Error::Version)?;
     let control = Control::open(&bootstrap)?;
     match control.claim(bootstrap.rank) {
         Ok(()) => {}
         // A running rank has started this program, which is not part of its job.
-        Err(State::Initialised) => return Ok(Role::Alone),
+        Err(State::Initialised) => return alone(),
         Err(_) => return Err(Error::RankReused(bootstrap.rank)),
     }
     let (control, rank) = ATTACHED.get_or_init(|| (control, bootstrap.rank));
@@ -78,8 +109,9 @@ pub fn attach() -> Result<Role, Error> {
         Setting {
             cell: Some(cell),
             hosts: None,
+            ..
         } => return Ok(Role::Ppu(Box::new(cell))),
-        Setting { cell, hosts } => (cell, hosts),
+        Setting { cell, hosts, .. } => (cell, hosts),
     };
     let header = control.header();
     let queues = header
@@ -150,10 +182,28 @@ fn line_buffering_helps() -> bool {
 
 /// Records that the rank has finalised, and so may exit.
 pub fn finalised() {
+    // ORDER(finalised): see `has_finalised`.
+    HAS_FINALISED.store(true, Ordering::Relaxed);
     if let Some((control, rank)) = ATTACHED.get()
         && control.state(*rank) == State::Initialised
     {
         control.record(*rank, State::Finalised);
+    }
+}
+
+pub fn has_finalised() -> bool {
+    // ORDER(finalised): a program orders its exit after `MPI_Finalize` by its own means.
+    HAS_FINALISED.load(Ordering::Relaxed)
+}
+
+/// Takes [`finalised`] back.
+pub fn rejoined() {
+    // ORDER(finalised): see `has_finalised`.
+    HAS_FINALISED.store(false, Ordering::Relaxed);
+    if let Some((control, rank)) = ATTACHED.get()
+        && control.state(*rank) == State::Finalised
+    {
+        control.record(*rank, State::Initialised);
     }
 }
 

@@ -1,8 +1,20 @@
 //! Reading the runtime's [`Tunables`] from the environment.
 
+use std::sync::Mutex;
 use std::{env, io};
 
 use moc_runtime::tunables::Tunables;
+
+/// The rows of the table that the program has set, with their values.
+static OVERRULED: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
+
+/// Sets a row for the rank that is yet to start, whatever its environment says.
+pub fn overrule(row: usize, value: usize) {
+    OVERRULED
+        .lock()
+        .unwrap_or_else(|it| it.into_inner())
+        .push((row, value));
+}
 
 /// The defaults, but for each setting that has a variable `MOC_<NAME>` which is not empty. An SPE
 /// knows only the defaults, so a job that `has_spes` keeps them where ranks must agree.
@@ -22,6 +34,11 @@ pub fn from_environment(has_spes: bool) -> io::Result<Tunables> {
         })?;
         if !(has_spes && row.is_agreed) {
             *(row.field)(&mut tunables) = value as usize;
+        }
+    }
+    for &(row, value) in OVERRULED.lock().unwrap_or_else(|it| it.into_inner()).iter() {
+        if !(has_spes && Tunables::TABLE[row].is_agreed) {
+            *(Tunables::TABLE[row].field)(&mut tunables) = value;
         }
     }
     Ok(tunables)

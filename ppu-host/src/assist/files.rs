@@ -1,6 +1,7 @@
 //! The files that one SPE has open. Streams and descriptors share one table: descriptor *n* is
 //! stream *n* + 1, as the standard three are in newlib's protocol.
 
+use std::collections::HashSet;
 use std::io;
 
 use super::c_file::CFile;
@@ -69,6 +70,8 @@ pub struct Files {
     entries: Vec<Option<Entry>>,
     /// In the order of [`Channel`]. They outlive their entries, so that `freopen` hides no error.
     console: [ConsoleStream; 2],
+    /// The host's descriptors of those that MPI has opened.
+    pub(super) of_mpi: HashSet<i32>,
 }
 
 impl Files {
@@ -84,6 +87,7 @@ impl Files {
                 Some(Entry::Console(Channel::Output)),
                 Some(Entry::Console(Channel::Error)),
             ],
+            of_mpi: HashSet::new(),
             console: [Channel::Output, Channel::Error]
                 .map(|channel| ConsoleStream::new(rank, channel)),
         }

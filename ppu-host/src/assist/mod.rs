@@ -10,6 +10,7 @@ mod format;
 mod gameos;
 mod locale;
 mod moc;
+mod mpi_files;
 mod posix;
 mod printf;
 mod scanf;
@@ -18,7 +19,7 @@ mod store;
 
 use std::time::Duration;
 
-use moc_spe_abi::assist::{C99, Library, Moc, Posix, STOP_EXIT};
+use moc_spe_abi::assist::{C99, File, Library, Moc, Posix, STOP_EXIT};
 
 pub use self::far::FarMemory;
 pub use self::files::{Files, LostOutput};
@@ -173,6 +174,7 @@ pub fn serve_stop(host: &mut Host, code: u16, next: LsAddr) -> Outcome {
         C99::STOP => host.call(next, C99::from_number, stdio::serve),
         Posix::STOP => host.call(next, Posix::from_number, posix::serve),
         Moc::STOP => host.call(next, Moc::from_number, moc::serve),
+        File::STOP => host.call(next, File::from_number, mpi_files::serve),
         _ if code & !0xff == STOP_EXIT => Ok(Outcome::Exit(code as u8)),
         _ => gameos::serve_stop(host, code, next).ok_or_else(|| match code {
             0 => "stop 0x0: the program has jumped into zeroed memory".into(),

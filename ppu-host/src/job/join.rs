@@ -30,7 +30,15 @@ impl CellJob {
         if segment == 0 {
             let rank = self.spec().spes[spe.0].rank;
             let size = size | if self.spec().check { CHECKED } else { 0 };
-            self.release(spe, [rank, size, ppu_rank.unwrap_or(NO_PPU)]);
+            self.release(
+                spe,
+                [
+                    rank,
+                    size,
+                    ppu_rank.unwrap_or(NO_PPU),
+                    self.spec().is_spawned.into(),
+                ],
+            );
             return Ok(());
         }
         let fits = segment % Quad::BYTES == 0 && segment <= LOCAL_STORE_SIZE - joined_bytes(size);
@@ -49,7 +57,7 @@ impl CellJob {
             );
             for (spe, segment) in self.joining.spes.clone() {
                 self.machine().write_store(spe, segment, &contents);
-                self.release(spe, [0; 3]);
+                self.release(spe, [0; 4]);
             }
         }
         Ok(())

@@ -229,10 +229,10 @@ impl CellJob {
         }
     }
 
-    /// Resumes an SPE that is held in `Join`, with `result` as words 0 to 2 of its answer.
-    pub(crate) fn release(&mut self, spe: SpeId, [first, second, third]: [u32; 3]) {
+    /// Resumes an SPE that is held in `Join`, with `result` as its answer.
+    pub(crate) fn release(&mut self, spe: SpeId, result: [u32; 4]) {
         if let Some(request) = self.spes[spe.0].held.take() {
-            let result = Quadword::from_words([first, second, third, 0]);
+            let result = Quadword::from_words(result);
             request.answer(self.machine.as_mut(), spe, result, Duration::ZERO);
         }
     }

@@ -35,6 +35,7 @@ const MORE_STATUS_ENTRIES: u32 = 1 << 18;
 pub(crate) const AMONG_SPES: Placement = Placement {
     is_uniform: false,
     is_oversubscribed: false,
+    first: Rank(0),
     nodes: &[],
 };
 
@@ -71,7 +72,7 @@ impl PpuFabric {
         or_exit(Self::try_start(spec))
     }
 
-    fn try_start(spec: CellSpec) -> Result<Self, CellError> {
+    pub fn try_start(spec: CellSpec) -> Result<Self, CellError> {
         let (rank, size) = (Rank(spec.ppu_rank.unwrap_or_default()), spec.world_size);
         let mut job = CellJob::start(spec)?;
         let bytes = u64::from(GEOMETRY.segment_bytes(size) + MORE_STATUS_ENTRIES * Quad::BYTES);
@@ -115,6 +116,17 @@ impl PpuFabric {
     /// Stops the SPEs where they are, keeping their output.
     pub fn abandon(&mut self) {
         self.job.reclaim().abandon();
+    }
+
+    /// Its gets by memcpy and by DMA, and then its puts.
+    pub fn transfer_counts(&self) -> [u64; 4] {
+        let counts = self.job.lock().counts;
+        [
+            counts.get.memcpy,
+            counts.get.dma,
+            counts.put.memcpy,
+            counts.put.dma,
+        ]
     }
 
     /// Brings the trace, if there is one, up to this rank's time.

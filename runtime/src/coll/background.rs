@@ -182,7 +182,7 @@ fn start_schedule<T: Transport>(
 ) -> Outcome<Running> {
     // Even a collective that cannot start takes its number, as it does on the other ranks.
     let (number, epoch) = sequence.next();
-    let addressing = Addressing::signed(engine.rank(), team, signature, number);
+    let addressing = Addressing::signed(engine, team, signature, number);
     let run = Run::new(schedule?, addressing, Gate::EndOfPrevious(epoch), keep);
     engine.spawn(run.clone());
     Ok(Running(run))
@@ -216,7 +216,7 @@ impl Persistent {
         )?;
         let (schedule, addressing) = (
             Schedule::of(engine, &team, collective)?,
-            Addressing::tagged(engine.rank(), &team, tag),
+            Addressing::tagged(engine, &team, tag),
         );
         Ok(Self(Running(Run::new(
             schedule,

@@ -26,7 +26,7 @@ pub fn run<T: Transport>(
     collective: impl Collective,
 ) -> Outcome {
     engine.signature.set(signature);
-    let addressing = Addressing::signed(engine.rank(), &team, signature, 0);
+    let addressing = Addressing::signed(engine, &team, signature, 0);
     Blocking::<T>::run(engine, team, addressing, collective)
 }
 
@@ -38,7 +38,7 @@ pub(super) fn run_compactly<T: Transport>(
     collective: impl Collective,
 ) -> Outcome {
     engine.signature.set(0);
-    let addressing = Addressing::signed(engine.rank(), &team, 0, 0);
+    let addressing = Addressing::signed(engine, &team, 0, 0);
     Blocking::<T, { cfg!(not(spu)) }>::run(engine, team, addressing, collective)
 }
 
@@ -52,7 +52,7 @@ pub fn run_tagged<T: Transport>(
     Blocking::<T>::run(
         engine,
         team,
-        Addressing::tagged(engine.rank(), &team, tag),
+        Addressing::tagged(engine, &team, tag),
         collective,
     )
 }

@@ -30,10 +30,13 @@ impl<S: Steps> Round<'_, S> {
         self.steps.engine().nodes().is_empty()
     }
 
-    /// Whether ranks take turns on the cores, so that few steps matter more than few messages.
+    /// Whether ranks take turns on the cores, so that few steps matter more than few messages. Two jobs
+    /// may differ on that.
     #[inline(always)]
     pub(super) fn is_oversubscribed(&self) -> bool {
-        cfg!(not(spu)) && self.steps.engine().job().placement.is_oversubscribed
+        cfg!(not(spu))
+            && self.steps.engine().job().placement.is_oversubscribed
+            && !self.team.communicator.spans_jobs()
     }
 
     /// Whether each rank may as well send to every other in one step.

@@ -33,7 +33,7 @@ pub use catalogue::{
     Allgather, Allreduce, Alltoall, Barrier, Broadcast, Gather, NeighborAlltoall, Reduce,
     ReduceScatter, Scan, Scatter,
 };
-pub use finalize::finalize;
+pub use finalize::{finalize, meet_finally};
 pub use operands::{Blocks, Op, UserOperator, reduce_local};
 pub use round::{Collective, Round};
 pub use steps::Steps;

@@ -28,6 +28,12 @@ impl<'a> Blocks<'a> {
         Self(Layout::Strided(first.typed_view(), first.span()))
     }
 
+    /// The same, so many bytes apart.
+    #[inline(always)]
+    pub fn strided(first: &'a Buffer, stride: usize) -> Self {
+        Self(Layout::Strided(first.typed_view(), stride as isize))
+    }
+
     /// The same block for every member.
     #[inline(always)]
     pub fn same(block: &'a Buffer) -> Self {

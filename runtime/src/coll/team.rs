@@ -1,5 +1,6 @@
 //! Who takes part in a collective, and how its messages are addressed.
 
+use crate::p2p::{Engine, Transport};
 use crate::types::{
     Communicator, Context, Destination, Error, MatchBits, Member, Pattern, Rank, Status, Tree,
 };
@@ -125,7 +126,7 @@ impl<'a> Team<'a> {
 const OVERFLOWED: u32 = (1 << 20) - 1;
 
 /// The match bits of one collective's messages. They name their sender by its rank in the job, so
-/// that any team of a communicator can use them.
+/// that any team of a communicator can use them. To another job they name it as the receiver does.
 #[derive(Clone, Copy)]
 #[cfg_attr(spu, repr(align(16)))]
 pub(super) struct Addressing {
@@ -133,27 +134,49 @@ pub(super) struct Addressing {
     bits: MatchBits,
     /// The context that this rank receives in.
     context: Context,
+    /// The engine's, if the communicator spans jobs.
+    #[cfg(not(spu))]
+    aliases: Option<core::ptr::NonNull<crate::p2p::Aliases>>,
 }
 
 impl Addressing {
-    /// For messages that carry a signature.
     #[inline(always)]
-    pub fn signed(me: Rank, team: &Team, signature: u32, sequence: i32) -> Self {
-        let tag = MatchBits::collective_tag(signature, sequence);
-        let bits = MatchBits::new(Context(0), me.0, tag).collective();
+    fn new<T: Transport>(_engine: &Engine<T>, team: &Team, bits: MatchBits) -> Self {
         Self {
             bits,
             context: team.communicator.context(),
+            #[cfg(not(spu))]
+            aliases: _engine
+                .aliases
+                .get()
+                .filter(|_| team.communicator.spans_jobs())
+                .map(|it| (&**it).into()),
         }
     }
 
+    /// For messages that carry a signature.
+    #[inline(always)]
+    pub fn signed<T: Transport>(
+        engine: &Engine<T>,
+        team: &Team,
+        signature: u32,
+        sequence: i32,
+    ) -> Self {
+        let tag = MatchBits::collective_tag(signature, sequence);
+        Self::new(
+            engine,
+            team,
+            MatchBits::new(Context(0), engine.rank().0, tag).collective(),
+        )
+    }
+
     /// For messages on the communicator's private side, with a whole tag of their own.
-    pub fn tagged(me: Rank, team: &Team, tag: i32) -> Self {
-        let bits = MatchBits::new(Context(Context::COUNT), me.0, tag);
-        Self {
-            bits,
-            context: team.communicator.context(),
-        }
+    pub fn tagged<T: Transport>(engine: &Engine<T>, team: &Team, tag: i32) -> Self {
+        Self::new(
+            engine,
+            team,
+            MatchBits::new(Context(Context::COUNT), engine.rank().0, tag),
+        )
     }
 
     #[inline(always)]
@@ -176,6 +199,11 @@ impl Addressing {
     #[inline(always)]
     pub fn to(&self, Member { rank, context }: Member) -> Destination {
         let route = self.bits.route | u32::from(context) << 16;
+        #[cfg(not(spu))]
+        let route = self.aliases.map_or(route, |aliases| {
+            // SAFETY: an engine never gives them up, and outlives its collectives.
+            route & !0xffff | u32::from(unsafe { aliases.as_ref() }[usize::from(rank)].get())
+        });
         Destination {
             peer: Rank(rank.into()),
             bits: MatchBits { route, ..self.bits },

@@ -121,7 +121,7 @@ fn everywhere(test: impl Fn(&Member) + Sync) {
                 machine(&mut fabric);
                 let member = Member::new(fabric, form);
                 test(&member);
-                finalize(&member.engine, &Default::default()).unwrap();
+                finalize(&member.engine, true, &Default::default()).unwrap();
             });
         }
     }

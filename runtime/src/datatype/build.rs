@@ -78,6 +78,38 @@ impl Datatype {
         Some(datatype)
     }
 
+    /// The same shape with other items in place of some. `scale` changes each distance, and bounds that a
+    /// program has set. Without it, those bounds are forgotten.
+    pub fn rebuilt(
+        &self,
+        replace: &dyn Fn(&Self) -> Option<Self>,
+        scale: Option<&dyn Fn(isize) -> Option<isize>>,
+    ) -> Option<Self> {
+        let (Self::Derived(derived), None) = (self, replace(self)) else {
+            return replace(self).or(Some(self.clone()));
+        };
+        let scaled = |distance| scale.map_or(Some(distance), |it| it(distance));
+        let mut blocks = Vec::new();
+        for block in &derived.blocks {
+            blocks.push(Block {
+                offset: scaled(block.offset)?,
+                stride: scaled(block.stride)?,
+                item: block.item.rebuilt(replace, scale)?,
+                ..*block
+            });
+        }
+        let Measures {
+            lower_bound,
+            extent,
+            is_resized,
+            ..
+        } = derived.measures;
+        match is_resized && scale.is_some() {
+            true => Self::bounded(blocks, scaled(lower_bound)?, scaled(extent)?),
+            false => Self::of(blocks),
+        }
+    }
+
     /// The same elements between other bounds.
     pub fn resized(&self, lower_bound: isize, extent: isize) -> Option<Self> {
         Self::bounded(vec![Block::row(0, 1, self.clone())], lower_bound, extent)

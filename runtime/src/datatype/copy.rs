@@ -47,6 +47,36 @@ impl Direction {
     }
 }
 
+impl Rows {
+    /// As many rows without gaps.
+    pub fn packed_at(self, address: *mut u8) -> Self {
+        let stride = self.bytes as isize;
+        Self {
+            address,
+            stride,
+            ..self
+        }
+    }
+
+    /// Copies them to `to`, one after the other.
+    ///
+    /// # Safety
+    /// They are readable, and `to` is writable for their bytes and apart from them.
+    pub unsafe fn pack(self, to: *mut u8) {
+        // SAFETY: as the caller promises.
+        unsafe { Direction::Pack.copy_rows(self, self.packed_at(to)) }
+    }
+
+    /// The other way.
+    ///
+    /// # Safety
+    /// They are writable, and `from` is readable for their bytes and apart from them.
+    pub unsafe fn unpack(self, from: *const u8) {
+        // SAFETY: as the caller promises.
+        unsafe { Direction::Unpack.copy_rows(self, self.packed_at(from.cast_mut())) }
+    }
+}
+
 /// A piece's source and destination.
 type Pair = (*mut u8, *mut u8);
 

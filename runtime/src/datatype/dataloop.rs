@@ -257,6 +257,48 @@ impl Dataloop {
         }
     }
 
+    /// Shows where a range of the packed bytes lies, in order, if the loop's item is at `base`.
+    fn visit(
+        &self,
+        base: *mut u8,
+        Range { mut start, end }: Range<usize>,
+        visit: &mut dyn FnMut(Rows),
+    ) {
+        while start < end {
+            let (index, skipped) = (start / self.bytes, start % self.bytes);
+            let (address, last) = (
+                self.place(base, index),
+                self.bytes.min(skipped + end - start),
+            );
+            let Some(parts) = &self.parts else {
+                let (count, stride) = match self.places {
+                    Places::Strided(stride) if last - skipped == self.bytes => {
+                        ((end - start) / self.bytes, stride)
+                    }
+                    _ => (1, 0),
+                };
+                let (address, bytes) = (address.wrapping_add(skipped), last - skipped);
+                visit(Rows {
+                    address,
+                    count,
+                    stride,
+                    bytes,
+                });
+                start += count * bytes;
+                continue;
+            };
+            let first = parts.partition_point(|it| it.position <= skipped) - 1;
+            for Part { position, dataloop } in
+                parts[first..].iter().take_while(|it| it.position < last)
+            {
+                let within =
+                    skipped.saturating_sub(*position)..dataloop.total().min(last - position);
+                dataloop.visit(address, within, visit);
+            }
+            start += last - skipped;
+        }
+    }
+
     /// Copies rows that each hold one of this loop's pieces, a run at a time.
     unsafe fn copy_columns(&self, direction: Direction, own: Rows, packed: Rows) {
         let Some(parts) = &self.parts else {
@@ -360,6 +402,19 @@ impl Builder {
 }
 
 impl Datatype {
+    /// Shows where a range of the packed bytes of `count` items lies, in order, if the first item is at
+    /// `base`. No memory need be there.
+    pub fn for_each_rows(
+        &self,
+        base: *mut u8,
+        count: usize,
+        range: Range<usize>,
+        visit: &mut dyn FnMut(Rows),
+    ) {
+        let (item, extent) = self.dataloop();
+        item.repeated(count, extent).visit(base, range, visit);
+    }
+
     /// That of one item, and the distance to the next.
     fn dataloop(&self) -> (Dataloop, isize) {
         match self {

@@ -17,6 +17,7 @@ mod view;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
+use core::ops::Range;
 
 pub use array::{Axis, Share};
 pub use build::Block;
@@ -70,6 +71,13 @@ pub struct Measures {
 }
 
 impl Measures {
+    /// Where the data of `count` items starts and ends.
+    pub fn reach(&self, count: usize) -> Range<i64> {
+        let last = (self.extent as i64).saturating_mul(count.saturating_sub(1) as i64);
+        (self.start as i64).saturating_add(last.min(0))
+            ..(self.end as i64).saturating_add(last.max(0))
+    }
+
     /// Whether `count` items lie in order and without gaps.
     pub fn are_dense(&self, count: usize) -> bool {
         self.is_dense && (count <= 1 || self.extent == self.bytes as isize)
@@ -77,6 +85,16 @@ impl Measures {
 }
 
 impl Datatype {
+    /// Whether the two are the very same.
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Basic(own), Self::Basic(its)) => own == its,
+            (Self::Derived(own), Self::Derived(its)) => Rc::ptr_eq(own, its),
+            _ => false,
+        }
+    }
+
     /// Its measures, if it is derived. This links less than [`measures`](Self::measures).
     pub fn derived_measures(&self) -> Option<&Measures> {
         let Self::Derived(derived) = self else {
@@ -133,6 +151,14 @@ impl Buffer {
         }
     }
 
+    /// # Safety
+    /// As for [`new`](Self::new).
+    pub unsafe fn of_slice<T>(items: *const [T], element: Element) -> Self {
+        let count = items.len() * size_of::<T>() / element.size();
+        // SAFETY: as the caller promises.
+        unsafe { Self::new(items.cast_mut().cast(), count, Datatype::Basic(element)) }
+    }
+
     #[inline]
     pub fn address(&self) -> *mut u8 {
         self.address
@@ -177,12 +203,7 @@ impl Buffer {
 
     /// Whether the two have the same number of the very same items.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.count == other.count
-            && match (&self.datatype, &other.datatype) {
-                (Datatype::Basic(own), Datatype::Basic(its)) => own == its,
-                (Datatype::Derived(own), Datatype::Derived(its)) => Rc::ptr_eq(own, its),
-                _ => false,
-            }
+        self.count == other.count && self.datatype.is(&other.datatype)
     }
 
     /// The buffer as an array of one element, if it is that.

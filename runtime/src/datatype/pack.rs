@@ -120,6 +120,20 @@ impl Datatype {
             .saturating_add(bytes as u64)
     }
 
+    /// Shows where the elements of `count` items lie, in order, from the place of the first.
+    pub fn for_each_element(&self, count: usize, mut visit: impl FnMut(Rows, Element)) {
+        let (address, datatype) = (core::ptr::null_mut(), self.clone());
+        Buffer {
+            address,
+            count,
+            datatype,
+        }
+        .walk(|it| {
+            visit(it.rows, it.element);
+            false
+        });
+    }
+
     fn walk_one(&self, is_last: impl FnMut(Pieces) -> bool) {
         Buffer {
             count: 1,

@@ -36,10 +36,12 @@ capabilities! {
     row_gather: RowGather,
     remote_put: RemotePut,
     direct_put: DirectPut,
+    remote_memory: RemoteMemory,
     conversion: Conversion,
     spill: Spill,
     hierarchy: Hierarchy,
     threads: Threads,
+    external_ranks: ExternalRanks,
 }
 
 /// Implements [`Capabilities`] within an `impl` block, for a fabric that has those traits itself:
@@ -203,6 +205,62 @@ pub trait DirectPut {
     fn order_own_accesses(&self);
 }
 
+/// How this rank gets at some memory of a window.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    /// By loads and stores.
+    Mapped(*mut u8),
+    /// By [`RemoteMemory::put`] and [`RemoteMemory::get`].
+    Remote(Address),
+}
+
+/// A rank can read and write another's memory, whatever that one is doing.
+///
+/// A *control block* is memory for the library, whose first 128 bytes hold one atomic word. The
+/// `unsafe` methods need places within what [`reach`](Self::reach) has returned and its owner keeps.
+pub trait RemoteMemory {
+    /// A block that other ranks can map, which is aligned to a page.
+    fn allocate_shared(&mut self, bytes: usize) -> Option<NonNull<u8>>;
+    fn free_shared(&mut self, block: NonNull<u8>);
+    /// A control block of zeros.
+    fn allocate_control(&mut self, bytes: usize) -> Option<Address>;
+    fn free_control(&mut self, block: Address);
+    /// The address under which others may reach some of this rank's memory, or else all of it.
+    fn expose(&mut self, memory: Option<Data>) -> Option<Address>;
+    /// The way to what a rank has exposed or allocated, if this rank has one.
+    fn reach(&mut self, owner: Rank, address: Address, bytes: usize) -> Option<Reach>;
+
+    /// Starts to fill rows from packed bytes, which must stay until the next [`complete`](Self::complete).
+    ///
+    /// # Safety
+    /// The rows are a valid place, counted from `base`, and `from` is readable for their bytes.
+    unsafe fn put(&mut self, owner: Rank, base: Address, rows: Rows, from: *const u8);
+    /// The other way.
+    ///
+    /// # Safety
+    /// The same, and `to` is writable.
+    unsafe fn get(&mut self, owner: Rank, base: Address, rows: Rows, to: *mut u8);
+    /// Ends all puts and gets, and orders them and this rank's loads and stores before its later ones.
+    /// Returns false if one has named memory that does not exist.
+    fn complete(&mut self) -> bool;
+
+    /// Reads the word of a control block. What came before its last write is then visible.
+    ///
+    /// # Safety
+    /// It is a valid place.
+    unsafe fn load_word(&mut self, control: Reach) -> u32;
+    /// Replaces the word if it is `old`, which both reads and writes it in that way.
+    ///
+    /// # Safety
+    /// It is a valid place.
+    unsafe fn compare_and_swap(&mut self, control: Reach, old: u32, new: u32) -> bool;
+    /// # Safety
+    /// It is a valid place, and no other rank may change the word just now.
+    unsafe fn store_word(&mut self, control: Reach, new: u32);
+    /// Lets a moment pass, after so many looks at a word that another rank is about to change.
+    fn back_off(&mut self, looks: u32);
+}
+
 /// A payload in the form that an unlike rank needs.
 pub struct Exported {
     pub bytes: Vec<u8>,
@@ -272,4 +330,31 @@ pub trait Lock: Sync {
     /// # Safety
     /// This thread holds the lock, and nothing that it guards is borrowed.
     unsafe fn take_turns(&self, has_progressed: bool) -> bool;
+}
+
+/// Names a process among all those of its host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ProcessName(pub [u64; 3]);
+
+/// Why a process cannot become a peer.
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    Unreachable,
+    OtherTunables,
+    TooMany,
+}
+
+/// Ranks of other jobs as peers. Each rank has its own numbers for them, which follow those of its job, and
+/// the fabric's size grows with them.
+pub trait ExternalRanks {
+    fn name(&self, rank: Rank) -> ProcessName;
+    /// This rank's number for a process, which it gives one if need be.
+    fn admit(&mut self, name: ProcessName) -> Result<Rank, Refusal>;
+    /// Once two ranks have admitted each other: opens the way to `peer`, and returns its number for this rank.
+    fn complete_admission(&mut self, peer: Rank) -> Option<Rank>;
+    /// If an external rank's process has ended, frees its number and its channel, and returns true.
+    ///
+    /// # Safety
+    /// Nothing is under way with that rank, and no pointer into its memory is left.
+    unsafe fn release_if_ended(&mut self, peer: Rank) -> bool;
 }

@@ -72,6 +72,7 @@ pub fn job(ranks: u32) -> Vec<MemoryFabric> {
         placement: Placement {
             is_uniform: true,
             is_oversubscribed: false,
+            first: Rank(0),
             nodes: &[],
         },
         tunables: Tunables::DEFAULT,

@@ -54,6 +54,8 @@ pub struct Placement {
     pub is_uniform: bool,
     /// Whether ranks must take turns on the cores.
     pub is_oversubscribed: bool,
+    /// The first rank of `MPI_COMM_WORLD`. For SPEs that the PPU has spawned it is 1, and the PPU is 0.
+    pub first: Rank,
     /// Empty if the job has one host, and else the host of each rank. An SPE has a single zero.
     pub nodes: &'static [u32],
 }

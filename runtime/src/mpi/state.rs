@@ -19,6 +19,7 @@ use super::object::operator::UserDefined;
 use super::request::freed::Freed;
 use super::request::operation::Request;
 use super::request::outbox::Outbox;
+use super::rma::Windows;
 use crate::p2p::MatchedMessage;
 use crate::types::Communicator;
 
@@ -34,6 +35,7 @@ pub struct Mpi<M: Machine> {
     pub(super) types: RefCell<Table<Type>>,
     pub(super) groups: RefCell<Table<Group>>,
     pub(super) operators: RefCell<Table<UserDefined>>,
+    pub(super) windows: OnceCell<Rc<Windows>>,
     pub(super) hooks: Hooks<M>,
     rare: OnceCell<Rc<Rare<M>>>,
 }
@@ -72,6 +74,7 @@ pub struct Hooks<M: Machine> {
     /// It runs before the ranks meet, and again afterwards.
     pub finish_freed: Hook<M>,
     pub release_datatypes: Hook<M>,
+    pub close_windows: Hook<M>,
 }
 
 impl<M: Machine> Mpi<M> {
@@ -83,7 +86,8 @@ impl<M: Machine> Mpi<M> {
     #[inline(always)]
     pub(super) fn new(transport: M::Transport) -> Self {
         let engine = Engine::<M>::new(transport);
-        let (delete_attributes, finish_freed, release_datatypes) = Default::default();
+        let (delete_attributes, finish_freed, release_datatypes, close_windows) =
+            Default::default();
         Self {
             predefined: [
                 Comm::predefined(Handle::WORLD, engine.world()),
@@ -95,10 +99,12 @@ impl<M: Machine> Mpi<M> {
             types: RefCell::new(Table::new()),
             groups: RefCell::new(Table::new()),
             operators: RefCell::new(Table::new()),
+            windows: OnceCell::new(),
             hooks: Hooks {
                 delete_attributes,
                 finish_freed,
                 release_datatypes,
+                close_windows,
             },
             rare: OnceCell::new(),
         }
@@ -139,7 +145,7 @@ impl<M: Machine> Mpi<M> {
 
     /// This rank in the job.
     pub(super) fn own_rank(&self) -> u16 {
-        self.world().rank() as u16
+        self.engine.rank().0 as u16
     }
 
     /// The communicator behind a handle, without the cost of counting a reference.

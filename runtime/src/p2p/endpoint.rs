@@ -8,6 +8,7 @@ use super::protocol::{Inbound, Outbound, Readiness};
 use super::request::{Handle, Pool, Request, RequestList, State};
 use super::trace::Step;
 use crate::datatype::Format;
+use crate::fabric::capability::{ExternalRanks, ProcessName, Refusal};
 use crate::fabric::{Placement, Quad};
 use crate::matching::{List, Matcher};
 use crate::tunables::Tunables;
@@ -79,6 +80,8 @@ pub struct Endpoint<F> {
     pub(super) piece: Vec<Quad>,
     pub(super) pool: Pool,
     detached: Detached,
+    #[cfg(not(spu))]
+    pub(super) monitor: Option<Box<super::monitor::Monitor>>,
 }
 
 /// The requests that nobody waits for.
@@ -92,8 +95,7 @@ struct Detached {
 
 impl<F: Backend> Endpoint<F> {
     pub fn new(mut fabric: F) -> Self {
-        let is_plain = !fabric.is_checked() && fabric.conversion().is_none();
-        let has_fast_paths = is_plain && fabric.tunables().fast_path != 0;
+        let has_fast_paths = Self::allows_fast_paths(&mut fabric);
         Self {
             peers: (0..fabric.size()).map(|_| Peer::default()).collect(),
             polled: Vec::new(),
@@ -114,8 +116,19 @@ impl<F: Backend> Endpoint<F> {
             piece: Vec::new(),
             pool: Pool::default(),
             detached: Detached::default(),
+            #[cfg(not(spu))]
+            monitor: None,
             fabric,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn allows_fast_paths(fabric: &mut F) -> bool {
+        !fabric.is_checked() && fabric.conversion().is_none() && fabric.tunables().fast_path != 0
+    }
+
+    pub(super) fn peer_count(&self) -> u32 {
+        self.peers.len() as u32
     }
 
     #[inline]
@@ -162,6 +175,33 @@ impl<F: Backend> Endpoint<F> {
             unsafe { Channel::new(&mut self.fabric, rank) },
             &mut self.matcher,
         )
+    }
+
+    /// See [`ExternalRanks::admit`].
+    pub(super) fn admit(&mut self, name: ProcessName) -> Result<Rank, Refusal> {
+        let rank = self
+            .fabric
+            .external_ranks()
+            .ok_or(Refusal::Unreachable)?
+            .admit(name)?;
+        let mut peers = core::mem::take(&mut self.peers).into_vec();
+        peers.resize_with(self.fabric.size() as usize, Peer::default);
+        self.peers = peers.into();
+        Ok(rank)
+    }
+
+    /// Forgets an external rank, if its process has ended.
+    ///
+    /// # Safety
+    /// No request names it, and no pointer into its memory is left.
+    pub(super) unsafe fn release_if_ended(&mut self, rank: Rank) {
+        let is_idle = self.peer(rank).sends_under_way == 0;
+        // SAFETY: as the caller promises.
+        let release = |it: &mut dyn ExternalRanks| unsafe { it.release_if_ended(rank) };
+        if is_idle && self.fabric.external_ranks().is_some_and(release) {
+            *self.peer(rank) = Peer::default();
+            self.polled.retain(|&it| it != rank);
+        }
     }
 
     /// Prepares for the first envelope to a rank.

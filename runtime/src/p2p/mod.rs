@@ -12,6 +12,7 @@
 mod backend;
 mod endpoint;
 mod engine;
+pub mod monitor;
 mod packing;
 mod protocol;
 mod receive;
@@ -40,3 +41,5 @@ pub use transport::{Either, Transport};
 pub use wait_state::{Awaited, EntryKind, HANDLE_KINDS, Handles, WaitEntry};
 
 pub use crate::matching::MatchedMessage;
+#[cfg(not(spu))]
+pub(crate) use engine::Aliases;

@@ -1,6 +1,7 @@
 //! The life of a receive: from posting, through its match, to its end.
 
 use super::endpoint::TypeCheck;
+use super::monitor::Happening;
 use super::request::{Descriptor, Handle, State, Temporary};
 use super::trace::{RequestId, Step};
 use super::{Backend, Endpoint};
@@ -92,7 +93,11 @@ impl<F: Backend> Endpoint<F> {
             let (peer, mut channel, matcher) = self.channel_and_matcher(from);
             let Some(receive) = matcher.posted.take(envelope.bits()) else {
                 let eager = peer.consumer.payload(&channel, envelope);
-                return matcher.keep(&mut channel, &arrival.envelope, eager);
+                let is_kept = matcher.keep(&mut channel, &arrival.envelope, eager);
+                if is_kept {
+                    self.observe(Happening::Unexpected, from, &arrival.envelope);
+                }
+                return is_kept;
             };
             self.deliver(Handle::of_listed(receive), &arrival);
         }
@@ -109,6 +114,7 @@ impl<F: Backend> Endpoint<F> {
             ref envelope, peer, ..
         } = arrival;
         (self.fabric).trace(Step::Matched(peer, *envelope, handle.into()));
+        self.observe(Happening::Matched, peer, envelope);
         // SAFETY: the caller vouches for the receive.
         let receive = unsafe { handle.get() };
         (receive.envelope, receive.peer, receive.state) = (*envelope, peer, State::Matched);

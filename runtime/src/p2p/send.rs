@@ -1,5 +1,6 @@
 //! The life of a send: from the choice of its protocol, through the backlog, to its end.
 
+use super::monitor::Happening;
 use super::protocol::{Mode, OVERLAPPED_FROM, Protocol};
 use super::request::{Descriptor, Handle, State, Temporary};
 use super::trace::Step;
@@ -120,6 +121,7 @@ impl<F: Backend> Endpoint<F> {
             envelope.set(Flag::Prompt, mode.is_prompt::<F>(envelope.bytes()));
         }
         if !self.peer(to).is_open {
+            self.observe(Happening::Sent, to, &request.envelope);
             self.connect(to);
         }
         // SAFETY: the request stays where it is until it has ended, and is in no list.

@@ -5,16 +5,18 @@
 //! are static, so a program links only the methods that it reaches.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::ptr::NonNull;
 
 use super::endpoint::{Job, TypeCheck};
+use super::monitor::{Event, Measure};
 use super::protocol::{Mode, Offer, Stream};
 use super::request::Handle;
 use super::trace::Step;
 use super::wait_state::{Awaited, Handles, WaitEntry};
 use super::{Backend, Endpoint, MatchedMessage};
 use crate::datatype::Buffer;
-use crate::fabric::capability::Lock;
+use crate::fabric::capability::{ExternalRanks, Lock, ProcessName, Refusal, RemoteMemory};
 use crate::tunables::Tunables;
 use crate::types::{
     Communicator, Data, Destination, Element, Error, MatchBits, Pattern, Rank, Rows, Status, Tree,
@@ -75,6 +77,11 @@ transport! { |endpoint|
     fn is_spe(rank: Rank) -> bool = endpoint.fabric.is_spe(rank);
     fn allocate_mapped(bytes: usize) -> Option<NonNull<u8>> = endpoint.fabric.mapped_memory()?.allocate(bytes);
     fn free_mapped(block: *mut u8) -> bool = endpoint.fabric.mapped_memory().is_some_and(|it| it.free(block));
+    fn remote_memory() -> Option<&mut dyn RemoteMemory> = endpoint.fabric.remote_memory();
+    fn external_ranks() -> Option<&mut dyn ExternalRanks> = endpoint.fabric.external_ranks();
+    fn admit(name: ProcessName) -> Result<Rank, Refusal>;
+    fn release_if_ended(rank: Rank);
+    fn is_idle() -> bool = endpoint.sends_under_way | endpoint.receives_under_way == 0 && !endpoint.matcher.has_unexpected();
     fn insists_on_types() -> bool = endpoint.type_check == TypeCheck::Strict;
     fn insist_on_types() = (endpoint.type_check, endpoint.ignores_types) = (TypeCheck::Strict, false);
     fn admit_threads() -> Option<Box<dyn Lock>> = {
@@ -132,6 +139,10 @@ transport! { |endpoint|
     fn idle() -> bool = endpoint.fabric.idle();
     fn stop_idling() = endpoint.fabric.stop_idling();
     fn flush() = endpoint.fabric.flush();
+
+    fn set_monitor(is_on: bool, clock: Option<fn() -> f64>);
+    fn take_events() -> (Vec<Event>, usize);
+    fn measure(measure: Measure) -> u64;
 
     fn report_wait_state(call: WaitEntry, awaited: Awaited);
     fn report_leftovers(handles: &Handles);

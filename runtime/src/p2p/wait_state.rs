@@ -29,12 +29,16 @@ pub enum EntryKind {
     Leaks,
     /// There are `amount` more entries.
     More,
+    /// It waits for the lock of the window of the rank `amount`, which `peer` holds.
+    Locks,
 }
 
 impl EntryKind {
-    const ALL: [Self; 8] = {
+    const ALL: [Self; 9] = {
         use EntryKind::*;
-        [Call, Sends, Receives, HasSends, Holds, HoldsUp, Leaks, More]
+        [
+            Call, Sends, Receives, HasSends, Holds, HoldsUp, Leaks, More, Locks,
+        ]
     };
 }
 
@@ -132,6 +136,16 @@ impl Awaited {
             from.peer,
             from.bits,
             0,
+        )))
+    }
+
+    pub(crate) fn lock(target: Rank, holder: Rank) -> Self {
+        let bits = MatchBits::default();
+        Self(Some(WaitEntry::new(
+            EntryKind::Locks,
+            holder,
+            bits,
+            target.0 as usize,
         )))
     }
 

@@ -1,6 +1,7 @@
 //! Addressing: from a communicator's numbers for its members to ranks of the job and match bits.
 
 use core::cell::Cell;
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::{Context, MatchBits, Rank};
@@ -31,17 +32,28 @@ pub struct Communicator {
     /// follow it, and all have this rank's context.
     members: Option<NonNull<Member>>,
     first: Rank,
+    /// Whether its ranks belong to more than one job.
+    #[cfg(not(spu))]
+    spans_jobs: bool,
 }
 
 impl Communicator {
     /// All the ranks of a job, as `me` sees them.
     pub const fn world(me: Rank, size: u32) -> Self {
+        Self::consecutive(Rank(0)..Rank(size), me)
+    }
+
+    /// Some ranks as a world of their own.
+    #[inline(always)]
+    pub(crate) const fn consecutive(ranks: Range<Rank>, me: Rank) -> Self {
         Self {
             context: Context::WORLD,
-            rank: me.0,
-            size,
+            rank: me.0 - ranks.start.0,
+            size: ranks.end.0 - ranks.start.0,
             members: None,
-            first: Rank(0),
+            first: ranks.start,
+            #[cfg(not(spu))]
+            spans_jobs: false,
         }
     }
 
@@ -72,7 +84,28 @@ impl Communicator {
             size,
             members,
             first: Rank(0),
+            #[cfg(not(spu))]
+            spans_jobs: false,
         }
+    }
+
+    /// The same, known to have ranks of more than one job or not.
+    #[must_use]
+    #[inline(always)]
+    pub(crate) const fn spanning(self, _spans_jobs: bool) -> Self {
+        Self {
+            #[cfg(not(spu))]
+            spans_jobs: _spans_jobs,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn spans_jobs(&self) -> bool {
+        #[cfg(spu)]
+        return false;
+        #[cfg(not(spu))]
+        self.spans_jobs
     }
 
     /// The same members in a second context, for the library's own messages.

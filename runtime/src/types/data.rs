@@ -40,6 +40,7 @@ impl Data {
 
 /// `count` pieces of memory, `stride` bytes apart, of `bytes` each.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Rows {
     pub address: *mut u8,
     pub count: usize,
@@ -48,6 +49,17 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// One row.
+    #[inline(always)]
+    pub fn one(address: *mut u8, bytes: usize) -> Self {
+        Self {
+            address,
+            count: 1,
+            stride: 0,
+            bytes,
+        }
+    }
+
     /// The bytes of all of them.
     #[inline(always)]
     pub fn total(&self) -> usize {
@@ -55,7 +67,7 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, index: usize) -> *mut u8 {
+    pub fn row(&self, index: usize) -> *mut u8 {
         self.address
             .wrapping_offset(self.stride.wrapping_mul(index as isize))
     }

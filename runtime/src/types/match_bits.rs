@@ -13,7 +13,7 @@
 //! *collective's* traffic the tag also says what the sender takes the collective to be; only the
 //! sequence number is matched, so that ranks which disagree about the rest meet and find out.
 
-/// A rank of the job, as `MPI_COMM_WORLD` numbers them.
+/// A rank of the job, or one of another job that [follows them](crate::fabric::capability::ExternalRanks).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank(pub u32);
 
@@ -24,6 +24,8 @@ pub struct Context(pub u16);
 impl Context {
     pub const WORLD: Self = Self(0);
     pub const SELF: Self = Self(1);
+    /// That of the intercommunicator of the PPU and the SPEs that it has spawned.
+    pub const PARENT: Self = Self(2);
     /// The contexts of communicators lie below this. With this bit, a context is the private side.
     pub const COUNT: u16 = 1 << 14;
 }

@@ -188,6 +188,22 @@ library! {
     }
 }
 
+library! {
+    /// The methods of [`moc_runtime::mpi::FileSystem`]. Each takes `(descriptor or mode, offset or size, bytes,
+    /// length)`, of which the second has 64 bits, and gives a result of 64 bits.
+    File = 0x214e {
+        Open = 1,
+        Delete = 2,
+        Close = 3,
+        Read = 4,
+        Write = 5,
+        Size = 6,
+        Resize = 7,
+        Allocate = 8,
+        Sync = 9,
+    }
+}
+
 /// Why the kernel ends a program: the first argument of [`Moc::Die`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]

@@ -1,7 +1,8 @@
 //! What the two fabrics of a Cell, the PPU's and the SPEs', agree on.
 //!
 //! An SPE joins with two [`Join`](crate::assist::Moc::Join) calls. The first passes zero, and is
-//! answered with the rank, the size of the job, and the PPU's rank or [`NO_PPU`]. The second passes
+//! answered with the rank, the size of the job, the PPU's rank or [`NO_PPU`], and the first rank of
+//! `MPI_COMM_WORLD`. The second passes
 //! the address of [`joined_bytes`] of local store. The host clears the segment there, puts a
 //! [`Contact`] for each rank after it, and answers once every SPE has come so far.
 

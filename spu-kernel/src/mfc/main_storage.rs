@@ -22,7 +22,7 @@ const NONE: Address = Address(0);
 struct Link(Address);
 
 #[inline(always)]
-fn ask_for(bytes: usize) -> Option<Address> {
+pub fn ask_for(bytes: usize) -> Option<Address> {
     // SAFETY: the call takes no pointer.
     let block = unsafe { assist::call(Moc::EaAlloc, [spu::Quad::preferred(bytes as u32)]) };
     Some(Address(block.doubleword())).filter(|&block| block != NONE)

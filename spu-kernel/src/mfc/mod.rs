@@ -8,6 +8,7 @@ mod far;
 mod gather;
 mod main_storage;
 mod outbox;
+mod remote;
 mod trace;
 mod transfer;
 
@@ -52,6 +53,8 @@ pub struct MfcFabric {
     rank: Rank,
     size: u32,
     ppu: Rank,
+    /// See [`Placement::first`].
+    first: Rank,
     is_checked: bool,
     segment: *mut u8,
     contacts: *const Contact,
@@ -68,7 +71,7 @@ impl MfcFabric {
         // SAFETY: the host writes only the segment that it is given, which is allocated for that.
         let join =
             |segment: u32| unsafe { assist::call(Moc::Join, [spu::Quad::preferred(segment)]) };
-        let [rank, size, ppu, _] = join(0).words();
+        let [rank, size, ppu, first] = join(0).words();
         let (size, is_checked) = (size & !cell::CHECKED, size & cell::CHECKED != 0);
         let bytes = cell::joined_bytes(size);
         let segment = heap::allocate(bytes as usize, size_of::<Quad>());
@@ -80,6 +83,7 @@ impl MfcFabric {
             rank: Rank(rank),
             size,
             ppu: Rank(ppu),
+            first: Rank(first),
             is_checked,
             segment,
             contacts: segment
@@ -155,6 +159,7 @@ impl Fabric for MfcFabric {
         Placement {
             is_uniform: self.ppu.0 == cell::NO_PPU,
             is_oversubscribed: false,
+            first: self.first,
             nodes: &[0][..self.has_several_hosts().into()],
         }
     }
@@ -244,7 +249,7 @@ impl Fabric for MfcFabric {
     #[inline(always)]
     unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer {
         // SAFETY: as the caller promises.
-        match unsafe { self.get(peer, from, into.address, into.bytes) } {
+        match unsafe { self.get_payload(peer, from, into.address, into.bytes) } {
             None => Transfer::Refused,
             Some(true) => Transfer::UnderWay(TransferId(0)),
             Some(false) => Transfer::Complete,
@@ -300,7 +305,13 @@ impl MfcFabric {
     /// # Safety
     /// As for [`Fabric::start_get`].
     #[inline(never)]
-    unsafe fn get(&mut self, peer: Rank, from: Address, to: *mut u8, bytes: usize) -> Option<bool> {
+    unsafe fn get_payload(
+        &mut self,
+        peer: Rank,
+        from: Address,
+        to: *mut u8,
+        bytes: usize,
+    ) -> Option<bool> {
         // The PPU delivers every payload itself.
         (peer != self.ppu).then_some(())?;
         // SAFETY: as the caller promises, and the host has written a contact for each rank.
@@ -336,7 +347,7 @@ impl MfcFabric {
 }
 
 impl Capabilities for MfcFabric {
-    moc_runtime::has!(row_gather: RowGather, spill: Spill, hierarchy: Hierarchy, direct_put: DirectPut);
+    moc_runtime::has!(row_gather: RowGather, spill: Spill, hierarchy: Hierarchy, direct_put: DirectPut, remote_memory: RemoteMemory);
 }
 
 impl DirectPut for MfcFabric {

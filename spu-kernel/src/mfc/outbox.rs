@@ -39,6 +39,21 @@ impl Outbox {
         }
     }
 
+    /// Starts to put 1, 2, 4 or 8 bytes, and no others.
+    ///
+    /// # Safety
+    /// `from` is readable for `bytes`, and `to` is a multiple of that and this rank's to write.
+    #[inline(always)]
+    pub unsafe fn put_within_quadword(&mut self, to: Address, from: *const u8, bytes: usize) {
+        let staged = self.reserve(size_of::<Quad>());
+        // SAFETY: the staged bytes are left alone until the tag group is idle.
+        unsafe {
+            let place = staged.add(to.0 as usize % size_of::<Quad>());
+            place.copy_from_nonoverlapping(from, bytes);
+            dma::enqueue(Command::Put, place, to.0, bytes as u32, TAG);
+        }
+    }
+
     /// Starts to put a long payload from where it lies.
     ///
     /// # Safety
@@ -77,6 +92,13 @@ impl Outbox {
     #[inline(never)]
     pub fn drain(&mut self) {
         dma::idle_tags(1 << TAG, Until::AllIdle);
+        self.used = 0;
+    }
+
+    /// The same, and for another tag group too.
+    #[inline(always)]
+    pub fn drain_with(&mut self, tag: u32) {
+        dma::idle_tags(1 << TAG | 1 << tag, Until::AllIdle);
         self.used = 0;
     }
 

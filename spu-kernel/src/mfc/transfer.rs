@@ -19,7 +19,7 @@ pub const QUAD: usize = 16;
 /// That of what is waited for at once. The next is free for the same.
 pub const TAG: u32 = 28;
 /// That of the whole quadwords of a payload, which go straight into their buffer.
-const PAYLOAD_TAG: u32 = 30;
+pub const PAYLOAD_TAG: u32 = 30;
 /// The first part of a payload that must be moved. The later ones grow, each by as much as still lets
 /// it come while the last is moved.
 const FIRST_PART: usize = 2048;

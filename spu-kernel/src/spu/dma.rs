@@ -23,6 +23,11 @@ pub enum Command {
     Signal = 0xa0,
     SignalBarrier = 0xa1,
     SignalFenced = 0xa2,
+    /// These three move one line of main storage at once, outside the queue: `putlluc`, `putllc` and
+    /// `getllar`.
+    PutLine = 0xb0,
+    PutIfReserved = 0xb4,
+    GetAndReserve = 0xd0,
     /// Orders all commands of the queue, whatever their tags.
     Barrier = 0xc0,
     Eieio = 0xc8,

@@ -24,7 +24,16 @@ impl WaitState {
     }
 
     fn waits(&self) -> impl Iterator<Item = &WaitEntry> {
-        self.about(&[EntryKind::Sends, EntryKind::Receives, EntryKind::HasSends])
+        // The library listens for any rank's requests, and no rank waits for that.
+        let is_listening =
+            |it: &WaitEntry| it.bits().named_source().is_none() && !it.bits().is_from_program();
+        self.about(&[
+            EntryKind::Sends,
+            EntryKind::Receives,
+            EntryKind::HasSends,
+            EntryKind::Locks,
+        ])
+        .filter(move |it| !is_listening(it))
     }
 
     fn call(&self) -> String {
@@ -145,9 +154,14 @@ fn describe_wait(entry: &WaitEntry) -> String {
         EntryKind::HasSends => {
             format!("{} to rank {}", counted(entry.amount, "send"), entry.peer.0)
         }
+        EntryKind::Locks => format!(
+            "the lock of rank {}'s window, which rank {} holds",
+            entry.amount, entry.peer.0
+        ),
         _ if entry.bits().is_collective() => {
             format!("a collective's message, with rank {}", entry.peer.0)
         }
+        _ if !entry.bits().is_from_program() => format!("for rank {}", entry.peer.0),
         _ => Channel::from(entry).to_string(),
     }
 }

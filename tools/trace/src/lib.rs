@@ -22,3 +22,5 @@ pub mod rank;
 pub mod report;
 
 pub use call_site::CallSite;
+
+pub use channel::VARIABLE as EVENTS_VARIABLE;

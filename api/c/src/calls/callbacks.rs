@@ -8,12 +8,13 @@ use core::ffi::c_int;
 use core::mem::transmute;
 use core::ptr::null_mut;
 
+use moc_calls::{Problem, abi};
 use moc_runtime::mpi::{
-    self, At, AttributeFunctions, Completion, Error, ErrorHandler, Handle, Integer, Outcome, Owner,
-    RequestFunctions, UserFunction,
+    self, At, AttributeFunctions, Completion, Converter, Direction, Error, ErrorHandler, Handle,
+    Integer, Outcome, Owner, RequestFunctions, UserFunction,
 };
 
-use crate::library::{PROCESS, Running};
+use crate::library::{Anytime, PROCESS, Running};
 use crate::status::Status;
 
 #[repr(transparent)]
@@ -113,11 +114,121 @@ impl RequestFunctions for Generalised {
     }
 }
 
+type Conversion<Count> =
+    unsafe extern "C" fn(*mut u8, Handle, Count, *mut u8, i64, *mut u8) -> c_int;
+
+#[repr(C)]
+struct Datarep<Count> {
+    /// In the order of [`Direction`].
+    conversions: [Option<Conversion<Count>>; 2],
+    extent: unsafe extern "C" fn(Handle, *mut isize, *mut u8) -> c_int,
+    state: *mut u8,
+}
+
+fn converted(code: c_int) -> Outcome {
+    match code {
+        abi::MPI_SUCCESS => Ok(()),
+        _ => Err(Error::with(Problem::ConversionFailed, code as isize, 0)),
+    }
+}
+
+impl<Count: TryFrom<usize>> Converter for Datarep<Count> {
+    fn extent(&self, datatype: Handle) -> Outcome<usize> {
+        let mut extent = 0;
+        // SAFETY: see the module.
+        converted(unsafe { (self.extent)(datatype, &mut extent, self.state) })?;
+        extent.try_into().map_err(|_| Error::of(Problem::TooLarge))
+    }
+
+    fn converts(&self, direction: Direction) -> bool {
+        self.conversions[direction as usize].is_some()
+    }
+
+    unsafe fn convert(
+        &self,
+        direction: Direction,
+        buffer: *mut u8,
+        datatype: Handle,
+        count: usize,
+        packed: *mut u8,
+    ) -> Outcome {
+        let count = count.try_into().map_err(|_| Error::of(Problem::TooLarge))?;
+        // SAFETY: see the module.
+        converted(self.conversions[direction as usize].map_or(0, |it| unsafe {
+            it(buffer, datatype, count, packed, 0, self.state)
+        }))
+    }
+}
+
+/// Makes a handler for the objects that have this null handle.
+unsafe fn create_errhandler(objects: Handle, function: At<*mut u8>) -> Outcome<Handle> {
+    // SAFETY: see the module. The functions for all objects differ only in the type of a handle.
+    let handler = unsafe { transmute::<*mut u8, Handler>(function.not_null()?) };
+    PROCESS.create_errhandler(objects, function.0.addr(), Box::new(handler))
+}
+
+impl Anytime {
+    pub unsafe fn session_create_errhandler(&self, function: At<*mut u8>) -> Outcome<Handle> {
+        // SAFETY: see the module.
+        unsafe { create_errhandler(Handle::NO_SESSION, function) }
+    }
+}
+
 impl Running {
     pub unsafe fn comm_create_errhandler(&self, function: At<*mut u8>) -> Outcome<Handle> {
         // SAFETY: see the module.
-        let handler = unsafe { transmute::<*mut u8, Handler>(function.not_null()?) };
-        PROCESS.comm_create_errhandler(function.0.addr(), Box::new(handler))
+        unsafe { create_errhandler(Handle::NO_COMM, function) }
+    }
+
+    pub unsafe fn win_create_errhandler(&self, function: At<*mut u8>) -> Outcome<Handle> {
+        // SAFETY: see the module.
+        unsafe { create_errhandler(Handle::NO_WINDOW, function) }
+    }
+
+    pub unsafe fn file_create_errhandler(&self, function: At<*mut u8>) -> Outcome<Handle> {
+        // SAFETY: see the module.
+        unsafe { create_errhandler(Handle::NO_FILE, function) }
+    }
+
+    pub unsafe fn register_datarep(
+        &self,
+        name: At<&[u8]>,
+        read: *mut u8,
+        write: *mut u8,
+        extent: At<*mut u8>,
+        state: *mut u8,
+    ) -> Outcome {
+        // SAFETY: see the module.
+        let functions = unsafe {
+            transmute::<[*mut u8; 4], Datarep<c_int>>([read, write, extent.not_null()?, state])
+        };
+        self.0.register_datarep(name, Box::new(functions))
+    }
+
+    pub unsafe fn register_datarep_c(
+        &self,
+        name: At<&[u8]>,
+        read: *mut u8,
+        write: *mut u8,
+        extent: At<*mut u8>,
+        state: *mut u8,
+    ) -> Outcome {
+        // SAFETY: see the module.
+        let functions = unsafe {
+            transmute::<[*mut u8; 4], Datarep<i64>>([read, write, extent.not_null()?, state])
+        };
+        self.0.register_datarep(name, Box::new(functions))
+    }
+
+    pub unsafe fn win_create_keyval(
+        &self,
+        copy: *mut u8,
+        delete: *mut u8,
+        state: *mut u8,
+    ) -> Outcome<c_int> {
+        // SAFETY: see the module.
+        let key = unsafe { transmute::<[*mut u8; 3], Key>([copy, delete, state]) };
+        self.create_keyval(Owner::Window, Box::new(key))
     }
 
     pub unsafe fn op_create(&self, function: At<*mut u8>, commutes: c_int) -> Outcome<Handle> {

@@ -2,7 +2,10 @@
 
 mod callbacks;
 mod fortran;
+mod dynamic;
 mod memory;
 mod packing;
 mod process;
+mod sessions;
 mod statuses;
+mod tools;

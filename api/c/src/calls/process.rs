@@ -1,9 +1,10 @@
 //! The calls on the process that need more than a conversion.
 
+use alloc::rc::Rc;
 use core::ffi::c_int;
 
 use moc_calls::abi;
-use moc_runtime::mpi::{At, Comm, Handle, Info, Outcome};
+use moc_runtime::mpi::{At, Comm, Handle, Info, Outcome, Window};
 
 use crate::check;
 use crate::library::{Anytime, Machine, PROCESS, Running};
@@ -23,6 +24,8 @@ impl Anytime {
         _argv: *mut u8,
         required: c_int,
     ) -> Outcome<c_int> {
+        #[cfg(not(spu))]
+        let _alone = PROCESS.starting.lock();
         let provided = PROCESS.init_thread(Machine::join, required)?;
         #[cfg(not(spu))]
         crate::host::joined();
@@ -73,6 +76,14 @@ impl Running {
 
     pub fn comm_call_errhandler(&self, comm: &Comm, code: c_int) -> Outcome {
         PROCESS.comm_call_errhandler(comm, code)
+    }
+
+    pub fn win_call_errhandler(&self, window: Rc<Window>, code: c_int) -> Outcome {
+        PROCESS.win_call_errhandler(&window, code)
+    }
+
+    pub fn file_call_errhandler(&self, file: At<Handle>, code: c_int) -> Outcome {
+        PROCESS.file_call_errhandler(self, file, code)
     }
 
     pub fn comm_get_attr(&self, comm: &Comm, key: c_int) -> Outcome<(Option<*mut u8>, bool)> {

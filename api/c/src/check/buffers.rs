@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use moc_calls::abi;
 use moc_runtime::coll::Blocks;
 use moc_runtime::datatype::Buffer;
-use moc_runtime::mpi::{self, At, Even, Handle, Integer, Layout, Machine, Outcome};
+use moc_runtime::mpi::{self, At, Even, Handle, Integer, Items, Layout, Machine, Outcome, Typed};
 
 use crate::library::Mpi;
 
@@ -30,7 +30,30 @@ pub unsafe fn blocks(
     Ok(unsafe { Even::new(address, count.part(count.0.nearest()), datatype) })
 }
 
-pub use {blocks as rooms, data as room, uneven_blocks as uneven_rooms};
+pub unsafe fn typed_data(
+    mpi: &Mpi,
+    address: At<*mut u8>,
+    count: At<impl Integer>,
+    datatype: At<Handle>,
+) -> Outcome<Typed> {
+    // SAFETY: as the caller promises.
+    Ok(Typed {
+        buffer: unsafe { data(mpi, address, count, datatype)? },
+        datatype,
+    })
+}
+
+#[inline(always)]
+pub fn target(
+    mpi: &Mpi,
+    displacement: At<isize>,
+    count: At<impl Integer>,
+    datatype: At<Handle>,
+) -> Outcome<Items> {
+    mpi.items(displacement, count.part(count.0.nearest()), datatype)
+}
+
+pub use {blocks as rooms, data as room, typed_data as typed_room, uneven_blocks as uneven_rooms};
 
 /// An array of integers of any width, and the way to read one.
 #[derive(Clone, Copy)]

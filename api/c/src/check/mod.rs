@@ -16,7 +16,7 @@ use moc_runtime::mpi::{At, Integer, Integers, OpenArray, Outcome, Wide};
 pub use buffers::*;
 pub use objects::*;
 
-use crate::results::{Out, Room};
+use crate::results::{Label, Optional, Out, Room};
 use crate::status::{Status, Statuses};
 
 #[inline(always)]
@@ -41,9 +41,27 @@ pub unsafe fn out<T: 'static>(pointer: At<*mut T>) -> Outcome<Out<T>> {
 
 pub use {out as flag, out as request, out as wide_out};
 
-pub unsafe fn address_out(pointer: At<*mut u8>) -> Outcome<Out<*mut u8>> {
+pub unsafe fn optional<T: 'static>(pointer: At<*mut T>) -> Outcome<Optional<T>> {
+    // SAFETY: as the caller promises. A `Cell` has the layout of its contents.
+    Ok(Optional(unsafe { pointer.0.cast::<Cell<T>>().as_ref() }))
+}
+
+/// The body says of what type it is.
+pub unsafe fn value<T: 'static>(pointer: At<*mut u8>) -> Outcome<Out<T>> {
     // SAFETY: as the caller promises.
     unsafe { out(pointer.part(pointer.0.cast())) }
+}
+
+pub use {location as optional_array, value as value_room};
+
+pub unsafe fn address_out(pointer: At<*mut u8>) -> Outcome<Out<*mut u8>> {
+    // SAFETY: as the caller promises.
+    unsafe { value(pointer) }
+}
+
+pub unsafe fn label(room: At<*mut u8>, size: At<*mut c_int>) -> Outcome<Label> {
+    // SAFETY: as the caller promises.
+    Ok(Label(room.0, unsafe { optional(size)? }.0))
 }
 
 #[inline]

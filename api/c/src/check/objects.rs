@@ -1,5 +1,6 @@
 //! The checks of handles and ranks.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::c_int;
@@ -7,7 +8,9 @@ use core::ffi::c_int;
 use moc_calls::Problem;
 use moc_runtime::coll::Root;
 use moc_runtime::datatype::Datatype;
-use moc_runtime::mpi::{At, Comm, Group, Handle, Info, Integer, Op, Outcome, Source, Type};
+use moc_runtime::mpi::{
+    At, Comm, File, Group, Handle, Info, Integer, Op, Outcome, Session, Source, Type, Window,
+};
 
 use crate::library::{Mpi, PROCESS};
 
@@ -75,8 +78,33 @@ pub fn op(operator: At<Handle>, datatype: At<Handle>) -> Outcome<Op> {
     Ok(Op { operator, datatype })
 }
 
+#[inline(always)]
+pub fn win(mpi: &Mpi, handle: At<Handle>) -> Outcome<Rc<Window>> {
+    mpi.window(handle)
+}
+
+pub fn file(mpi: &Mpi, handle: At<Handle>) -> Outcome<Rc<File>> {
+    mpi.file(handle)
+}
+
+pub fn session(mpi: &Mpi, handle: At<Handle>) -> Outcome<Rc<Session>> {
+    mpi.session(handle)
+}
+
 pub fn errhandler(handle: At<Handle>) -> Outcome<Handle> {
-    PROCESS.errhandler(handle)
+    PROCESS.errhandler(handle, Some(Handle::NO_COMM))
+}
+
+pub fn win_errhandler(handle: At<Handle>) -> Outcome<Handle> {
+    PROCESS.errhandler(handle, Some(Handle::NO_WINDOW))
+}
+
+pub fn file_errhandler(handle: At<Handle>) -> Outcome<Handle> {
+    PROCESS.errhandler(handle, Some(Handle::NO_FILE))
+}
+
+pub fn session_errhandler(handle: At<Handle>) -> Outcome<Handle> {
+    PROCESS.errhandler(handle, Some(Handle::NO_SESSION))
 }
 
 pub fn info(handle: At<Handle>) -> Outcome<Info> {

@@ -3,11 +3,14 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::{io, slice};
 
 use moc_launch::BridgedRank;
 use moc_runtime::datatype::Format;
-use moc_runtime::fabric::capability::{CooperativeCopy, Doorbell, Hierarchy, Prefetch, Threads};
+use moc_runtime::fabric::capability::{
+    CooperativeCopy, Doorbell, Hierarchy, Prefetch, Reach, RemoteMemory, Threads,
+};
 use moc_runtime::fabric::{
     Address, Capabilities, Fabric, Geometry, Limits, Offset, Order, Placement, Quad, Transfer,
     TransferId,
@@ -16,7 +19,7 @@ use moc_runtime::has;
 use moc_runtime::p2p::trace::Step;
 use moc_runtime::p2p::{Backend, WaitEntry};
 use moc_runtime::tunables::Tunables;
-use moc_runtime::types::{Communicator, Data, Rank, Tree};
+use moc_runtime::types::{Communicator, Data, Rank, Rows, Tree};
 
 use super::{Action, Links, Record, SleepProxy, Stage, Writer};
 use crate::native::HostFabric;
@@ -47,7 +50,7 @@ impl BridgedFabric {
         let (rank, hosts) = (Rank(place.native.rank), place.placement.clone());
         let on_node = hosts.ranks_of(hosts.host_of(rank));
         let tunables = tunables::from_environment(!hosts.spes.is_empty())?;
-        let local = HostFabric::join_with(&place.native, tunables)?;
+        let local = HostFabric::join_with(&place.native, tunables, 0)?;
         let links = Links::map(&place.links, on_node.clone())?;
         Ok(Self {
             link: Writer::new(links, rank, local.has_single_copy.then(std::process::id)),
@@ -149,6 +152,7 @@ impl Fabric for BridgedFabric {
         Placement {
             is_uniform: !self.has_spes(),
             is_oversubscribed: false,
+            first: Rank(0),
             nodes: self.nodes,
         }
     }
@@ -290,6 +294,7 @@ impl Capabilities for BridgedFabric {
         prefetch: Prefetch,
         cooperative_copy: CooperativeCopy,
         hierarchy: Hierarchy,
+        remote_memory: RemoteMemory,
     }
 
     as_native! { fn threads(&mut self) -> Option<&mut dyn Threads>; }
@@ -326,6 +331,31 @@ impl CooperativeCopy for BridgedFabric {
     fn serve_copy_request(&mut self) -> bool {
         self.local.serve_copy_request()
             | (self.tunables().cooperative_copy != 0 && self.link.serve_copy_request())
+    }
+}
+
+impl RemoteMemory for BridgedFabric {
+    as_native! {
+        fn allocate_shared(&mut self, bytes: usize) -> Option<NonNull<u8>>;
+        fn free_shared(&mut self, block: NonNull<u8>);
+        fn allocate_control(&mut self, bytes: usize) -> Option<Address>;
+        fn free_control(&mut self, block: Address);
+        fn expose(&mut self, memory: Option<Data>) -> Option<Address>;
+        fn complete(&mut self) -> bool;
+        fn back_off(&mut self, looks: u32);
+    }
+
+    as_native! {
+        unsafe fn put(&mut self, owner: Rank, base: Address, rows: Rows, from: *const u8);
+        unsafe fn get(&mut self, owner: Rank, base: Address, rows: Rows, to: *mut u8);
+        unsafe fn load_word(&mut self, control: Reach) -> u32;
+        unsafe fn compare_and_swap(&mut self, control: Reach, old: u32, new: u32) -> bool;
+        unsafe fn store_word(&mut self, control: Reach, new: u32);
+    }
+
+    fn reach(&mut self, owner: Rank, address: Address, bytes: usize) -> Option<Reach> {
+        (self.is_on_node(owner) && !self.is_spe(owner))
+            .then(|| self.local.reach(owner, address, bytes))?
     }
 }
 

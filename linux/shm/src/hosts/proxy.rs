@@ -25,7 +25,7 @@ pub struct Proxy {
 impl Proxy {
     /// Maps the segments of a job of `size` ranks.
     pub fn open(queues: &File, size: u32) -> io::Result<Self> {
-        let job = JobFile::open(SharedFile::new(queues)?, HostFabric::GEOMETRY, size)?;
+        let job = JobFile::open(SharedFile::new(queues)?, HostFabric::GEOMETRY, size, 0)?;
         shim::register_for_fences();
         Ok(Self {
             job: job.mapped_whole(),

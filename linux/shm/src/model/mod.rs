@@ -80,7 +80,7 @@ fn spawn(run: impl FnOnce() + 'static) -> thread::JoinHandle<()> {
 /// The two ranks of a job that has just started.
 fn job<const N: u32>(tunables: Tunables) -> [Small<N>; 2] {
     [SENDER, RECEIVER].map(|rank| {
-        let file = JobFile::open(SharedFile, Small::<N>::GEOMETRY, 2).unwrap();
+        let file = JobFile::open(SharedFile, Small::<N>::GEOMETRY, 2, 0).unwrap();
         Small::new(file, rank, Some(1 + rank.0), false, tunables).unwrap()
     })
 }

@@ -30,7 +30,9 @@ impl<const Q: u32, const R: u32, const T: bool> Capabilities for NativeFabric<Q,
         pipeline_buffers: PipelineBuffers,
         cooperative_copy: CooperativeCopy,
         mapped_memory: MappedMemory,
+        remote_memory: RemoteMemory,
         threads: Threads,
+        external_ranks: ExternalRanks,
     }
 }
 
@@ -53,9 +55,20 @@ impl<const Q: u32, const R: u32, const T: bool> NativeFabric<Q, R, T> {
 
     /// The first bytes of a payload, if it lies in another rank's mapped memory.
     #[inline]
-    pub(super) fn mapped_payload(&self, address: Address, bytes: usize) -> Option<Data> {
-        let start = self.job.within_whole(mapped::position_of(address)?, bytes);
-        Some(Data::raw(self.job.or_end(start), bytes))
+    pub(super) fn mapped_payload(
+        &self,
+        owner: Rank,
+        address: Address,
+        bytes: usize,
+    ) -> Option<Data> {
+        let (position, job) = (
+            mapped::position_of(address)?,
+            &self.peers[owner.0 as usize].job,
+        );
+        Some(Data::raw(
+            job.or_end(job.within_whole(position, bytes)),
+            bytes,
+        ))
     }
 
     fn pair_parts(&self, peer: Rank) -> &'static Parts {
@@ -87,7 +100,9 @@ fn claim_lines(place: *const u8, bytes: usize) {
 
 impl<const Q: u32, const R: u32, const T: bool> Doorbell for NativeFabric<Q, R, T> {
     unsafe fn ring(&mut self, peer: Rank) {
-        self.peers[peer.0 as usize].connect(&self.job);
+        // SAFETY: as the caller promises.
+        let (segment, job) = unsafe { self.segment(peer) };
+        segment.connect(job);
     }
 
     #[inline]
@@ -167,7 +182,7 @@ impl<const Q: u32, const R: u32, const T: bool> BounceBuffers for NativeFabric<Q
         bytes: usize,
         take: &mut dyn FnMut(Data),
     ) {
-        if let Some(payload) = self.mapped_payload(address, bytes) {
+        if let Some(payload) = self.mapped_payload(peer, address, bytes) {
             return take(payload);
         }
         let buffers = self.buffers(peer);

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::rc::Rc;
 
 use moc_diagnosis::{CallSite, Deadlock};
 use moc_launch::{CHECK_VARIABLE, NativeRank};
@@ -14,10 +15,12 @@ use moc_runtime::tunables::Tunables;
 use moc_runtime::types::{Data, Rank};
 use moc_runtime::wire::INLINE_BYTES;
 
+use super::external::{EXTERNAL_RANKS, External};
 use crate::pair::Pair;
 use crate::segment::mapped::MappedBlocks;
 use crate::segment::{self, Header, JobFile, OwnSegment, PeerSegment};
 use crate::shim::{self, Ordering, SharedFile};
+use crate::transfer::Copies;
 use crate::tunables;
 use crate::wait::deadlock::Detector;
 use crate::wait::wait_state::{self, DumpedState};
@@ -31,6 +34,20 @@ const FAST_PATH_YIELDS: u32 = 4;
 /// threads yields after this many tests that have found nothing.
 const TESTS_PER_YIELD: u32 = 256;
 
+/// A rank that this one can write to.
+pub(super) struct Peer {
+    pub segment: PeerSegment,
+    /// The file of its job.
+    pub job: Rc<JobFile>,
+}
+
+impl Peer {
+    #[inline(always)]
+    pub fn header(&self) -> &'static Header {
+        self.segment.header()
+    }
+}
+
 /// A native rank's view of its job. The sizes of a queue are parameters so that a model checker
 /// can see it fill and wrap.
 pub struct NativeFabric<
@@ -39,13 +56,18 @@ pub struct NativeFabric<
     const IS_TRACED: bool = false,
 > {
     pub(super) rank: Rank,
-    pub(super) job: JobFile,
+    pub(super) job: Rc<JobFile>,
     pub(super) own: OwnSegment,
-    /// One for each rank.
-    pub(super) peers: Box<[PeerSegment]>,
+    /// One for each rank, the external ones last.
+    pub(super) peers: Vec<Peer>,
+    /// One for each number after the job's ranks, which may be free.
+    pub(super) external: Vec<Option<External>>,
+    /// How many cores the job has.
+    pub(super) cores: u32,
     /// One for each rank, or none if the job is oversubscribed.
     pub(super) pairs: Box<[Pair]>,
     pub(super) blocks: MappedBlocks,
+    pub(super) copies: Copies,
     pub(super) tunables: Tunables,
     pub(crate) policy: Policy,
     sleeper: Sleeper,
@@ -79,32 +101,33 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
 {
     /// Joins the job that the launcher has started. It waits for no other rank.
     pub fn join(place: &NativeRank) -> io::Result<Self> {
-        Self::join_with(place, tunables::from_environment(false)?)
+        Self::join_with(place, tunables::from_environment(false)?, EXTERNAL_RANKS)
     }
 
-    pub(crate) fn join_with(place: &NativeRank, tunables: Tunables) -> io::Result<Self> {
-        let job = JobFile::open(SharedFile::new(&place.queues)?, Self::GEOMETRY, place.size)?;
+    pub(crate) fn join_with(
+        place: &NativeRank,
+        tunables: Tunables,
+        external: u32,
+    ) -> io::Result<Self> {
+        let job = JobFile::open(
+            SharedFile::new(&place.queues)?,
+            Self::GEOMETRY,
+            place.size,
+            external,
+        )?;
         job.agree_on(tunables)?;
         let process = place.shares_process_ids.then(std::process::id);
-        Self::new(
+        let fabric = Self::new(
             job,
             Rank(place.rank),
             process,
             place.size > place.cores,
             tunables,
-        )
-    }
-
-    /// Makes a job of one rank.
-    pub fn alone() -> io::Result<Self> {
-        let job = JobFile::open(SharedFile::PRIVATE, Self::GEOMETRY, 1)?;
-        Self::new(
-            job,
-            Rank(0),
-            None,
-            false,
-            tunables::from_environment(false)?,
-        )
+        )?;
+        Ok(Self {
+            cores: place.cores,
+            ..fabric
+        })
     }
 
     /// `process` is the ID under which other ranks know this one, if they do.
@@ -115,24 +138,36 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
         is_oversubscribed: bool,
         tunables: Tunables,
     ) -> io::Result<Self> {
+        let job = Rc::new(job);
         let own = OwnSegment::map(&job, rank)?;
         let header = own.header();
         // ORDER: relaxed, since it is read only after an envelope that is published later.
         header
             .process
             .store(process.unwrap_or(0), Ordering::Relaxed);
-        let segment = |peer| match peer == rank {
-            true => own.as_peer(&job),
-            false => PeerSegment::new(&job, peer, rank),
+        // ORDER: relaxed, for the same reason.
+        header
+            .descriptor
+            .store(job.file.location().0 as u32, Ordering::Relaxed);
+        let segment = |peer| Peer {
+            segment: if peer == rank {
+                own.as_peer(&job)
+            } else {
+                PeerSegment::new(&job, peer, rank)
+            },
+            job: job.clone(),
         };
         let partners = job.ranks().filter(|_| !is_oversubscribed);
         Ok(Self {
             rank,
             peers: job.ranks().map(segment).collect(),
             pairs: partners.map(|peer| Pair::new(rank > peer)).collect(),
+            external: Vec::new(),
+            cores: u32::MAX,
             job,
             own,
             blocks: MappedBlocks::default(),
+            copies: Copies::default(),
             tunables,
             policy: Policy::of(&tunables, is_oversubscribed),
             sleeper: Sleeper::new(&header.sleep),
@@ -160,10 +195,8 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
     #[inline(always)]
     pub(super) unsafe fn segment(&mut self, peer: Rank) -> (&mut PeerSegment, &JobFile) {
         // SAFETY: there is a segment for each rank.
-        (
-            unsafe { self.peers.get_unchecked_mut(peer.0 as usize) },
-            &self.job,
-        )
+        let Peer { segment, job } = unsafe { self.peers.get_unchecked_mut(peer.0 as usize) };
+        (segment, job)
     }
 
     /// [`Fabric::idle`] under another policy than the rank's own.
@@ -182,8 +215,12 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
         // While the only thread waits here, no other can appear.
         let is_only_thread =
             || std::fs::read_dir("/proc/self/task").is_ok_and(|it| it.count() == 1);
-        if !self.may_have_threads || is_only_thread() {
-            let all = self.peers.iter().map(|peer| &*peer.header().sleep);
+        // An external rank may yet wake it, unless it has ended.
+        let is_alone = || !self.external.iter().flatten().any(External::is_running);
+        if (!self.may_have_threads || is_only_thread()) && is_alone() {
+            let all = self.peers[..self.job.layout.ranks as usize]
+                .iter()
+                .map(|peer| &*peer.header().sleep);
             self.is_reporter |= self
                 .detector
                 .get_stuck(&self.job.job_header().stuck_ranks, all);
@@ -211,6 +248,7 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Fabric
         Placement {
             is_uniform: true,
             is_oversubscribed: self.is_oversubscribed,
+            first: Rank(0),
             nodes: &[],
         }
     }
@@ -286,7 +324,7 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Fabric
     #[inline]
     unsafe fn start_get(&mut self, peer: Rank, from: Address, into: Data) -> Transfer {
         // SAFETY: as the caller promises.
-        match unsafe { self.get(peer, from, into) } {
+        match unsafe { self.get_payload(peer, from, into) } {
             true => Transfer::Complete,
             false => Transfer::Refused,
         }
@@ -355,7 +393,9 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool> Backen
             .dump
             .write(&DumpedState::new(entries, CallSite::current(), ""));
         if self.is_reporter {
-            let dumps = self.peers.iter().map(|peer| &peer.header().dump);
+            let dumps = self.peers[..self.job.layout.ranks as usize]
+                .iter()
+                .map(|peer| &peer.header().dump);
             eprintln!("moc: {}", Deadlock(wait_state::collect(dumps)));
             moc_launch::fail(1);
         }

@@ -15,11 +15,11 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
     ///
     /// # Safety
     /// As for [`Fabric::start_get`](moc_runtime::fabric::Fabric::start_get).
-    pub(super) unsafe fn get(&mut self, peer: Rank, from: Address, into: Data) -> bool {
+    pub(super) unsafe fn get_payload(&mut self, peer: Rank, from: Address, into: Data) -> bool {
         let index = peer.0 as usize;
         // SAFETY: as the caller promises, and this rank's own addresses are pointers.
         unsafe {
-            if let Some(payload) = self.mapped_payload(from, into.bytes) {
+            if let Some(payload) = self.mapped_payload(peer, from, into.bytes) {
                 shim::peek(payload.address, into.address, into.bytes);
                 return true;
             }
@@ -36,6 +36,10 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
                 self.pairs[index].empty(buffers, from, into.bytes, copy);
                 return true;
             }
+            // The kernel may refuse another job's memory, and still allow this one's.
+            if peer.0 >= self.job.layout.ranks {
+                return self.has_single_copy && self.copy_once(peer, from, into);
+            }
             self.has_single_copy = self.has_single_copy && self.copy_once(peer, from, into);
         }
         if let Some(pair) = self.pairs.get_mut(index) {
@@ -45,7 +49,7 @@ impl<const QUEUE_SIZE: u32, const RING_BYTES: u32, const IS_TRACED: bool>
     }
 
     /// # Safety
-    /// As for [`get`](Self::get).
+    /// As for [`get_payload`](Self::get_payload).
     unsafe fn copy_once(&self, peer: Rank, from: Address, into: Data) -> bool {
         let (sender, tunables) = (self.peers[peer.0 as usize].header(), &self.tunables);
         // ORDER: relaxed, since each was stored before its rank's first envelope.

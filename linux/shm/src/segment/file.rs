@@ -24,8 +24,8 @@ fn in_bytes(pages: u32) -> u64 {
 }
 
 pub struct JobFile {
-    pub(super) file: SharedFile,
-    pub(super) layout: Layout,
+    pub file: SharedFile,
+    pub layout: Layout,
     /// The mapping of all the headers.
     start: *mut u8,
     /// The latest mapping of the whole file, and its size.
@@ -35,14 +35,24 @@ pub struct JobFile {
 }
 
 impl JobFile {
-    /// Whoever comes first sizes the file.
-    pub fn open(file: SharedFile, geometry: Geometry, ranks: u32) -> io::Result<Self> {
+    /// Whoever comes first sizes the file. Each segment has channels for so many `external` ranks, if they
+    /// can be numbered.
+    pub fn open(
+        file: SharedFile,
+        geometry: Geometry,
+        ranks: u32,
+        external: u32,
+    ) -> io::Result<Self> {
         let bytes = Self::header_position(Rank(ranks));
         file.grow(bytes as u64)?;
         Ok(Self {
             start: file.map(0, bytes)?,
             file,
-            layout: Layout { geometry, ranks },
+            layout: Layout {
+                geometry,
+                ranks,
+                channels: (ranks + external).min(moc_launch::MAX_RANKS),
+            },
             whole: Cell::new((std::ptr::null_mut(), 0)),
             maps_parts: true,
         })
@@ -114,6 +124,14 @@ impl JobFile {
             page = (entry.0.compare_exchange(0, new, ORDER, ORDER).err()).unwrap_or(new);
         }
         Ok(in_bytes(page))
+    }
+
+    /// Makes a part read as zeros again, if it exists, and gives its pages back.
+    pub(super) fn clear(&self, entry: &Entry, bytes: usize) {
+        // ORDER: relaxed, as in `position`.
+        if let page @ 1.. = entry.0.load(Ordering::Relaxed) {
+            self.file.discard(in_bytes(page), bytes);
+        }
     }
 
     /// Adds pages to the file, and returns the first.

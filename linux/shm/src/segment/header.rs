@@ -41,10 +41,14 @@ pub struct Header {
     pub copy_request: CachePadded<CopyRequest>,
     /// The rank's process ID, or zero if that would name another process elsewhere.
     pub process: AtomicU32,
+    /// Its descriptor of the job's file.
+    pub descriptor: AtomicU32,
     pub(super) status_blocks: [Entry; STATUS_BLOCKS],
     /// One for each other rank.
     pub parts: [Parts; MAX_RANKS as usize],
     pub dump: Dump,
+    /// Which external rank has each number after the job's, or zero.
+    pub external: [AtomicU64; MAX_RANKS as usize],
 }
 
 /// What a rank shares with one other.

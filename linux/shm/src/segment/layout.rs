@@ -42,11 +42,13 @@ pub const fn geometry(queue_size: u32, ring_bytes: u32) -> Geometry {
 pub struct Layout {
     pub geometry: Geometry,
     pub ranks: u32,
+    /// Those of the job's ranks, and those that are kept for external ones.
+    pub channels: u32,
 }
 
 impl Layout {
     pub fn channel(&self, sender: Rank) -> Range<usize> {
-        assert!(sender.0 < self.ranks);
+        assert!(sender.0 < self.channels);
         let start = self.geometry.credit(sender).0 as usize;
         start..start + self.geometry.channel_bytes() as usize
     }
@@ -59,7 +61,8 @@ impl Layout {
 
     /// The blocks of more status entries. Each after the first doubles their number.
     pub fn status_blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let first = (self.geometry.segment_bytes(self.ranks) as usize).next_multiple_of(PAGE_BYTES);
+        let first =
+            (self.geometry.segment_bytes(self.channels) as usize).next_multiple_of(PAGE_BYTES);
         let end = move |block: usize| first + (FIRST_BLOCK_BYTES << block);
         (0..STATUS_BLOCKS).map(move |block| block.checked_sub(1).map_or(first, end)..end(block))
     }

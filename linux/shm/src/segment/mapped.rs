@@ -1,4 +1,4 @@
-//! The memory of `MPI_Alloc_mem`: blocks of the job's file, from which a receiver copies without the
+//! The memory of `MPI_Alloc_mem` and of windows: blocks of the job's file, from which a receiver copies without the
 //! kernel. An RTS gives a payload's position in the file.
 
 use std::collections::BTreeMap;
@@ -8,6 +8,7 @@ use moc_runtime::fabric::Address;
 use moc_runtime::types::Data;
 
 use super::JobFile;
+use super::layout::PAGE_BYTES;
 use crate::shim;
 
 /// Marks an address that is a position in the file. No process has such an address.
@@ -15,6 +16,8 @@ const MAPPED: u64 = 0xfff0 << 48;
 /// A smaller block holds no payload that needs a rendezvous, and a larger one may be a mistake that
 /// `malloc` would refuse.
 const SIZES: std::ops::RangeInclusive<u64> = 32 * 1024..=1 << 32;
+/// No block is larger, so that the file's pages can still be numbered.
+const LARGEST: u64 = 1 << 40;
 /// How much of what has been freed stays in memory, for programs that allocate for each message.
 const MOST_KEPT: usize = 32 << 20;
 
@@ -35,16 +38,26 @@ pub struct MappedBlocks {
     used: BTreeMap<usize, Block>,
     /// By their sizes.
     free: BTreeMap<usize, Vec<Block>>,
+    /// Where each is mapped, by its position.
+    starts: BTreeMap<u64, NonNull<u8>>,
     kept_bytes: usize,
 }
 
 impl MappedBlocks {
     /// It declines under a limit on files or addresses, where the job's queues need what there is.
     pub fn allocate(&mut self, job: &JobFile, bytes: usize) -> Option<NonNull<u8>> {
-        (usize::BITS == 64 && SIZES.contains(&(bytes as u64))).then_some(())?;
-        let bytes = bytes.next_power_of_two();
+        (usize::BITS == 64 && SIZES.contains(&(bytes as u64)) && shim::is_unlimited())
+            .then(|| self.allocate_any(job, bytes))?
+    }
+
+    /// The same for a block that must be shared, whatever its size and the limits.
+    pub fn allocate_any(&mut self, job: &JobFile, bytes: usize) -> Option<NonNull<u8>> {
+        let bytes = bytes
+            .max(PAGE_BYTES)
+            .checked_next_power_of_two()
+            .filter(|&it| it as u64 <= LARGEST)?;
         let block = self.free.get_mut(&bytes).and_then(Vec::pop).or_else(|| {
-            let (position, start) = shim::is_unlimited().then(|| job.append(bytes).ok())??;
+            let (position, start) = job.append(bytes).ok()?;
             Some(Block {
                 start: NonNull::new(start)?,
                 bytes,
@@ -52,6 +65,7 @@ impl MappedBlocks {
                 is_kept: false,
             })
         })?;
+        self.starts.insert(block.position, block.start);
         self.kept_bytes -= if block.is_kept { bytes } else { 0 };
         self.used.insert(block.start.addr().get(), block);
         Some(block.start)
@@ -71,12 +85,26 @@ impl MappedBlocks {
         true
     }
 
+    pub fn free_at(&mut self, job: &JobFile, block: Address) {
+        self.pointer_to(block)
+            .inspect(|&start| _ = self.free(job, start));
+    }
+
+    /// Where an address is mapped, if it lies within a block.
+    pub fn pointer_to(&self, address: Address) -> Option<*mut u8> {
+        let position = position_of(address)?;
+        let (first, start) = self.starts.range(..=position).next_back()?;
+        let offset = (position - first) as usize;
+        (offset < self.used.get(&start.addr().get())?.bytes)
+            .then(|| start.as_ptr().wrapping_add(offset))
+    }
+
     /// The address of a payload that lies within a block.
     #[inline]
     pub fn address_of(&self, payload: Data) -> Option<Address> {
         let (start, block) = self.used.range(..=payload.address.addr()).next_back()?;
         let offset = payload.address.addr() - start;
-        (offset + payload.bytes <= block.bytes)
+        (offset + payload.bytes.max(1) <= block.bytes)
             .then(|| Address(MAPPED | block.position).plus(offset))
     }
 }

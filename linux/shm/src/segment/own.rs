@@ -17,6 +17,8 @@ pub struct OwnSegment {
     rank: Rank,
     /// The bits of the doorbell that have been answered.
     answered: [u64; DOORBELL_WORDS],
+    /// How many of its words may have any.
+    doorbell_words: u32,
     status_blocks: usize,
 }
 
@@ -30,6 +32,7 @@ impl OwnSegment {
             start,
             rank,
             answered: Default::default(),
+            doorbell_words: job.layout.ranks.div_ceil(64),
             status_blocks: 0,
         })
     }
@@ -96,14 +99,16 @@ impl OwnSegment {
     #[inline]
     pub fn next_ringer(&mut self, job: &JobFile) -> Option<Rank> {
         let words = self.header().doorbell.iter().zip(&mut self.answered);
-        let ringer = (0..job.layout.ranks.div_ceil(64)).zip(words).find_map(
-            |(index, (word, answered))| {
-                // ORDER: relaxed, since `JobFile::position` finds the channel's entry in any case.
-                let bit = NonZero::new(word.load(Ordering::Relaxed) & !*answered)?.trailing_zeros();
-                *answered |= 1 << bit;
-                Some(Rank(64 * index + bit))
-            },
-        )?;
+        let ringer =
+            (0..self.doorbell_words)
+                .zip(words)
+                .find_map(|(index, (word, answered))| {
+                    // ORDER: relaxed, since `JobFile::position` finds the channel's entry in any case.
+                    let bit =
+                        NonZero::new(word.load(Ordering::Relaxed) & !*answered)?.trailing_zeros();
+                    *answered |= 1 << bit;
+                    Some(Rank(64 * index + bit))
+                })?;
         if ringer != self.rank {
             self.map_part(
                 job,
@@ -112,6 +117,23 @@ impl OwnSegment {
             );
         }
         Some(ringer)
+    }
+
+    /// Listens for an external rank's ring.
+    pub fn expect(&mut self, sender: Rank) {
+        self.doorbell_words = self.doorbell_words.max(sender.0 / 64 + 1);
+    }
+
+    /// Readies the channel of an external rank that has ended for another.
+    pub fn forget(&mut self, job: &JobFile, sender: Rank) {
+        let (header, word, bit) = (self.header(), sender.0 as usize / 64, 1 << (sender.0 % 64));
+        job.clear(
+            &header.parts[sender.0 as usize].channel,
+            job.layout.channel_pages(sender).len(),
+        );
+        // ORDER: relaxed, since the next sender learns its number by a later message.
+        header.doorbell[word].fetch_and(!bit, Ordering::Relaxed);
+        self.answered[word] &= !bit;
     }
 
     /// Maps another block of status entries.

@@ -52,6 +52,21 @@ impl PeerSegment {
         unsafe { &*self.fixed.cast() }
     }
 
+    /// The same for an owner of another job, which has the number `alias` for the sender. The sender goes on
+    /// naming its channel by its own rank.
+    #[must_use]
+    pub fn known_as(self, alias: Rank) -> Self {
+        Self {
+            sender: alias,
+            ..self
+        }
+    }
+
+    /// The owner's number for the sender.
+    pub fn sender(&self) -> Rank {
+        self.sender
+    }
+
     /// Makes the sender's channel and rings the owner's doorbell, unless that has been done.
     #[cold]
     pub fn connect(&mut self, job: &JobFile) {
@@ -90,10 +105,10 @@ impl PeerSegment {
     #[cold]
     #[inline(never)]
     fn map_place(&mut self, job: &JobFile, at: usize) -> *mut u8 {
-        let channel = job.layout.channel(self.sender);
-        if channel.contains(&at) {
+        let within = at.wrapping_sub(self.channel_start as usize);
+        if within < job.layout.channel(self.sender).len() {
             self.connect(job);
-            return self.channel.wrapping_add(at - channel.start);
+            return self.channel.wrapping_add(within);
         }
         let mut blocks = job.layout.status_blocks().enumerate();
         let (index, block) = blocks

@@ -1,7 +1,8 @@
 //! Growing and mapping a file that processes share, within their resource limits.
 //!
-//! Nothing is ever unmapped, so references into the mappings are `'static`.
+//! Nothing of a rank's own job is ever unmapped, so references into the mappings are `'static`.
 
+use std::cell::RefCell;
 use std::fs::{self, File, Metadata};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
@@ -17,24 +18,43 @@ const GROWTH: u64 = 1024 * 1024;
 
 /// A file in memory, which reads as zeros wherever it has not been written.
 pub struct SharedFile {
-    /// With its device and inode. Without one, each mapping is fresh private memory.
-    file: Option<(File, [u64; 2])>,
+    file: File,
+    /// Its device and inode.
+    identity: [u64; 2],
+    mappings: RefCell<Vec<(*mut u8, usize)>>,
 }
 
 impl SharedFile {
-    /// For a process that shares with no other, and maps nothing twice.
-    pub const PRIVATE: Self = Self { file: None };
-
     pub fn new(file: &File) -> io::Result<Self> {
-        let file = Some((file.try_clone()?, identity(&file.metadata()?)));
-        Ok(Self { file })
+        Ok(Self {
+            file: file.try_clone()?,
+            identity: identity(&file.metadata()?),
+            mappings: RefCell::default(),
+        })
+    }
+
+    /// Its descriptor and its inode, by which another process of the user's can open it.
+    pub fn location(&self) -> (i32, u64) {
+        (self.file.as_raw_fd(), self.identity[1])
+    }
+
+    /// Undoes each [`map`](Self::map).
+    ///
+    /// # Safety
+    /// Nothing refers to those mappings.
+    pub unsafe fn unmap(&self) {
+        for (start, bytes) in self.mappings.take() {
+            // SAFETY: as the caller promises.
+            unsafe { libc::munmap(start.cast(), bytes) };
+        }
     }
 
     /// Makes it at least this long. Unlike `ftruncate`, this never undoes another process's growth.
     pub fn grow(&self, bytes: u64) -> io::Result<()> {
-        let Some((file, _)) = self.checked()?.filter(|&(_, length)| length < bytes) else {
+        let (file, length) = self.checked()?;
+        if length >= bytes {
             return Ok(());
-        };
+        }
         // The kernel would kill the process for going beyond the limit.
         let allowed = limit(Resource::RLIMIT_FSIZE).unwrap_or(u64::MAX);
         if bytes > allowed {
@@ -53,7 +73,7 @@ impl SharedFile {
     /// Gives some of its pages back to the kernel, if that will have them.
     pub fn discard(&self, position: u64, bytes: usize) {
         let flags = FallocateFlags::FALLOC_FL_PUNCH_HOLE | FallocateFlags::FALLOC_FL_KEEP_SIZE;
-        if let Ok(Some((file, _))) = self.checked() {
+        if let Ok((file, _)) = self.checked() {
             _ = fallocate(file, flags, position as _, bytes as _);
         }
     }
@@ -62,6 +82,7 @@ impl SharedFile {
     pub fn map(&self, position: u64, bytes: usize) -> io::Result<*mut u8> {
         // SAFETY: the kernel chooses a free place.
         unsafe { self.map_with(ptr::null_mut(), 0, position, bytes) }
+            .inspect(|&start| self.mappings.borrow_mut().push((start, bytes)))
     }
 
     /// The same at a given place.
@@ -82,19 +103,17 @@ impl SharedFile {
         position: u64,
         bytes: usize,
     ) -> io::Result<*mut u8> {
-        let source = self.checked()?.map(|(file, _)| (file, position));
+        let source = Some((self.checked()?.0, position));
         // SAFETY: as the caller promises.
         unsafe { map(place, bytes, PROT_READ | PROT_WRITE, flags, source) }
     }
 
     /// The file and its length. A program may have closed the descriptor, and opened a file of its
     /// own under that number.
-    fn checked(&self) -> io::Result<Option<(&File, u64)>> {
-        let Some((file, expected)) = &self.file else {
-            return Ok(None);
-        };
+    fn checked(&self) -> io::Result<(&File, u64)> {
+        let file = &self.file;
         match file.metadata() {
-            Ok(found) if identity(&found) == *expected => Ok(Some((file, found.len()))),
+            Ok(found) if identity(&found) == self.identity => Ok((file, found.len())),
             _ => Err(io::Error::other(format!(
                 "the program has closed descriptor {}, which is the job's shared memory",
                 file.as_raw_fd()

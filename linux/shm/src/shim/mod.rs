@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 pub use copy::{claim_line, copy, copy_for_later, fetch_line, give, peek, spoiling_pays, take};
 pub use crossbeam_utils::Backoff;
 pub use file::{SharedFile, is_unlimited, reserve};
-pub use process::{read_process, write_process};
+pub use process::{Piece, copy_pieces, may_access, read_process, write_process};
 /// A [`sleep`] that is meant to end by its timeout. In a model, only this kind does.
 pub use sleep as nap;
 

@@ -41,3 +41,46 @@ unsafe fn copy(call: SystemCall, process: u32, here: u64, there: u64, bytes: u64
     }
     true
 }
+
+/// Some bytes of a process. It has the layout of an `iovec`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Piece {
+    pub start: usize,
+    pub bytes: usize,
+}
+
+/// Copies pieces of this process to those of another, or the other way. Returns how many bytes it has copied.
+///
+/// # Safety
+/// The bytes that it writes, in either process, may be overwritten.
+pub unsafe fn copy_pieces(process: u32, writes: bool, here: &[Piece], there: &[Piece]) -> usize {
+    let call: SystemCall = if writes {
+        libc::process_vm_writev
+    } else {
+        libc::process_vm_readv
+    };
+    // SAFETY: as the caller promises; the kernel checks all addresses.
+    unsafe {
+        call(
+            process as pid_t,
+            here.as_ptr().cast(),
+            here.len() as _,
+            there.as_ptr().cast(),
+            there.len() as _,
+            0,
+        )
+    }
+    .max(0) as usize
+}
+
+/// Whether the kernel copies between this process and that one. It checks that before any address.
+pub fn may_access(process: u32) -> bool {
+    let mut byte = 0_u8;
+    let [here, there] =
+        [(&raw mut byte).expose_provenance(), 0].map(|start| [Piece { start, bytes: 1 }]);
+    // SAFETY: at most the byte is written.
+    unsafe {
+        copy_pieces(process, false, &here, &there) == 1 || nix::Error::last() == nix::Error::EFAULT
+    }
+}

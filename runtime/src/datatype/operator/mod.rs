@@ -34,6 +34,27 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// The operator for which `as usize` gives this number.
+    pub fn from_number(number: usize) -> Option<Self> {
+        use Operator::*;
+        [
+            Sum,
+            Product,
+            Min,
+            Max,
+            BitAnd,
+            BitOr,
+            BitXor,
+            LogicalAnd,
+            LogicalOr,
+            LogicalXor,
+            MinLocation,
+            MaxLocation,
+        ]
+        .into_iter()
+        .find(|&it| it as usize == number)
+    }
+
     /// Sets `result[i] = left[i] ∘ right[i]` for `count` elements.
     ///
     /// The caller has checked that the operator applies to the element; if it does not, the

@@ -30,7 +30,8 @@ pub struct Details {
     pub(crate) origin: Option<Origin>,
 }
 
-/// An error's communicator, which is null once it has been freed, and that one's error handler.
+/// An error's communicator, window, file or session, and that one's error handler. A communicator is null
+/// once it has been freed.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
     pub comm: Handle,
@@ -117,6 +118,11 @@ impl Error {
         }
     }
 
+    /// One of the `MPI_T_ERR_` codes, which no handler ever sees.
+    pub fn code_of_tools(code: i32) -> Self {
+        Self::of(Problem::Unknown).change(|it| it.code = code)
+    }
+
     /// The same error as a call for several requests returns it.
     pub(crate) fn in_status(self) -> Self {
         self.change(|it| it.code = abi::MPI_ERR_IN_STATUS)
@@ -124,6 +130,11 @@ impl Error {
 
     pub(crate) fn arising_in(self, origin: Origin) -> Self {
         self.change(|it| it.origin = Some(origin))
+    }
+
+    /// The same error for that handler, unless it has one.
+    pub(crate) fn or_arising_in(self, origin: Origin) -> Self {
+        self.change(|it| _ = it.origin.get_or_insert(origin))
     }
 
     pub fn code(&self) -> i32 {

@@ -19,6 +19,9 @@ impl Handle {
     pub const SELF: Self = Self(abi::MPI_COMM_SELF);
     pub const NO_COMM: Self = Self(abi::MPI_COMM_NULL);
     pub const NO_REQUEST: Self = Self(abi::MPI_REQUEST_NULL);
+    pub const NO_WINDOW: Self = Self(abi::MPI_WIN_NULL);
+    pub const NO_FILE: Self = Self(abi::MPI_FILE_NULL);
+    pub const NO_SESSION: Self = Self(abi::MPI_SESSION_NULL);
     pub const NO_DATATYPE: Self = Self(abi::MPI_DATATYPE_NULL);
 
     /// The low bits of a handle hold its [`Kind`].
@@ -51,6 +54,11 @@ pub enum Kind {
     Request,
     /// A request that ended as it began, and so is in no table.
     EndedRequest,
+    Window,
+    File,
+    Session,
+    /// Any of the tools interface's.
+    Tool,
 }
 
 /// An object that programs have handles of.
@@ -70,6 +78,12 @@ enum Slot<T> {
     Taken(T),
     /// It names the next on the list.
     Vacant(usize),
+}
+
+impl<T: Handled> Default for Table<T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl<T: Handled> Table<T> {
@@ -167,6 +181,16 @@ impl<T: Handled> Table<T> {
             Slot::Taken(object) => Some(object),
             Slot::Vacant(_) => None,
         }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
+        self.slots
+            .iter()
+            .enumerate()
+            .filter_map(|(index, slot)| match slot {
+                Slot::Taken(object) => Some((Handle::of(T::KIND, index), object)),
+                Slot::Vacant(_) => None,
+            })
     }
 
     /// The handle of the first object that passes a test.

@@ -2,9 +2,12 @@
 
 use moc_calls::Report;
 
+use super::file_system::FileSystem;
+use super::processes::Processes;
 use crate::datatype::Datatype;
 use crate::mpi::{At, Handle, Mpi, Outcome};
 use crate::p2p::{self, Transport};
+use crate::tunables::Tunables;
 
 pub type Engine<M> = p2p::Engine<<M as Machine>::Transport>;
 
@@ -14,9 +17,13 @@ pub type PairLayout<M> = fn(&Mpi<M>, At<Handle>) -> Outcome<Datatype>;
 /// one, also after the rank has left its job.
 pub trait Machine: Sized + 'static {
     type Transport: Transport + 'static;
+    type Files: FileSystem;
+    type Processes: Processes<Self>;
 
     /// Leaves the job, of which the engine needs nothing more.
     fn leave(engine: &Engine<Self>);
+    /// Takes that back, if the machine can.
+    fn rejoin(engine: &Engine<Self>) -> bool;
     /// Ends the job as `MPI_Abort` does.
     fn abort(engine: Option<&Engine<Self>>, code: i32) -> !;
     /// Ends the job with an error's message.
@@ -34,6 +41,21 @@ pub trait Machine: Sized + 'static {
     fn application() -> i32;
     /// A number that tells the calling thread from all other living ones.
     fn thread() -> usize;
+
+    /// The settings that the rank will start with.
+    fn tunables() -> Tunables {
+        Tunables::DEFAULT
+    }
+
+    /// Changes the one in this row of their table, and returns whether the machine can.
+    fn set_tunable(_row: usize, _value: usize) -> bool {
+        false
+    }
+
+    /// On the PPU: its gets by memcpy and by DMA, and then its puts.
+    fn transfer_counts(_engine: &Engine<Self>) -> [u64; 4] {
+        [0; 4]
+    }
 
     /// Pairs such as `MPI_DOUBLE_INT` need the code of derived datatypes. A machine that is short of
     /// room may leave that out until [`use_pairs`](Self::use_pairs) is called.

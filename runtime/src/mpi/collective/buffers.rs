@@ -11,6 +11,7 @@ use crate::mpi::base::argument::At;
 use crate::mpi::base::error::{Error, Outcome};
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
+use crate::mpi::datatype::structure::Typed;
 use crate::mpi::object::datatype::plain_array;
 use crate::mpi::state::Mpi;
 
@@ -80,6 +81,14 @@ impl Even {
     pub(super) fn one<M: Machine>(&self, mpi: &Mpi<M>) -> Outcome<Buffer> {
         // SAFETY: the caller of `new` has vouched for it.
         unsafe { mpi.buffer(self.address, self.count, self.datatype) }
+    }
+
+    /// The same with the handle of its datatype.
+    pub fn typed<M: Machine>(&self, mpi: &Mpi<M>) -> Outcome<Typed> {
+        Ok(Typed {
+            buffer: self.one(mpi)?,
+            datatype: self.datatype,
+        })
     }
 
     /// The first block if this rank uses it, and else an empty one.

@@ -76,7 +76,7 @@ impl Party {
         let communicator =
             unsafe { Communicator::new(comm.communicator.context(), rank as u32, &members) };
         Self {
-            communicator,
+            communicator: communicator.spanning(comm.communicator.spans_jobs()),
             meeting: Meeting::Tagged(tag),
             _members: members,
         }
@@ -100,12 +100,12 @@ pub fn members_in(comm: &Comm, group: &At<Group>) -> Outcome<Vec<Cell<Member>>> 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Entry {
-    /// Its rank in the job.
+    /// Its rank in the job, which each receiver fills in by its own numbers.
     rank: i32,
     /// It is negative if the rank has none left.
     context: i32,
     color: i32,
-    key: i32,
+    pub key: i32,
 }
 
 /// The members of one colour, by key, and those with equal keys in their old order.
@@ -132,7 +132,7 @@ pub fn members(entries: &[Cell<Entry>], color: i32) -> Vec<Member> {
 
 impl<M: Machine> Mpi<M> {
     #[inline(always)]
-    pub(super) fn run(&self, party: &Party, collective: impl coll::Collective) -> Outcome {
+    pub(in crate::mpi) fn run(&self, party: &Party, collective: impl coll::Collective) -> Outcome {
         let team = Team::new(&party.communicator);
         Ok(match party.meeting {
             Meeting::All(call) => coll::run(&self.engine, team, signature(call).0, collective),
@@ -148,20 +148,17 @@ impl<M: Machine> Mpi<M> {
 
     /// Reserves a context and gathers every rank's entry. If one has no context left, all fail.
     #[inline(never)]
-    pub(super) fn assemble(
+    pub(in crate::mpi) fn assemble(
         &self,
         party: &Party,
         color: i32,
         key: i32,
     ) -> Outcome<(Reserved, Vec<Cell<Entry>>)> {
         let reserved = self.reserve_context();
-        let (rank, context) = (
-            self.own_rank().into(),
-            reserved.as_ref().map_or(-1, |it| it.context().0.into()),
-        );
+        let context = reserved.as_ref().map_or(-1, |it| it.context().0.into());
         let entries = vec![
             Cell::new(Entry {
-                rank,
+                rank: 0,
                 context,
                 color,
                 key
@@ -177,15 +174,38 @@ impl<M: Machine> Mpi<M> {
                 rooms: Blocks::even(&first),
             },
         )?;
+        for (member, entry) in (0..).zip(&entries) {
+            entry.update(|it| Entry {
+                rank: party.communicator.peer(member).0 as i32,
+                ..it
+            });
+        }
         match entries.iter().all(|entry| entry.get().context >= 0) {
             true => Ok((reserved?, entries)),
             false => Err(Error::of(Problem::ContextsExhausted)),
         }
     }
 
+    #[inline(always)]
+    fn create_comm(
+        &self,
+        handle: Handle,
+        groups: Groups,
+        rank: usize,
+        context: Reserved,
+    ) -> Rc<Comm> {
+        let is_external = |it: &Cell<Member>| usize::from(it.get().rank) >= self.world().size();
+        let spans_jobs = cfg!(not(spu)) && groups.members.iter().any(is_external);
+        let comm = Comm::create(handle, groups, rank, context, spans_jobs);
+        if spans_jobs {
+            self.note_connection(&comm);
+        }
+        comm
+    }
+
     /// Hands the program a communicator of which this rank is a local member.
     #[inline(never)]
-    pub(super) fn add_comm(
+    pub(in crate::mpi) fn add_comm(
         &self,
         groups: Groups,
         context: Reserved,
@@ -193,17 +213,65 @@ impl<M: Machine> Mpi<M> {
     ) -> Rc<Comm> {
         let rank = groups.local_group().number_of(self.own_rank()).unwrap_or(0);
         let mut comms = self.comms.borrow_mut();
-        let comm = Comm::create(comms.next_handle(), groups, rank, context);
+        let comm = self.create_comm(comms.next_handle(), groups, rank, context);
         comm.set_errhandler(errhandler);
         comms.insert(comm.clone());
         comm
+    }
+
+    /// The same ranks in a context of their own, for a window or a file.
+    pub(in crate::mpi) fn hidden_duplicate(
+        &self,
+        call: Collective,
+        comm: &Comm,
+    ) -> Outcome<Rc<Comm>> {
+        let (context, entries) = self.assemble(&Party::all(comm, call), 0, 0)?;
+        let groups = Groups::single(&members(&entries, 0));
+        Ok(self.create_comm(Handle::NO_COMM, groups, comm.rank(), context))
+    }
+
+    /// Tells all members some numbers, and returns each one's.
+    #[inline(always)]
+    pub(in crate::mpi) fn share<const N: usize>(
+        &self,
+        call: Collective,
+        comm: &Comm,
+        own: [i64; N],
+    ) -> Outcome<Vec<[i64; N]>> {
+        let mut all = vec![own; comm.size()];
+        self.gather_numbers(call, comm, all.as_flattened_mut(), N)?;
+        Ok(all)
+    }
+
+    #[inline(never)]
+    fn gather_numbers(
+        &self,
+        call: Collective,
+        comm: &Comm,
+        all: &mut [i64],
+        each: usize,
+    ) -> Outcome {
+        // SAFETY: the numbers outlive the collective.
+        let first = unsafe {
+            buffer_of(
+                &Cell::from_mut(all).as_slice_of_cells()[..each],
+                Element::I64,
+            )
+        };
+        self.run(
+            &Party::all(comm, call),
+            coll::Allgather {
+                block: None,
+                rooms: Blocks::even(&first),
+            },
+        )
     }
 
     /// One communicator of a whole party, in the order of their keys.
     pub(super) fn unite(&self, party: &Party, key: i32, errhandler: Handle) -> Outcome<Handle> {
         let (context, entries) = self.assemble(party, 0, key)?;
         Ok(self
-            .add_comm(Groups::new(&members(&entries, 0), &[]), context, errhandler)
+            .add_comm(Groups::single(&members(&entries, 0)), context, errhandler)
             .handle
             .get())
     }
@@ -224,7 +292,13 @@ impl<M: Machine> Mpi<M> {
             members(&entries[groups.remote()], color),
         );
         let exists = color != abi::MPI_UNDEFINED && remote.is_empty() != comm.is_inter();
-        Ok(exists.then(|| self.add_comm(Groups::new(&local, &remote), context, comm.errhandler())))
+        Ok(exists.then(|| {
+            self.add_comm(
+                Groups::new(&local, &remote, groups.local.start == 0),
+                context,
+                comm.errhandler(),
+            )
+        }))
     }
 }
 

@@ -16,9 +16,9 @@ use crate::mpi::object::datatype::Type;
 use crate::mpi::state::Mpi;
 
 /// An attribute's value if there is one, and whether there is.
-type Found = (Option<*mut u8>, bool);
+pub type Found = (Option<*mut u8>, bool);
 
-fn found(value: Option<*mut u8>) -> Outcome<Found> {
+pub fn found(value: Option<*mut u8>) -> Outcome<Found> {
     Ok((value, value.is_some()))
 }
 
@@ -51,7 +51,7 @@ impl<M: Machine> Mpi<M> {
         Ok(number)
     }
 
-    fn key(&self, number: i32, owner: Owner) -> Outcome<Rc<Key>> {
+    pub(in crate::mpi) fn key(&self, number: i32, owner: Owner) -> Outcome<Rc<Key>> {
         let keys = self.rare().keys.borrow();
         let key = keys
             .get(Handle(number as usize))
@@ -60,7 +60,7 @@ impl<M: Machine> Mpi<M> {
             .ok_or_else(|| Error::with(Problem::BadKeyval, number as isize, 0))
     }
 
-    fn free_keyval(&self, number: &Cell<i32>, owner: Owner) -> Outcome {
+    pub(in crate::mpi) fn free_keyval(&self, number: &Cell<i32>, owner: Owner) -> Outcome {
         if !self.key(number.get(), owner)?.is_freed.replace(true) {
             self.rare()
                 .freed_keys
@@ -71,7 +71,7 @@ impl<M: Machine> Mpi<M> {
         Ok(())
     }
 
-    pub(super) fn delete_attributes(&self, comm: &Comm) -> Outcome {
+    pub(in crate::mpi) fn delete_attributes(&self, comm: &Comm) -> Outcome {
         comm.extension::<Attributes>()
             .map_or(Ok(()), |it| it.clear(&self.engine, comm.handle.get()))
     }
@@ -98,7 +98,7 @@ impl<M: Machine> Mpi<M> {
             // Native ranks read the host's monotonic clock, and a Cell has one timebase.
             abi::MPI_WTIME_IS_GLOBAL => &1,
             abi::MPI_UNIVERSE_SIZE => {
-                stored(&self.rare().universe_size, self.world().size() as i32)
+                stored(&self.rare().universe_size, self.universe_size() as i32)
             }
             abi::MPI_APPNUM => stored(&self.rare().application, M::application()),
             _ => return None,

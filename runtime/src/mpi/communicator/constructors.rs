@@ -66,9 +66,10 @@ impl<M: Machine> Mpi<M> {
     /// Within one group, ranks may pass different groups that do not overlap.
     pub fn comm_create(&self, comm: &Comm, group: At<Group>) -> Outcome<Handle> {
         members_in(comm, &group)?;
+        let number_in_comm = |rank| comm.groups().local_group().number_of(rank).unwrap_or(0) as i32;
         let (color, key) = match group.0.number_of(self.own_rank()) {
             Some(number) if comm.is_inter() => (0, number),
-            Some(number) => (group.0[0].into(), number),
+            Some(number) => (number_in_comm(group.0[0]), number),
             None => (abi::MPI_UNDEFINED, 0),
         };
         self.split(Collective::CommCreate, comm, color, key as i32)
@@ -150,11 +151,14 @@ impl<M: Machine> Mpi<M> {
         };
         groups.members[groups.local.start + comm.rank()].set(member);
         let duplicate = self.add_comm(groups, context, comm.errhandler());
-        // SAFETY: a member is two `u16`s, and the collective holds the duplicate.
-        let first = unsafe { buffer_of(&duplicate.groups().members[..1], Element::U16) };
+        // SAFETY: a member is a rank and a context, both `u16`s, and the collective holds the duplicate.
+        let first = unsafe {
+            let [_, context] = &*duplicate.groups().members.as_ptr().cast::<[Cell<u16>; 2]>();
+            buffer_of(core::slice::from_ref(context), Element::U16)
+        };
         let gather = coll::Allgather {
             block: None,
-            rooms: Blocks::even(&first),
+            rooms: Blocks::strided(&first, size_of::<Member>()),
         };
         self.inherit(comm, &duplicate)?;
         let (handle, both) = (duplicate.handle.get(), Rc::new([comm.keep(), duplicate]));

@@ -59,7 +59,7 @@ fn in_ranges(group: &Group, ranges: At<&[[i32; 3]]>) -> Outcome<Group> {
 
 impl<M: Machine> Mpi<M> {
     #[inline(never)]
-    pub(super) fn add_group(&self, group: Group) -> Outcome<Handle> {
+    pub(in crate::mpi) fn add_group(&self, group: Group) -> Outcome<Handle> {
         Ok(match group.is_empty() {
             true => Handle(abi::MPI_GROUP_EMPTY),
             false => self.groups.borrow_mut().insert(group),

@@ -13,6 +13,7 @@ use crate::mpi::base::error::{Error, Outcome};
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
 use crate::mpi::object::comm::{Comm, Groups, Purpose};
+use crate::mpi::object::context::Reserved;
 use crate::mpi::object::group::Group;
 use crate::mpi::state::Mpi;
 use crate::types::{Destination, Element, Member, Pattern};
@@ -62,20 +63,43 @@ impl<M: Machine> Mpi<M> {
             |outgoing, incoming| self.swap_by_leaders(party, leader, bridge, outgoing, &incoming);
         let (context, entries) = self.assemble(party, 0, 0)?;
         let mut local = members(&entries, 0);
-        let sizes = [local.len() as u32, 0].map(Cell::new);
+        // Ranks of several jobs have no numbers in common, and go by their names.
+        let is_external = |rank: u32| cfg!(not(spu)) && rank >= self.engine.job().size;
+        let has_several_jobs = local.iter().any(|it| is_external(it.rank.into()));
+        let wants_names = has_several_jobs || bridge.is_some_and(|it| is_external(it.0.peer.0));
+        let sizes = [local.len() as u32, wants_names.into(), 0, 0].map(Cell::new);
         // SAFETY: the sizes outlive the swap.
         unsafe {
             swap(
-                buffer_of(&sizes[..1], Element::U32),
-                buffer_of(&sizes[1..], Element::U32),
+                buffer_of(&sizes[..2], Element::U32),
+                buffer_of(&sizes[2..], Element::U32),
             )?
         };
+        if cfg!(not(spu)) && (has_several_jobs || sizes[3].get() != 0) {
+            let exchange = |ours: &[u64], theirs: &mut [u64]| {
+                let Some((to, from)) = bridge else {
+                    return Ok(());
+                };
+                let (mut ours, theirs) =
+                    (ours.to_vec(), Cell::from_mut(theirs).as_slice_of_cells());
+                let ours = Cell::from_mut(&mut ours[..]).as_slice_of_cells();
+                // SAFETY: both outlive the exchange.
+                let [ours, theirs] =
+                    [ours, theirs].map(|it| unsafe { buffer_of(it, Element::U64) });
+                Ok(self
+                    .engine
+                    .exchange(&ours, to, &theirs, from)
+                    .error
+                    .map_or(Ok(()), Err)?)
+            };
+            return self.link_by_names(party, leader, &exchange, (context, local), errhandler);
+        }
         let mut remote = vec![
             Member {
                 rank: 0,
                 context: 0
             };
-            sizes[1].get() as usize
+            sizes[2].get() as usize
         ];
         let [outgoing, incoming] =
             [&mut local, &mut remote].map(|it| Cell::from_mut(&mut it[..]).as_slice_of_cells());
@@ -86,14 +110,22 @@ impl<M: Machine> Mpi<M> {
                 buffer_of(incoming, Element::U16),
             )?
         };
-        let groups = Groups::new(&local, &remote);
+        self.add_intercomm(
+            Groups::new(&local, &remote, local[0].rank < remote[0].rank),
+            context,
+            errhandler,
+        )
+    }
+
+    pub(in crate::mpi) fn add_intercomm(
+        &self,
+        groups: Groups,
+        context: Reserved,
+        errhandler: Handle,
+    ) -> Outcome<Handle> {
         let others = groups.remote_group().index();
-        match local.iter().find(|it| others.has(it.rank)) {
-            Some(shared) => Err(Error::with(
-                Problem::OverlappingGroups,
-                shared.rank as isize,
-                0,
-            )),
+        match groups.local_group().iter().find(|&&it| others.has(it)) {
+            Some(&shared) => Err(Error::with(Problem::OverlappingGroups, shared as isize, 0)),
             None => Ok(self.add_comm(groups, context, errhandler).handle.get()),
         }
     }
@@ -144,9 +176,13 @@ impl<M: Machine> Mpi<M> {
         let leader = leader.below(local.0.len(), Problem::BadRank)?;
         let reach = || -> Outcome<Bridge> {
             let remote = self.group(remote)?;
+            let other = world
+                .groups()
+                .local_group()
+                .number_of(remote[other.below(remote.len(), Problem::BadRank)?]);
             Ok(bridge(
                 world,
-                remote[other.below(remote.len(), Problem::BadRank)?].into(),
+                other.ok_or_else(|| Error::of(Problem::NotSubgroup))?,
                 tag,
             ))
         };

@@ -1,7 +1,7 @@
 //! Communicators, with their groups, attributes and topologies.
 
-mod assembly;
-mod attributes;
+pub mod assembly;
+pub mod attributes;
 mod constructors;
 mod dims;
 mod graphs;

@@ -63,11 +63,6 @@ impl<M: Machine> Mpi<M> {
         Ok(local.max(remote).max(abi::MPI_CONGRUENT))
     }
 
-    /// No job is ever spawned by another.
-    pub fn comm_get_parent(&self) -> Outcome<Handle> {
-        Ok(Handle::NO_COMM)
-    }
-
     pub fn comm_set_name(&self, comm: &Comm, name: &[u8]) -> Outcome {
         comm.extension_or_default::<Name>().set(name);
         Ok(())

@@ -39,7 +39,7 @@ impl<M: Machine> Mpi<M> {
     }
 
     /// Notes that something more holds these handles.
-    pub(super) fn retain_types(&self, handles: &[Handle]) {
+    pub(in crate::mpi) fn retain_types(&self, handles: &[Handle]) {
         let types = self.types.borrow();
         handles
             .iter()
@@ -48,7 +48,7 @@ impl<M: Machine> Mpi<M> {
     }
 
     /// Notes that something has let go of a handle, and frees the datatype if that was the last.
-    fn release_type(&self, handle: Handle) -> Outcome {
+    pub(in crate::mpi) fn release_type(&self, handle: Handle) -> Outcome {
         let mut released = vec![handle];
         while let Some(handle) = released.pop() {
             let datatype = self.types.borrow().get(handle).cloned();

@@ -16,7 +16,7 @@ use crate::mpi::state::Mpi;
 use crate::types::Element;
 
 /// Whether a predefined datatype is a struct, as `MPI_DOUBLE_INT` is.
-fn is_struct((element, family): (Element, Family)) -> bool {
+pub(in crate::mpi) fn is_struct((element, family): (Element, Family)) -> bool {
     family == Family::Pair && element != Element::IntInt
 }
 
@@ -39,7 +39,11 @@ impl<M: Machine> Mpi<M> {
         Ok(self.oldtype(handle)?.layout.clone())
     }
 
-    fn layout(&self, handle: At<Handle>, needs_commit: bool) -> Outcome<Datatype> {
+    pub(in crate::mpi) fn layout(
+        &self,
+        handle: At<Handle>,
+        needs_commit: bool,
+    ) -> Outcome<Datatype> {
         match (
             predefined::find(handle.0),
             self.types.borrow().get(handle.0),

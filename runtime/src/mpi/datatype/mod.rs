@@ -3,5 +3,6 @@
 mod arrays;
 mod constructors;
 mod lifetime;
-mod lookup;
+pub mod lookup;
 mod queries;
+pub mod structure;

@@ -1,4 +1,4 @@
-//! Attributes of communicators and datatypes, and their keys.
+//! Attributes of communicators, datatypes and windows, and their keys.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
@@ -21,6 +21,7 @@ pub trait AttributeFunctions {
 pub enum Owner {
     Comm,
     Datatype,
+    Window,
 }
 
 pub struct Key {

@@ -25,7 +25,8 @@ use crate::types::{Communicator, Destination, Member, Pattern};
 pub struct Comm {
     /// Its members are the ranks that messages go to: in an intercommunicator, the remote group.
     pub(crate) communicator: Communicator,
-    /// It is null once the program has freed the communicator.
+    /// It is null once the program has freed the communicator. A window, a file and a session each have a
+    /// communicator that the program never sees, with their handle and their error handler.
     pub(crate) handle: Cell<Handle>,
     errhandler: AtomicUsize,
     pub(crate) sequence: Sequence,
@@ -49,11 +50,14 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// The group whose first member has the lower rank comes first.
-    pub fn new(local: &[Member], remote: &[Member]) -> Self {
-        let (first, second, start) = match remote.first() {
-            Some(it) if it.rank < local[0].rank => (remote, local, remote.len()),
-            _ => (local, remote, 0),
+    pub fn single(members: &[Member]) -> Self {
+        Self::new(members, &[], true)
+    }
+
+    pub fn new(local: &[Member], remote: &[Member], is_local_first: bool) -> Self {
+        let (first, second, start) = match is_local_first {
+            true => (local, remote, 0),
+            false => (remote, local, remote.len()),
         };
         let members = first.iter().chain(second).copied().map(Cell::new).collect();
         Self {
@@ -86,7 +90,9 @@ impl Groups {
 /// first is that of persistent collectives.
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    Partitioned = 1,
+    /// A window has a communicator of its own, on which no collective is persistent.
+    Window,
+    Partitioned,
     /// Making a communicator of some ranks, which a program's tag tells from others.
     Subgroup,
     /// The leaders of two groups meet.
@@ -96,7 +102,7 @@ pub enum Purpose {
 impl Purpose {
     pub const TAG_BITS: u32 = 29;
 
-    pub fn tag(self, number: i32) -> i32 {
+    pub const fn tag(self, number: i32) -> i32 {
         (self as i32) << Self::TAG_BITS | number & ((1 << Self::TAG_BITS) - 1)
     }
 }
@@ -133,6 +139,7 @@ impl Comm {
         groups: Groups,
         rank: usize,
         context: Reserved,
+        spans_jobs: bool,
     ) -> Rc<Self> {
         let is_inter = !groups.remote().is_empty();
         let peers = if is_inter {
@@ -144,7 +151,12 @@ impl Comm {
         // SAFETY: the members are an extension, which is freed only with the communicator.
         let communicator =
             unsafe { Communicator::new(context.context(), rank as u32, &groups.members[peers]) };
-        let comm = Self::new(handle, communicator, groups.local.len() as u32, is_inter);
+        let comm = Self::new(
+            handle,
+            communicator.spanning(spans_jobs),
+            groups.local.len() as u32,
+            is_inter,
+        );
         comm.extend(groups);
         comm.extend(Rc::new(context));
         comm
@@ -243,6 +255,7 @@ impl Comm {
         let rank = (groups.local.start + self.rank()) as u32;
         // SAFETY: the members last as long as the communicator, which each collective holds.
         unsafe { Communicator::new(self.communicator.context(), rank, &groups.members) }
+            .spanning(self.communicator.spans_jobs())
     }
 
     /// A predefined communicator gets them only when a call asks.
@@ -253,7 +266,7 @@ impl Comm {
                 rank: self.communicator.peer(number).0 as u16,
                 context,
             };
-            Groups::new(&(0..self.size).map(member).collect::<Vec<_>>(), &[])
+            Groups::single(&(0..self.size).map(member).collect::<Vec<_>>())
         })
     }
 

@@ -38,11 +38,17 @@ impl Contexts {
     pub fn reserve(self: Rc<Self>) -> Outcome<Reserved> {
         let number = (1..=Context::COUNT)
             .map(|step| (self.last.get() + step) % Context::COUNT)
-            .find(|&it| it > Context::SELF.0 && !self.is_reserved(it))
+            .find(|&it| it > Context::PARENT.0 && !self.is_reserved(it))
             .ok_or_else(|| Error::of(Problem::ContextsExhausted))?;
         self.flip(number);
         self.last.set(number);
         Ok(Reserved(number, self))
+    }
+
+    /// The context that is kept for that.
+    pub fn reserve_for_parent(self: Rc<Self>) -> Reserved {
+        self.flip(Context::PARENT.0);
+        Reserved(Context::PARENT.0, self)
     }
 }
 

@@ -44,7 +44,7 @@ fn send<M: Machine>(
 }
 
 impl<M: Machine> Mpi<M> {
-    fn outbox(&self) -> Rc<Outbox> {
+    pub(in crate::mpi) fn outbox(&self) -> Rc<Outbox> {
         self.rare().outbox.get_or_init(Rc::default).clone()
     }
 

@@ -8,7 +8,7 @@ use crate::mpi::base::error::Outcome;
 use crate::mpi::base::handle::Handle;
 use crate::mpi::base::machine::Machine;
 use crate::mpi::object::comm::{Comm, Source};
-use crate::mpi::request::operation::{Operation, Phase, Request};
+use crate::mpi::request::operation::Request;
 use crate::mpi::request::partitioned::Partitioned;
 use crate::mpi::state::Mpi;
 
@@ -91,12 +91,7 @@ impl<M: Machine> Mpi<M> {
         if request.0 == Handle::NO_REQUEST {
             return Ok(true);
         }
-        let request = self.operation_as::<Partitioned<M>>(request)?;
-        request.partition(partition)?;
-        if request.is_send {
-            return Err(request.misused());
-        }
-        self.engine.progress();
-        Ok(request.phase(&self.engine) != Phase::Pending)
+        self.operation_as::<Partitioned<M>>(request)?
+            .has_arrived(&self.engine, partition)
     }
 }

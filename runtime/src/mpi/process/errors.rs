@@ -14,6 +14,8 @@ use crate::mpi::base::error::{Details, Error, Origin, Outcome};
 use crate::mpi::base::handle::{Handle, Handled, Kind, Table};
 use crate::mpi::base::machine::Machine;
 use crate::mpi::object::comm::Comm;
+use crate::mpi::rma::Window;
+use crate::mpi::session::Session;
 use crate::mpi::state::Mpi;
 
 /// A function that a program has made an error handler of.
@@ -21,9 +23,9 @@ pub trait ErrorHandler: Sync {
     fn handle(&self, comm: Handle, code: i32);
 }
 
-/// A handler, with what tells its function from others. A function keeps its handle for ever, so
-/// nothing has to count who uses it.
-struct Registered(usize, &'static Callback<dyn ErrorHandler>);
+/// A handler, with what tells its function from others, and the null handle of the objects that it is for.
+/// A function keeps its handle for ever, so nothing has to count who uses it.
+struct Registered(usize, &'static Callback<dyn ErrorHandler>, Handle);
 
 impl Handled for Registered {
     const KIND: Kind = Kind::Errhandler;
@@ -39,8 +41,6 @@ pub(super) struct Registry {
     handlers: Table<Registered>,
     /// The codes that follow `MPI_ERR_LASTCODE`.
     added: Vec<Option<Added>>,
-    /// The last unsupported call that was made, which `MPI_Error_string` names.
-    unsupported: Option<&'static str>,
 }
 
 const FIRST_ADDED: i32 = abi::MPI_ERR_LASTCODE + 1;
@@ -61,7 +61,6 @@ impl Registry {
         Self {
             handlers: Table::new(),
             added: Vec::new(),
-            unsupported: None,
         }
     }
 
@@ -154,59 +153,88 @@ impl<M: Machine> Process<M> {
         }
     }
 
-    pub fn errhandler(&self, handle: At<Handle>) -> Outcome<Handle> {
+    /// Checks a handler for the objects that have this null handle, or else for any.
+    pub fn errhandler(&self, handle: At<Handle>, objects: Option<Handle>) -> Outcome<Handle> {
         let is_predefined = is_fatal(handle.0) || handle.0.0 == abi::MPI_ERRORS_RETURN;
-        match is_predefined || self.shared().errors.handlers.get(handle.0).is_some() {
-            true => Ok(handle.0),
-            false => Err(handle.reject(Problem::BadErrhandler)),
+        match self.shared().errors.handlers.get(handle.0).map(|it| it.2) {
+            None if !is_predefined => Err(handle.reject(Problem::BadErrhandler)),
+            Some(own) if objects.is_some_and(|it| it != own) => {
+                Err(handle.reject(Problem::OtherErrhandler))
+            }
+            _ => Ok(handle.0),
         }
     }
 
-    /// Handlers with the same `identity` do the same.
-    pub fn comm_create_errhandler(
+    /// Makes one for the objects that have this null handle. Handlers with the same `identity` do the same.
+    pub fn create_errhandler(
         &self,
+        objects: Handle,
         identity: usize,
         handler: Box<dyn ErrorHandler>,
     ) -> Outcome<Handle> {
         let handlers = &mut self.shared().errors.handlers;
-        let known = handlers.find(|it| it.0 == identity);
+        let known = handlers.find(|it| (it.0, it.2) == (identity, objects));
         Ok(known.unwrap_or_else(|| {
             handlers.insert(Registered(
                 identity,
                 Box::leak(Box::new(Callback::new(handler))),
+                objects,
             ))
         }))
     }
 
     /// The caller holds the engine's lock, if there is one.
-    pub fn comm_call_errhandler(&self, comm: &Comm, code: i32) -> Outcome {
+    fn raise(&self, call: CallId, origin: Origin, code: i32) -> Outcome {
         match (Error::raised(code), self.mpi()) {
             (Err(error), _) => {
-                _ = self.handle_error(
-                    error,
-                    const { CallId::of("Comm_call_errhandler") },
-                    comm.handle.get(),
-                )
+                _ = self.handle_error(error.arising_in(origin), call, Handle::NO_COMM)
             }
-            (Ok(()), mpi) => _ = mpi.inspect(|mpi| self.call_handler(mpi, comm.origin(), code)),
+            (Ok(()), mpi) => _ = mpi.inspect(|mpi| self.call_handler(mpi, origin, code)),
         }
         Ok(())
     }
 
+    pub fn comm_call_errhandler(&self, comm: &Comm, code: i32) -> Outcome {
+        self.raise(
+            const { CallId::of("Comm_call_errhandler") },
+            comm.origin(),
+            code,
+        )
+    }
+
+    pub fn win_call_errhandler(&self, window: &Window, code: i32) -> Outcome {
+        self.raise(
+            const { CallId::of("Win_call_errhandler") },
+            window.comm.origin(),
+            code,
+        )
+    }
+
+    pub fn file_call_errhandler(&self, mpi: &Mpi<M>, file: At<Handle>, code: i32) -> Outcome {
+        mpi.file_get_errhandler(file)?;
+        self.raise(
+            const { CallId::of("File_call_errhandler") },
+            mpi.origin_of_file(file.0),
+            code,
+        )
+    }
+
+    pub fn session_call_errhandler(&self, session: &Session, code: i32) -> Outcome {
+        self.raise(
+            const { CallId::of("Session_call_errhandler") },
+            session.origin(),
+            code,
+        )
+    }
+
     pub fn errhandler_free(&self, handle: At<&Cell<Handle>>) -> Outcome {
-        self.errhandler(handle.get())
+        self.errhandler(handle.get(), None)
             .map(|_| handle.0.set(Handle(abi::MPI_ERRHANDLER_NULL)))
     }
 }
 
 /// Classes and codes.
 impl<M: Machine> Process<M> {
-    /// The error of a call that MOC does not support.
-    pub fn unsupported(&self, name: &'static str) -> Error {
-        self.shared().errors.unsupported = Some(name);
-        Error::of(Problem::Unsupported)
-    }
-
     /// Where the value of the attribute `MPI_LASTUSEDCODE` is.
     pub fn last_used_code(&self) -> *mut i32 {
         self.last_class.as_ptr()
@@ -227,12 +255,9 @@ impl<M: Machine> Process<M> {
 
     pub fn error_string(&self, code: i32) -> Outcome<Text> {
         let errors = &mut self.shared().errors;
-        Ok(match (abi::error_class(code), errors.unsupported) {
-            (Some(class), Some(call)) if code == abi::MPI_ERR_UNSUPPORTED_OPERATION => {
-                [class.meaning, ": ", call].concat().into_bytes().into()
-            }
-            (Some(class), _) => class.meaning.as_bytes().into(),
-            (None, _) => errors.added(code)?.meaning.clone().into(),
+        Ok(match abi::error_class(code) {
+            Some(class) => class.meaning.as_bytes().into(),
+            None => errors.added(code)?.meaning.clone().into(),
         })
     }
 

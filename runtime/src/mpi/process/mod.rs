@@ -5,6 +5,8 @@
 
 pub mod errors;
 mod infos;
+mod sessions;
+pub mod tools;
 
 use core::cell::{Cell, UnsafeCell};
 use core::mem::MaybeUninit;
@@ -30,6 +32,9 @@ pub struct Process<M: Machine> {
     /// It is written once, before the phase leaves `BEFORE`. It stays after `MPI_Finalize`, since
     /// other ranks may still write to the engine's memory.
     mpi: UnsafeCell<MaybeUninit<Mpi<M>>>,
+    /// Once a session has been opened: one more than the phase of the World Model, and what changes that.
+    world: AtomicU32,
+    world_model: Cell<Option<&'static WorldModel<M>>>,
     thread_level: Cell<i32>,
     main_thread: Cell<usize>,
     /// The value of the attribute `MPI_LASTUSEDCODE`.
@@ -40,12 +45,19 @@ pub struct Process<M: Machine> {
     shared: core::cell::RefCell<Shared>,
 }
 
+/// What `MPI_Init` and `MPI_Finalize` do instead, beside sessions.
+struct WorldModel<M: Machine> {
+    begin: fn(&Process<M>, i32) -> Outcome<i32>,
+    end: fn(&Process<M>, &Mpi<M>) -> Outcome,
+}
+
 #[cfg(not(spu))]
 extern crate std;
 
 struct Shared {
     infos: Table<Info>,
     errors: errors::Registry,
+    tools: Option<alloc::boxed::Box<tools::Tools>>,
 }
 
 impl<M: Machine> Process<M> {
@@ -54,10 +66,13 @@ impl<M: Machine> Process<M> {
         let shared = Shared {
             infos: Table::new(),
             errors: errors::Registry::new(),
+            tools: None,
         };
         Self {
             phase: AtomicU32::new(BEFORE),
             mpi: UnsafeCell::new(MaybeUninit::uninit()),
+            world: AtomicU32::new(0),
+            world_model: Cell::new(None),
             thread_level: Cell::new(abi::MPI_THREAD_SINGLE),
             main_thread: Cell::new(0),
             last_class: AtomicI32::new(abi::MPI_ERR_LASTCODE),
@@ -97,6 +112,14 @@ impl<M: Machine> Process<M> {
                 Ordering::Release
             },
         );
+    }
+
+    fn world_phase(&self) -> u32 {
+        // ORDER(world): it guards no data.
+        self.world
+            .load(Ordering::Relaxed)
+            .checked_sub(1)
+            .unwrap_or_else(|| self.phase())
     }
 
     /// The rank, from `MPI_Init` on.
@@ -141,7 +164,10 @@ impl<M: Machine> Process<M> {
     /// Starts the rank on the transport that `join` makes, and returns its level of thread support.
     pub fn init_thread(&self, join: impl FnOnce() -> M::Transport, required: i32) -> Outcome<i32> {
         if self.phase() != BEFORE {
-            return Err(self.out_of_phase());
+            return self
+                .world_model
+                .get()
+                .map_or_else(|| Err(self.out_of_phase()), |it| (it.begin)(self, required));
         }
         // SAFETY: nothing refers to it in this phase, and a program calls `MPI_Init` on one thread.
         let mpi = unsafe { (*self.mpi.get()).write(Mpi::new(join())) };
@@ -154,15 +180,32 @@ impl<M: Machine> Process<M> {
         });
         self.main_thread.set(M::thread());
         self.begin(RUNNING);
+        if cfg!(not(spu)) {
+            mpi.connect_to_parent()?;
+        }
         Ok(self.thread_level.get())
     }
 
     pub fn finalize(&self) -> Outcome {
         let mpi = self.running().ok_or_else(|| self.out_of_phase())?;
-        let run = |hook: &Hook<M>| hook.get().map_or(Ok(()), |hook| hook(mpi));
-        let outcome = run(&mpi.hooks.delete_attributes);
-        run(&mpi.hooks.finish_freed)?;
-        run(&mpi.hooks.release_datatypes)?;
+        if let Some(model) = self.world_model.get() {
+            return (model.end)(self, mpi);
+        }
+        let outcome = Self::run(mpi, &mpi.hooks.delete_attributes);
+        self.leave(mpi, true).and(outcome)
+    }
+
+    #[inline(never)]
+    fn run(mpi: &Mpi<M>, hook: &Hook<M>) -> Outcome {
+        hook.get().map_or(Ok(()), |hook| hook(mpi))
+    }
+
+    /// Finishes what other ranks count on, meets them unless it has done that, and leaves the job.
+    #[inline(always)]
+    fn leave(&self, mpi: &Mpi<M>, meets: bool) -> Outcome {
+        Self::run(mpi, &mpi.hooks.finish_freed)?;
+        Self::run(mpi, &mpi.hooks.release_datatypes)?;
+        Self::run(mpi, &mpi.hooks.close_windows)?;
         // In the order of `HANDLE_KINDS`.
         let held = [
             mpi.requests.borrow().len(),
@@ -172,19 +215,19 @@ impl<M: Machine> Process<M> {
             self.shared().infos.len(),
             mpi.operators.borrow().len(),
         ];
-        coll::finalize(&mpi.engine, &held)?;
-        run(&mpi.hooks.finish_freed)?;
+        coll::finalize(&mpi.engine, meets, &held)?;
+        Self::run(mpi, &mpi.hooks.finish_freed)?;
         self.begin(AFTER);
         M::leave(&mpi.engine);
-        outcome
+        Ok(())
     }
 
     pub fn initialized(&self) -> Outcome<bool> {
-        Ok(self.phase() != BEFORE)
+        Ok(self.world_phase() != BEFORE)
     }
 
     pub fn finalized(&self) -> Outcome<bool> {
-        Ok(self.phase() == AFTER)
+        Ok(self.world_phase() == AFTER)
     }
 
     pub fn abort(&self, _comm: Handle, code: i32) -> Outcome {

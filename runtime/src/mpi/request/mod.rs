@@ -1,5 +1,6 @@
 //! The kinds of request.
 
+mod directory;
 pub mod exchange;
 pub mod freed;
 pub mod generalised;

@@ -24,6 +24,8 @@ use crate::types::Destination;
 pub struct Outbox {
     /// The buffer's address and size.
     pub attached: Cell<Option<(*mut u8, i64)>>,
+    /// For the whole rank: the size of the largest buffer that a session has.
+    pub session_bytes: Cell<i64>,
     /// The sends whose copies have not left yet, oldest first.
     sends: RefCell<VecDeque<p2p::Request>>,
     /// How many have left.
@@ -40,6 +42,7 @@ impl Outbox {
         to: Destination,
     ) -> Outcome {
         let (address, size) = self.attached.get().unwrap_or_default();
+        let size = size.max(self.session_bytes.get());
         if address.addr() != abi::MPI_BUFFER_AUTOMATIC && buffer.bytes() as i64 > size {
             return Err(Error::with(
                 Problem::BufferFull,

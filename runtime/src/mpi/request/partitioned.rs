@@ -1,186 +1,52 @@
-//! Partitioned communication. The whole buffer leaves once its last partition is ready.
+//! Partitioned communication. Each partition of a send is a message, which leaves when it is ready.
 //!
-//! A send and a receive match if they have the same tag and the same place among the requests that
-//! were made with that tag and peer, whichever is started first. That is too much for a tag of the
-//! private side. So each send takes a private tag of its own, and announces it at its first start.
+//! The receiver may have other partitions. It learns the sender's from the [directory](super::directory),
+//! and posts a receive for each.
 
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
+use core::ops::Range;
+use core::slice;
 
 use moc_calls::Problem;
 
+use super::directory::{Directory, Division, Key, Listener};
 use super::operation::{Operation, Phase, Request};
-use crate::datatype::{Buffer, Datatype};
+use crate::datatype::{Buffer, Datatype, Format, Scratch};
 use crate::mpi::base::argument::At;
 use crate::mpi::base::error::{Error, Outcome};
 use crate::mpi::base::machine::{Engine, Machine};
-use crate::mpi::base::status::Completion;
+use crate::mpi::base::status::{Completion, Status};
 use crate::mpi::object::comm::{Comm, Purpose};
-use crate::p2p::{self, Mode, Progress, Task};
+use crate::p2p::Mode;
 use crate::types::Element;
 
-/// The number of the private tag that announcements have. Sends take those after it.
-const ANNOUNCEMENT: i32 = 0;
+/// Beyond so many partitions, neighbours share a message. Each costs both ranks a request.
+const MOST_MESSAGES: usize = 4096;
+const MOST_MESSAGES_WITH_SPES: usize = 64;
 
-/// A peer, a program's tag, and a request's place among those with both.
-type Key = [i32; 3];
-
-/// In place of a key's last word: the entry counts the sends, or the receives, that were made.
-const SENDS: i32 = -1;
-const RECEIVES: i32 = -2;
-
-enum Entry<M: Machine> {
-    /// A count, or the private tag that was announced for a receive that has not been started.
-    Number(i32),
-    /// A receive that was started, and waits for its announcement.
-    Waiting(Rc<Partitioned<M>>),
-}
-
-type Chain<M> = Vec<(Key, Entry<M>)>;
-
-/// What the partitioned requests of a communicator share, as its extension.
-struct Directory<M: Machine> {
-    /// A hash table with chains. A `BTreeMap` would take several KiB of a local store.
-    buckets: RefCell<Vec<Chain<M>>>,
-    entries: Cell<usize>,
-    last_tag: Cell<i32>,
-    /// How many receives are waiting. While any are, the directory listens for announcements.
-    waiting: Cell<usize>,
-    listening: RefCell<Option<(p2p::Request, Rc<Comm>)>>,
-    /// The room of that receive: a tag, a place and a private tag.
-    announcement: Cell<[i32; 3]>,
-}
-
-fn bucket(key: Key, buckets: usize) -> usize {
-    let hash = key.iter().fold(0, |hash: u32, &word| {
-        (hash ^ word as u32).wrapping_mul(0x9e37_79b9)
-    });
-    (hash ^ hash >> 16) as usize & (buckets - 1)
-}
-
-/// # Safety
-/// The words outlive the buffer's use.
-unsafe fn buffer_of(words: &Cell<[i32; 3]>) -> Buffer {
-    // SAFETY: as the caller promises.
-    unsafe { Buffer::new(words.as_ptr().cast(), 3, Datatype::Basic(Element::I32)) }
-}
-
-impl<M: Machine> Directory<M> {
-    fn of(comm: &Comm) -> Rc<Self> {
-        comm.extension_or(|| {
-            let (entries, last_tag, waiting, listening, announcement) = Default::default();
-            Self {
-                buckets: RefCell::new(vec![Vec::new()]),
-                entries,
-                last_tag,
-                waiting,
-                listening,
-                announcement,
-            }
-        })
-    }
-
-    fn take(&self, key: Key) -> Option<Entry<M>> {
-        let buckets = &mut *self.buckets.borrow_mut();
-        let index = bucket(key, buckets.len());
-        let place = buckets[index].iter().position(|it| it.0 == key)?;
-        self.entries.update(|entries| entries - 1);
-        Some(buckets[index].swap_remove(place).1)
-    }
-
-    fn put(&self, key: Key, entry: Entry<M>) {
-        let (buckets, mut moving) = (&mut *self.buckets.borrow_mut(), vec![(key, entry)]);
-        self.entries.update(|entries| entries + 1);
-        if self.entries.get() > 2 * buckets.len() {
-            buckets.iter_mut().for_each(|it| moving.append(it));
-            buckets.resize_with(2 * buckets.len(), Vec::new);
-        }
-        while let Some(it) = moving.pop() {
-            let index = bucket(it.0, buckets.len());
-            buckets[index].push(it);
-        }
-    }
-
-    /// Counts one more under a key, and returns how many there were.
-    fn count(&self, key: Key) -> i32 {
-        let count = if let Some(Entry::Number(count)) = self.take(key) {
-            count
-        } else {
-            0
-        };
-        self.put(key, Entry::Number(count.wrapping_add(1) & i32::MAX));
-        count
-    }
-
-    fn listen(&self, engine: &Engine<M>, comm: Rc<Comm>) -> Outcome {
-        let from = comm
-            .communicator
-            .private()
-            .from(None, Some(Purpose::Partitioned.tag(ANNOUNCEMENT)));
-        // SAFETY: the communicator, which is kept beside the receive, owns the directory.
-        let receive = engine.start_receive(&unsafe { buffer_of(&self.announcement) }, from)?;
-        self.listening.replace(Some((receive, comm)));
-        Ok(())
-    }
-}
-
-impl<M: Machine> Task<M::Transport> for Directory<M> {
-    fn advance(&self, engine: &Engine<M>) -> Progress {
-        let mut progress = Progress::Idle;
-        let arrival = || {
-            self.listening
-                .borrow_mut()
-                .take_if(|it| engine.is_done(&it.0))
-        };
-        while let Some((receive, comm)) = arrival() {
-            let (peer, [tag, place, private]) =
-                (engine.finish(receive).source, self.announcement.get());
-            let key = [peer as i32, tag, place];
-            let mut outcome = Ok(());
-            if let Some(Entry::Waiting(request)) = self.take(key) {
-                self.waiting.update(|waiting| waiting - 1);
-                request.private_tag.set(Some(private));
-                outcome = request.launch(engine);
-            } else {
-                self.put(key, Entry::Number(private));
-            }
-            // Only memory can be lacking, and no call is there to return that.
-            let is_over = self.waiting.get() == 0;
-            if let Err(error) = outcome.and_then(|()| {
-                if is_over {
-                    Ok(())
-                } else {
-                    self.listen(engine, comm)
-                }
-            }) {
-                M::fail(Some(engine), &error.details().report);
-            }
-            progress = if is_over {
-                Progress::Done
-            } else {
-                Progress::Moved
-            };
-        }
-        progress
-    }
+enum Message<M: Machine> {
+    /// A send's waits for so many partitions.
+    Missing(usize),
+    Started(Request<M>),
 }
 
 pub struct Partitioned<M: Machine> {
     comm: Rc<Comm>,
     buffer: Buffer,
-    pub is_send: bool,
-    /// Its peer is negative for `MPI_PROC_NULL`.
+    is_send: bool,
     key: Key,
-    /// The tag under which its messages travel, once that has been announced.
-    private_tag: Cell<Option<i32>>,
+    /// It is known once the send has been announced.
+    division: Cell<Option<Division>>,
     is_active: Cell<bool>,
-    /// The message of this round, once it has been started.
-    transfer: RefCell<Option<Request<M>>>,
+    /// Those of this round, and how many of the first are known to have ended.
+    messages: RefCell<Vec<Message<M>>>,
+    ended: Cell<usize>,
     is_ready: Vec<Cell<bool>>,
-    /// How many partitions a send that was started still waits for.
-    missing: Cell<usize>,
+    /// Where a receive gathers messages that end within its items.
+    packed: RefCell<Option<Scratch>>,
 }
 
 impl<M: Machine> Partitioned<M> {
@@ -192,25 +58,19 @@ impl<M: Machine> Partitioned<M> {
         tag: i32,
         comm: &Comm,
     ) -> Self {
-        let peer = peer.map_or(-1, |peer| peer as i32);
-        let place =
-            Directory::<M>::of(comm).count([peer, tag, if is_send { SENDS } else { RECEIVES }]);
-        let (private_tag, is_active, transfer, missing) = Default::default();
-        let (comm, key, is_ready) = (
-            comm.keep(),
-            [peer, tag, place],
-            vec![Cell::new(false); partitions],
-        );
+        let key = Directory::<M>::of(comm).new_key(peer.map_or(-1, |it| it as i32), tag, is_send);
+        let (division, is_active, messages, ended, packed) = Default::default();
         Self {
-            comm,
+            comm: comm.keep(),
             buffer,
             is_send,
             key,
-            private_tag,
+            division,
             is_active,
-            transfer,
-            is_ready,
-            missing,
+            messages,
+            ended,
+            is_ready: vec![Cell::new(false); partitions],
+            packed,
         }
     }
 
@@ -218,90 +78,178 @@ impl<M: Machine> Partitioned<M> {
         self.key[0].try_into().ok()
     }
 
-    pub fn partition(&self, partition: At<i32>) -> Outcome<&Cell<bool>> {
-        let index = partition.below(self.is_ready.len(), Problem::OutOfRange);
-        Ok(&self.is_ready[index.map_err(|it| self.comm.claim(it))?])
+    fn partition(&self, partition: At<i32>) -> Outcome<usize> {
+        partition
+            .below(self.is_ready.len(), Problem::OutOfRange)
+            .map_err(|it| self.comm.claim(it))
     }
 
-    pub fn misused(&self) -> Error {
+    fn misused(&self) -> Error {
         self.comm.claim(Error::of(Problem::WrongRequest))
     }
 
-    pub fn mark_ready(&self, engine: &Engine<M>, partition: At<i32>) -> Outcome {
-        if self.partition(partition)?.replace(true) || self.missing.get() == 0 {
-            return Err(self.misused());
-        }
-        self.missing.update(|missing| missing - 1);
-        self.launch(engine)
+    /// How many of a send's partitions make a message.
+    fn group(&self, engine: &Engine<M>) -> usize {
+        let has_spes = cfg!(spu) || engine.format() != Format::Native;
+        self.is_ready
+            .len()
+            .div_ceil(if has_spes {
+                MOST_MESSAGES_WITH_SPES
+            } else {
+                MOST_MESSAGES
+            })
+            .max(1)
     }
 
-    /// Starts this round's message, unless partitions are missing.
-    fn launch(&self, engine: &Engine<M>) -> Outcome {
-        let (private, route) = (
-            self.comm.communicator.private(),
-            self.peer().zip(self.private_tag.get()),
+    fn partition_items(&self) -> usize {
+        self.buffer.count() / self.is_ready.len().max(1)
+    }
+
+    fn item_bytes(&self, engine: &Engine<M>) -> usize {
+        self.buffer.datatype().packed_bytes(engine.format())
+    }
+
+    fn tag(division: Division, message: usize) -> i32 {
+        Purpose::Partitioned.tag(division.first_tag + message as i32)
+    }
+
+    fn send(&self, engine: &Engine<M>, message: usize) -> Outcome {
+        let (items, route) = (
+            self.group(engine) * self.partition_items(),
+            self.peer().zip(self.division.get()),
         );
-        let started = match self.is_send {
-            _ if self.missing.get() > 0 => return Ok(()),
-            true => Request::send(
-                engine,
-                &self.buffer,
-                route.map(|it| private.to(it.0, it.1)),
-                Mode::Standard,
-                &self.comm,
-            ),
-            false => Request::receive(
-                engine,
-                &self.buffer,
-                route.map(|it| private.from(Some(it.0), Some(it.1))),
-                &self.comm,
-            ),
-        };
-        self.transfer
-            .replace(Some(started.map_err(|it| self.comm.claim(it))?));
+        let to = route.map(|(peer, it)| {
+            self.comm
+                .communicator
+                .private()
+                .to(peer, Self::tag(it, message))
+        });
+        let send = Request::send(
+            engine,
+            &self.buffer.items(message * items, items),
+            to,
+            Mode::Standard,
+            &self.comm,
+        );
+        self.messages.borrow_mut()[message] =
+            Message::Started(send.map_err(|it| self.comm.claim(it))?);
         Ok(())
     }
 
-    /// Announces a send, or looks for a receive's announcement. The private tag is then known,
-    /// unless the directory will launch the receive later.
-    fn introduce(self: &Rc<Self>, engine: &Engine<M>, peer: u32) -> Outcome {
-        let directory = Directory::<M>::of(&self.comm);
+    pub fn mark_ready(&self, engine: &Engine<M>, partition: At<i32>) -> Outcome {
+        let partition = self.partition(partition)?;
+        let message = partition / self.group(engine);
+        match self.messages.borrow_mut().get_mut(message) {
+            Some(Message::Missing(missing)) if !self.is_ready[partition].replace(true) => {
+                *missing -= 1
+            }
+            _ => return Err(self.misused()),
+        }
+        let is_complete = matches!(self.messages.borrow()[message], Message::Missing(0));
+        if is_complete {
+            self.send(engine, message)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The first of some messages that has not ended, or else their end.
+    fn first_pending(&self, engine: &Engine<M>, mut range: Range<usize>) -> usize {
+        let (messages, end) = (self.messages.borrow(), range.end);
+        range.find(|&index| !matches!(&messages[index], Message::Started(it) if !it.is_pending(engine))).unwrap_or(end)
+    }
+
+    pub fn has_arrived(&self, engine: &Engine<M>, partition: At<i32>) -> Outcome<bool> {
+        let (partition, bytes) = (
+            self.partition(partition)?,
+            self.partition_items() * self.item_bytes(engine),
+        );
         if self.is_send {
-            directory
-                .last_tag
-                .update(|last| last % ((1 << Purpose::TAG_BITS) - 1) + 1);
-            let private = Purpose::Partitioned.tag(directory.last_tag.get());
-            let to = self
+            return Err(self.misused());
+        }
+        engine.progress();
+        let count = self.messages.borrow().len();
+        match self
+            .division
+            .get()
+            .filter(|it| count > 0 && it.bytes > 0 && self.packed.borrow().is_none())
+        {
+            Some(Division { bytes: each, .. }) => {
+                let end = ((partition + 1) * bytes).div_ceil(each).min(count);
+                Ok(self.first_pending(engine, partition * bytes / each..end) == end)
+            }
+            None if self.phase(engine) == Phase::Pending => Ok(false),
+            None => {
+                self.unpack(engine);
+                Ok(true)
+            }
+        }
+    }
+
+    /// Fills the buffer, if all has been gathered elsewhere.
+    fn unpack(&self, engine: &Engine<M>) {
+        if let Some(mut packed) = self.packed.take() {
+            let bytes = self.describe(engine).status.bytes as usize;
+            // SAFETY: the receives have ended, and have filled so much.
+            self.buffer.unpack(engine.format(), unsafe {
+                slice::from_raw_parts(packed.address(), bytes)
+            });
+        }
+    }
+
+    /// The sum of the messages' statuses, and their first error.
+    fn describe(&self, engine: &Engine<M>) -> Completion {
+        let mut all = Completion::from(match (self.is_send, self.peer()) {
+            (true, _) => Status::EMPTY,
+            (false, None) => Status::NO_SOURCE,
+            (false, Some(peer)) => Status {
+                source: peer as i32,
+                tag: self.key[1],
+                ..Status::EMPTY
+            },
+        });
+        for message in &*self.messages.borrow() {
+            if let Message::Started(request) = message {
+                let Completion { status, outcome } = request.report(engine);
+                all.status.bytes += status.bytes;
+                all.outcome = all.outcome.and(outcome);
+            }
+        }
+        all
+    }
+}
+
+impl<M: Machine> Listener<M> for Partitioned<M> {
+    /// Posts this round's receives.
+    fn hear(&self, engine: &Engine<M>, division: Division) -> Outcome {
+        self.division.set(Some(division));
+        let (mut whole, mut unit) = (self.buffer.clone(), self.item_bytes(engine).max(1));
+        if !division.bytes.is_multiple_of(unit) {
+            let mut packed = Scratch::new(whole.count() * unit)?;
+            // SAFETY: it has that size, and is kept until the receives have ended.
+            (whole, unit) = (
+                unsafe {
+                    Buffer::new(
+                        packed.address(),
+                        whole.count() * unit,
+                        Datatype::Basic(Element::Packed),
+                    )
+                },
+                1,
+            );
+            self.packed.replace(Some(packed));
+        }
+        for message in 0..division.messages {
+            let from = self
                 .comm
                 .communicator
                 .private()
-                .to(peer, Purpose::Partitioned.tag(ANNOUNCEMENT));
-            let words = Cell::new([self.key[1], self.key[2], private]);
-            // SAFETY: a buffered send has copied the words when it returns.
-            engine.send(&unsafe { buffer_of(&words) }, to, Mode::Buffered)?;
-            self.private_tag.set(Some(private));
-        } else if let Some(Entry::Number(private)) = directory.take(self.key) {
-            self.private_tag.set(Some(private));
-        } else {
-            let is_first = directory.waiting.get() == 0;
-            if is_first {
-                directory.listen(engine, self.comm.clone())?;
-            }
-            directory.waiting.update(|waiting| waiting + 1);
-            directory.put(self.key, Entry::Waiting(self.clone()));
-            if is_first {
-                engine.spawn(directory);
-            }
+                .from(self.peer(), Some(Self::tag(division, message)));
+            let room = whole.items(message * division.bytes / unit, division.bytes / unit);
+            let receive = Request::receive(engine, &room, Some(from), &self.comm)?;
+            self.messages.borrow_mut().push(Message::Started(receive));
         }
         Ok(())
-    }
-
-    /// The message has travelled under another tag than the program's.
-    fn with_own_tag(&self, mut completion: Completion) -> Completion {
-        if completion.status.tag >= 0 {
-            completion.status.tag = self.key[1];
-        }
-        completion
     }
 }
 
@@ -311,30 +259,39 @@ impl<M: Machine> Operation<M> for Partitioned<M> {
     }
 
     fn phase(&self, engine: &Engine<M>) -> Phase {
-        match &*self.transfer.borrow() {
-            Some(transfer) => transfer.phase(engine),
-            None if self.is_active.get() => Phase::Pending,
-            None => Phase::Inactive,
+        let count = self.messages.borrow().len();
+        self.ended
+            .set(self.first_pending(engine, self.ended.get()..count));
+        match self.is_active.get() {
+            true => Phase::of(self.ended.get() == count && (count > 0 || self.peer().is_none())),
+            false => Phase::Inactive,
         }
     }
 
     fn report(&self, engine: &Engine<M>) -> Completion {
-        self.with_own_tag(
-            self.transfer
-                .borrow()
-                .as_ref()
-                .unwrap_or(&Request::Done)
-                .report(engine),
-        )
+        self.unpack(engine);
+        self.describe(engine)
     }
 
     fn finish(&self, engine: &Engine<M>) -> Completion {
+        let completion = self.report(engine);
+        for message in self.messages.take() {
+            if let Message::Started(request) = message {
+                request.finish(engine);
+            }
+        }
+        self.ended.set(0);
         self.is_active.set(false);
-        self.with_own_tag(self.transfer.take().unwrap_or(Request::Done).finish(engine))
+        completion
     }
 
     fn sends(&self) -> bool {
-        self.is_send && self.missing.get() == 0
+        self.is_send
+            && self
+                .messages
+                .borrow()
+                .iter()
+                .all(|it| matches!(it, Message::Started(_)))
     }
 
     fn is_persistent(&self) -> bool {
@@ -342,20 +299,39 @@ impl<M: Machine> Operation<M> for Partitioned<M> {
     }
 
     fn start(self: Rc<Self>, engine: &Engine<M>) -> Outcome {
-        self.is_ready.iter().for_each(|it| it.set(false));
-        self.missing
-            .set(if self.is_send { self.is_ready.len() } else { 0 });
-        match (self.peer(), self.private_tag.get()) {
-            (Some(peer), None) => {
-                self.introduce(engine, peer)
-                    .map_err(|it| self.comm.claim(it))?;
-                if self.private_tag.get().is_some() && self.transfer.borrow().is_none() {
-                    self.launch(engine)?;
-                }
-            }
-            _ => self.launch(engine)?,
-        }
+        let (directory, claim) = (Directory::<M>::of(&self.comm), |error| {
+            self.comm.claim(error)
+        });
+        let is_new = self.peer().is_some() && self.division.get().is_none();
         self.is_active.set(true);
-        Ok(())
+        if !self.is_send {
+            return match self.division.get() {
+                Some(division) => self.hear(engine, division),
+                None if is_new => directory.subscribe(engine, &self.comm, self.key, self.clone()),
+                None => Ok(()),
+            }
+            .map_err(claim);
+        }
+        let (partitions, group) = (self.is_ready.len(), self.group(engine));
+        let messages = partitions.div_ceil(group).max(1);
+        if is_new {
+            let bytes = group * self.partition_items() * self.item_bytes(engine);
+            self.division.set(Some(
+                directory
+                    .announce(engine, &self.comm, self.key, messages, bytes)
+                    .map_err(claim)?,
+            ));
+        }
+        self.is_ready.iter().for_each(|it| it.set(false));
+        self.messages.replace(
+            (0..messages)
+                .map(|it| Message::Missing(group.min(partitions - it * group)))
+                .collect(),
+        );
+        if partitions == 0 {
+            self.send(engine, 0)
+        } else {
+            Ok(())
+        }
     }
 }

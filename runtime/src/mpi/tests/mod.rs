@@ -20,13 +20,45 @@ use crate::p2p::Endpoint;
 
 const INT: Handle = Handle(abi::MPI_INT);
 
+/// The tests of files are C programs.
+struct NoFiles;
+
+macro_rules! refused {
+    ($($($qualifier:ident)? [$name:ident($($type:ty),*) -> $result:ty];)*) => {$(
+        $($qualifier)? fn $name($(_: $type),*) -> Io<$result> {
+            Err(Errno(2))
+        }
+    )*};
+}
+
+impl FileSystem for NoFiles {
+    refused! {
+        [open(&[u8], i32) -> Descriptor];
+        [delete(&[u8]) -> ()];
+        [close(Descriptor) -> ()];
+        unsafe [read(Descriptor, i64, crate::types::Data) -> usize];
+        unsafe [write(Descriptor, i64, crate::types::Data) -> ()];
+        [size(Descriptor) -> i64];
+        [resize(Descriptor, i64) -> ()];
+        [allocate(Descriptor, i64) -> ()];
+        [sync(Descriptor) -> ()];
+    }
+}
+
 /// It ends a job by a panic with the job's message.
 struct TestMachine;
 
 impl Machine for TestMachine {
     type Transport = Endpoint<MemoryFabric>;
 
+    type Files = NoFiles;
+    type Processes = crate::mpi::Alone;
+
     fn leave(_: &Engine<Self>) {}
+
+    fn rejoin(_: &Engine<Self>) -> bool {
+        true
+    }
 
     fn abort(_: Option<&Engine<Self>>, code: i32) -> ! {
         panic!("aborted with {code}")

@@ -28,7 +28,11 @@ fn an_error_goes_to_the_handler_of_its_communicator() {
     run(1, |mpi| {
         let handler = mpi
             .0
-            .comm_create_errhandler(1, Box::new(Handler(Shared(mpi.clone()), &CALLS)))
+            .create_errhandler(
+                Handle::NO_COMM,
+                1,
+                Box::new(Handler(Shared(mpi.clone()), &CALLS)),
+            )
             .unwrap();
         let (comm, data) = (mpi.made(mpi.comm_dup(mpi.world())), cells([0]));
         let raise = |error, comm| mpi.0.handle_error(error, CallId(0), comm);

@@ -26,14 +26,22 @@ use super::trace::Step;
 use super::wait_state::{Awaited, WaitEntry};
 use super::{MatchedMessage, Transport};
 use crate::datatype::{Buffer, Format, View};
-use crate::fabric::capability::Lock;
+use crate::fabric::capability::{Lock, RemoteMemory};
 use crate::tunables::Tunables;
 use crate::types::{Communicator, Data, Destination, Error, Pattern, Rank, Status};
+
+/// A number for each rank that a rank can know.
+#[cfg(not(spu))]
+pub(crate) type Aliases = [Cell<u16>; 1024];
 
 /// One rank of a job.
 pub struct Engine<T: 'static> {
     transport: UnsafeCell<T>,
-    job: Job,
+    /// It changes only with the transport.
+    job: UnsafeCell<Job>,
+    /// Once there are external ranks: the number that each rank has for this one.
+    #[cfg(not(spu))]
+    pub(crate) aliases: OnceCell<Box<Aliases>>,
     /// The call that the program is in, and its latest blocking collective, for a wait state.
     call: Cell<u32>,
     pub(crate) signature: Cell<u32>,
@@ -56,7 +64,9 @@ impl<T: Transport> Engine<T> {
     pub fn new(mut transport: T) -> Self {
         Self {
             // SAFETY: the method asks nothing of its caller.
-            job: unsafe { transport.job() },
+            job: UnsafeCell::new(unsafe { transport.job() }),
+            #[cfg(not(spu))]
+            aliases: OnceCell::new(),
             transport: UnsafeCell::new(transport),
             call: Cell::new(0),
             signature: Cell::new(0),
@@ -90,17 +100,36 @@ impl<T: Transport> Engine<T> {
 
     #[inline(always)]
     pub fn job(&self) -> &Job {
-        &self.job
+        // SAFETY: nobody holds it across `replace_transport`.
+        unsafe { &*self.job.get() }
     }
 
     #[inline(always)]
     pub fn rank(&self) -> Rank {
-        self.job.rank
+        self.job().rank
     }
 
-    /// The communicator of all ranks.
+    /// That of `MPI_COMM_WORLD`.
     pub fn world(&self) -> Communicator {
-        Communicator::world(self.job.rank, self.job.size)
+        Communicator::consecutive(
+            self.job().placement.first..Rank(self.job().size),
+            self.rank(),
+        )
+    }
+
+    /// Moves the rank to another fabric, on which it has the same number.
+    ///
+    /// # Safety
+    /// Nothing is under way, no other thread is in the library, and nothing is borrowed from the engine.
+    pub(crate) unsafe fn replace_transport(&self, mut new: T) -> T {
+        // SAFETY: as the caller promises.
+        unsafe {
+            if self.transport().insists_on_types() {
+                new.insist_on_types();
+            }
+            *self.job.get() = new.job();
+            core::mem::replace(self.transport(), new)
+        }
     }
 
     /// The form in which elements of several types are packed, so that every rank can read them.
@@ -109,20 +138,20 @@ impl<T: Transport> Engine<T> {
         if cfg!(spu) {
             Format::Native
         } else {
-            self.job.format
+            self.job().format
         }
     }
 
     /// Whether this is an SPE in a job with hosts, whose `long` and `long double` are wider.
     #[inline(always)]
     pub(crate) fn is_narrow(&self) -> bool {
-        cfg!(spu) && !self.job.placement.is_uniform
+        cfg!(spu) && !self.job().placement.is_uniform
     }
 
     /// Whether payloads may be [streamed](super::Stream): none is converted or comes from another host.
     #[inline(always)]
     pub(crate) fn can_stream(&self) -> bool {
-        cfg!(not(spu)) && self.job.placement.is_uniform && self.nodes().is_empty()
+        cfg!(not(spu)) && self.job().placement.is_uniform && self.nodes().is_empty()
     }
 
     /// See [`MappedMemory`](crate::fabric::capability::MappedMemory).
@@ -136,6 +165,19 @@ impl<T: Transport> Engine<T> {
         transport!(self.free_mapped(block))
     }
 
+    /// Does something with the fabric's [`RemoteMemory`], if it has that.
+    ///
+    /// # Safety
+    /// `work` does not use the engine.
+    #[inline(always)]
+    pub(crate) unsafe fn with_remote_memory<R>(
+        &self,
+        work: impl FnOnce(&mut dyn RemoteMemory) -> R,
+    ) -> Option<R> {
+        // SAFETY: as the caller promises.
+        unsafe { self.transport().remote_memory() }.map(work)
+    }
+
     /// Makes it an error to receive another type than was sent, from now on.
     pub fn insist_on_types(&self) {
         transport!(self.insist_on_types());
@@ -144,7 +186,7 @@ impl<T: Transport> Engine<T> {
     /// See [`Placement::nodes`](crate::fabric::Placement::nodes).
     #[inline(always)]
     pub fn nodes(&self) -> &'static [u32] {
-        self.job.placement.nodes
+        self.job().placement.nodes
     }
 
     #[inline(always)]

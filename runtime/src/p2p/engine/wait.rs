@@ -86,8 +86,13 @@ impl<T: Transport> Engine<T> {
         self.wait_lazily(|| awaited, is_over);
     }
 
+    /// The same, where that is worked out only for a report.
     #[inline(always)]
-    fn wait_lazily(&self, awaited: impl Fn() -> Awaited, mut is_over: impl FnMut() -> bool) {
+    pub(crate) fn wait_lazily(
+        &self,
+        awaited: impl Fn() -> Awaited,
+        mut is_over: impl FnMut() -> bool,
+    ) {
         while !is_over() {
             if self.advance() {
                 transport!(self.stop_idling());

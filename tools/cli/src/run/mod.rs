@@ -17,6 +17,7 @@ mod share;
 mod spelling;
 mod streams;
 mod timeout;
+mod spawned;
 
 use std::env;
 use std::ffi::OsString;
@@ -24,6 +25,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use moc_launch::{Job, NodeDescriptor};
+use moc_processes::spawn::Parent;
 
 use group::{Group, size};
 use hosts::Hosts;
@@ -71,7 +73,12 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         return share::be_gateway();
     }
     library::forget_inherited_libraries();
-    let line = CommandLine::parse(name, words)?;
+    // SAFETY: the launcher has no other thread yet.
+    let parent = unsafe { Parent::take() }?;
+    let line = match &parent {
+        Some(parent) => spawned::command_line(&parent.request)?,
+        None => CommandLine::parse(name, words)?,
+    };
     let node = NodeDescriptor::take()?;
     let (mut groups, hosts) = lay_out(&line, node.as_ref())?;
     let (job, output) = (&line.job, line.job.streams.output(size(&groups))?);
@@ -122,6 +129,18 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
         .then(|| cell::describe(job.cell, flags, &output, ppu, &mut spu))
         .transpose()?;
 
+    let parent = match (parent, &cell) {
+        (Some(parent), Some(cell)) => {
+            ensure!(
+                native.is_empty(),
+                "one call cannot spawn both native ranks and SPEs"
+            );
+            parent.hand_over(spawned::under_ppu(cell.clone()))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        (parent, _) => parent.map(Parent::announce_job).transpose()?,
+    };
+
     let ends = native.iter().chain(&spu).map(|group| group.ranks.end);
     if share.is_none() {
         job.observe.start(ends.max().unwrap_or(0), cell.is_some())?;
@@ -138,6 +157,7 @@ pub fn main(name: &'static str, words: &[OsString]) -> Result<ExitCode> {
                 output,
                 reader,
                 share,
+                parent,
             };
             share::add_gateway(&mut job, &spu, trace)?;
             Ok(moc_launch::run(&job)?.into())

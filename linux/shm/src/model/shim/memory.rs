@@ -200,7 +200,11 @@ pub fn reserve(bytes: usize) -> io::Result<*mut u8> {
 pub struct SharedFile;
 
 impl SharedFile {
-    pub const PRIVATE: Self = Self;
+    pub fn location(&self) -> (i32, u64) {
+        (0, 0)
+    }
+
+    pub unsafe fn unmap(&self) {}
 
     pub fn new(_file: &File) -> io::Result<Self> {
         Ok(Self)

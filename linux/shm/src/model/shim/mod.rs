@@ -89,6 +89,26 @@ pub unsafe fn read_process(_process: u32, from: u64, to: u64, bytes: u64) -> boo
 
 pub use read_process as write_process;
 
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub start: usize,
+    pub bytes: usize,
+}
+
+/// No model reaches a window through the kernel.
+pub unsafe fn copy_pieces(
+    _process: u32,
+    _writes: bool,
+    _here: &[Piece],
+    _there: &[Piece],
+) -> usize {
+    0
+}
+
+pub fn may_access(_process: u32) -> bool {
+    false
+}
+
 pub fn claim_line(_line: *const u8) {}
 
 pub fn fetch_line(_line: *const u8) {}

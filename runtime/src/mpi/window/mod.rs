@@ -1,0 +1,6 @@
+//! The calls of one-sided communication. [`rma`](super::rma) has the mechanism.
+
+mod constructors;
+mod epochs;
+pub mod operations;
+mod queries;

@@ -1,0 +1,91 @@
+//! Jobs that start others, and jobs that find each other.
+
+use std::path::Path;
+use std::process::Command;
+
+use moc_tests::{Layout, Outcome, Run, native, spu};
+
+use crate::program;
+
+fn spawn(parents: u32, rounds: u32, children: &Path, more: &str) -> Outcome {
+    let arguments = format!("{rounds} {} {more}", children.display());
+    Layout::Native
+        .job("", parents, program("spawner.c"), &arguments)
+        .run()
+}
+
+#[test]
+fn ranks_spawn_a_job_and_share_communicators_with_it() {
+    let outcome = spawn(3, 4, &native(program("spawner.c")), "");
+    assert_eq!(outcome.succeeds(), "child\n".repeat(8));
+}
+
+#[test]
+fn a_program_that_no_launcher_has_started_can_spawn() {
+    let spawner = native(program("spawner.c"));
+    let outcome = Command::new(&spawner).arg("2").arg(&spawner).run();
+    assert_eq!(outcome.succeeds(), "child\n".repeat(4));
+}
+
+#[test]
+fn a_rank_spawns_spes_again_and_again() {
+    let outcome = spawn(1, 3, &spu(program("spawner.c")), "");
+    assert_eq!(outcome.succeeds(), "child\n".repeat(6));
+}
+
+#[test]
+fn a_spawn_that_cannot_be_done_says_why() {
+    let refusals = [
+        (
+            spawn(2, 1, "./nothing".as_ref(), ""),
+            "./nothing: no such program",
+        ),
+        (
+            spawn(2, 1, "true".as_ref(), ""),
+            "ended without calling MPI_Init",
+        ),
+        (
+            spawn(2, 1, &spu(program("spawner.c")), ""),
+            "only a job of one rank",
+        ),
+    ];
+    for (outcome, cause) in refusals {
+        assert!(
+            outcome.status != 0 && outcome.stderr.contains(cause),
+            "{outcome}"
+        );
+    }
+}
+
+#[test]
+fn a_spawned_job_that_fails_ends_its_parent() {
+    let outcome = spawn(2, 1, &native(program("spawner.c")), "fail");
+    assert_eq!(outcome.status, 7, "{outcome}");
+}
+
+#[test]
+fn two_jobs_meet_by_a_published_name() {
+    let job = |ranks, role| {
+        Layout::Native.job(
+            "",
+            ranks,
+            program("service.c"),
+            &format!("{role} test-{}", std::process::id()),
+        )
+    };
+    let mut server = job(2, "serve").start();
+    server.read_until("ready\n");
+    assert_eq!(job(3, "ask").run().succeeds(), "10\n".repeat(3));
+    assert!(server.finish().succeeds().ends_with("10\n10\n"));
+}
+
+#[test]
+fn an_spe_says_that_it_cannot_spawn() {
+    let outcome = Layout::Spes
+        .job("", 1, program("spawner.c"), "1 true")
+        .run();
+    outcome.fails(
+        55,
+        &["MPI_Comm_spawn: only a job of native ranks on one host"],
+    );
+}
