@@ -133,7 +133,7 @@ fn form(call: &Call) -> String {
     let name = match call.form {
         Form::Immediate => &name[1..],
         Form::Blocking | Form::Persistent => name,
-        Form::Plain | Form::Unsupported => return String::new(),
+        Form::Plain => return String::new(),
     };
     let words = name
         .split('_')
@@ -244,19 +244,6 @@ fn entries(call: &Call) -> String {
             call.name
         )
     };
-    if call.form == Form::Unsupported {
-        let parameters = list(
-            arguments(call).take(comm_at.map_or(0, |it| it + 1)),
-            parameter,
-        );
-        let body = format!("unsupported({id}, {comm})");
-        let signature = format!("({parameters}) -> c_int");
-        return call
-            .prefixes()
-            .iter()
-            .map(|prefix| symbol(prefix, &signature, &body))
-            .collect();
-    }
 
     let parameters = list(arguments(call), parameter);
     let names = list(arguments(call), |it| it.name.into());

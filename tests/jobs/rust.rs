@@ -78,6 +78,12 @@ fn collectives_work_on_a_cell() {
 
 #[test]
 #[ignore = "slow; `make test-rust` runs it"]
+fn windows_work_on_a_cell() {
+    runs_on_a_cell("api/rust/tests/programs/windows.rs", 1..=4, "passed");
+}
+
+#[test]
+#[ignore = "slow; `make test-rust` runs it"]
 fn every_move_differentiates_on_a_cell() {
     runs_on_a_cell("api/rust/tests/programs/adjoint_moves.rs", 1..=8, "passed");
 }

@@ -144,9 +144,6 @@ static void errors_reach_the_first_requests_handler(void)
     assert(MPI_Start(requests) == MPI_ERR_REQUEST);
     MPI_Request_free(requests);
 
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(MPI_Comm_remote_size(comms[1], &one), text, &one);
-    assert(strstr(text, "MPI_Comm_remote_size"));
     MPI_Comm_free(&comms[0]);
     MPI_Comm_free(&comms[1]);
 }

@@ -973,6 +973,10 @@ int MPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *value
 int MPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag);
 int MPI_Info_get_nkeys(MPI_Info info, int *nkeys);
 int MPI_Info_get_nthkey(MPI_Info info, int n, char *key);
+int MPI_Abi_get_fortran_info(MPI_Info *info);
+int MPI_Abi_set_fortran_info(MPI_Info info);
+int MPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
+int MPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
 int MPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win);
 int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win);
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win);
@@ -1223,10 +1227,6 @@ int MPI_Type_toint(MPI_Datatype datatype);
 MPI_Datatype MPI_Type_fromint(int datatype);
 int MPI_Win_toint(MPI_Win win);
 MPI_Win MPI_Win_fromint(int win);
-int MPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
-int MPI_Abi_get_fortran_info(MPI_Info *info);
-int MPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
-int MPI_Abi_set_fortran_info(MPI_Info info);
 
 /* The same calls, for a tool that redefines those above */
 int PMPI_Init(int *argc, char ***argv);
@@ -1637,6 +1637,10 @@ int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *valu
 int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag);
 int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys);
 int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key);
+int PMPI_Abi_get_fortran_info(MPI_Info *info);
+int PMPI_Abi_set_fortran_info(MPI_Info info);
+int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
+int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
 int PMPI_Win_create(void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win);
 int PMPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm, MPI_Win *win);
 int PMPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win);
@@ -1887,26 +1891,56 @@ int PMPI_Type_toint(MPI_Datatype datatype);
 MPI_Datatype PMPI_Type_fromint(int datatype);
 int PMPI_Win_toint(MPI_Win win);
 MPI_Win PMPI_Win_fromint(int win);
-int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set);
-int PMPI_Abi_get_fortran_info(MPI_Info *info);
-int PMPI_Abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false);
-int PMPI_Abi_set_fortran_info(MPI_Info info);
 
 /* Conversions to and from MPI_Fint, which the ABI leaves out */
+typedef MPI_Status MPI_F08_status;
+
+/* These are in the library for Fortran, which mpifort links. */
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+
 static __inline int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status)
 {
-    __builtin_memcpy(f_status, c_status, sizeof *c_status);
+    __builtin_memcpy(f_status, c_status, sizeof(MPI_Status));
     return MPI_SUCCESS;
 }
+#define MPI_Status_c2f                 PMPI_Status_c2f
+
+static __inline int PMPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status)
+{
+    __builtin_memcpy(f08_status, c_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_c2f08               PMPI_Status_c2f08
 
 static __inline int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status)
 {
-    __builtin_memcpy(c_status, f_status, sizeof *c_status);
+    __builtin_memcpy(c_status, f_status, sizeof(MPI_Status));
     return MPI_SUCCESS;
 }
-
-#define MPI_Status_c2f                 PMPI_Status_c2f
 #define MPI_Status_f2c                 PMPI_Status_f2c
+
+static __inline int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status)
+{
+    __builtin_memcpy(f08_status, f_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f2f08               PMPI_Status_f2f08
+
+static __inline int PMPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status)
+{
+    __builtin_memcpy(c_status, f08_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f082c               PMPI_Status_f082c
+
+static __inline int PMPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status)
+{
+    __builtin_memcpy(f_status, f08_status, sizeof(MPI_Status));
+    return MPI_SUCCESS;
+}
+#define MPI_Status_f082f               PMPI_Status_f082f
+
 #define MPI_Comm_c2f                   MPI_Comm_toint
 #define PMPI_Comm_c2f                  PMPI_Comm_toint
 #define MPI_Comm_f2c                   MPI_Comm_fromint

@@ -59,16 +59,6 @@ fn blamed(error: Error, handle: Handle, blame: fn(&Mpi, Error, Handle) -> Error)
     }
 }
 
-#[inline(never)]
-fn unsupported(id: CallId, comm: Handle) -> c_int {
-    let call = &mut || handled::<true>(Err(Error::of(moc_calls::Problem::Unsupported)), id, comm);
-    #[cfg(not(spu))]
-    // SAFETY: it shows no arguments.
-    return unsafe { host::guarded(id, false, &[], None, call) };
-    #[cfg(spu)]
-    call()
-}
-
 /// A body takes an argument with its position or without, as it needs.
 trait Parameter<T> {
     fn from_argument(argument: At<T>) -> Self;

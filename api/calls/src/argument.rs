@@ -99,7 +99,7 @@ const KINDS: &[(&str, &str)] = &[
 ];
 
 impl Argument {
-    /// Reads an argument of a supported call, or of its large-count twin.
+    /// Reads an argument of a call, or of its large-count twin.
     pub(crate) fn parse(text: &'static str, is_large: bool) -> Self {
         let (name, what) = text.split_once(": ").unwrap_or((text, text));
         let (head, tail) = what.split_at(what.find(['(', '[']).unwrap_or(what.len()));
@@ -139,25 +139,6 @@ impl Argument {
             declaration: words.join(" ").replace('@', name),
             kind,
             parts,
-        }
-    }
-
-    /// An argument of an unsupported call, from its C declaration.
-    pub(crate) fn declared(declaration: &'static str) -> Self {
-        let name = declaration
-            .trim_end_matches(['[', ']'])
-            .rsplit([' ', '*'])
-            .next();
-        let kind = if declaration.starts_with("MPI_Comm comm") {
-            "comm"
-        } else {
-            "plain"
-        };
-        Self {
-            name: name.unwrap_or(""),
-            declaration: declaration.into(),
-            kind,
-            parts: Vec::new(),
         }
     }
 }

@@ -73,8 +73,6 @@ pub enum Form {
     Immediate,
     /// The body describes a collective, and the call keeps it for `MPI_Start`.
     Persistent,
-    /// There is no body: the call raises `MPI_ERR_UNSUPPORTED_OPERATION`.
-    Unsupported,
 }
 
 /// One argument of a call.

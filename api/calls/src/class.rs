@@ -3,7 +3,7 @@
 //! All of it follows from the table. The one thing that a prototype cannot say is whether a call
 //! reads what it is about to overwrite, so [`Call::access`] lists those arguments.
 
-use crate::{Argument, Call, Form, abi};
+use crate::{Argument, Call, abi};
 
 /// What an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,10 +193,6 @@ impl Call {
             true => Access::ReadWrite,
             false => Access::Write,
         }
-    }
-
-    pub fn is_supported(&self) -> bool {
-        self.form != Form::Unsupported
     }
 
     /// Whether it is the sending end of a point-to-point message.

@@ -1,7 +1,7 @@
 //! The one table of MPI and MOC calls, with the constants and predefined types of their ABI.
 //!
 //! The C headers, the entry points and their argument checks, the wording of errors and the
-//! manual's list of calls are all made from it. To add a call, add a row to `table/supported.txt`
+//! manual's list of calls are all made from it. To add a call, add a row to `table.txt`
 //! and write its body as a method of the runtime's `Mpi`.
 //!
 //! This crate is internal to MOC: its interface may change in any release.

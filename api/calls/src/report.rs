@@ -34,7 +34,7 @@ problems! {
     NotInitialised: MPI_ERR_OTHER, "MPI_Init has not been called";
     AlreadyInitialised: MPI_ERR_OTHER, "MPI is already initialised";
     Finalised: MPI_ERR_OTHER, "MPI_Finalize has already been called";
-    Unsupported: MPI_ERR_UNSUPPORTED_OPERATION, "MOC does not support this call";
+    Unsupported: MPI_ERR_UNSUPPORTED_OPERATION, "the MOC that this SPE program was linked with lacks this call; relink it";
     OutOfMemory: MPI_ERR_NO_MEM, "out of memory";
     Raised: MPI_ERR_OTHER, "the program raised error {value}{class}";
 

@@ -1,4 +1,4 @@
-//! Reads the table of calls, which is the text files in `table/`.
+//! Reads the table of calls, which is `table.txt`.
 //!
 //! A line in square brackets begins an area, and an indented line continues the one before. A row
 //! is `Name(arguments)`, as [`crate::argument`] describes them, and any of:
@@ -19,14 +19,11 @@ use alloc::vec::Vec;
 use crate::argument::c_type;
 use crate::{Argument, Call, Faces, Form};
 
-const SUPPORTED: &str = include_str!("../table/supported.txt");
-const UNSUPPORTED: &str = include_str!("../table/unsupported.txt");
+const TABLE: &str = include_str!("../table.txt");
 
 /// Every call that the library exports, in the order of the headers and the manual.
 pub fn calls() -> impl Iterator<Item = Call> {
-    rows(SUPPORTED)
-        .flat_map(Row::calls)
-        .chain(rows(UNSUPPORTED).map(Row::unsupported))
+    rows(TABLE).flat_map(Row::calls)
 }
 
 struct Row {
@@ -128,20 +125,6 @@ impl Row {
             returns,
             is_large,
             body,
-        }
-    }
-
-    fn unsupported(self) -> Call {
-        Call {
-            name: self.name.into(),
-            area: self.area,
-            arguments: self.arguments.into_iter().map(Argument::declared).collect(),
-            faces: Faces::Mpi,
-            form: Form::Unsupported,
-            returns: None,
-            any_time: true,
-            is_large: self.name.ends_with("_c"),
-            body: String::new(),
         }
     }
 }

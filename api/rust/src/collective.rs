@@ -248,7 +248,7 @@ impl Comm<'_> {
 
     /// Requires that `total` items are a block of `len` for each rank.
     #[inline(always)]
-    fn require_blocks(&self, call: &str, total: usize, len: usize) -> Result {
+    pub(crate) fn require_blocks(&self, call: &str, total: usize, len: usize) -> Result {
         #[cold]
         fn unequal(call: &str, total: usize, size: usize, len: usize) -> Error {
             let message =
@@ -262,7 +262,7 @@ impl Comm<'_> {
     }
 
     /// On the rank `owner`, divides `total` items by `counts`. This rank's own block has `own`.
-    fn blocks_at(
+    pub(crate) fn blocks_at(
         &self,
         owner: usize,
         call: &str,
@@ -309,10 +309,10 @@ impl Comm<'_> {
 }
 
 /// The length of each rank's block, and then the start of each.
-struct Blocks(Vec<c_int>);
+pub(crate) struct Blocks(Vec<c_int>);
 
 impl Blocks {
-    fn arrays(&self) -> (*const c_int, *const c_int) {
+    pub fn arrays(&self) -> (*const c_int, *const c_int) {
         let (counts, starts) = self.0.split_at(self.0.len() / 2);
         (counts.as_ptr(), starts.as_ptr())
     }

@@ -44,6 +44,10 @@ pub enum ErrorKind {
     Overflow,
     /// The library is out of memory.
     OutOfMemory,
+    /// An operation on a window is outside it, or outside its epoch.
+    Window,
+    /// A file cannot be opened, read or written.
+    File,
     /// Anything else, and whatever [`Error::other`] makes.
     Other,
 }
@@ -80,6 +84,8 @@ impl Error {
             abi::MPI_ERR_NOT_SAME => ErrorKind::Mismatch,
             abi::MPI_ERR_CONVERSION => ErrorKind::Overflow,
             abi::MPI_ERR_NO_MEM => ErrorKind::OutOfMemory,
+            abi::MPI_ERR_RMA_RANGE | abi::MPI_ERR_RMA_SYNC | abi::MPI_ERR_DISP => ErrorKind::Window,
+            _ if call.starts_with("MPI_File") => ErrorKind::File,
             _ => ErrorKind::Other,
         };
         Self(Box::new((kind, machine::explain(call, code))))

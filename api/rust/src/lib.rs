@@ -18,6 +18,10 @@
 //! |---|---|
 //! | send, receive, and call collectives | [`Comm`] |
 //! | compute while messages travel | [`Comm::scope`] |
+//! | repeat a transfer or a collective | [`Persistent`] |
+//! | arrange ranks in a grid or a graph | [`Grid`], [`Topology`] |
+//! | reach another rank's memory | [`Comm::window`] |
+//! | share a file | [`Comm::open`] |
 //! | send your own structs | [`Plain`](trait@Plain) |
 //! | reduce with a closure | [`Operator`] |
 //! | differentiate a program | [`adjoint`] |
@@ -42,11 +46,14 @@ mod collective;
 mod comm;
 mod error;
 mod ffi;
+mod file;
+mod immediate;
 mod job;
 #[cfg_attr(not(spu), path = "machine/host.rs")]
 #[cfg_attr(spu, path = "machine/spe.rs")]
 mod machine;
 mod peer;
+mod persistent;
 mod plain;
 mod point_to_point;
 mod reduce;
@@ -54,18 +61,24 @@ mod requests;
 mod scope;
 #[cfg(not(spu))]
 mod testing;
+mod topology;
+mod window;
 
 pub use buffer::Buffer;
 pub use comm::Comm;
 pub use error::{Error, ErrorKind, Result};
+pub use file::{Access, File};
 pub use job::run;
 pub use moc_derive::Plain;
 pub use peer::{Any, Destination, Source, Status, Tag};
+pub use persistent::Persistent;
 pub use plain::Plain;
-pub use reduce::{Max, Min, Operator, Product, Sum};
+pub use reduce::{Max, Min, Operator, Predefined, Product, Sum};
 pub use scope::{Request, Scope};
 #[cfg(not(spu))]
 pub use testing::test;
+pub use topology::{Grid, Topology};
+pub use window::{Epoch, Window};
 
 /// Prints a line as `std`'s macro does, in a `#![no_std]` program and on an SPE too.
 ///

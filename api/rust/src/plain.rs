@@ -311,7 +311,7 @@ pub fn clear<T: Plain>(items: &mut [T]) {
 
 /// An empty slice of bytes may have the address 1, which C would take for `MPI_IN_PLACE`.
 #[inline(always)]
-fn address<T>(start: *mut u8, len: usize) -> *mut u8 {
+pub fn address<T>(start: *mut u8, len: usize) -> *mut u8 {
     match align_of::<T>() == abi::MPI_IN_PLACE && len == 0 {
         true => core::ptr::dangling_mut::<u64>().cast(),
         false => start,

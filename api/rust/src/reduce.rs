@@ -45,8 +45,15 @@ pub trait Operator<T>: sealed::Operator<T> {}
 
 impl<T: Plain, F: Fn(T, T) -> T + Sync> Operator<T> for F {}
 
+/// [`Sum`], [`Product`], [`Min`] or [`Max`]. What goes on after its call has returned takes only these.
+pub trait Predefined<T>: Operator<T> + sealed::Predefined {}
+
 mod sealed {
     use super::*;
+
+    pub trait Predefined {
+        const HANDLE: Handle;
+    }
 
     pub trait Operator<T> {
         /// Gives `work` a handle that applies to items of `T`. A bound on the public trait lets any
@@ -96,6 +103,11 @@ macro_rules! predefined {
         pub struct $name;
 
         impl<T: Number> Operator<T> for $name {}
+        impl<T: Number> Predefined<T> for $name {}
+
+        impl sealed::Predefined for $name {
+            const HANDLE: Handle = abi::$handle;
+        }
 
         impl<T: Number> sealed::Operator<T> for $name {
             #[inline(always)]
@@ -115,6 +127,10 @@ predefined! {
     Min = MPI_MIN;
     /// The [`Operator`] that takes the greatest. With a NaN, it is unspecified which operand it takes.
     Max = MPI_MAX;
+}
+
+pub fn handle_of<T, P: Predefined<T>>(_: P) -> Handle {
+    P::HANDLE
 }
 
 /// Sets `right = left ∘ right`, for so many items.
@@ -229,6 +245,71 @@ impl Comm<'_> {
         op: impl Operator<B::Item>,
     ) -> Result {
         self.combine(Reach::ExclusivePrefix, buffer.items_mut(), op)
+    }
+
+    /// Combines all ranks' `data`, which has a block for each rank, and gives each rank its block.
+    ///
+    /// ```
+    /// # moc::test(2, |world| {
+    /// let mut sum = 0;
+    /// world.reduce_scatter(&[1, 10], &mut sum, moc::Sum)?;
+    /// assert_eq!(sum, [2, 20][world.rank()]);
+    /// # Ok(()) });
+    /// ```
+    #[track_caller]
+    pub fn reduce_scatter<D, R>(&self, data: &D, room: &mut R, op: impl Operator<D::Item>) -> Result
+    where
+        D: Buffer + ?Sized,
+        R: Buffer<Item = D::Item> + ?Sized,
+    {
+        machine::note_caller();
+        let (items, (data, total, datatype)) = (room.items_mut(), plain::data(data.items())?);
+        let (room, len, _) = plain::room(items)?;
+        self.require_blocks("reduce_scatter", total, len)?;
+        // SAFETY: there is a block for every rank, and room for one.
+        let run = |op| unsafe {
+            call!([len] MPI_Reduce_scatter_block(data, room, len, datatype, op, self.handle))
+        };
+        op.lend(self, run).inspect_err(|_| plain::clear(items))
+    }
+
+    /// The same with blocks of different lengths.
+    ///
+    /// ```
+    /// # moc::test(2, |world| {
+    /// let mut sums = vec![0; world.rank() + 1];
+    /// world.reduce_scatter_v(&[1, 10, 100], &[1, 2], &mut sums, |a: i32, b: i32| a + b)?;
+    /// assert_eq!(sums.last(), Some(&[2, 200][world.rank()]));
+    /// # Ok(()) });
+    /// ```
+    #[track_caller]
+    pub fn reduce_scatter_v<D, R>(
+        &self,
+        data: &D,
+        counts: &[usize],
+        room: &mut R,
+        op: impl Operator<D::Item>,
+    ) -> Result
+    where
+        D: Buffer + ?Sized,
+        R: Buffer<Item = D::Item> + ?Sized,
+    {
+        machine::note_caller();
+        let (items, (data, total, datatype)) = (room.items_mut(), plain::data(data.items())?);
+        let (room, len, _) = plain::room(items)?;
+        let (blocks, _) = self.blocks_at(self.rank(), "reduce_scatter_v", counts, total, len)?;
+        // SAFETY: the blocks are within the data, and there is room for this rank's.
+        let run = |op| unsafe {
+            call!(MPI_Reduce_scatter(
+                data,
+                room,
+                blocks.arrays().0,
+                datatype,
+                op,
+                self.handle
+            ))
+        };
+        op.lend(self, run).inspect_err(|_| plain::clear(items))
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! The requests that a scope owns.
 
+use alloc::vec::Vec;
 use core::cell::RefCell;
+use core::ptr::NonNull;
 
 use moc_calls::abi::MPI_REQUEST_NULL;
 use smallvec::SmallVec;
@@ -46,14 +48,14 @@ impl Live {
         Ok(status)
     }
 
-    /// The same, and it leaves the null request.
+    /// The same, and it leaves the null request unless this one is persistent.
     #[inline(always)]
-    fn wait_in_place(&mut self, status: Option<&mut RawStatus>) -> Result {
+    pub fn wait_in_place(&mut self, status: Option<&mut RawStatus>) -> Result {
         // SAFETY: the request is live or null.
         unsafe { call!(MPI_Wait(&mut self.0, status)) }
     }
 
-    fn ask_to_cancel(&mut self) {
+    pub fn ask_to_cancel(&mut self) {
         // SAFETY: the request is live, and stays so.
         unsafe { ffi::MPI_Cancel(&mut self.0) };
     }
@@ -71,7 +73,7 @@ impl Live {
 /// So many requests need no allocation.
 pub const INLINE: usize = 16;
 
-/// The size of an item that marks a send.
+/// The size of an item that marks a send, or a collective.
 pub const SEND: usize = 0;
 
 /// A table whose entries are used again, so that a scope may last for any number of requests.
@@ -84,6 +86,22 @@ struct Table {
     entries: SmallVec<[Entry; INLINE]>,
     /// One more than the index of a free entry, or 0 if there is none.
     free: usize,
+    /// The entries that are reductions, with their bytes. See [`plain::clear`](crate::plain::clear).
+    reductions: Vec<(usize, NonNull<[u8]>)>,
+}
+
+impl Table {
+    /// Notes that a request has ended.
+    #[inline(always)]
+    fn settle(&mut self, index: usize, has_failed: bool) {
+        if let Some(place) = self.reductions.iter().position(|it| it.0 == index) {
+            let (_, bytes) = self.reductions.swap_remove(place);
+            if has_failed {
+                // SAFETY: the scope still borrows them, and any bits are items.
+                unsafe { bytes.cast::<u8>().write_bytes(0, bytes.len()) };
+            }
+        }
+    }
 }
 
 struct Entry {
@@ -110,6 +128,19 @@ impl Requests {
         index
     }
 
+    /// # Safety
+    /// The bytes are plain items that the scope borrows, and that the entry's request may write.
+    pub unsafe fn note_reduction(&self, index: usize, bytes: NonNull<[u8]>) {
+        self.0.borrow_mut().reductions.push((index, bytes));
+    }
+
+    /// To be called with the outcome of a request that has been removed.
+    #[inline(always)]
+    pub fn settle<T>(&self, index: usize, outcome: Result<T>) -> Result<T> {
+        self.0.borrow_mut().settle(index, outcome.is_err());
+        outcome
+    }
+
     #[inline(always)]
     pub fn remove(&self, index: usize) -> Live {
         let table = &mut *self.0.borrow_mut();
@@ -131,7 +162,11 @@ impl Requests {
     /// Waits for each request, up to the first that fails.
     #[inline]
     pub fn wait_all(&self) -> Result {
-        let entries = &mut self.0.borrow_mut().entries;
+        let Table {
+            entries,
+            reductions,
+            ..
+        } = &mut *self.0.borrow_mut();
         let mut status = RawStatus::default();
         for entry in entries.iter_mut().filter(|entry| !entry.request.is_null()) {
             if entry.detail == SEND {
@@ -142,6 +177,7 @@ impl Requests {
             }
         }
         entries.clear();
+        reductions.clear();
         Ok(())
     }
 
@@ -156,6 +192,10 @@ impl Requests {
         entries
             .into_iter()
             .for_each(|entry| _ = entry.request.wait());
+        let table = &mut *self.0.borrow_mut();
+        while let Some(&(index, _)) = table.reductions.last() {
+            table.settle(index, true);
+        }
     }
 }
 

@@ -105,9 +105,9 @@ impl Comm<'_> {
     }
 }
 
-/// Starts sends and receives whose buffers are borrowed until [`Comm::scope`] returns.
+/// Starts sends, receives and collectives whose buffers are borrowed until [`Comm::scope`] returns.
 pub struct Scope<'scope, 'env: 'scope> {
-    comm: &'env Comm<'env>,
+    pub(crate) comm: &'env Comm<'env>,
     requests: &'scope Requests,
     /// Neither lifetime may shrink, as in `std::thread::Scope`.
     borrows: PhantomData<(&'scope mut &'scope (), &'env mut &'env ())>,
@@ -129,12 +129,7 @@ impl<'scope> Scope<'scope, '_> {
         let mut request = Live::NULL;
         // SAFETY: the items are borrowed for the scope, which does not end before the request.
         unsafe { call!([len] MPI_Isend(data, len, datatype, to, tag, comm, request.place()))? };
-        Ok(Request {
-            requests: self.requests,
-            index: self.requests.insert(request, SEND),
-            room: NonNull::from(&[]),
-            conclude: |_, _| Ok(()),
-        })
+        Ok(self.without_result(request))
     }
 
     /// Starts what [`Comm::recv`] does. The request gives back the items of `room`, so that they can
@@ -177,9 +172,65 @@ impl<'scope> Scope<'scope, '_> {
             conclude: conclude::<B::Item>,
         })
     }
+
+    /// Takes over the collective that `start` puts in its argument.
+    ///
+    /// # Safety
+    /// `room` is the address and the length of items that are borrowed for the scope.
+    #[expect(clippy::mut_from_ref, reason = "the items are not the scope's")]
+    pub(crate) unsafe fn adopt<T: Plain>(
+        &'scope self,
+        (room, len): (*mut u8, usize),
+        is_reduction: bool,
+        start: impl FnOnce(*mut Handle) -> Result,
+    ) -> Result<Request<'scope, &'scope mut [T]>> {
+        let mut request = Live::NULL;
+        start(request.place())?;
+        // SAFETY: as the caller promises. A slice's address is not null.
+        unsafe {
+            let (room, index) = (
+                NonNull::new_unchecked(room),
+                self.requests.insert(request, SEND),
+            );
+            if is_reduction {
+                self.requests.note_reduction(
+                    index,
+                    NonNull::slice_from_raw_parts(room, len * size_of::<T>()),
+                );
+            }
+            Ok(Request {
+                requests: self.requests,
+                index,
+                room: NonNull::slice_from_raw_parts(room, len),
+                conclude: |room, _| {
+                    Ok(NonNull::slice_from_raw_parts(room.cast(), room.len()).as_mut())
+                },
+            })
+        }
+    }
+
+    /// Starts what [`Comm::barrier`] does.
+    #[track_caller]
+    pub fn ibarrier(&'scope self) -> Result<Request<'scope, ()>> {
+        machine::note_caller();
+        let mut request = Live::NULL;
+        // SAFETY: the call writes only the request.
+        unsafe { call!(MPI_Ibarrier(self.comm.handle, request.place()))? };
+        Ok(self.without_result(request))
+    }
+
+    #[inline(always)]
+    fn without_result(&'scope self, request: Live) -> Request<'scope, ()> {
+        Request {
+            requests: self.requests,
+            index: self.requests.insert(request, SEND),
+            room: NonNull::from(&[]),
+            conclude: |_, _| Ok(()),
+        }
+    }
 }
 
-/// A send or a receive that has been started, and that ends with a `T`.
+/// A send, a receive or a collective that has been started, and that ends with a `T`.
 ///
 /// It need not be kept: the [`Scope`] waits for it, and returns its error.
 pub struct Request<'scope, T> {
@@ -210,7 +261,9 @@ impl<T> Request<'_, T> {
     #[track_caller]
     pub fn wait(self) -> Result<T> {
         machine::note_caller();
-        let status = self.requests.remove(self.index).wait()?;
+        let status = self
+            .requests
+            .settle(self.index, self.requests.remove(self.index).wait())?;
         // SAFETY: the request has ended.
         unsafe { (self.conclude)(self.room, &status) }
     }
@@ -228,7 +281,9 @@ impl<T> Request<'_, T> {
     #[track_caller]
     pub fn cancel(self) -> Result<Option<T>> {
         machine::note_caller();
-        let status = self.requests.remove(self.index).cancel()?;
+        let status = self
+            .requests
+            .settle(self.index, self.requests.remove(self.index).cancel())?;
         // SAFETY: the request has ended.
         status
             .map(|status| unsafe { (self.conclude)(self.room, &status) })
@@ -273,6 +328,7 @@ impl<T> Request<'_, T> {
         let index = usize::try_from(index).ok()?;
         let ended = requests.remove(index);
         ended.requests.remove(ended.index);
+        let outcome = ended.requests.settle(ended.index, outcome);
         // SAFETY: that request has ended.
         Some((
             index,

@@ -135,6 +135,7 @@ fn launch(ranks: u32) -> Result<u8> {
         ..Group::default()
     };
     let job = Job {
+        parent: None,
         reader: None,
         groups: vec![group],
         cell: None,

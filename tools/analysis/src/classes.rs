@@ -20,6 +20,7 @@ pub struct Class {
     pub persistent: bool,
     pub makes_communicator: bool,
     pub frees_communicator: bool,
+    /// Every call is. The format has the field.
     pub supported: bool,
 }
 
@@ -36,7 +37,7 @@ impl Class {
             persistent: call.is_persistent(),
             makes_communicator: call.makes_communicator(),
             frees_communicator: call.frees_communicator(),
-            supported: call.is_supported(),
+            supported: true,
         }
     }
 
@@ -52,7 +53,6 @@ impl Class {
             (self.persistent, "persistent"),
             (self.makes_communicator, "makes a communicator"),
             (self.frees_communicator, "frees a communicator"),
-            (!self.supported, "unsupported"),
         ];
         words.iter().filter(|it| it.0).map(|it| it.1).collect()
     }

@@ -13,7 +13,7 @@ const THUNKS: usize = 512;
 fn enumeration<'a>(name: &str, variants: impl Iterator<Item = &'a str>) -> String {
     let variants: Vec<_> = variants.collect();
     format!(
-        "#[derive(Clone, Copy, PartialEq, Eq)]\npub enum {name} {{ {} }}\n\
+        "#[allow(clippy::enum_variant_names)]\n#[derive(Clone, Copy, PartialEq, Eq)]\npub enum {name} {{ {} }}\n\
          impl {name} {{ pub const COUNT: usize = {}; }}\n",
         variants.join(", "),
         variants.len()

@@ -1,8 +1,8 @@
 //! The bodies that deal in C's pointers and functions. Their arguments have been checked.
 
 mod callbacks;
-mod fortran;
 mod dynamic;
+mod fortran;
 mod memory;
 mod packing;
 mod process;

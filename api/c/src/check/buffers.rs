@@ -37,10 +37,8 @@ pub unsafe fn typed_data(
     datatype: At<Handle>,
 ) -> Outcome<Typed> {
     // SAFETY: as the caller promises.
-    Ok(Typed {
-        buffer: unsafe { data(mpi, address, count, datatype)? },
-        datatype,
-    })
+    let buffer = unsafe { data(mpi, address, count, datatype)? };
+    Ok(Typed { buffer, datatype })
 }
 
 #[inline(always)]

@@ -4,31 +4,22 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::{Call, Form, calls};
+use crate::{Call, calls};
 
 /// The text of `docs/calls.md`.
 pub fn call_list() -> String {
-    let (unsupported, supported): (Vec<_>, Vec<_>) =
-        calls().partition(|call| call.form == Form::Unsupported);
-    let count = |calls: &[Call]| {
-        calls
-            .iter()
-            .filter(|it| it.prefixes().contains(&"MPI_"))
-            .count()
-    };
+    let all: Vec<_> = calls().collect();
     format!(
         "# Calls\n\n\
          <!-- Generated from the table of calls: do not edit. -->\n\n\
-         Of the functions of the MPI 5.0 standard ABI, {} work and {} are unsupported. Each has a\n\
-         `PMPI_` twin. A star marks a call that also has a large-count form, named `_c`.\n\
-         [mpi.md](mpi.md) says how they behave.\n\n\
-         ## `mpi.h`\n\n{}\n## `moc.h`\n\n{}\n## Unsupported\n\n\
-         These are declared and exported, and raise `MPI_ERR_UNSUPPORTED_OPERATION`.\n\n{}",
-        count(&supported),
-        count(&unsupported),
-        table(&supported, "MPI_"),
-        table(&supported, "MOC_"),
-        table(&unsupported, "MPI_"),
+         MOC has all {} functions of the MPI 5.0 standard ABI. Each has a `PMPI_` twin. A star marks a\n\
+         call that also has a large-count form, named `_c`. [mpi.md](mpi.md) says how they behave.\n\n\
+         ## `mpi.h`\n\n{}\n## `moc.h`\n\n{}",
+        all.iter()
+            .filter(|it| it.prefixes().contains(&"MPI_"))
+            .count(),
+        table(&all, "MPI_"),
+        table(&all, "MOC_"),
     )
 }
 

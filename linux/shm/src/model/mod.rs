@@ -13,6 +13,7 @@ mod pair;
 mod queue;
 mod single_copy;
 pub mod weaken;
+mod window;
 
 use loom::thread;
 use moc_runtime::fabric::Fabric;

@@ -30,6 +30,7 @@ impl<M: Machine> Mpi<M> {
         let engine = &self.engine;
         while transport!(engine.advance()) {}
         let is_idle = !self.is_connected()
+            && self.rare().contexts.is_parent_free()
             && self.requests.borrow().len() == 0
             && self.rare().messages.borrow().len() == 0
             && self

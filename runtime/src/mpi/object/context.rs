@@ -34,18 +34,26 @@ impl Contexts {
     }
 
     /// Contexts are taken in turn, so that a message which nobody received on a freed communicator
-    /// does not at once meet a new one.
+    /// does not at once meet a new one. The parent's is the last to go.
     pub fn reserve(self: Rc<Self>) -> Outcome<Reserved> {
         let number = (1..=Context::COUNT)
             .map(|step| (self.last.get() + step) % Context::COUNT)
             .find(|&it| it > Context::PARENT.0 && !self.is_reserved(it))
+            .or(self
+                .is_parent_free()
+                .then_some(Context::PARENT.0)
+                .filter(|_| cfg!(not(spu))))
             .ok_or_else(|| Error::of(Problem::ContextsExhausted))?;
         self.flip(number);
         self.last.set(number);
         Ok(Reserved(number, self))
     }
 
-    /// The context that is kept for that.
+    pub fn is_parent_free(&self) -> bool {
+        !self.is_reserved(Context::PARENT.0)
+    }
+
+    /// Reserves [`Context::PARENT`], which is free.
     pub fn reserve_for_parent(self: Rc<Self>) -> Reserved {
         self.flip(Context::PARENT.0);
         Reserved(Context::PARENT.0, self)

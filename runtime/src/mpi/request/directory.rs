@@ -155,11 +155,8 @@ impl<M: Machine> Directory<M> {
             bytes as i64,
         ];
         // SAFETY: a buffered send has copied them when it returns.
-        engine.send(
-            &unsafe { Buffer::of_slice::<i64>(&numbers, Element::I64) },
-            to,
-            Mode::Buffered,
-        )?;
+        let numbers = unsafe { Buffer::of_slice::<i64>(&numbers, Element::I64) };
+        engine.send(&numbers, to, Mode::Buffered)?;
         Ok(Division {
             first_tag,
             messages,

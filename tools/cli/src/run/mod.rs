@@ -14,10 +14,10 @@ mod outputs;
 pub mod ppu;
 mod program;
 mod share;
+mod spawned;
 mod spelling;
 mod streams;
 mod timeout;
-mod spawned;
 
 use std::env;
 use std::ffi::OsString;

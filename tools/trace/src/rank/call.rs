@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use moc_calls::{Call, Form, abi};
+use moc_calls::{Call, abi};
 use moc_runtime::types::Element;
 use rustc_hash::FxHashMap;
 
@@ -75,12 +75,12 @@ impl CallInfo {
             buffers.reverse();
         }
         Self {
-            peer: of_kind(&["dest", "source", "root"]),
+            peer: of_kind(&["dest", "source", "root"])
+                .or(arguments.iter().position(|it| it.name == "target_rank")),
             tag: of_kind(&["tag", "any_tag"]),
             comm: of_kind(&["comm", "intracomm", "intercomm"]),
             buffers,
             naming: match call.body.as_str() {
-                _ if call.form == Form::Unsupported => None,
                 "comm_set_name" => of_kind(&["string"]).map(Naming::Sets),
                 "comm_free" | "comm_disconnect" => of_kind(&["out"]).map(Naming::Frees),
                 _ => None,

@@ -1,4 +1,4 @@
-//! What the checks of `Comm` share. They are two programs, since one would fill an SPE.
+//! What the checks of `Comm` share. They are several programs, since one would fill an SPE.
 
 use alloc::vec::Vec;
 

@@ -64,7 +64,7 @@ macro_rules! atomics {
                 self.model().compare_exchange(old, new, strength(success), strength(failure))
             }
 
-            atomics!(@modify $type: swap, fetch_add, fetch_sub, fetch_or);
+            atomics!(@modify $type: swap, fetch_add, fetch_sub, fetch_or, fetch_and);
         }
     )*};
     (@modify $type:ty: $($method:ident),*) => {$(
