@@ -30,7 +30,7 @@ install: build ## install into PREFIX (/usr/local): commands, library, headers, 
 	rm -rf "$(DEST)/lib/moc-abi" && cp -RP "$(PEER_LIBRARIES)" "$(DEST)/lib"
 	chmod -R a+rX "$(DEST)/lib/moc-abi"
 	install -D -m 644 -t "$(DEST)/share/moc" mk/spe.cmake "$(BINDINGS)/mpi.f90"
-	umask 022 && "$(DEST)/bin/moc" sdk --install
+	umask 022 && "$(DEST)/bin/moc" sdk --install || echo "the rest is installed without \`moc sdk\`" >&2
 	install -d "$(DEST)/lib/pkgconfig" "$(DEST)/share/man/man1"
 	umask 022 && for name in $(C_PACKAGES); do sed 's/@VERSION@/$(VERSION)/; s/@FORTRAN@ //' \
 	    mk/moc.pc.in > "$(DEST)/lib/pkgconfig/$$name.pc" || exit; done

@@ -27,11 +27,15 @@ libmoc-redirect.so: redirect.c
 	$(call archive,$(@D)/spe2.o)
 
 # The symbols are weak, since a program may have a function of its own with one of these names.
+# The shared forms are only for executables that the SDK has linked.
 define library
 %/lib$(1).a: lib/$(1).c
 	mkdir -p $$(@D)
 	$$(PPU_CC) -c $$< -o $$(@D)/$(1).o
 	$$(@D)-objcopy --wildcard --weaken-symbol='*' $$(@D)/$(1).o
+	mkdir -p $$(@D)/shared
+	$$(PPU_CC) -shared $$(@D)/$(1).o -lm -o $$(@D)/shared/lib$(1).so
+	ln -sf lib$(1).so $$(@D)/shared/lib$(1).so.3
 	$$(call archive,$$(@D)/$(1).o)
 endef
 $(foreach name,misc sync simdmath,$(eval $(call library,$(name))))

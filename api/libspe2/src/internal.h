@@ -36,6 +36,8 @@ struct context {
     unsigned char *local_store;
     bool is_exposed;
     uint32_t entry;
+    /* For each mailbox, whether the last transfer has found no room, or no word. */
+    bool has_missed[3];
 
     struct gang *gang;
     struct context *neighbors[2];

@@ -23,13 +23,16 @@ static int transfer(spe_context_ptr_t spe, enum mailbox mailbox, unsigned *words
     enum operation operation = mailbox == IN_MAILBOX    ? OPERATION_WRITE_MAILBOX
                                : mailbox == OUT_MAILBOX ? OPERATION_READ_MAILBOX
                                                         : OPERATION_READ_INTERRUPT_MAILBOX;
+    /* Only the first of a row of misses waits for the SPE to catch up, so that polling is cheap. */
+    bool *has_missed = &context_of(spe)->has_missed[mailbox / 8];
     int done = 0;
     for (; done < count; done++) {
         bool waits = behavior == SPE_MBOX_ALL_BLOCKING || (behavior == SPE_MBOX_ANY_BLOCKING && done == 0);
-        if (!waits && status(spe, mailbox) == 0)
+        if (!waits && *has_missed && status(spe, mailbox) == 0)
             break;
-        uint32_t results[3], arguments[] = {waits ? PATIENCE_ANY : PATIENCE_NOTHING, words[done]};
+        uint32_t results[3], arguments[] = {waits ? PATIENCE_ANY : PATIENCE_BRIEFLY, words[done]};
         int64_t moved = ask(operation, context_of(spe), arguments, 2, results);
+        *has_missed = moved == 0;
         if (moved <= 0)
             return done > 0 ? done : moved;
         if (mailbox != IN_MAILBOX)

@@ -10,6 +10,9 @@ enum {
     CALLBACK_STOP = 0x2100,
     FIRST_FREE_HANDLER = 4,
     HANDLERS = 256,
+    /* The loader of isolated programs has 16 stops. All but one are errors. */
+    ISOLATION_STOP = 0x2200,
+    ISOLATED_LOAD_DONE = 0x2206,
     BREAKPOINT_STOP = 0x3fff,
     SPU_RUNNING = 1,
 };
@@ -95,7 +98,7 @@ struct start {
 
 static int run(struct context *context, struct start *start, unsigned flags, spe_stop_info_t *stop)
 {
-    for (;; start->pc += 4) {
+    for (;;) {
         uint32_t results[3];
         context->status = SPU_RUNNING;
         if (ask(OPERATION_RUN, context, &start->pc, sizeof *start / sizeof(uint32_t), results) < 0) {
@@ -116,6 +119,12 @@ static int run(struct context *context, struct start *start, unsigned flags, spe
             describe(stop, SPE_EXIT, code & 0xff);
             return 0;
         }
+        if (code == ISOLATED_LOAD_DONE)
+            continue;
+        if ((code & ~0xfu) == ISOLATION_STOP) {
+            describe(stop, SPE_ISOLATION_ERROR, code & 0xf);
+            return fail(EFAULT);
+        }
         if ((code & ~0xffu) != CALLBACK_STOP || flags & SPE_NO_CALLBACKS) {
             describe(stop, SPE_STOP_AND_SIGNAL, code);
             return code;
@@ -126,6 +135,7 @@ static int run(struct context *context, struct start *start, unsigned flags, spe
             describe(stop, SPE_CALLBACK_ERROR, error);
             return fail(EFAULT);
         }
+        start->pc += 4;
     }
 }
 

@@ -100,9 +100,9 @@ numbered! {
         Expose,
         /// `(pc, whether registers follow, $3 to $6) -> (Ending, code, pc)`
         Run,
-        /// `() -> (count, word)`
-        ReadMailbox,
         /// `(Patience) -> (count, word)`
+        ReadMailbox,
+        /// The same.
         ReadInterruptMailbox,
         /// `(Patience, word) -> count`
         WriteMailbox,
@@ -119,9 +119,10 @@ numbered! {
         Announce,
     }
 
-    /// What a request waits for.
+    /// What a request waits for. One that waits briefly lets the SPE catch up with the PPU.
     Patience {
         Nothing,
+        Briefly,
         Any,
         All,
     }

@@ -17,6 +17,11 @@ use crate::machine::{Command, EffAddr, LsAddr, Machine, Program, ProxyError, Sig
 /// No image is larger, even with the information for a debugger.
 const LARGEST_IMAGE: u32 = 1 << 28;
 
+/// What a brief wait gives an SPE: about the time of a few system calls on a console.
+const BRIEF_CYCLES: u64 = 1 << 15;
+/// The same for its thread, which may be about to run it.
+const BRIEF_TIME: Duration = Duration::from_millis(20);
+
 /// What has become of a request.
 enum Reply {
     Results([u32; 3]),
@@ -62,8 +67,8 @@ impl PpuJob {
         let mut is_any = !arrived.is_empty();
         let mut pending = std::mem::take(&mut self.pending);
         pending.extend(arrived);
-        for request in pending {
-            let (errno, results) = match self.attempt(&request)? {
+        for mut request in pending {
+            let (errno, results) = match self.attempt(&mut request)? {
                 Reply::NotYet if request.operation == Some(Operation::Run) => {
                     let context = &mut self.contexts[request.spe.0];
                     context.run = Some(request);
@@ -111,7 +116,7 @@ impl PpuJob {
         }
     }
 
-    fn attempt(&mut self, request: &Request) -> Result<Reply, PpuError> {
+    fn attempt(&mut self, request: &mut Request) -> Result<Reply, PpuError> {
         use Operation::*;
         let (spe, [a, b, c, d, e, f, ..]) = (request.spe, request.arguments);
         let patience = Patience::from_number(a).unwrap_or(Patience::Nothing);
@@ -151,7 +156,9 @@ impl PpuJob {
                 DONE
             }
             Run => self.start(request),
-            ReadMailbox => word(simulator.read_mailbox(spe)),
+            ReadMailbox if simulator.mailbox_status(spe) & 0xff != 0 => {
+                word(simulator.read_mailbox(spe))
+            }
             ReadInterruptMailbox if simulator.has_interrupt_mail(spe) => {
                 word(simulator.read_interrupt_mailbox(spe))
             }
@@ -160,8 +167,11 @@ impl PpuJob {
                 simulator.await_stores();
                 result(has_written.into())
             }
-            ReadInterruptMailbox | WriteMailbox if patience == Patience::Nothing => result(0),
-            ReadInterruptMailbox | WriteMailbox => Reply::NotYet,
+            ReadMailbox | ReadInterruptMailbox | WriteMailbox => match patience {
+                Patience::Nothing => result(0),
+                Patience::Briefly if self.has_caught_up(request) => result(0),
+                _ => Reply::NotYet,
+            },
             Signal => {
                 let signal = if a == 0 {
                     self::Signal::One
@@ -196,6 +206,19 @@ impl PpuJob {
                 result(idle)
             }
         })
+    }
+
+    /// Many programs take it for granted that a call which does not block finds room or a word,
+    /// since a real SPE is faster than the call. This says whether the SPE has had as much time.
+    fn has_caught_up(&mut self, request: &mut Request) -> bool {
+        let now = self.machine.now();
+        if self.contexts[request.spe.0].run.is_none() {
+            request.run_since = None;
+            let is_write = request.operation == Some(Operation::WriteMailbox);
+            return !is_write || request.arrival.elapsed() > BRIEF_TIME;
+        }
+        let since = *request.run_since.get_or_insert(now);
+        (now - since).0 > BRIEF_CYCLES || !self.machine.simulator().has_work()
     }
 
     fn create(&mut self, file: EffAddr, are_ored: [u32; 2]) -> Result<Reply, PpuError> {

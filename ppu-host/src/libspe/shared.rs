@@ -11,7 +11,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::protocol::*;
-use crate::machine::SpeId;
+use crate::machine::{Cycles, SpeId};
 
 /// The file's name in `/proc/PID/maps`.
 pub const NAME: &str = "moc-libspe";
@@ -27,6 +27,9 @@ pub struct Request {
     pub operation: Option<Operation>,
     pub spe: SpeId,
     pub arguments: [u32; ARGUMENTS],
+    pub arrival: Instant,
+    /// Since when its SPE has been run, while it waits briefly.
+    pub run_since: Option<Cycles>,
 }
 
 pub struct Shared {
@@ -111,6 +114,8 @@ impl Shared {
                     operation: Operation::from_number(word(1)),
                     spe: SpeId(word(2) as usize),
                     arguments: std::array::from_fn(|index| word(3 + index as u32)),
+                    arrival: Instant::now(),
+                    run_since: None,
                 });
             }
         }

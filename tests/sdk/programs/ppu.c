@@ -1,4 +1,5 @@
 /* Uses of libspe2, of which the arguments name some. */
+#include <altivec.h>
 #include <cbe_mfc.h>
 #include <errno.h>
 #include <libspe2.h>
@@ -85,6 +86,20 @@ static void mailboxes(void)
     CHECK(spe_in_mbox_status(spe->context) == 0 && spe_out_mbox_read(spe->context, words, 1) == 0);
     pthread_create(&spe->thread, NULL, run, spe);
     CHECK(receive(spe) == 3 && receive_interrupt(spe) == 4 && receive(spe) == 5 && finish(spe) == 0);
+}
+
+/* An SPE keeps up with a PPU that never looks at a status. */
+static void hasty_mailboxes(void)
+{
+    struct spe *spe = start(ECHO, 0);
+    send(spe, 1);
+    receive_interrupt(spe);
+    for (unsigned word = 2, answer; word < 200; word += 2) {
+        CHECK(spe_in_mbox_write(spe->context, &word, 1, SPE_MBOX_ANY_NONBLOCKING) == 1);
+        CHECK(spe_out_mbox_read(spe->context, &answer, 1) == 1 && answer == word + 1);
+    }
+    send(spe, 0);
+    CHECK(finish(spe) == 0);
 }
 
 static void signals(void)
@@ -263,9 +278,24 @@ static void image_file(void)
     CHECK(spe->result == 0 && shared.arrived == 0 && spe_image_close(image) == 0);
 }
 
-/* The C library has instructions that the emulator lacks. */
-static void c_library(void)
+/* What the emulator lacks of a console. */
+static void console(void)
 {
+    unsigned char *bytes = shared.bytes;
+    memcpy(bytes + 5, "at an odd address", 18);
+    vector unsigned char text = vec_or(vec_lvlx(5, bytes), vec_lvrx(5 + 16, bytes));
+    vec_stvlx(text, 41, bytes);
+    vec_stvrx(text, 41 + 16, bytes);
+    __sync_synchronize();
+    CHECK(bytes[40] == 0 && strcmp((char *)bytes + 41, "at an odd addres") == 0);
+
+    double whole, nearest;
+    __asm__("fctidz %0,%2; fcfid %0,%0; fctid %1,%2; fcfid %1,%1" : "=&d"(whole), "=&d"(nearest) : "d"(-1e12 - 0.75));
+    CHECK(whole == -1e12 && nearest == -1e12 - 1);
+
+    char cpuinfo[999] = "";
+    CHECK(fread(cpuinfo, 1, 998, fopen("/proc/cpuinfo", "r")) && strstr(cpuinfo, "timebase\t: "));
+
     volatile double one = 1;
     CHECK(fabs(sin(one) - 0.8414709848078965) < 1e-15 && nearbyint(exp(one)) == 3 && system("exit 0") == 0);
 }
@@ -278,7 +308,7 @@ static const struct {
     CASE(mailboxes),  CASE(signals),          CASE(events),       CASE(problem_state), CASE(local_stores),
     CASE(atomics),    CASE(lost_reservation), CASE(stops),        CASE(cancellation),  CASE(more_contexts_than_spes),
     CASE(misaligned), CASE(read_only),        CASE(race),         CASE(spin),          CASE(deadlock),
-    CASE(libraries),  CASE(image_file),       CASE(c_library),
+    CASE(libraries),  CASE(image_file),       CASE(console),      CASE(hasty_mailboxes),
 };
 
 int main(int argc, char **argv)

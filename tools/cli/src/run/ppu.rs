@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -18,7 +18,8 @@ use super::group::{Group, size};
 use super::options::JobOptions;
 use super::program::{Kind, Program};
 use super::{cell, observe};
-use crate::sdk::ppu::Abi;
+use crate::scratch::Scratch;
+use crate::sdk::emulator::Emulator;
 
 /// Runs the job of `groups`, one of which is a PowerPC program.
 pub fn run(job: JobOptions, output: &Output, groups: &[Group]) -> Result<ExitCode> {
@@ -36,7 +37,7 @@ pub fn run(job: JobOptions, output: &Output, groups: &[Group]) -> Result<ExitCod
         spec.inputs.is_empty(),
         "a PowerPC program gives its SPEs their argp and mailbox words itself"
     );
-    let mut program = prepare(&group.program, &group.argv)?;
+    let (mut program, _root) = prepare(&group.program, &group.argv, &spec)?;
     let variables = group
         .environment
         .iter()
@@ -62,32 +63,43 @@ pub fn run_plainly(argv: Vec<OsString>) -> Result<ExitCode> {
         None,
         &env::var_os("PATH").unwrap_or_default(),
     )?;
-    supervise(CellSpec::default(), prepare(&program, &argv)?)
+    let spec = CellSpec::default();
+    let (program, _root) = prepare(&program, &argv, &spec)?;
+    supervise(spec, program)
 }
 
-fn prepare(program: &Program, argv: &[OsString]) -> Result<PpuProgram> {
+/// The directory must last as long as the run.
+fn prepare(program: &Program, argv: &[OsString], spec: &CellSpec) -> Result<(PpuProgram, Scratch)> {
     let name = argv[0].display().to_string();
     let Kind::PowerPc(abi) = program.kind else {
         bail!("{name} is not a PowerPC program");
     };
-    let mut command = Abi::emulator(abi)?;
+    let is_executable = program.path.metadata()?.mode() & 0o111 != 0;
+    ensure!(
+        is_executable,
+        "{name} may not be executed; chmod +x allows it"
+    );
+    let image = fs::read(&program.path)?;
+    let Emulator { mut command, root } = Emulator::new(abi, &image, &PpuJob::machine(spec)?)?;
     command
         .arg("-0")
         .arg(&argv[0])
         .arg(&program.path)
         .args(&argv[1..]);
-    let writable_code = writable_code(&program.path)?;
-    Ok(PpuProgram {
-        command,
-        name,
-        writable_code,
-    })
+    let writable_code = writable_code(&image)?;
+    Ok((
+        PpuProgram {
+            command,
+            name,
+            writable_code,
+        },
+        root,
+    ))
 }
 
-fn writable_code(path: &Path) -> Result<Vec<Range<u64>>> {
+fn writable_code(image: &[u8]) -> Result<Vec<Range<u64>>> {
     const BOTH: u32 = elf::PF_W | elf::PF_X;
-    let bytes = fs::read(path)?;
-    let file = object::File::parse(&*bytes)?;
+    let file = object::File::parse(image)?;
     let segments = file
         .segments()
         .filter(|it| matches!(it.flags(), SegmentFlags::Elf { p_flags } if p_flags & BOTH == BOTH));

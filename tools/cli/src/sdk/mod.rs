@@ -1,6 +1,7 @@
 //! `moc sdk`: the tools of IBM's SDK. Each is this binary under another name.
 
 mod embed;
+pub mod emulator;
 pub mod ppu;
 pub mod tree;
 

@@ -1,5 +1,4 @@
-//! The PPU's compilers, which are today's GCC for PowerPC with the habits of the SDK's, and its
-//! emulator.
+//! The PPU's compilers, which are today's GCC for PowerPC with the habits of the SDK's.
 
 use std::ffi::OsString;
 use std::io;
@@ -8,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, anyhow};
 
-use super::tree::{self, Tree};
+use super::tree::Tree;
 
 /// The libraries that the SDK's `Makefile` builds.
 pub const LIBRARIES: [&str; 4] = ["spe2", "misc", "sync", "simdmath"];
@@ -70,33 +69,17 @@ impl Abi {
         anyhow!("cannot run {triple}-{name}: {error}; on Debian: apt-get install g++-{triple}")
     }
 
-    /// In 32 bits, `-mcpu=cell` emits instructions that the emulator has only in 64.
+    /// In 32 bits, the emulator lacks some of the instructions that `-mcpu=cell` emits.
     fn processor_flags(self) -> &'static [&'static str] {
         match self {
-            Self::Ppc32 => &["-mcpu=7400", "-mtune=cell", "-Wa,-mcell"],
+            Self::Ppc32 => &[
+                "-mcpu=cell",
+                "-mno-powerpc64",
+                "-mno-powerpc-gpopt",
+                "-mno-mfcrf",
+            ],
             Self::Ppc64 => &["-mcpu=cell"],
         }
-    }
-
-    /// The emulator, with the libraries on its search path and no program yet.
-    pub fn emulator(self) -> Result<Command> {
-        let tree = Tree::open()?;
-        tree.library(self, "spe2")?;
-        // With qemu's 970, `dcbz` clears fewer bytes than the C library is told.
-        let (program, processor) = match self {
-            Self::Ppc32 => ("qemu-ppc", "7400"),
-            Self::Ppc64 => ("qemu-ppc64", "power7"),
-        };
-        let mut command = Command::new(program);
-        command
-            .args(["-E", "LD_PRELOAD=libmoc-emulator.so"])
-            .args(["-cpu", processor, "-L"])
-            .arg(Path::new("/usr").join(self.triple()));
-        let libraries = tree::prepended(&tree.library_dir(self), "LD_LIBRARY_PATH")?;
-        command
-            .env("LD_LIBRARY_PATH", libraries)
-            .env_remove("LD_PRELOAD");
-        Ok(command)
     }
 }
 
