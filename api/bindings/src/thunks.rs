@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use crate::abi::{self, Family};
 use crate::{Address, fail};
 
 /// The arguments of any callback, each in a word. Those that it does not have are arbitrary, as are
@@ -64,9 +65,10 @@ pub fn of(function: Address, adapter: Adapter) -> Address {
             adapter,
             proxy: OnceLock::new(),
         });
-        // Open MPI's C++ bindings pass one function for all operators, and tell them by the proxy.
         let is_same = callee.function == function && std::ptr::fn_addr_eq(callee.adapter, adapter);
-        if is_same && callee.proxy.get().is_none() {
+        // Open MPI's C++ bindings pass one function for all operators, and tell them by the proxy.
+        let is_taken = callee.proxy.get().is_some() && abi::current().family == Family::OpenMpi;
+        if is_same && !is_taken {
             remember(Some(callee));
             return *thunk as Address;
         }
