@@ -463,16 +463,8 @@ impl<'a> Entry<'a> {
 
     fn buffer(&mut self, position: usize, &Parameter { name, access, .. }: &Parameter) -> String {
         let (routine, address) = (self.routine, format!("{name}_address"));
-        let takes_sentinels = match name {
-            "sendbuf" => routine.call.is_collective(),
-            "recvbuf" => routine
-                .name
-                .to_lowercase()
-                .trim_start_matches('i')
-                .starts_with("scatter"),
-            _ => routine.name.contains("attach"),
-        };
-        if !self.language.is_fortran() && !takes_sentinels {
+        // In C, no sentinel but null has a meaning in a message.
+        if !self.language.is_fortran() && routine.call.is_point_to_point() {
             return name.into();
         } else if self.language != Language::F08ts {
             self.bind(&address, &format!("L::buffer({name})"));
