@@ -1,6 +1,7 @@
 /* Uses what differs between ABIs: constants, statuses, arrays of handles, callbacks and limits. */
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CHECK(test) \
@@ -97,6 +98,8 @@ static void constants(void)
     MPI_Datatype part, old;
     int whole = 9, cyclic = MPI_DISTRIBUTE_CYCLIC, usual = MPI_DISTRIBUTE_DFLT_DARG, given[8], n[3];
     MPI_Aint none;
+    MPI_Get_address(MPI_IN_PLACE, &none);
+    CHECK(none == (MPI_Aint)MPI_IN_PLACE);
     MPI_Type_create_darray(size, rank, 1, &whole, &cyclic, &usual, &size, MPI_ORDER_FORTRAN, MPI_FLOAT, &part);
     MPI_Type_get_envelope(part, &n[0], &n[1], &n[2], &kind);
     MPI_Type_get_contents(part, 8, 0, 1, given, &none, &old);
@@ -110,6 +113,32 @@ static void constants(void)
     MPI_Comm_set_name(MPI_COMM_SELF, memset(longer, 'a', sizeof longer - 1));
     MPI_Comm_get_name(MPI_COMM_SELF, name, &length);
     CHECK(name[MPI_MAX_OBJECT_NAME] == 'x' && length == (int)strlen(name) && length >= 63);
+}
+
+static void windows_and_files(void)
+{
+    MPI_Win window;
+    int own = rank, other, *flavor, flag;
+    MPI_Win_create(&own, sizeof own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_get_attr(window, MPI_WIN_CREATE_FLAVOR, &flavor, &flag);
+    MPI_Win_lock(MPI_LOCK_SHARED, 2, MPI_MODE_NOCHECK, window);
+    MPI_Get(&other, 1, MPI_INT, 2, 0, 1, MPI_INT, window);
+    MPI_Win_unlock(2, window);
+    CHECK(flag && *flavor == MPI_WIN_FLAVOR_CREATE && other == 2);
+    MPI_Win_free(&window);
+
+    MPI_File file;
+    MPI_Offset place;
+    char path[4096];
+    int mode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, found;
+    snprintf(path, sizeof path, "%s/any_abi", getenv("TMPDIR") ? getenv("TMPDIR") : ".");
+    CHECK(MPI_File_open(MPI_COMM_WORLD, path, mode, MPI_INFO_NULL, &file) == MPI_SUCCESS);
+    MPI_File_get_amode(file, &found);
+    MPI_File_seek(file, 5, MPI_SEEK_SET);
+    MPI_File_seek(file, 2, MPI_SEEK_CUR);
+    MPI_File_get_position(file, &place);
+    MPI_File_close(&file);
+    CHECK(found == mode && place == 7 && file == MPI_FILE_NULL && window == MPI_WIN_NULL);
 }
 
 static int forget(MPI_Comm comm, int key, void *value, void *state)
@@ -145,6 +174,8 @@ static void callbacks(void)
     MPI_Add_error_class(&class);
     MPI_Comm_call_errhandler(MPI_COMM_WORLD, class);
     CHECK(class > MPI_ERR_LASTCODE && handled == class);
+    CHECK(MPI_Reduce_local(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_SUM) == MPI_ERR_BUFFER);
+    CHECK(MPI_T_cvar_get_num(&flag) == MPI_T_ERR_NOT_INITIALIZED);
 }
 
 int main(int argc, char **argv)
@@ -157,6 +188,7 @@ int main(int argc, char **argv)
     statuses();
     collectives();
     constants();
+    windows_and_files();
     callbacks();
     if (rank == 0)
         puts("right");

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use moc_calls::abi::{
-    MPI_BUFFER_AUTOMATIC, MPI_ERR_LASTCODE, MPI_ERR_OTHER, MPI_REQUEST_NULL, MPI_UNDEFINED,
+    MPI_BUFFER_AUTOMATIC, MPI_ERR_ARG, MPI_ERR_ERRHANDLER, MPI_ERR_LASTCODE, MPI_ERR_OTHER,
+    MPI_REQUEST_NULL, MPI_UNDEFINED,
 };
 
 use crate::Address;
@@ -140,7 +141,11 @@ impl Class {
             Self::Error if standard >= MPI_ERR_LASTCODE => standard.wrapping_add(shift),
             // A class that the peer lacks.
             Self::Error if standard != 0 && moc_calls::abi::is_error_class(standard) => {
-                (found.or(Pair::export(pairs, MPI_ERR_OTHER))).unwrap_or(standard)
+                let nearest = match standard {
+                    MPI_ERR_ERRHANDLER => MPI_ERR_ARG,
+                    _ => MPI_ERR_OTHER,
+                };
+                (found.or(Pair::export(pairs, nearest))).unwrap_or(standard)
             }
             _ if self.is_set() => {
                 let present = pairs.iter().filter(|it| standard & it.standard != 0);

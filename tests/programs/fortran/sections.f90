@@ -6,6 +6,7 @@ program sections
   integer :: expected(6, 5), line(12), rank, i, round
   type(MPI_Request) :: requests(2)
   type(MPI_Datatype) :: pair
+  type(MPI_Win) :: window
 
   call MPI_Init()
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
@@ -49,6 +50,15 @@ program sections
     if (any(b(2, :) /= 3 * a(1, :))) stop 5
   end do
   call MPI_Request_free(requests(1))
+
+  call clear()
+  call MPI_Win_create(a, 120_MPI_ADDRESS_KIND, 4, MPI_INFO_NULL, MPI_COMM_WORLD, window)
+  call MPI_Win_fence(0, window)
+  call MPI_Get(b(4, :), 5, MPI_INTEGER, 1, 0_MPI_ADDRESS_KIND, 5, MPI_INTEGER, window)
+  call MPI_Win_fence(0, window)
+  call MPI_Win_free(window)
+  expected(4, :) = a(1:5, 1)
+  if (any(b /= expected)) stop 6
 
   if (rank == 0) print '(a)', 'right'
   call MPI_Finalize()

@@ -463,8 +463,8 @@ impl<'a> Entry<'a> {
 
     fn buffer(&mut self, position: usize, &Parameter { name, access, .. }: &Parameter) -> String {
         let (routine, address) = (self.routine, format!("{name}_address"));
-        // In C, no sentinel but null has a meaning in a message.
-        if !self.language.is_fortran() && routine.call.is_point_to_point() {
+        // In C, no sentinel but null has a meaning in a message, and each is its own address.
+        if !self.language.is_fortran() && (routine.call.is_point_to_point() || name == "location") {
             return name.into();
         } else if self.language != Language::F08ts {
             self.bind(&address, &format!("L::buffer({name})"));
