@@ -1,5 +1,5 @@
 /* The library that `moc sdk` preloads into its command. It leads the paths at which IBM installed
- * the SDK to MOC's own, and starts PowerPC executables in the emulator, as if this were a console. */
+ * the SDK to MOC's own, and starts PowerPC and SPU executables, as if this were a console. */
 
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -102,7 +102,7 @@ REDIRECT(int, open, (const char *path, int flags, ...), path, flags, MODE)
 REDIRECT(int, open64, (const char *path, int flags, ...), path, flags, MODE)
 REDIRECT(int, openat, (int at, const char *path, int flags, ...), at, path, flags, MODE)
 
-static bool is_for_powerpc(const char *path)
+static bool is_for_cell(const char *path)
 {
     unsigned char start[20];
     int file = strchr(path, '/') ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -111,7 +111,7 @@ static bool is_for_powerpc(const char *path)
     bool is_elf = read(file, start, sizeof start) == sizeof start && memcmp(start, ELFMAG, SELFMAG) == 0;
     close(file);
     int machine = is_elf && start[EI_DATA] == ELFDATA2MSB ? start[18] << 8 | start[19] : EM_NONE;
-    return machine == EM_PPC || machine == EM_PPC64;
+    return machine == EM_PPC || machine == EM_PPC64 || machine == EM_SPU;
 }
 
 static size_t count(char *const words[])
@@ -129,7 +129,7 @@ static size_t count(char *const words[])
     {                                                                          \
         char buffer[PATH_MAX], runner[PATH_MAX + 16], *words[count(argv) + 3]; \
         path = redirected(path, buffer);                                       \
-        if (argv[0] && is_for_powerpc(path)) {                                 \
+        if (argv[0] && is_for_cell(path)) {                                 \
             stpcpy(stpcpy(runner, root), "/bin/ppu-run");                      \
             words[0] = runner, words[1] = (char *)path;                        \
             memcpy(words + 2, argv + 1, count(argv) * sizeof *argv);           \

@@ -8,6 +8,11 @@
 #include <math.h>
 #include <simdmath.h>
 
+/* C89's <math.h> lacks the classes of numbers. */
+#ifndef FP_NAN
+enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL, FP_ILOGB0 = -INT_MAX, FP_ILOGBNAN = INT_MAX };
+#endif
+
 #define __SIMD_OP static __inline__ __attribute__((__always_inline__, __unused__))
 
 /* Floats. The SPU's round toward zero, and have no infinity or NaN. */

@@ -17,7 +17,7 @@ use object::{Object, ObjectSegment, SegmentFlags, elf};
 use super::group::{Group, size};
 use super::options::JobOptions;
 use super::program::{Kind, Program};
-use super::{cell, observe};
+use super::{cell, observe, timeout};
 use crate::scratch::Scratch;
 use crate::sdk::emulator::Emulator;
 
@@ -46,6 +46,8 @@ pub fn run(job: JobOptions, output: &Output, groups: &[Group]) -> Result<ExitCod
     if let Some(directory) = &group.directory {
         program.command.current_dir(directory);
     }
+    timeout::start(job.timeout)?;
+    job.streams.redirect()?;
     // The collector's own profile is of calls of MPI.
     let trace = observe::Options {
         profile: false,
@@ -63,6 +65,9 @@ pub fn run_plainly(argv: Vec<OsString>) -> Result<ExitCode> {
         None,
         &env::var_os("PATH").unwrap_or_default(),
     )?;
+    if program.kind == Kind::Spu {
+        return super::main("moc run", &argv);
+    }
     let spec = CellSpec::default();
     let (program, _root) = prepare(&program, &argv, &spec)?;
     supervise(spec, program)

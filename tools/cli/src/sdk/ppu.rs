@@ -120,7 +120,9 @@ pub fn compiler(abi: Abi, driver: &str, words: Vec<OsString>) -> Result<Command>
             .iter()
             .filter_map(|word| Path::new(word).extension()?.to_str())
     };
-    let is_cxx = driver == "g++" || extensions().any(|it| ["cpp", "cc", "cxx", "C"].contains(&it));
+    let is_cxx = driver == "g++"
+        || words.iter().any(|it| it == "c++" || it == "-xc++")
+        || extensions().any(|it| ["cpp", "cc", "cxx", "C"].contains(&it));
     let is_library = |name: &&str| words.iter().any(|word| *word == *format!("-l{name}"));
     for name in LIBRARIES.into_iter().filter(is_library) {
         tree.library(abi, name)?;
