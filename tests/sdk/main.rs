@@ -63,8 +63,8 @@ fn the_example_builds_with_make_footer_and_runs() {
 
 #[test]
 fn libspe2_serves_programs_of_32_and_of_64_bits() {
-    const CASES: &str = "mailboxes hasty_mailboxes signals events problem_state local_stores stops image_file console";
-    for program in ["./ppu32", "./ppu64 cancellation"] {
+    const CASES: &str = "mailboxes hasty_mailboxes signals events problem_state local_stores stops cancellation image_file console";
+    for program in ["./ppu32", "./ppu64"] {
         let outcome = run(&format!("--seed 5 {program} {CASES}"));
         assert!(
             outcome.succeeds().is_empty() && outcome.stderr.is_empty(),

@@ -22,12 +22,17 @@ enum { NIP = 32 };
 #define OPCODE(primary, extended) ((uint32_t)(primary) << 26 | (extended) << 1)
 #define OPCODE_BITS OPCODE(63, 0x3ff)
 
+static bool make_writable(void *code)
+{
+    void *page = (void *)((uintptr_t)code & -(uintptr_t)getpagesize());
+    return mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
 /* Functions such as sin use POWER9's variants of mffs, which differ in bits that older processors
  * ignore. QEMU 7.2 refuses them, so each becomes a plain mffs when it is first met. */
 static bool simplify_mffs(uint32_t *instruction)
 {
-    void *page = (void *)((uintptr_t)instruction & -(uintptr_t)getpagesize());
-    if ((*instruction & OPCODE_BITS) != OPCODE(63, 583) || mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC))
+    if ((*instruction & OPCODE_BITS) != OPCODE(63, 583) || !make_writable(instruction))
         return false;
     *instruction &= ~0x001ff800;
     return true;
@@ -95,10 +100,26 @@ static void on_illegal_instruction(int number, siginfo_t *info, void *context)
     raise(number);
 }
 
+/* In 32 bits, libgcc aborts when it unwinds through the emulator's return from a signal, as for
+ * pthread_cancel. It knows that code by its `sc`. Given a level, which the emulator ignores, it
+ * takes the stack to end there, and the C library goes on to the thread's cleanup handlers. */
+static void disguise_signal_return(int number)
+{
+    enum { SC = 0x44000002, LEVEL = 1 << 5 };
+    uint32_t *call = (uint32_t *)__builtin_return_address(0) + 1;
+    (void)number;
+    if (*call == SC && make_writable(call))
+        *call |= LEVEL;
+}
+
 __attribute__((constructor(101))) static void start(void)
 {
     /* The programs that this one starts are the host's. */
     unsetenv("LD_PRELOAD");
+    if (sizeof(long) == 4) {
+        sigaction(SIGILL, &(struct sigaction){.sa_handler = disguise_signal_return, .sa_flags = SA_SIGINFO}, NULL);
+        raise(SIGILL);
+    }
     sigaction(SIGILL, &(struct sigaction){.sa_sigaction = on_illegal_instruction, .sa_flags = SA_SIGINFO}, NULL);
 }
 
