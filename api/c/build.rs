@@ -65,6 +65,12 @@ const FAST: &[(&str, &str)] = &[
     ("recv", "recv"),
     ("isend", "isend"),
     ("irecv", "irecv"),
+    ("put", "transfer::<true>"),
+    ("get", "transfer::<false>"),
+    ("accumulate", "accumulate"),
+    ("fetch_and_op", "fetch_and_op"),
+    ("win_flush", "flush"),
+    ("win_flush_local", "flush"),
 ];
 
 fn main() -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! The common case of a send or a receive, with every value kept in a register.
+//! The common case of a send, a receive or a one-sided operation, with every value kept in a register.
 //!
 //! On an SPE each taken branch is dear. On a PC it is a structure passed through the stack: reading
 //! it back can wait for all earlier stores, and so for the last message's cache line to arrive.
@@ -12,7 +12,7 @@ use core::ffi::c_int;
 use core::hint::cold_path;
 
 use moc_calls::{CallId, abi};
-use moc_runtime::mpi::{Comm, Completion, Handle, Integer, Outcome, Source, plain_array};
+use moc_runtime::mpi::{Comm, Completion, Handle, Integer, Outcome, Place, Source, plain_array};
 use moc_runtime::p2p::Mode;
 use moc_runtime::types::Data;
 
@@ -146,4 +146,127 @@ pub unsafe fn irecv(
         let from = comm.from(Source::Member(source as u32), (tag >= 0).then_some(tag))?;
         Some(mpi.irecv_array(data, from, comm).map(|it| request.set(it)))
     }
+}
+
+/// Begins an operation on a window, if its origin is an array and its target is the same. What
+/// follows never waits for a message, so no wait state needs the call.
+#[inline(always)]
+fn begin_one_sided(
+    address: *mut u8,
+    origin: (isize, Handle),
+    target: (isize, Handle),
+) -> Option<(&'static Mpi, Data)> {
+    let element = plain_array(address, origin.0, origin.1)?;
+    let mpi = PROCESS
+        .running()
+        .filter(|_| (origin.0 == target.0) & (origin.1 == target.1))?;
+    Some((
+        mpi,
+        Data {
+            address,
+            bytes: origin.0 as usize * element.size(),
+            element,
+        },
+    ))
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn transfer<const IS_PUT: bool>(
+    _: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    rank: c_int,
+    displacement: isize,
+    target_count: impl Integer,
+    target_datatype: Handle,
+    window: Handle,
+) -> Option<Outcome> {
+    let (mpi, origin) = begin_one_sided(
+        address,
+        (count.nearest(), datatype),
+        (target_count.nearest(), target_datatype),
+    )?;
+    let place = Place {
+        rank,
+        displacement,
+        window,
+    };
+    // SAFETY: the caller vouches for the buffer.
+    unsafe {
+        if IS_PUT {
+            mpi.try_put(origin, place)
+        } else {
+            mpi.try_get(origin, place)
+        }
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn accumulate(
+    _: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    rank: c_int,
+    displacement: isize,
+    target_count: impl Integer,
+    target_datatype: Handle,
+    op: Handle,
+    window: Handle,
+) -> Option<Outcome> {
+    let (mpi, origin) = begin_one_sided(
+        address,
+        (count.nearest(), datatype),
+        (target_count.nearest(), target_datatype),
+    )?;
+    // SAFETY: the caller vouches for the buffer.
+    unsafe {
+        mpi.try_accumulate(
+            origin,
+            core::ptr::null_mut(),
+            (datatype, op),
+            Place {
+                rank,
+                displacement,
+                window,
+            },
+        )
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn fetch_and_op(
+    _: CallId,
+    address: *mut u8,
+    result: *mut u8,
+    datatype: Handle,
+    rank: c_int,
+    displacement: isize,
+    op: Handle,
+    window: Handle,
+) -> Option<Outcome> {
+    plain_array(result, 1, datatype)?;
+    let (mpi, origin) = begin_one_sided(address, (1, datatype), (1, datatype))?;
+    // SAFETY: the caller vouches for both buffers.
+    unsafe {
+        mpi.try_accumulate(
+            origin,
+            result,
+            (datatype, op),
+            Place {
+                rank,
+                displacement,
+                window,
+            },
+        )
+    }
+}
+
+#[inline(always)]
+pub unsafe fn flush(_: CallId, rank: c_int, window: Handle) -> Option<Outcome> {
+    PROCESS.running()?.try_flush(rank, window)
 }

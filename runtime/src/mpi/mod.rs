@@ -64,4 +64,5 @@ pub use request::generalised::RequestFunctions;
 pub use rma::Window;
 pub use session::Session;
 pub use state::Mpi;
+pub use window::fast_path::Place;
 pub use window::operations::Items;

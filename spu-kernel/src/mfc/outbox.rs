@@ -54,6 +54,23 @@ impl Outbox {
         }
     }
 
+    /// The same if `from` is in the local store, and is a multiple of `bytes` too.
+    ///
+    /// # Safety
+    /// As for [`put_within_quadword`](Self::put_within_quadword).
+    #[inline(always)]
+    pub unsafe fn put_scalar(&mut self, to: Address, from: *const u8, bytes: usize) {
+        let (staged, skew) = (
+            self.reserve(size_of::<Quad>()),
+            to.0 as usize % size_of::<Quad>(),
+        );
+        // SAFETY: the staged bytes are left alone until the tag group is idle.
+        unsafe {
+            spu::rotqby(spu::Quad::load(from), from.addr().wrapping_sub(skew) as u32).store(staged);
+            dma::enqueue(Command::Put, staged.add(skew), to.0, bytes as u32, TAG);
+        }
+    }
+
     /// Starts to put a long payload from where it lies.
     ///
     /// # Safety

@@ -127,6 +127,14 @@ impl RemoteMemory for MfcFabric {
 
     #[inline(always)]
     unsafe fn put(&mut self, _owner: Rank, base: Address, rows: Rows, from: *const u8) {
+        let (to, bytes) = (place(base, &rows, 0), rows.bytes);
+        let is_scalar = (bytes < QUAD)
+            & (bytes & (bytes - 1) == 0)
+            & ((to.0 as usize | from.addr()) & (bytes - 1) == 0);
+        if (rows.count == 1) & is_scalar && !far::is_far(from) {
+            // SAFETY: as the caller promises.
+            return unsafe { self.outbox.put_scalar(to, from, bytes) };
+        }
         for index in 0..rows.count {
             // SAFETY: as the caller promises.
             unsafe {

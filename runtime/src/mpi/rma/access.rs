@@ -132,6 +132,7 @@ pub trait Performer {
 pub struct Local(pub *mut u8);
 
 impl Performer for Local {
+    #[inline]
     unsafe fn perform(&mut self, step: Step) -> Outcome {
         // SAFETY: as the caller promises.
         unsafe { step.apply(self.0) };

@@ -14,7 +14,7 @@ use super::access::{Access, Local, PART_BYTES, Performer, Step, Update};
 use super::batch::{self, Batch, Batcher};
 use super::lock::Lock;
 use super::mutex::Mutex;
-use super::window::{Flavor, Memory, Window};
+use super::window::{Epoch, Flavor, Memory, Window};
 use crate::datatype::{Buffer, Scratch};
 use crate::fabric::Address;
 use crate::fabric::capability::{Reach, RemoteMemory};
@@ -85,11 +85,36 @@ impl Exposure {
 pub struct Route {
     pub(super) owner: Rank,
     pub(super) memory: Reach,
+    /// The size of the window and the logarithm of its unit, by which the fast path checks an access. The size
+    /// is zero if they do not say enough.
+    span: usize,
+    shift: u32,
     pub(super) mutex: Mutex,
     /// Its batch, as this rank maps it.
     pub(super) batch: Option<NonNull<u8>>,
     /// How many offers in a row it has not taken, and how many batches go without one after that.
     pub(super) refusals: Cell<(u8, u8)>,
+}
+
+#[derive(Clone, Copy)]
+enum Steps<'a> {
+    One(Step),
+    Of(&'a Access<'a>),
+}
+
+impl Steps<'_> {
+    /// # Safety
+    /// As for [`Performer::perform`].
+    #[inline(always)]
+    unsafe fn take(self, performer: &mut impl Performer) -> Outcome {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self {
+                Self::One(step) => performer.perform(step),
+                Self::Of(access) => access.in_steps(performer),
+            }
+        }
+    }
 }
 
 /// Takes steps by puts and gets. The caller holds the mutex if they are atomic.
@@ -178,6 +203,12 @@ impl Window {
                 routes.push(Route {
                     owner,
                     memory,
+                    span: if (target.unit as usize).is_power_of_two() {
+                        target.bytes as usize
+                    } else {
+                        0
+                    },
+                    shift: (target.unit as usize).trailing_zeros() % usize::BITS,
                     // SAFETY: its owner frees it only after all members have met to free the window.
                     mutex: unsafe {
                         Mutex::new(reach(
@@ -244,6 +275,82 @@ impl Window {
         unsafe { engine.with_remote_memory(work) }.unwrap_or(Ok(R::default()))
     }
 
+    /// The common case of an operation: one step on so many bytes at a displacement, whose rows are yet to be
+    /// filled in. It does nothing unless the window is direct and has them, and an epoch is open.
+    ///
+    /// # Safety
+    /// The step's pointers are valid for the bytes until the operation has ended.
+    #[inline(always)]
+    pub unsafe fn try_step(
+        &self,
+        engine: &Engine<impl Transport>,
+        member: usize,
+        displacement: usize,
+        step: Step,
+    ) -> Option<Outcome> {
+        let target = self.targets.get(member)?;
+        let (route, bytes) = (target.route.as_ref()?, step.rows.bytes);
+        let (offset, is_fenced) = (displacement << route.shift, self.is_fenced.get());
+        let is_within = (displacement <= route.span >> route.shift)
+            & (bytes.wrapping_sub(1) < route.span.wrapping_sub(offset));
+        if !(is_within & (is_fenced | (target.epoch.get() != Epoch::None))) {
+            return None;
+        }
+        self.has_accessed.set(is_fenced);
+        let step = Step {
+            rows: Rows::one(null_mut::<u8>().wrapping_add(offset), bytes),
+            ..step
+        };
+        // SAFETY: as the caller promises, and the window has the bytes.
+        Some(unsafe { self.take_step(engine, member as u32, route, step) })
+    }
+
+    /// # Safety
+    /// The window has the step's one row, which is at most a part if it is atomic. The program leaves its
+    /// buffers alone until it has flushed.
+    #[inline(always)]
+    unsafe fn take_step(
+        &self,
+        engine: &Engine<impl Transport>,
+        member: u32,
+        route: &Route,
+        step: Step,
+    ) -> Outcome {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match (route.memory, step.action.is_atomic) {
+                (Reach::Mapped(base), false) if cfg!(not(spu)) => {
+                    let place = base.wrapping_add(step.rows.address.addr());
+                    match step.action.update {
+                        Update::Keep => place.copy_to(step.result, step.rows.bytes),
+                        _ => place.copy_from(step.operand, step.rows.bytes),
+                    }
+                    Ok(())
+                }
+                (Reach::Remote(base), false) if cfg!(spu) => Self::remotely(
+                    engine,
+                    #[inline(always)]
+                    |memory| {
+                        Remote {
+                            memory,
+                            owner: route.owner,
+                            base,
+                        }
+                        .perform(step)
+                    },
+                ),
+                (Reach::Mapped(_), false) => unreachable!("an SPE maps no window"),
+                _ => self.with_performer(
+                    engine,
+                    member,
+                    route,
+                    step.action.is_atomic,
+                    Steps::One(step),
+                ),
+            }
+        }
+    }
+
     /// # Safety
     /// As for [`access`](Self::access).
     #[inline(always)]
@@ -254,107 +361,84 @@ impl Window {
         route: &Route,
         access: &Access,
     ) -> Outcome {
-        // SAFETY: as the caller promises, and the program leaves its buffers alone until it has flushed.
+        let is_atomic = access.action.is_atomic;
+        // SAFETY: as the caller promises.
         unsafe {
-            match (
-                route.memory,
-                access.as_step().filter(|it| !it.action.is_atomic),
-            ) {
-                (
-                    Reach::Mapped(base),
-                    Some(Step {
-                        rows,
-                        operand,
-                        result,
-                        ..
-                    }),
-                ) if cfg!(not(spu)) => {
-                    let place = base.wrapping_add(rows.address.addr());
-                    match result.is_null() {
-                        true => place.copy_from(operand, rows.bytes),
-                        false => place.copy_to(result, rows.bytes),
-                    }
-                    Ok(())
+            match (route.memory, access.as_step()) {
+                (_, Some(step)) if !is_atomic || access.bytes <= PART_BYTES => {
+                    self.take_step(engine, member, route, step)
                 }
-                (Reach::Remote(base), Some(step)) if cfg!(spu) => {
-                    Self::remotely(engine, |memory| {
-                        Remote {
-                            memory,
-                            owner: route.owner,
-                            base,
-                        }
-                        .perform(step)
-                    })
+                (Reach::Mapped(base), _) if cfg!(not(spu)) && !is_atomic => {
+                    let items = Buffer::new(
+                        base.wrapping_offset(access.offset as isize),
+                        access.count,
+                        access.datatype.clone(),
+                    );
+                    Ok(match access.result {
+                        Some(result) => engine.copy(&items, result),
+                        None => engine.copy(access.operand, &items),
+                    }?)
                 }
-                _ => self.access_generally(engine, member, route, access),
+                _ => self.with_performer(engine, member, route, is_atomic, Steps::Of(access)),
             }
         }
     }
 
-    #[inline(never)]
-    unsafe fn access_generally(
+    /// Takes steps by a batch, or else under the mutex if they are atomic.
+    ///
+    /// # Safety
+    /// As for [`access`](Self::access).
+    #[cfg_attr(spu, inline(never))]
+    #[cfg_attr(not(spu), inline(always))]
+    unsafe fn with_performer(
         &self,
         engine: &Engine<impl Transport>,
         member: u32,
         route: &Route,
-        access: &Access,
+        is_atomic: bool,
+        steps: Steps,
     ) -> Outcome {
-        // SAFETY: as for `access_directly`. No work uses the engine, and each unlocks what it has locked.
+        // SAFETY: as the caller promises. No work uses the engine, and each unlocks what it has locked.
         unsafe {
-            if let (Reach::Mapped(base), false) =
-                (route.memory, cfg!(spu) || access.action.is_atomic)
-            {
-                let items = Buffer::new(
-                    base.wrapping_offset(access.offset as isize),
-                    access.count,
-                    access.datatype.clone(),
-                );
-                return Ok(match access.result {
-                    Some(result) => engine.copy(&items, result),
-                    None => engine.copy(access.operand, &items),
-                }?);
-            }
-            let take_steps = |performer: &mut dyn Performer| match access.as_step() {
-                Some(step) if access.bytes <= PART_BYTES || !step.action.is_atomic => {
-                    performer.perform(step)
-                }
-                _ => access.in_steps(performer),
-            };
-            Self::remotely(engine, |memory| {
-                if let (Reach::Remote(_), Some(batch), true) =
-                    (route.memory, &self.batch, cfg!(not(spu)))
-                {
-                    let may_offer = !engine.job().placement.is_oversubscribed;
-                    return take_steps(&mut Batcher {
-                        window: self,
-                        batch,
-                        memory,
-                        member,
-                        may_offer,
-                    });
-                }
-                if access.action.is_atomic {
-                    route.mutex.lock(memory);
-                }
-                let outcome = match route.memory {
-                    Reach::Mapped(base) => take_steps(&mut Local(base)),
-                    Reach::Remote(base) => take_steps(&mut Remote {
-                        memory,
-                        owner: route.owner,
-                        base,
-                    }),
-                };
-                if access.action.is_atomic {
-                    route.mutex.unlock(memory);
-                }
-                outcome
-            })
+            Self::remotely(
+                engine,
+                #[inline(always)]
+                |memory| {
+                    if let (Reach::Remote(_), Some(batch), true) =
+                        (route.memory, &self.batch, cfg!(not(spu)))
+                    {
+                        let may_offer = !engine.job().placement.is_oversubscribed;
+                        return steps.take(&mut Batcher {
+                            window: self,
+                            batch,
+                            memory,
+                            member,
+                            may_offer,
+                        });
+                    }
+                    if is_atomic {
+                        route.mutex.lock(memory);
+                    }
+                    let outcome = match route.memory {
+                        Reach::Mapped(base) => steps.take(&mut Local(base)),
+                        Reach::Remote(base) => steps.take(&mut Remote {
+                            memory,
+                            owner: route.owner,
+                            base,
+                        }),
+                    };
+                    if is_atomic {
+                        route.mutex.unlock(memory);
+                    }
+                    outcome
+                },
+            )
         }
     }
 
     /// Ends all of this rank's operations.
     #[inline(always)]
-    pub(super) fn complete(&self, engine: &Engine<impl Transport>) -> Outcome {
+    pub fn complete(&self, engine: &Engine<impl Transport>) -> Outcome {
         let complete = |memory: &mut dyn RemoteMemory| {
             let may_offer = !engine.job().placement.is_oversubscribed;
             let batch = self

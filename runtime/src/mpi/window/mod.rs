@@ -2,5 +2,6 @@
 
 mod constructors;
 mod epochs;
+pub mod fast_path;
 pub mod operations;
 mod queries;

@@ -90,8 +90,8 @@ impl<M: Machine> Mpi<M> {
     }
 
     /// Checks an operation against its window, and starts it.
-    #[inline(always)]
-    fn operate(
+    #[inline(never)]
+    pub(in crate::mpi) fn operate(
         &self,
         window: &Window,
         action: Action,
@@ -281,7 +281,7 @@ impl<M: Machine> Mpi<M> {
             in_units(operand)?.unwrap_or(Buffer::EMPTY),
             in_units(result)?,
         );
-        self.operate_compactly(
+        self.operate(
             window,
             Action {
                 update,
@@ -403,21 +403,8 @@ impl<M: Machine> Mpi<M> {
                 Buffer::new(first, 2, Datatype::Basic(element)),
                 self.one(result, datatype)?.buffer,
             );
-            self.operate_compactly(&window, action, &operand, Some(&result), rank, &items)
+            self.operate(&window, action, &operand, Some(&result), rank, &items)
         }
-    }
-
-    #[inline(never)]
-    pub(in crate::mpi) fn operate_compactly(
-        &self,
-        window: &Window,
-        action: Action,
-        operand: &Buffer,
-        result: Option<&Buffer>,
-        rank: At<i32>,
-        items: &Items,
-    ) -> Outcome {
-        self.operate(window, action, operand, result, rank, items)
     }
 
     /// Starts an operation with a request, which ends when the operation has ended here.
@@ -450,7 +437,7 @@ impl<M: Machine> Mpi<M> {
         window: Rc<Window>,
     ) -> Outcome<Handle> {
         self.request(&window, rank, |it| {
-            self.operate_compactly(&it, Action::PUT, &origin, None, rank, &items)
+            self.operate(&it, Action::PUT, &origin, None, rank, &items)
         })
     }
 
@@ -462,7 +449,7 @@ impl<M: Machine> Mpi<M> {
         window: Rc<Window>,
     ) -> Outcome<Handle> {
         self.request(&window, rank, |it| {
-            self.operate_compactly(
+            self.operate(
                 &it,
                 Action::GET,
                 &Buffer::EMPTY,
