@@ -97,6 +97,9 @@ static void test(void)
 
     OK(MPI_File_open(MPI_COMM_SELF, "/dev/full", MPI_MODE_WRONLY, MPI_INFO_NULL, &file));
     CHECK(MPI_File_write(file, own, 1, MPI_BYTE, MPI_STATUS_IGNORE) == MPI_ERR_NO_SPACE);
+    MPI_Offset position;
+    OK(MPI_File_get_position(file, &position));
+    CHECK(position == 0);
     CHECK(MPI_File_read(file, found, 1, MPI_BYTE, MPI_STATUS_IGNORE) == MPI_ERR_ACCESS);
     OK(MPI_File_close(&file));
 }

@@ -137,6 +137,12 @@ static void test(void)
     OK(MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window));
     OK(MPI_Win_attach(window, memory = own, INTS * sizeof(int)));
     OK(MPI_Get_address(own, &here));
+#ifndef __SPU__
+    OK(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN));
+    OK(MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, window));
+    CHECK(MPI_Put(&rank, 1, MPI_INT, rank, 8, 1, MPI_INT, window) == MPI_ERR_RMA_RANGE);
+    OK(MPI_Win_unlock(rank, window));
+#endif
     address = here;
     OK(MPI_Sendrecv(&address, 1, MPI_LONG_LONG, left, 0, &of_right, 1, MPI_LONG_LONG, right, 0, WORLD, MPI_STATUS_IGNORE));
     OK(MPI_Bcast(&address, 1, MPI_LONG_LONG, 0, WORLD));

@@ -158,7 +158,7 @@ problems! {
     NotSpawned: MPI_ERR_SPAWN, "the programs could not be started, or ended without calling MPI_Init";
     NoLauncher: MPI_ERR_SPAWN, "the command `moc` is neither beside the MPI library nor on the PATH";
     NotPpu: MPI_ERR_SPAWN, "only a job of one rank, below MPI_THREAD_MULTIPLE, can spawn SPEs";
-    PpuBusy: MPI_ERR_SPAWN, "before it spawns SPEs, a rank must complete its requests, and free its windows, its files and its communicators with other processes";
+    PpuBusy: MPI_ERR_SPAWN, "to begin or to end its work with SPEs, a rank must complete its requests, and free its windows, its files and its communicators with other processes";
     NoSuchPort: MPI_ERR_PORT, "no such port is open";
     NotAccepted: MPI_ERR_PORT, "the port has accepted no connection within the timeout";
     PeerLost: MPI_ERR_PORT, "the other side has ended, or is no rank of this user's on this host with this version of MOC";

@@ -163,7 +163,9 @@ impl Machine for Host {
     }
 
     fn transfer_counts(engine: &Engine<Self>) -> [u64; 4] {
-        with_ppu(Some(engine), |it| it.transfer_counts()).unwrap_or_default()
+        processes::with_earlier_spes(
+            with_ppu(Some(engine), |it| it.transfer_counts()).unwrap_or_default(),
+        )
     }
 
     fn thread() -> usize {

@@ -1,11 +1,11 @@
 //! The dynamic processes of a Linux process.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use moc_calls::Problem;
 use moc_ppu_host::PpuFabric;
-use moc_processes::spawn::{self, Spes};
+use moc_processes::spawn::{self, Job, Spes};
 use moc_processes::{Link, names, ports};
 use moc_runtime::mpi::{Command, Engine, Processes, Progress, Started};
 use moc_runtime::p2p::Either::Unlikely;
@@ -13,10 +13,20 @@ use moc_runtime::p2p::Endpoint;
 
 use crate::{Host, IS_PPU, Transport, clock, with_ppu};
 
+/// The PPU's transfers with the SPEs that have ended.
+static EARLIER_TRANSFERS: [AtomicU64; 4] = [const { AtomicU64::new(0) }; 4];
+
+/// Adds those to the counts of the present ones.
+pub fn with_earlier_spes(counts: [u64; 4]) -> [u64; 4] {
+    // ORDER(transfers): a rank that spawns SPEs has one thread in MPI at a time.
+    std::array::from_fn(|it| counts[it] + EARLIER_TRANSFERS[it].load(Ordering::Relaxed))
+}
+
 pub struct LinuxProcesses;
 
 impl Processes<Host> for LinuxProcesses {
     type Link = Link;
+    type Job = Job;
     type Spes = Spes;
 
     fn slots() -> usize {
@@ -68,8 +78,15 @@ impl Processes<Host> for LinuxProcesses {
         names::look_up(service)
     }
 
-    fn spawn(commands: &[Command], progress: Progress) -> Result<Started<Link, Spes>, Problem> {
+    fn spawn(
+        commands: &[Command],
+        progress: Progress,
+    ) -> Result<Started<Link, Job, Spes>, Problem> {
         spawn::start(commands, progress)
+    }
+
+    fn release(job: &Job) {
+        job.release();
     }
 
     fn parent() -> Option<Vec<u8>> {
@@ -95,6 +112,10 @@ impl Processes<Host> for LinuxProcesses {
     fn finish_spes(engine: &Engine<Host>) {
         with_ppu(Some(engine), |ppu| {
             clock::change(Some(ppu.seconds()), None);
+            for (total, count) in EARLIER_TRANSFERS.iter().zip(ppu.transfer_counts()) {
+                // ORDER(transfers): see `with_earlier_spes`.
+                total.fetch_add(count, Ordering::Relaxed);
+            }
             ppu.finish();
         });
         // ORDER(is-ppu): see `with_ppu`.

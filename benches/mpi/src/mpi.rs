@@ -51,7 +51,7 @@ const MOC: Family = Family {
 const PEERS: [Family; 2] = [
     Family {
         name: "Open MPI",
-        flags: "--allow-run-as-root --mca btl ^tcp",
+        flags: "--allow-run-as-root --mca btl ^tcp,ofi --mca osc ^ucx",
         pinned: "--use-hwthread-cpus --bind-to hwthread",
         oversubscribed: "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1",
         without_single_copy: &[

@@ -123,12 +123,16 @@ pub fn compare(
 fn measure(jobs: &mut [Job], number: usize, name: &str, rounds: u32) -> Result<Option<f64>> {
     let mut samples = vec![Vec::new(); jobs.len()];
     for _ in 0..rounds {
-        for (job, samples) in jobs.iter_mut().zip(&mut samples) {
-            samples.push(job.microseconds(number)?);
+        for (index, (job, samples)) in jobs.iter_mut().zip(&mut samples).enumerate() {
+            match job.microseconds(number) {
+                // A peer that has crashed has said so, and its column stays empty.
+                Err(_) if index > 0 => {}
+                figure => samples.push(figure?),
+            }
         }
     }
     let medians: Vec<_> = samples.into_iter().map(median).collect();
-    let ratio = ratio(medians.iter().copied());
+    let ratio = ratio(medians.iter().copied().filter(Option::is_some));
     let cells = medians.into_iter().chain([ratio]);
     row(name, cells.map(|it| it.map(rounded).unwrap_or_default()));
     Ok(ratio)

@@ -6,15 +6,18 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::os::fd::{FromRawFd, IntoRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::slice;
 
+use memmap2::{Advice, MmapOptions};
 use moc_calls::abi;
 use moc_runtime::mpi::{Descriptor, Errno, FileSystem, Io};
 use moc_runtime::types::Data;
 use nix::libc;
+use nix::sys::statfs::{self, fstatfs};
 
 pub struct LinuxFiles;
 
@@ -83,6 +86,34 @@ impl FileSystem for LinuxFiles {
                 offset as u64,
             )
             .map_err(errno)
+    }
+
+    /// Where another host may have the file, a page that is written back could undo its writes.
+    fn map(file: Descriptor, bytes: Range<i64>, work: &mut dyn FnMut(*mut u8)) -> bool {
+        let local = [
+            statfs::EXT4_SUPER_MAGIC,
+            statfs::XFS_SUPER_MAGIC,
+            statfs::BTRFS_SUPER_MAGIC,
+            statfs::TMPFS_MAGIC,
+            statfs::OVERLAYFS_SUPER_MAGIC,
+        ];
+        let mut store = || {
+            // A mapping needs a descriptor that can read too.
+            let file = File::options()
+                .read(true)
+                .write(true)
+                .open(format!("/proc/self/fd/{}", file.0))?;
+            let mapping = MmapOptions::new()
+                .offset(bytes.start as u64)
+                .len((bytes.end - bytes.start) as usize)
+                .map_raw(&file)?;
+            // It fails on a full disk, where a store would raise a signal.
+            mapping
+                .advise(Advice::PopulateWrite)
+                .map(|()| work(mapping.as_mut_ptr()))
+        };
+        fstatfs(&*borrow(file)).is_ok_and(|it| local.contains(&it.filesystem_type()))
+            && store().is_ok()
     }
 
     fn size(file: Descriptor) -> Io<i64> {

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 
 use crate::job::interrupt;
@@ -25,6 +25,30 @@ impl Shared {
     }
 }
 
+/// Has one thread of the process serve the latest job when a signal comes.
+fn watch_interrupts(
+    shared: &Arc<Shared>,
+    conclude: fn(Result<(), CellError>),
+) -> Result<(), SpufsError> {
+    static LATEST: Mutex<Option<Weak<Shared>>> = Mutex::new(None);
+    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    let on_interrupt = move || {
+        signals::leave_to_program();
+        interrupt::wait();
+        if let Some(shared) = latest().as_ref().and_then(Weak::upgrade) {
+            let mut job = shared.lock();
+            if !shared.is_dismissed.load(Relaxed) {
+                conclude(job.serve());
+            }
+        }
+    };
+    if latest().replace(Arc::downgrade(shared)).is_none() {
+        let builder = thread::Builder::new().name("interrupt".into());
+        builder.spawn(on_interrupt).map_err(SpufsError::Thread)?;
+    }
+    Ok(())
+}
+
 /// A job, and the thread that serves it if its machine needs one.
 pub(crate) struct Served {
     shared: Arc<Shared>,
@@ -39,19 +63,7 @@ impl Served {
             job: Mutex::new(job),
             is_dismissed: AtomicBool::new(false),
         });
-        let job = Arc::downgrade(&shared);
-        let on_interrupt = move || {
-            signals::leave_to_program();
-            interrupt::wait();
-            if let Some(shared) = job.upgrade() {
-                let mut job = shared.lock();
-                if !shared.is_dismissed.load(Relaxed) {
-                    conclude(job.serve());
-                }
-            }
-        };
-        let builder = thread::Builder::new().name("interrupt".into());
-        builder.spawn(on_interrupt).map_err(SpufsError::Thread)?;
+        watch_interrupts(&shared, conclude)?;
         let own = Arc::clone(&shared);
         let thread = await_stop.map(|await_stop| {
             thread::Builder::new()

@@ -137,6 +137,14 @@ impl<F: Backend> Endpoint<F> {
         (0..self.peer_count()).for_each(|rank| self.peer(Rank(rank)).is_open = false);
     }
 
+    /// Goes on with what another endpoint has counted.
+    pub(super) fn replace_monitor(&mut self, new: Option<Box<Monitor>>) -> Option<Box<Monitor>> {
+        let (is_on, clock) = (new.is_some(), new.as_ref().and_then(|it| it.clock));
+        let old = core::mem::replace(self.monitor()?, new);
+        self.set_monitor(is_on, clock);
+        old
+    }
+
     /// The events so far, and how many more were dropped.
     pub(super) fn take_events(&mut self) -> (Vec<Event>, usize) {
         match self.monitor() {

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core::ptr::NonNull;
 
 use super::endpoint::{Job, TypeCheck};
-use super::monitor::{Event, Measure};
+use super::monitor::{Event, Measure, Monitor};
 use super::protocol::{Mode, Offer, Stream};
 use super::request::Handle;
 use super::trace::Step;
@@ -141,6 +141,7 @@ transport! { |endpoint|
     fn flush() = endpoint.fabric.flush();
 
     fn set_monitor(is_on: bool, clock: Option<fn() -> f64>);
+    fn replace_monitor(new: Option<Box<Monitor>>) -> Option<Box<Monitor>>;
     fn take_events() -> (Vec<Event>, usize);
     fn measure(measure: Measure) -> u64;
 

@@ -184,6 +184,8 @@ fn write_send_advice(f: &mut fmt::Formatter<'_>, send: &WaitEntry) -> fmt::Resul
 fn write_messages(f: &mut fmt::Formatter<'_>, state: &WaitState) -> fmt::Result {
     let mut messages: Vec<_> = (state.about(&[EntryKind::Holds, EntryKind::HoldsUp]))
         .filter(|message| !message.bits().is_final_barrier())
+        // The library's own tags would mean nothing to a reader.
+        .filter(|message| message.bits().is_from_program() || message.bits().is_collective())
         .map(|message| {
             (
                 state

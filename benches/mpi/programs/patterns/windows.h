@@ -4,7 +4,7 @@ enum { CREATED, ALLOCATED, BURST = 16 };
 
 static MPI_Win window;
 static MPI_Group partner_group;
-static MPI_Datatype column;
+static MPI_Datatype target_column;
 static char *exposed;
 
 #define DOUBLES bytes / 8, MPI_DOUBLE
@@ -21,8 +21,8 @@ static void open_window(void)
     MPI_Comm_group(comm, &all);
     MPI_Group_incl(all, 1, &partner, &partner_group);
     MPI_Group_free(&all);
-    MPI_Type_vector(bytes / 8, 1, 2, MPI_DOUBLE, &column);
-    MPI_Type_commit(&column);
+    MPI_Type_vector(bytes / 8, 1, 2, MPI_DOUBLE, &target_column);
+    MPI_Type_commit(&target_column);
     MPI_Barrier(comm);
 }
 
@@ -30,7 +30,7 @@ static void close_window(void)
 {
     MPI_Win_free(&window);
     MPI_Group_free(&partner_group);
-    MPI_Type_free(&column);
+    MPI_Type_free(&target_column);
     if (current->form == CREATED)
         free(exposed);
 }
@@ -60,7 +60,7 @@ FLUSHED(accumulate_and_flush, ACCUMULATE)
 FLUSHED(get_accumulate_and_flush, MPI_Get_accumulate(out, DOUBLES, in, DOUBLES, partner, 0, DOUBLES, MPI_SUM, window))
 FLUSHED(fetch_and_flush, FETCH_AND_ADD)
 FLUSHED(swap_and_flush, MPI_Compare_and_swap(out, out + 8, in, MPI_LONG, partner, 0, window))
-FLUSHED(column_and_flush, MPI_Put(out, DOUBLES, partner, 0, 1, column, window))
+FLUSHED(column_and_flush, MPI_Put(out, DOUBLES, partner, 0, 1, target_column, window))
 FLUSHED(burst_and_flush, for (int i = 0; i < BURST; i++) MPI_Put(out, DOUBLES, partner, i * 1024, DOUBLES, window))
 
 #define LOCKED(name, ...)                                         \

@@ -1,6 +1,6 @@
 //! The launcher of a spawned job, as its parent sees it.
 //!
-//! The two end together: a job that fails ends its parent, a parent that dies ends the job, and one that
+//! The two end together: a job that fails ends its parent unless they have disconnected, a parent that dies ends the job, and one that
 //! exits waits for it, as a launcher waits for all ranks.
 
 use std::ffi::{CStr, OsStr};
@@ -90,6 +90,7 @@ fn command(input: UnixStream) -> Command {
 
 pub struct Launcher {
     has_ended: Arc<OnceLock<()>>,
+    is_released: Arc<OnceLock<()>>,
     connected: mpsc::Sender<()>,
 }
 
@@ -100,18 +101,18 @@ impl Launcher {
         let ((tell_start, start), (connected, connection)) = (mpsc::channel(), mpsc::channel());
         let launcher = Self {
             has_ended: Arc::default(),
+            is_released: Arc::default(),
             connected,
         };
-        let has_ended = launcher.has_ended.clone();
+        let (has_ended, is_released) = (launcher.has_ended.clone(), launcher.is_released.clone());
         let watch = move || {
             let child = command(theirs).spawn();
             _ = tell_start.send(child.is_ok());
             let status = child.and_then(|mut it| it.wait());
             _ = has_ended.set(());
-            if let Some(failure) = status
-                .ok()
-                .filter(|it| !it.success() && connection.recv().is_ok())
-            {
+            if let Some(failure) = status.ok().filter(|it| {
+                !it.success() && connection.recv().is_ok() && is_released.get().is_none()
+            }) {
                 eprintln!("moc: a job that this rank has spawned has failed");
                 moc_launch::fail(failure.code().unwrap_or(1));
             }
@@ -138,5 +139,10 @@ impl Launcher {
     /// From now on the job's failure is this process's too.
     pub fn connected(&self) {
         _ = self.connected.send(());
+    }
+
+    /// And from now on it is not.
+    pub fn release(&self) {
+        _ = self.is_released.set(());
     }
 }

@@ -19,6 +19,7 @@ use moc_runtime::mpi::{Command, Progress, Started};
 use serde::{Deserialize, Serialize};
 
 use crate::{Link, ports};
+pub use launcher::Launcher as Job;
 use launcher::Launcher;
 
 /// Tells a launcher that it has a request.
@@ -79,7 +80,10 @@ fn line(message: &impl Serialize) -> Vec<u8> {
 }
 
 /// As the rank. The launcher says on stderr why programs cannot be started.
-pub fn start(commands: &[Command], progress: Progress) -> Result<Started<Link, Spes>, Problem> {
+pub fn start(
+    commands: &[Command],
+    progress: Progress,
+) -> Result<Started<Link, Job, Spes>, Problem> {
     let request = Request {
         programs: commands
             .iter()
@@ -93,17 +97,17 @@ pub fn start(commands: &[Command], progress: Progress) -> Result<Started<Link, S
         port: ports::open()?,
     };
     let started = Launcher::start().and_then(|(launcher, link)| {
-        ask(&launcher, link, &request, progress).map_err(|_| Problem::NotSpawned)
+        ask(launcher, link, &request, progress).map_err(|_| Problem::NotSpawned)
     });
     ports::close(request.port.as_bytes()).and(started)
 }
 
 fn ask(
-    launcher: &Launcher,
+    launcher: Launcher,
     link: Link,
     request: &Request,
     progress: Progress,
-) -> Result<Started<Link, Spes>, Problem> {
+) -> Result<Started<Link, Job, Spes>, Problem> {
     link.write(&line(request))?;
     let mut answer = Vec::new();
     while answer.last() != Some(&b'\n') {
@@ -119,7 +123,7 @@ fn ask(
     }
     let first_rank = ports::accept(request.port.as_bytes(), || launcher.is_running(), progress)?;
     launcher.connected();
-    Ok(Started::Job(first_rank))
+    Ok(Started::Job(first_rank, launcher))
 }
 
 /// The launcher's end.

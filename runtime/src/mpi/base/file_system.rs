@@ -1,5 +1,7 @@
 //! What files need of a machine.
 
+use core::ops::Range;
+
 use moc_calls::Problem;
 
 use super::error::Error;
@@ -31,6 +33,11 @@ pub trait FileSystem {
     /// # Safety
     /// `from` is readable.
     unsafe fn write(file: Descriptor, offset: i64, from: Data) -> Io;
+    /// Lets `work` store into some of the file's bytes, which exist, if no store can fail or undo another
+    /// process's write. Returns whether it has.
+    fn map(_file: Descriptor, _bytes: Range<i64>, _work: &mut dyn FnMut(*mut u8)) -> bool {
+        false
+    }
     fn size(file: Descriptor) -> Io<i64>;
     fn resize(file: Descriptor, size: i64) -> Io;
     /// Makes sure that the storage has room for its first bytes.

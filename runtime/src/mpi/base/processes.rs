@@ -22,9 +22,9 @@ pub struct Command<'a> {
     pub machine: Option<&'a [u8]>,
 }
 
-pub enum Started<Link, Spes> {
+pub enum Started<Link, Job, Spes> {
     /// A job of processes, whose first rank is at the other end.
-    Job(Link),
+    Job(Link, Job),
     /// The programs are for SPEs, and do not run yet.
     Spes(Spes),
 }
@@ -33,6 +33,7 @@ pub enum Started<Link, Spes> {
 pub trait Processes<M: Machine> {
     /// A stream between the leaders of two groups.
     type Link;
+    type Job: 'static;
     type Spes;
 
     /// How many ranks the host has cores for.
@@ -87,9 +88,19 @@ pub trait Processes<M: Machine> {
         Err(Problem::NotNative)
     }
 
-    fn spawn(_: &[Command], _: Progress) -> Result<Started<Self::Link, Self::Spes>, Problem> {
+    #[expect(
+        clippy::type_complexity,
+        reason = "it only names the machine's three types"
+    )]
+    fn spawn(
+        _: &[Command],
+        _: Progress,
+    ) -> Result<Started<Self::Link, Self::Job, Self::Spes>, Problem> {
         Err(Problem::NotNative)
     }
+
+    /// From now on a failure of the job is not this rank's.
+    fn release(_: &Self::Job) {}
 
     /// In a job that was spawned: the port at which its parent waits.
     fn parent() -> Option<Vec<u8>> {
@@ -110,5 +121,6 @@ pub struct Alone;
 
 impl<M: Machine> Processes<M> for Alone {
     type Link = Infallible;
+    type Job = Infallible;
     type Spes = Infallible;
 }

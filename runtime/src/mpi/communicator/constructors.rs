@@ -217,8 +217,13 @@ impl<M: Machine> Mpi<M> {
                 .find(|it| it.is_on(&comm) && it.is_pending(&self.engine))
         };
         self.engine.wait_until(|| pending().is_none());
+        if cfg!(not(spu)) {
+            self.release_spawned(&comm);
+        }
         self.barrier(Blocking(Collective::CommDisconnect), &comm)
             .map_err(|error| comm.claim(error))?;
-        self.comm_free(handle)
+        drop(comm);
+        self.comm_free(handle)?;
+        self.end_spes_if_idle()
     }
 }

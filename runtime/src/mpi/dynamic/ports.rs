@@ -19,9 +19,9 @@ fn timeout(hints: &Info) -> Option<Duration> {
     let seconds = str::from_utf8(hints.get(b"timeout")?)
         .ok()?
         .trim()
-        .parse::<u32>()
+        .parse::<f32>()
         .ok()?;
-    Some(Duration::from_secs(seconds.into()))
+    Duration::try_from_secs_f32(seconds.min(1e9)).ok()
 }
 
 impl<M: Machine> Mpi<M> {

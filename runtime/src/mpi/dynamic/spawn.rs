@@ -63,17 +63,24 @@ impl<M: Machine> Mpi<M> {
             match started
                 .insert(self.wait_for_machine(|progress| M::Processes::spawn(&commands, progress))?)
             {
-                Started::Job(_) => Ok(()),
+                Started::Job(..) => Ok(()),
                 Started::Spes(_) => self.may_become_ppu(),
             }
         })?;
         match started {
             Some(Started::Spes(spes)) => self.become_ppu(spes, comm.errhandler()),
-            Some(Started::Job(link)) => {
-                self.link_over(Collective::CommSpawn, comm, root, Some(link))
+            Some(Started::Job(link, job)) => {
+                let children = self.link_over(Collective::CommSpawn, comm, root, Some(link))?;
+                self.comm(At(children, 0))?.extend(Rc::new(job));
+                Ok(children)
             }
             None => self.link_over(Collective::CommSpawn, comm, root, None),
         }
+    }
+
+    /// Lets the job that this rank has spawned with a communicator fail by itself.
+    pub(in crate::mpi) fn release_spawned(&self, comm: &Comm) {
+        comm.extension().inspect(|job| M::Processes::release(job));
     }
 
     fn adopt_parent(&self, handle: Handle) -> Outcome<Weak<Comm>> {

@@ -46,11 +46,13 @@ impl<M: Machine> Mpi<M> {
             .ok_or_else(|| Error::of(Problem::PpuBusy))
     }
 
-    /// Fails unless the rank can have external ones. If it has spawned SPEs and let go of them, it waits
-    /// for their end.
-    pub(super) fn require_native(&self) -> Outcome {
-        if cfg!(not(spu)) && self.native().0.borrow().is_some() {
-            self.require_idle()?;
+    fn has_spes(&self) -> bool {
+        cfg!(not(spu)) && self.native().0.borrow().is_some()
+    }
+
+    /// If the rank has spawned SPEs and let go of them: waits for their end, and returns to its own fabric.
+    pub(in crate::mpi) fn end_spes_if_idle(&self) -> Outcome {
+        if self.has_spes() && self.require_idle().is_ok() {
             coll::meet_finally(&self.engine)?;
             M::Processes::finish_spes(&self.engine);
             // SAFETY: the rank is idle, and has no lock for other threads.
@@ -59,7 +61,16 @@ impl<M: Machine> Mpi<M> {
                 .take()
                 .map(|it| unsafe { self.engine.replace_transport(it) });
         }
-        self.with_external_ranks(|_| ())
+        Ok(())
+    }
+
+    /// Fails unless the rank can have external ones.
+    pub(super) fn require_native(&self) -> Outcome {
+        self.end_spes_if_idle()?;
+        match self.has_spes() {
+            true => Err(Error::of(Problem::PpuBusy)),
+            false => self.with_external_ranks(|_| ()),
+        }
     }
 
     pub(super) fn may_become_ppu(&self) -> Outcome {

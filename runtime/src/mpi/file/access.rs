@@ -185,7 +185,11 @@ impl<M: Machine> Mpi<M> {
                 position,
                 buffer: &converted.buffer,
             },
-        )?;
+        );
+        if moved.is_err() && matches!(place, Place::Individual) {
+            file.pointer.set(offset);
+        }
+        let moved = moved?;
         let bytes = match direction {
             Read => self.deliver(&setting.representation, &converted, moved, typed)?,
             Write => typed.buffer.bytes(),

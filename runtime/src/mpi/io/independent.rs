@@ -11,6 +11,12 @@ const STAGED_BYTES: usize = if cfg!(spu) { 4096 } else { 256 * 1024 };
 /// Runs that are closer than this are read with what lies between them, which is quicker than a system call.
 const SIEVED_WITHIN: usize = if cfg!(spu) { 2048 } else { 8192 };
 
+/// So many runs are stored through a mapping, if they are at most a page apart.
+const MAPPED_FROM_RUNS: usize = 16;
+const PAGE_BYTES: usize = 4096;
+/// How many are mapped at a time, at the least.
+const MAPPED_RUNS: usize = 16 * 1024;
+
 pub fn scratch(bytes: usize) -> Io<Scratch> {
     Scratch::new(bytes).map_err(|_| Errno::OUT_OF_MEMORY)
 }
@@ -60,17 +66,61 @@ impl Transfer<'_> {
             if is_copy {
                 self.buffer.pack_part(start, part);
             }
-            self.for_each(start, part, &mut |runs, place| {
-                (0..runs.count).try_for_each(|it| {
-                    F::write(
-                        self.file,
-                        runs.offset_of(it),
-                        Data::raw(place.add(it * runs.bytes), runs.bytes),
-                    )
-                })
-            })?;
+            let step = self.view.grain().0.max(1).saturating_mul(MAPPED_RUNS);
+            let step = if self.view.is_contiguous() {
+                part.bytes.max(1)
+            } else {
+                step
+            };
+            for done in (0..part.bytes).step_by(step) {
+                self.write_part::<F>(start + done, part.part(done, step.min(part.bytes - done)))?;
+            }
             Ok(true)
         })
+    }
+
+    /// # Safety
+    /// The part is readable.
+    unsafe fn write_part<F: FileSystem>(&self, start: usize, part: Data) -> Io {
+        // SAFETY: as the caller promises, and each run has its place in the part.
+        unsafe {
+            if cfg!(not(spu)) && self.store_part::<F>(start, part)? {
+                return Ok(());
+            }
+            self.for_each(start, part, &mut |runs, place| {
+                let run = |index: usize| Data::raw(place.add(index * runs.bytes), runs.bytes);
+                (0..runs.count).try_for_each(|it| F::write(self.file, runs.offset_of(it), run(it)))
+            })
+        }
+    }
+
+    /// Stores many close runs straight into the file's pages, which touches no byte between them. Returns
+    /// whether it has.
+    ///
+    /// # Safety
+    /// The part is readable.
+    unsafe fn store_part<F: FileSystem>(&self, start: usize, part: Data) -> Io<bool> {
+        let (view, first) = (self.view, self.position + start as i64);
+        let runs = part.bytes / view.grain().0.max(1);
+        if view.is_contiguous() || !view.is_ordered || runs < MAPPED_FROM_RUNS {
+            return Ok(false);
+        }
+        let [low, last] = [first, first + part.bytes as i64 - 1].map(|it| view.offset_of(it));
+        if (last - low) / PAGE_BYTES as i64 >= runs as i64 {
+            return Ok(false);
+        }
+        // SAFETY: as the caller promises, and the runs of an ordered view lie between its first and last byte.
+        unsafe {
+            // It makes the file long enough.
+            F::write(self.file, last, part.part(part.bytes - 1, 1))?;
+            Ok(F::map(self.file, low..last + 1, &mut |mapping| {
+                _ = self.for_each(start, part, &mut |runs, place| {
+                    runs.at(mapping.add((runs.offset - low) as usize))
+                        .unpack(place);
+                    Ok(())
+                });
+            }))
+        }
     }
 
     /// Returns how many bytes the file had.

@@ -57,6 +57,15 @@ impl Default for Representations {
 
 impl Representations {
     pub fn find(&self, name: &[u8]) -> Option<Representation> {
-        self.0.iter().find(|it| it.0 == name).map(|it| it.1.clone())
+        // Programs write the predefined names in either case.
+        let is_named = |(index, it): &(usize, &(Vec<u8>, _))| {
+            it.0 == name || *index < 3 && it.0.eq_ignore_ascii_case(name)
+        };
+        self.0
+            .iter()
+            .enumerate()
+            .find(is_named)
+            .map(|it| it.1)
+            .map(|it| it.1.clone())
     }
 }

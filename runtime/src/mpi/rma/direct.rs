@@ -124,6 +124,7 @@ pub(super) struct Remote<'a> {
     pub base: Address,
 }
 
+#[inline(always)]
 fn completed(memory: &mut dyn RemoteMemory) -> Outcome {
     match memory.complete() {
         true => Ok(()),
@@ -191,11 +192,17 @@ impl Window {
                 (0..).zip(&self.targets).zip(addresses)
             {
                 let owner = self.comm.communicator.peer(member);
-                let mut reach = |address: i64, bytes| {
+                let mut reach = |owner, address: i64, bytes| {
                     (address != NO_ADDRESS)
                         .then(|| remote.reach(owner, Address(address as u64), bytes))?
                 };
-                let mut memory = reach(memory, target.bytes as usize)?;
+                // All the parts of a shared window are the first member's memory, which may be another job's.
+                let keeper = if self.flavor == Flavor::Shared {
+                    self.comm.communicator.peer(0)
+                } else {
+                    owner
+                };
+                let mut memory = reach(keeper, memory, target.bytes as usize)?;
                 // An SPU's store rewrites its neighbours, which another rank may be putting.
                 if cfg!(not(spu)) && member == self.own_number() {
                     memory = Reach::Mapped(self.base);
@@ -212,11 +219,12 @@ impl Window {
                     // SAFETY: its owner frees it only after all members have met to free the window.
                     mutex: unsafe {
                         Mutex::new(reach(
+                            owner,
                             control,
                             LOCK_OFFSET + Lock::bytes(self.targets.len()),
                         )?)
                     },
-                    batch: match reach(batch, batch::BYTES) {
+                    batch: match reach(owner, batch, batch::BYTES) {
                         Some(Reach::Mapped(batch)) => NonNull::new(batch),
                         _ => None,
                     },
@@ -265,14 +273,13 @@ impl Window {
     }
 
     /// # Safety
-    /// `work` does not use the engine.
+    /// Nothing uses the engine's transport while the reference is used.
     #[inline(always)]
-    unsafe fn remotely<R: Default>(
-        engine: &Engine<impl Transport>,
-        work: impl FnOnce(&mut dyn RemoteMemory) -> Outcome<R>,
-    ) -> Outcome<R> {
-        // SAFETY: as the caller promises. A window is direct only on a fabric that has remote memory.
-        unsafe { engine.with_remote_memory(work) }.unwrap_or(Ok(R::default()))
+    #[expect(clippy::mut_from_ref, reason = "as for the transport")]
+    unsafe fn remote_memory(engine: &Engine<impl Transport>) -> &mut dyn RemoteMemory {
+        // SAFETY: as the caller promises.
+        unsafe { engine.transport().remote_memory() }
+            .expect("a direct window's fabric has remote memory")
     }
 
     /// The common case of an operation: one step on so many bytes at a displacement, whose rows are yet to be
@@ -327,18 +334,15 @@ impl Window {
                     }
                     Ok(())
                 }
-                (Reach::Remote(base), false) if cfg!(spu) => Self::remotely(
-                    engine,
-                    #[inline(always)]
-                    |memory| {
-                        Remote {
-                            memory,
-                            owner: route.owner,
-                            base,
-                        }
-                        .perform(step)
-                    },
-                ),
+                (Reach::Remote(base), false) if cfg!(spu) => {
+                    let memory = Self::remote_memory(engine);
+                    Remote {
+                        memory,
+                        owner: route.owner,
+                        base,
+                    }
+                    .perform(step)
+                }
                 (Reach::Mapped(_), false) => unreachable!("an SPE maps no window"),
                 _ => self.with_performer(
                     engine,
@@ -400,57 +404,50 @@ impl Window {
     ) -> Outcome {
         // SAFETY: as the caller promises. No work uses the engine, and each unlocks what it has locked.
         unsafe {
-            Self::remotely(
-                engine,
-                #[inline(always)]
-                |memory| {
-                    if let (Reach::Remote(_), Some(batch), true) =
-                        (route.memory, &self.batch, cfg!(not(spu)))
-                    {
-                        let may_offer = !engine.job().placement.is_oversubscribed;
-                        return steps.take(&mut Batcher {
-                            window: self,
-                            batch,
-                            memory,
-                            member,
-                            may_offer,
-                        });
-                    }
-                    if is_atomic {
-                        route.mutex.lock(memory);
-                    }
-                    let outcome = match route.memory {
-                        Reach::Mapped(base) => steps.take(&mut Local(base)),
-                        Reach::Remote(base) => steps.take(&mut Remote {
-                            memory,
-                            owner: route.owner,
-                            base,
-                        }),
-                    };
-                    if is_atomic {
-                        route.mutex.unlock(memory);
-                    }
-                    outcome
-                },
-            )
+            let memory = Self::remote_memory(engine);
+            if let (Reach::Remote(_), Some(batch), true) =
+                (route.memory, &self.batch, cfg!(not(spu)))
+            {
+                let may_offer = !engine.job().placement.is_oversubscribed;
+                return steps.take(&mut Batcher {
+                    window: self,
+                    batch,
+                    memory,
+                    member,
+                    may_offer,
+                });
+            }
+            if is_atomic {
+                route.mutex.lock(memory);
+            }
+            let outcome = match route.memory {
+                Reach::Mapped(base) => steps.take(&mut Local(base)),
+                Reach::Remote(base) => steps.take(&mut Remote {
+                    memory,
+                    owner: route.owner,
+                    base,
+                }),
+            };
+            if is_atomic {
+                route.mutex.unlock(memory);
+            }
+            outcome
         }
     }
 
     /// Ends all of this rank's operations.
     #[inline(always)]
     pub fn complete(&self, engine: &Engine<impl Transport>) -> Outcome {
-        let complete = |memory: &mut dyn RemoteMemory| {
-            let may_offer = !engine.job().placement.is_oversubscribed;
-            let batch = self
-                .batch
-                .as_ref()
-                .filter(|it| cfg!(not(spu)) && !it.is_empty());
-            batch
-                .map_or(Ok(()), |it| it.submit(self, memory, may_offer))
-                .and(completed(memory))
-        };
-        // SAFETY: the work only reads what the engine knows of the job.
-        unsafe { Self::remotely(engine, complete) }
+        // SAFETY: what follows only reads what the engine knows of the job.
+        let memory = unsafe { Self::remote_memory(engine) };
+        let may_offer = !engine.job().placement.is_oversubscribed;
+        let batch = self
+            .batch
+            .as_ref()
+            .filter(|it| cfg!(not(spu)) && !it.is_empty());
+        batch
+            .map_or(Ok(()), |it| it.submit(self, memory, may_offer))
+            .and(completed(memory))
     }
 
     /// Does something with a member's lock, under its mutex.
@@ -467,26 +464,23 @@ impl Window {
         );
         // SAFETY: the control block has a lock, which the mutex guards. The work does not use the engine.
         unsafe {
-            Self::remotely(engine, |memory| {
-                let is_mapped = matches!(route.mutex.control(), Reach::Mapped(_));
-                let mut copy = Scratch::new(if is_mapped { 0 } else { rows.bytes })?;
-                route.mutex.lock(memory);
-                let answer = match route.mutex.control() {
-                    Reach::Mapped(control) => {
-                        work(&mut Lock::at(control.add(LOCK_OFFSET), members))
-                    }
-                    Reach::Remote(control) => {
-                        memory.get(route.owner, control, rows, copy.address());
-                        memory.complete();
-                        let answer = work(&mut Lock::at(copy.address(), members));
-                        memory.put(route.owner, control, rows, copy.address());
-                        memory.complete();
-                        answer
-                    }
-                };
-                route.mutex.unlock(memory);
-                Ok(answer)
-            })
+            let memory = Self::remote_memory(engine);
+            let is_mapped = matches!(route.mutex.control(), Reach::Mapped(_));
+            let mut copy = Scratch::new(if is_mapped { 0 } else { rows.bytes })?;
+            route.mutex.lock(memory);
+            let answer = match route.mutex.control() {
+                Reach::Mapped(control) => work(&mut Lock::at(control.add(LOCK_OFFSET), members)),
+                Reach::Remote(control) => {
+                    memory.get(route.owner, control, rows, copy.address());
+                    memory.complete();
+                    let answer = work(&mut Lock::at(copy.address(), members));
+                    memory.put(route.owner, control, rows, copy.address());
+                    memory.complete();
+                    answer
+                }
+            };
+            route.mutex.unlock(memory);
+            Ok(answer)
         }
     }
 }

@@ -239,7 +239,7 @@ impl Window {
     }
 
     /// Fails unless this rank's own window has these bytes.
-    pub(super) fn require_own(&self, Range { start, end }: Range<i64>) -> Outcome {
+    pub fn require_own(&self, Range { start, end }: Range<i64>) -> Outcome {
         let attached = self.attached.borrow();
         let mut covered = match self.flavor {
             Flavor::Dynamic => start,
@@ -342,8 +342,15 @@ impl Window {
             lock.release(self.own_number(), |it| next.push(it));
             None
         })?;
-        next.into_iter()
-            .try_for_each(|it| self.notify(engine, it, Note::Grant(member)))
-            .and(outcome)
+        // A grant must not wait behind this rank's other sends while it computes. Its receiver is in MPI.
+        let grant = |it| {
+            engine.send(
+                &Buffer::EMPTY,
+                self.to(it, Note::Grant(member)),
+                p2p::Mode::Collective,
+            )
+        };
+        next.into_iter().try_for_each(grant)?;
+        outcome
     }
 }

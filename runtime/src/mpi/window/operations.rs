@@ -142,6 +142,10 @@ impl<M: Machine> Mpi<M> {
                 ));
             }
         }
+        let is_own = member == Some(window.own_number());
+        if window.flavor == Flavor::Dynamic && is_own && items.layout.derived_measures().is_none() {
+            window.require_own(offset..offset.saturating_add(room as i64))?;
+        }
         let access = Access {
             action,
             operand,

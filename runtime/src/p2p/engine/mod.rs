@@ -127,6 +127,13 @@ impl<T: Transport> Engine<T> {
             if self.transport().insists_on_types() {
                 new.insist_on_types();
             }
+            new.replace_monitor(self.transport().replace_monitor(None));
+            #[cfg(not(spu))]
+            self.aliases
+                .get()
+                .into_iter()
+                .flat_map(|it| it.iter())
+                .for_each(|it| it.set(self.rank().0 as u16));
             *self.job.get() = new.job();
             core::mem::replace(self.transport(), new)
         }
