@@ -68,6 +68,7 @@ const FAST: &[(&str, &str)] = &[
     ("put", "transfer::<true>"),
     ("get", "transfer::<false>"),
     ("accumulate", "accumulate"),
+    ("get_accumulate", "get_accumulate"),
     ("fetch_and_op", "fetch_and_op"),
     ("win_flush", "flush"),
     ("win_flush_local", "flush"),

@@ -239,6 +239,41 @@ pub unsafe fn accumulate(
 
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "they are the standard's")]
+pub unsafe fn get_accumulate(
+    _: CallId,
+    address: *mut u8,
+    count: impl Integer,
+    datatype: Handle,
+    result: *mut u8,
+    result_count: impl Integer,
+    result_datatype: Handle,
+    rank: c_int,
+    displacement: isize,
+    target_count: impl Integer,
+    target_datatype: Handle,
+    op: Handle,
+    window: Handle,
+) -> Option<Outcome> {
+    let target = (target_count.nearest(), target_datatype);
+    begin_one_sided(result, (result_count.nearest(), result_datatype), target)?;
+    let (mpi, origin) = begin_one_sided(address, (count.nearest(), datatype), target)?;
+    // SAFETY: the caller vouches for both buffers.
+    unsafe {
+        mpi.try_accumulate(
+            origin,
+            result,
+            (datatype, op),
+            Place {
+                rank,
+                displacement,
+                window,
+            },
+        )
+    }
+}
+
+#[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they are the standard's")]
 pub unsafe fn fetch_and_op(
     _: CallId,
     address: *mut u8,

@@ -259,6 +259,8 @@ pub trait RemoteMemory {
     unsafe fn store_word(&mut self, control: Reach, new: u32);
     /// Lets a moment pass, after so many looks at a word that another rank is about to change.
     fn back_off(&mut self, looks: u32);
+    /// Makes a rank that sleeps in a call look at its words.
+    fn wake(&mut self, _rank: Rank) {}
 }
 
 /// A payload in the form that an unlike rank needs.

@@ -342,7 +342,8 @@ impl RemoteMemory for BridgedFabric {
         fn free_control(&mut self, block: Address);
         fn expose(&mut self, memory: Option<Data>) -> Option<Address>;
         fn complete(&mut self) -> bool;
-        fn back_off(&mut self, looks: u32);
+        fn wake(&mut self, rank: Rank);
+    fn back_off(&mut self, looks: u32);
     }
 
     as_native! {

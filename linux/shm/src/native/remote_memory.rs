@@ -143,6 +143,10 @@ impl<const Q: u32, const R: u32, const T: bool> RemoteMemory for NativeFabric<Q,
         unsafe { word(control) }.store(new, Ordering::Release)
     }
 
+    fn wake(&mut self, rank: Rank) {
+        self.peers[rank.0 as usize].header().sleep.wake();
+    }
+
     #[inline]
     fn back_off(&mut self, looks: u32) {
         match self.is_oversubscribed || looks > LOOKS_BEFORE_YIELDING {

@@ -10,6 +10,9 @@ use crate::types::{Data, Element, Rows};
 /// How much of an operation is done at a time. It is a multiple of every element's size.
 pub const PART_BYTES: usize = if cfg!(spu) { 2048 } else { 16 * 1024 };
 
+/// Up to this size the C library's copy is quick for any pair of addresses.
+const QUICK_COPY: usize = 1024;
+
 /// What becomes of the target's elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(usize)]
@@ -80,7 +83,13 @@ impl Step {
         };
         // SAFETY: as the caller promises.
         unsafe {
-            if !result.is_null() {
+            if cfg!(not(spu)) && !result.is_null() && rows.count == 1 {
+                for start in (0..rows.bytes).step_by(QUICK_COPY) {
+                    result
+                        .add(start)
+                        .copy_from(rows.address.add(start), QUICK_COPY.min(rows.bytes - start));
+                }
+            } else if !result.is_null() {
                 rows.pack(result);
             }
             match action.update {

@@ -25,6 +25,10 @@ const ALIGNMENT: usize = 16;
 const LONG_ROW: usize = 8 * 1024;
 /// How often an origin looks whether its offer has been taken: about as long as a system call lasts.
 const LOOKS: u32 = 48;
+const MOST_LOOKS: u32 = 1024;
+/// The kernel takes several looks' time for each row. So for a batch of this many, the target is woken, and
+/// the origin looks longer.
+const MANY_ROWS: usize = 64;
 /// After so many refusals in a row, offers get no rarer.
 const MOST_REFUSALS: u8 = 6;
 
@@ -34,6 +38,7 @@ const _: () = assert!(ALIGNMENT + size_of::<Step>() + 3 * PART_BYTES <= BYTES);
 pub struct Batch {
     start: NonNull<u8>,
     length: Cell<usize>,
+    rows: Cell<usize>,
     member: Cell<u32>,
 }
 
@@ -109,6 +114,7 @@ impl Batch {
         Self {
             start,
             length: Cell::new(0),
+            rows: Cell::new(0),
             member: Cell::new(0),
         }
     }
@@ -142,10 +148,18 @@ impl Batch {
         unsafe {
             self.start.cast().write(self.length.take());
             let (mut answer, mut outcome) = (Answer::Withdrawn, Ok(()));
-            if may_offer && route.deserves_offer() {
+            let rows = self.rows.take();
+            if may_offer && (rows >= MANY_ROWS || route.deserves_offer()) {
                 mutex.offer(memory, window.own_number());
+                if rows >= MANY_ROWS {
+                    memory.wake(owner);
+                }
                 for looks in 0.. {
-                    answer = mutex.poll(memory, window.own_number(), looks >= LOOKS);
+                    answer = mutex.poll(
+                        memory,
+                        window.own_number(),
+                        looks >= LOOKS + (rows as u32 / 2).min(MOST_LOOKS),
+                    );
                     if answer != Answer::Pending {
                         break;
                     }
@@ -266,6 +280,7 @@ impl Performer for Batcher<'_> {
             );
         }
         batch.length.update(|length| length + bytes);
+        batch.rows.update(|rows| rows + step.rows.count);
         Ok(())
     }
 

@@ -23,6 +23,8 @@ use crate::p2p::{Engine, Transport};
 use crate::types::{Data, Rank, Rows};
 
 const LOCK_OFFSET: usize = 128;
+/// The sizes at which the C library's copy is slow for some pairs of addresses, and the fabric's is not.
+const FABRICS_COPY: core::ops::Range<usize> = 2048..512 * 1024;
 /// In place of an address that a rank cannot give.
 const NO_ADDRESS: i64 = -1;
 
@@ -328,9 +330,18 @@ impl Window {
             match (route.memory, step.action.is_atomic) {
                 (Reach::Mapped(base), false) if cfg!(not(spu)) => {
                     let place = base.wrapping_add(step.rows.address.addr());
-                    match step.action.update {
-                        Update::Keep => place.copy_to(step.result, step.rows.bytes),
-                        _ => place.copy_from(step.operand, step.rows.bytes),
+                    let (from, to) = match step.action.update {
+                        Update::Keep => (place.cast_const(), step.result),
+                        _ => (step.operand, place),
+                    };
+                    match step.rows.bytes {
+                        bytes
+                            if FABRICS_COPY.contains(&bytes)
+                                && from.addr().abs_diff(to.addr()) >= bytes =>
+                        {
+                            engine.transport().copy(from, to, bytes)
+                        }
+                        bytes => to.copy_from(from, bytes),
                     }
                     Ok(())
                 }
