@@ -85,13 +85,9 @@ impl<M: Machine> Process<M> {
             comm: Handle::NO_SESSION,
             errhandler,
         };
-        let wanted = hints
-            .get(b"thread_level")
-            .map_or(THREAD_LEVELS[0].0, <[u8]>::trim_ascii);
-        let required = THREAD_LEVELS
-            .iter()
-            .find(|it| it.0 == wanted)
-            .map_or(abi::MPI_THREAD_SINGLE, |it| it.1);
+        let wanted = hints.get(b"thread_level").map(<[u8]>::trim_ascii);
+        let named = THREAD_LEVELS.iter().find(|it| Some(it.0) == wanted);
+        let required = named.map_or(self.thread_level.get(), |it| it.1);
         let world = self.world_phase();
         if self.phase() == BEFORE {
             self.init_thread(join, abi::MPI_THREAD_SINGLE)?;
