@@ -14,11 +14,11 @@ use crate::mpi::base::machine::Machine;
 use crate::mpi::base::processes::Processes;
 use crate::mpi::object::comm::Groups;
 use crate::mpi::state::Mpi;
-use crate::p2p::{Transport, transport};
+use crate::p2p::{Job, Transport, transport};
 use crate::types::{Context, Member};
 
 /// The transport that the rank had before its SPEs. It is an extension of `MPI_COMM_SELF`.
-struct Native<T>(RefCell<Option<T>>);
+struct Native<T>(RefCell<Option<(T, Job)>>);
 
 impl<M: Machine> Mpi<M> {
     fn native(&self) -> Rc<Native<M::Transport>> {
@@ -85,11 +85,13 @@ impl<M: Machine> Mpi<M> {
         spes: <M::Processes as Processes<M>>::Spes,
         errhandler: Handle,
     ) -> Outcome<Handle> {
-        let ppu = M::Processes::run_spes(spes).map_err(Error::of)?;
+        let mut ppu = M::Processes::run_spes(spes).map_err(Error::of)?;
+        // SAFETY: the method asks nothing of its caller.
+        let job = unsafe { ppu.job() };
         // SAFETY: `may_become_ppu` has found the rank idle, and with no lock for other threads.
         self.native()
             .0
-            .replace(Some(unsafe { self.engine.replace_transport(ppu) }));
+            .replace(Some(unsafe { self.engine.replace_transport((ppu, job)) }));
         Ok(self.link_ppu_and_spes(errhandler))
     }
 

@@ -117,11 +117,12 @@ impl<T: Transport> Engine<T> {
         )
     }
 
-    /// Moves the rank to another fabric, on which it has the same number.
+    /// Moves the rank to another fabric, on which it has the same number. The job goes with it, since a
+    /// fabric's size counts its external ranks too.
     ///
     /// # Safety
     /// Nothing is under way, no other thread is in the library, and nothing is borrowed from the engine.
-    pub(crate) unsafe fn replace_transport(&self, mut new: T) -> T {
+    pub(crate) unsafe fn replace_transport(&self, (mut new, job): (T, Job)) -> (T, Job) {
         // SAFETY: as the caller promises.
         unsafe {
             if self.transport().insists_on_types() {
@@ -134,8 +135,10 @@ impl<T: Transport> Engine<T> {
                 .into_iter()
                 .flat_map(|it| it.iter())
                 .for_each(|it| it.set(self.rank().0 as u16));
-            *self.job.get() = new.job();
-            core::mem::replace(self.transport(), new)
+            (
+                core::mem::replace(self.transport(), new),
+                self.job.get().replace(job),
+            )
         }
     }
 
