@@ -1,4 +1,5 @@
-//! Checks windows, and requests that outlast their calls, on any number of ranks of any kinds.
+//! Checks windows on any number of ranks of any kinds. An SPE has no room for more, so files and the requests
+//! that outlast their calls are checked on native ranks.
 
 #![no_std]
 
@@ -9,7 +10,9 @@ extern crate std;
 #[expect(dead_code, reason = "it has more than these checks need")]
 mod common;
 
-use common::{Pair, check, check_each, kind};
+#[cfg(test)]
+use common::Pair;
+use common::{check, check_each, kind};
 use moc::{Comm, ErrorKind, Result, Sum};
 
 fn windows(world: &Comm) -> Result {
@@ -29,11 +32,13 @@ fn windows(world: &Comm) -> Result {
         check!(own[..2] == if me == 0 { [size as u32, 1] } else { [0, 0] });
         let unlocked = window.lock(me, |epoch| epoch.put(&0_u32, right, 0));
         check!(size == 1 || kind(unlocked) == Some(ErrorKind::Window));
+        #[cfg(test)]
         check!(kind(window.lock(me, |epoch| epoch.put(&0_u32, me, usize::MAX))).is_some());
         Ok(())
     })
 }
 
+#[cfg(test)]
 fn requests(world: &Comm) -> Result {
     let (me, size) = (world.rank(), world.size());
     let mut unmatched = world.recv_init([Pair(0_u8, 0.0_f64)], moc::Any, 1)?;
@@ -50,7 +55,7 @@ fn requests(world: &Comm) -> Result {
 }
 
 fn check_all(world: &Comm) -> Result {
-    check_each(world, &[windows, requests])
+    check_each(world, &[windows])
 }
 
 fn main() {
@@ -59,7 +64,11 @@ fn main() {
 
 #[test]
 fn windows_and_persistent_requests_work_on_native_ranks() {
-    (1..=4).for_each(|ranks| moc::test(ranks, check_all));
+    (1..=4).for_each(|ranks| {
+        moc::test(ranks, |world| {
+            check_all(world).and_then(|()| requests(world))
+        })
+    });
 }
 
 #[test]
